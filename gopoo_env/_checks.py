@@ -1,0 +1,68 @@
+"""Checks of what callers pass. Each error names the cause and what is accepted."""
+
+import operator
+import reprlib
+import secrets
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+MAX_SEED = 2**64 - 1
+
+
+def brief(value: object) -> str:
+    """A repr that stays short, whatever was passed."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return "a huge number"
+    return repr(value[:200]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
+    """`value` as an int. NumPy integers and 0-d arrays count; bools and floats do not."""
+    wanted = f"{name} must be a whole number from {lowest:,} to {highest:,}"
+    try:
+        if isinstance(value, bool | np.bool_) or getattr(value, "ndim", 0):
+            raise TypeError
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{wanted}, not {brief(value)}") from None
+    if not lowest <= number <= highest:
+        raise ValueError(f"{wanted}, not {brief(number)}")
+    return number
+
+
+def whole_numbers(name: str, values: Any, shape: tuple[int, ...], highest: int) -> np.ndarray:
+    """`values` as a private int64 array, each from 0 to `highest`, safe for compiled code."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must have shape {shape}, not rows of uneven length") from None
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, not {array.dtype}: {brief(values)}")
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    numbers = array.astype(np.int64, order="C")
+    unsigned = numbers.view(np.uint64)  # negatives become huge, so one pass checks both ends
+    if numbers.size and unsigned.max() > highest:
+        at = [int(index) for index in np.argwhere(unsigned > highest)[0]]
+        raise ValueError(f"{name} must be from 0 to {highest}, but {name}{at} is {array[*at]}")
+    return numbers
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {brief(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, accepted: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in accepted:
+        choices = ", ".join(map(repr, accepted))
+        raise ValueError(f"{name} must be one of {choices}, not {brief(value)}")
+    return str(value)
+
+
+def seed_or_entropy(seed: Any) -> int:
+    """The checked seed, or an unpredictable one for None."""
+    return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, MAX_SEED)

@@ -1,0 +1,19 @@
+"""Agents: the bots, trained networks, and adapters for users' own."""
+
+from gopoo_env.agents.foreign import AgentError, ForeignAgent, blamed_on, name_of, reads_views
+from gopoo_env.agents.heuristic import Bot
+from gopoo_env.agents.loading import agent_for, load_agent, load_opponents
+from gopoo_env.agents.policy import Policy
+
+__all__ = [
+    "AgentError",
+    "Bot",
+    "ForeignAgent",
+    "Policy",
+    "agent_for",
+    "blamed_on",
+    "load_agent",
+    "load_opponents",
+    "name_of",
+    "reads_views",
+]

@@ -1,0 +1,32 @@
+"""The compiled bots, as agents."""
+
+import numpy as np
+
+from gopoo_env.agents.policy import Policy
+from gopoo_env.games.record import LEVELS, RANDOM
+from gopoo_env.games.setup import Setup
+
+
+class Bot(Policy):
+    """`random`, `easy`, `normal` or `smart`. They read the full observation."""
+
+    def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
+        super().__init__(name, setup, seed)
+        self.level = LEVELS.index(name)
+
+    def checked(self, observation: np.ndarray) -> np.ndarray:
+        if self.level == RANDOM and np.shape(observation)[-1:] == (self.setup.observed.size,):
+            return self.setup.observed.checked(observation)  # it reads only the mask
+        return super().checked(observation)
+
+    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        setup = self.setup
+        if self.level == RANDOM:
+            return masks / masks.sum(axis=1, keepdims=True)
+        seen = np.rint(vectors * setup.full.limits).astype(np.int16, order="C")
+        legal = masks.astype(np.int64) @ (1 << np.arange(setup.num_actions, dtype=np.int64))
+        chances = np.zeros(masks.shape)
+        setup.spec.kernels.bot_chances(self.level, seen, legal, setup.facts, chances)
+        if not (abs((chances * masks).sum(axis=1) - 1) < 1e-9).all():
+            raise ValueError(f"this action mask is not one that {setup.spec.title} can give")
+        return chances

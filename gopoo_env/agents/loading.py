@@ -1,0 +1,104 @@
+"""Turns anything that names an agent into one."""
+
+import importlib
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gopoo_env._checks import brief
+from gopoo_env.agents.foreign import ForeignAgent, name_of, reads_views
+from gopoo_env.agents.heuristic import Bot
+from gopoo_env.agents.policy import Policy
+from gopoo_env.games import set_up
+from gopoo_env.games.record import LEVELS
+from gopoo_env.games.setup import Setup
+
+NAMES = (*LEVELS,)
+ACCEPTED = (
+    f"an agent is one of {', '.join(NAMES)}; the path of a .safetensors or an SB3 .zip; "
+    "module:attribute; an object with act, or with start and choose; "
+    "or a function (observation, action_mask) -> action"
+)
+
+
+def load_agent(
+    agent: Any, game: str = "gopoo", seed: int | None = None, options: Any = None
+) -> Any:
+    """The agent that `agent` names or is, for a game under these options.
+
+    `seed` drives its `act`. Seated in an env or an evaluation, it uses its seat's stream instead.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> game = gopoo_v0.Game(seed=0)
+    >>> load_agent("smart", game="gopoo", seed=0).act(*game.observe(0)) in game.legal_actions(0)
+    True
+    """
+    return agent_for(agent, set_up(game, **checked_options(options)), seed)
+
+
+def checked_options(options: Any) -> dict[str, Any]:
+    if options is not None and not isinstance(options, Mapping):
+        raise TypeError(f"options must be a dict of the game's options, not {brief(options)}")
+    return dict(options or {})
+
+
+def load_opponents(opponents: Any, setup: Setup) -> list[Any]:
+    """An agent for each other seat, clockwise, from one agent or a list of them."""
+    wanted = setup.num_players - 1
+    if not isinstance(opponents, list | tuple):
+        return [agent_for(opponents, setup)] * wanted
+    if len(opponents) != wanted:
+        raise ValueError(
+            f"with {setup.num_players} players give one opponent, or a list of {wanted}, "
+            f"not {len(opponents)}"
+        )
+    return [agent_for(opponent, setup) for opponent in opponents]
+
+
+def agent_for(agent: Any, setup: Setup, seed: int | None = None) -> Any:
+    """A `Policy`, a `ForeignAgent`, or an agent that reads views."""
+    if isinstance(agent, str | os.PathLike):
+        return _from_text(os.fspath(agent), setup, seed)
+    return _from_object(agent, setup, name_of(agent))
+
+
+def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
+    name = text.strip().lower()
+    if name in LEVELS:
+        return Bot(name, setup, seed)
+    if Path(name).suffix in (".safetensors", ".zip"):
+        raise NotImplementedError
+    module, _, attribute = text.strip().rpartition(":")
+    if all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
+        return _from_object(_imported(module, attribute), setup, text.strip())
+    raise ValueError(f"unknown agent {brief(text)}: {ACCEPTED}")
+
+
+def _imported(module: str, attribute: str) -> Any:
+    # The `gopoo` command, unlike `python -m`, does not look in the working directory by itself.
+    if os.getcwd() not in sys.path and "" not in sys.path:
+        sys.path.append(os.getcwd())
+    try:
+        found = importlib.import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+        return found() if isinstance(found, type) else found
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"cannot load the agent {module}:{attribute}: {cause}") from error
+
+
+def _from_object(agent: Any, setup: Setup, name: str) -> Any:
+    if isinstance(agent, type):
+        raise TypeError(f"{name} is a class: pass an instance, {name}()")
+    if isinstance(agent, Policy | ForeignAgent) and agent.setup.spec is not setup.spec:
+        raise ValueError(f"agent {name!r} plays {agent.setup.spec.title}, not {setup.spec.title}")
+    if isinstance(agent, Policy):
+        return agent.under(setup)
+    if isinstance(agent, ForeignAgent) or reads_views(agent):
+        return agent
+    if callable(getattr(agent, "act", agent)):
+        return ForeignAgent(agent, setup, name)
+    raise TypeError(f"{brief(agent)} is no agent: {ACCEPTED}")

@@ -1,0 +1,1 @@
+"""Measuring agents: matches, statistics, ratings and reports."""

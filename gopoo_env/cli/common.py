@@ -1,0 +1,46 @@
+"""Flags and a progress bar that the subcommands share."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from gopoo_env.games import GAMES
+
+GameFlag = Annotated[str, typer.Option("--game", help=f"{' or '.join(GAMES)}.")]
+PlayersFlag = Annotated[int, typer.Option("--players", help="Seats at the table: 2, 3 or 4.")]
+SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+OptionFlags = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="NAME=VALUE", help="A game option, such as rounds=3."),
+]
+AGENT_HELP = "A name such as smart, a .safetensors or SB3 .zip file, or module:attribute."
+
+
+def game_options(flags: list[str] | None) -> dict[str, Any]:
+    """Each value is read as JSON if it can be, and as text otherwise."""
+    options = {}
+    for flag in flags or []:
+        name, equals, value = (part.strip() for part in flag.partition("="))
+        if not equals:
+            raise ValueError(f"--option takes NAME=VALUE, such as reward=score, not {flag!r}")
+        spelled = {"true": "true", "false": "false", "none": "null"}.get(value.lower(), value)
+        try:
+            options[name] = json.loads(spelled)
+        except ValueError:
+            options[name] = value
+    return options
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields update(done, total). The bar is on stderr, and only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""The doors: thin adapters from the core to each RL library, written once for every game."""

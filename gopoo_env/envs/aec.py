@@ -1,0 +1,138 @@
+"""The PettingZoo AEC door.
+
+It does the standard wrappers' checks itself, since they would cost twenty times a step.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from pettingzoo import AECEnv
+
+from gopoo_env._checks import brief
+from gopoo_env.envs.common import game_over, not_reset
+from gopoo_env.envs.pettingzoo_base import PettingZooBase
+from gopoo_env.envs.rendering import Renderer
+from gopoo_env.games.setup import Setup
+
+Observation = dict[str, np.ndarray]
+
+
+class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
+    """Seats act one at a time. Where the game has them choose at once, choices wait unseen."""
+
+    def __init__(self, setup: Setup, renderer: Renderer) -> None:
+        super().__init__(setup, renderer)
+        self._stepped = False
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._deal(seed, options)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {"illegal_action": 0} for agent in self.agents}
+        self._move = 0  # the choices made so far in this step, a byte each
+        self._rewarded = False
+        self._stepped = True
+        self._seat = self.game.to_move[0]
+        self.agent_selection = self.possible_agents[self._seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> Observation:
+        seat = self._seat_of(agent)
+        vector, mask = self.game.observe(seat)
+        if seat != self._seat:
+            mask.fill(0)
+        return {"observation": vector, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        game = self._game
+        if game is None or not self.agents:
+            raise not_reset() if game is None else game_over()
+        agent = self.agent_selection
+        observation = None
+        if observe:
+            vector, mask = game.observe(self._seats[agent])
+            observation = {"observation": vector, "action_mask": mask}
+        return (
+            observation,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent].copy(),
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        if self._game is None:
+            raise not_reset()
+        self._stepped = True
+        return self._turns(max_iter)
+
+    def _turns(self, turns_left: int) -> Iterator[str]:
+        while self.agents and turns_left > 0:
+            if not self._stepped:
+                raise RuntimeError("call step() or reset() in each pass of the agent_iter() loop")
+            self._stepped = False
+            turns_left -= 1
+            yield self.agent_selection
+
+    def step(self, action: Any) -> None:
+        game = self._game
+        if game is None or not game.to_move:
+            return self._retire(action)
+        seat = self._seat
+        mover = seat - game.to_move[0]
+        if type(action) is not int or not 0 <= action < 32 or not game._legal[mover] >> action & 1:
+            action = game.checked_action(seat, action)
+
+        self._stepped = True
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        if self._rewarded:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+            self._rewarded = False
+        if seat != game.to_move[-1]:
+            self._move |= action << 8 * mover
+            seat += 1
+        else:
+            game._apply(self._move | action << 8 * mover)
+            self._move = 0
+            if game.setup.dense or not game.to_move:
+                self._settle()
+            seat = game.to_move[0] if game.to_move else 0
+        self._seat = seat
+        self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def render(self) -> Any:
+        game = self.game
+        return self._renderer.render(game, self._seat)
+
+    def _settle(self) -> None:
+        game = self.game
+        rewards = game.rewards
+        if any(rewards):
+            self.rewards = dict(zip(self.agents, rewards, strict=True))
+            self._rewarded = True
+            self._accumulate_rewards()
+        if game.done:
+            result = game.result()
+            self.terminations = dict.fromkeys(self.agents, not result.truncated)
+            self.truncations = dict.fromkeys(self.agents, result.truncated)
+            for seat in result.offenders:
+                self.infos[self.possible_agents[seat]] = {"illegal_action": 1}
+
+    def _retire(self, action: Any) -> None:
+        """After the end each agent takes one more step, with None, to collect its reward."""
+        if not self.agents:
+            raise not_reset() if self._game is None else game_over()
+        if action is not None:
+            raise ValueError(
+                f"the game is over, so {self.agent_selection} steps with None, "
+                f"not {brief(action)}; or call reset()"
+            )
+        self._stepped = True
+        self._was_dead_step(None)
+        self._seat = self._seats[self.agent_selection]

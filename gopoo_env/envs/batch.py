@@ -1,0 +1,190 @@
+"""The batch door: many tables, every seat played by the caller."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env._checks import flag, one_of, whole_number, whole_numbers
+from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
+from gopoo_env.envs.threads import MAX_THREADS, Crew
+from gopoo_env.games.game import warn_of_forfeit
+from gopoo_env.games.record import LEVELS, RANDOM, SEATS
+from gopoo_env.games.setup import Setup
+
+
+class BatchStep(NamedTuple):
+    """N tables with M movers each. A table that finished already shows its next game."""
+
+    observation: np.ndarray  # (N, M, D) float32
+    action_mask: np.ndarray  # (N, M, A) int8
+    seat: np.ndarray  # (N, M) whose they are
+    reward: np.ndarray  # (N, num_players) float32, by seat
+    terminated: np.ndarray  # (N,) bool
+    truncated: np.ndarray  # (N,) bool
+    scores: np.ndarray  # (N, num_players), where a table finished
+    winners: np.ndarray  # (N, num_players) bool, likewise
+    illegal_action: np.ndarray  # (N, num_players) bool: who forfeited
+    final_observation: np.ndarray  # (K, num_players, D) of the K tables that finished, in order
+
+
+class BatchEnv:
+    """Table i plays the game of `seed + i`, and then the games that follow from it.
+
+    With `copy=False` each step overwrites the last one's observation, mask and seat.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> batch = gopoo_v0.batch_env(8, seed=0)
+    >>> batch.reset().action_mask.shape
+    (8, 1, 25)
+    >>> batch.step(batch.bot_actions("smart")).reward.shape
+    (8, 2)
+    """
+
+    def __init__(
+        self, setup: Setup, num_envs: int, seed: Any = None, threads: int = 1, copy: bool = True
+    ) -> None:
+        self.setup = setup
+        self.num_envs = count = checked_num_envs(num_envs)
+        self.num_players = setup.num_players
+        self._crew = Crew(whole_number("threads", threads, 1, MAX_THREADS))
+        self._copy = flag("copy", copy)
+        self._first_seeds = table_seeds(seed, count)
+        self._dealt = False
+        # Records are kept as plain words, which NumPy copies far faster than structures.
+        self._words = setup.new_tables(count).view(np.int64).reshape(count, -1)
+        self._finished_words = np.zeros(self._words.shape, np.int64)
+        self._streams = np.zeros((count, SEATS), np.uint64)
+        # Copies of two fields, so that checking actions need not touch every record.
+        self._legal = np.zeros((count, setup.movers), np.int32)
+        self._seats = np.zeros((count, setup.movers), np.int64)
+        self._everywhere = np.ones((count, setup.movers), bool)
+        self._reused: tuple[np.ndarray, np.ndarray] | None = None
+
+    def reset(self, seed: Any = None) -> BatchStep:
+        """Deals every table: from `seed`, else the constructor's, else each table's next game."""
+        setup, count, tables = self.setup, self.num_envs, self._tables(self._words)
+        if seed is not None:
+            seeds = table_seeds(seed, count)
+        else:
+            seeds = setup.next_seeds(tables["seed"]) if self._dealt else self._first_seeds
+        setup.spec.kernels.start_some(tables, np.arange(count), seeds, self._streams, seeds)
+        self._dealt = True
+        return self._first_step()
+
+    def step(self, actions: Any) -> BatchStep:
+        """Plays an (N, M) array of actions. If any is rejected, no table changes."""
+        setup, count = self.setup, self.num_envs
+        actions = self._checked_actions(actions)
+        if self._reused is None:
+            vectors = np.empty((count, setup.movers, setup.observed.size), np.float32)
+            masks = np.empty((count, setup.movers, setup.num_actions), np.int8)
+            self._reused = None if self._copy else (vectors, masks)
+        else:
+            vectors, masks = self._reused
+        rewards = np.empty((count, setup.num_players), np.float32)
+        terminated, truncated = np.empty(count, bool), np.empty(count, bool)
+        self._crew.run(
+            setup.spec.kernels.step_batch,
+            count,
+            *(self._tables(self._words), self._words, self._finished_words, self._streams),
+            *(self._legal, actions, setup.observed.scale),
+            *(vectors, masks, self._seats, rewards, terminated, truncated),
+        )
+        endings = self._endings((terminated | truncated).nonzero()[0])
+        return BatchStep(
+            vectors, masks, self._seats.copy(), rewards, terminated, truncated, *endings
+        )
+
+    def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
+        """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
+        number = LEVELS.index(one_of("the bot's level", level, LEVELS))
+        tables, kernels = self._live_tables(), self.setup.spec.kernels
+        where = self._everywhere if where is None else self._checked_where(where)
+        actions = np.zeros(self._legal.shape, np.int64)
+        if number == RANDOM:
+            kernels.random_actions(self._legal, self._seats, self._streams, where, actions)
+        else:
+            arguments = (tables, number, self.setup.facts, self._streams, where, actions)
+            self._crew.run(kernels.bot_actions, self.num_envs, *arguments)
+        return actions
+
+    def observe(self, seats: Any) -> np.ndarray:
+        """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
+        tables, count = self._live_tables(), self.num_envs
+        if np.ndim(seats) == 0:
+            seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
+        shape = (count, *np.shape(seats)[1:2])
+        seats = whole_numbers("seats", seats, shape, self.num_players - 1)
+        which = np.repeat(np.arange(count), seats.size // count)
+        vectors, _ = self.setup.observe(tables, which, seats.ravel())
+        return vectors.reshape(*shape, self.setup.observed.size)
+
+    def state(self) -> np.ndarray:
+        """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
+        which = np.repeat(np.arange(self.num_envs), self.setup.movers)
+        states = self.setup.reveal(self._live_tables(), which, self._seats.ravel())
+        return states.reshape(*self._seats.shape, -1)
+
+    def close(self) -> None:
+        self._crew.close()
+
+    def _tables(self, words: np.ndarray) -> np.ndarray:
+        return np.frombuffer(words, self.setup.spec.dtype)
+
+    def _live_tables(self) -> np.ndarray:
+        if not self._dealt:
+            raise not_reset()
+        return self._tables(self._words)
+
+    def _first_step(self) -> BatchStep:
+        """What the tables show now, with nothing earned and nothing finished."""
+        setup, count, tables = self.setup, self.num_envs, self._live_tables()
+        self._legal[:] = tables["legal"][:, : setup.movers]
+        self._seats[:] = tables["mover"][:, None] + np.arange(setup.movers)
+        which = np.repeat(np.arange(count), setup.movers)
+        vectors, masks = setup.observe(tables, which, self._seats.ravel())
+        return BatchStep(
+            vectors.reshape(count, setup.movers, -1),
+            masks.reshape(count, setup.movers, -1),
+            self._seats.copy(),
+            np.zeros((count, setup.num_players), np.float32),
+            np.zeros(count, bool),
+            np.zeros(count, bool),
+            *self._endings(np.zeros(0, np.int64)),
+        )
+
+    def _endings(self, finished: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Scores, winners, offenders and final observations of the games just put aside."""
+        setup, by_seat = self.setup, (self.num_envs, self.num_players)
+        scores = np.zeros(by_seat, np.int32)
+        winners, offenders = np.zeros(by_seat, bool), np.zeros(by_seat, bool)
+        vectors = np.empty((len(finished), self.num_players, setup.observed.size), np.float32)
+        setup.spec.kernels.report_endings(
+            *(self._tables(self._finished_words), finished, setup.observed.scale),
+            *(scores, winners, offenders, vectors),
+        )
+        return scores, winners, offenders, vectors
+
+    def _checked_actions(self, actions: Any) -> np.ndarray:
+        if not self._dealt:
+            raise not_reset()
+        setup = self.setup
+        if setup.movers == 1 and isinstance(actions, np.ndarray) and actions.ndim == 1:
+            actions = actions[:, None]
+        actions = whole_numbers("actions", actions, self._legal.shape, setup.num_actions - 1)
+        wrong = setup.spec.kernels.first_illegal(self._legal, actions)
+        if wrong >= 0 and not setup.forfeits:
+            at = divmod(int(wrong), setup.movers)
+            who = f"seat {self._seats[at]} of table {at[0]}"
+            raise ValueError(setup.spec.illegal_message(who, actions[at], int(self._legal[at])))
+        if wrong >= 0:
+            warn_of_forfeit()
+        return actions
+
+    def _checked_where(self, where: Any) -> np.ndarray:
+        chosen, shape = np.asarray(where), self._legal.shape
+        if chosen.dtype != bool:
+            raise TypeError(f"where must be an array of bools, not of {chosen.dtype}")
+        if chosen.shape not in (shape, shape[:1]):
+            raise ValueError(f"where must have shape {shape} or {shape[:1]}, not {chosen.shape}")
+        return self._everywhere & chosen.reshape(self.num_envs, -1)

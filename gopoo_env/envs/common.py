@@ -1,0 +1,44 @@
+"""Spaces, seeds and errors that the doors have in common."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gopoo_env._checks import brief, seed_or_entropy, whole_number
+from gopoo_env.games.layout import Encoding
+
+MAX_ENVS = 2**20
+
+
+def checked_num_envs(num_envs: Any, name: str = "num_envs") -> int:
+    return whole_number(name, num_envs, 1, MAX_ENVS)
+
+
+def vector_space(encoding: Encoding) -> spaces.Box:
+    return spaces.Box(0.0, 1.0, (encoding.size,), np.float32)
+
+
+def table_seeds(seed: Any, count: int) -> np.ndarray:
+    """Table i gets seed + i, as in Gymnasium. A list gives each table's own."""
+    if isinstance(seed, list | tuple) or np.ndim(seed):
+        if len(seed) != count:
+            raise ValueError(f"give one seed, or one for each of {count} tables, not {len(seed)}")
+        return np.array([seed_or_entropy(each) for each in seed], np.uint64)
+    return np.arange(count, dtype=np.uint64) + np.uint64(seed_or_entropy(seed))
+
+
+def chosen_deal(options: Any) -> Any:
+    """The deal in `reset(options=...)`. Other keys are ignored: PettingZoo's own test sends one."""
+    if options is not None and not isinstance(options, Mapping):
+        raise TypeError(f"reset options are a dict such as {{'deal': [...]}}, not {brief(options)}")
+    return options.get("deal") if options else None
+
+
+def not_reset() -> RuntimeError:
+    return RuntimeError("no game has been dealt yet: call reset() first")
+
+
+def game_over() -> RuntimeError:
+    return RuntimeError("the game is over: call reset() to deal another")

@@ -1,0 +1,57 @@
+"""The PettingZoo Parallel door, for games in which all seats choose at once."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pettingzoo import ParallelEnv
+
+from gopoo_env._checks import brief
+from gopoo_env.envs.common import game_over
+from gopoo_env.envs.pettingzoo_base import PettingZooBase
+
+ByAgent = dict[str, Any]
+
+
+class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        self._deal(seed, options)
+        return self._look(offenders=())
+
+    def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        game, agents = self.game, self.possible_agents
+        if game.done:
+            raise game_over()
+        if not isinstance(actions, Mapping) or actions.keys() != self._seats.keys():
+            raise ValueError(
+                f"step() takes a dict with an action for each of {', '.join(agents)}, "
+                f"not {brief(actions)}"
+            )
+        game.step(*[actions[agent] for agent in agents])
+        truncated, offenders = False, tuple[int, ...]()
+        if game.done:
+            _, _, truncated, offenders = game.result()
+            self.agents = []
+        observations, infos = self._look(offenders)
+        return (
+            observations,
+            dict(zip(agents, game.rewards, strict=True)),
+            dict.fromkeys(agents, game.done and not truncated),
+            dict.fromkeys(agents, truncated),
+            infos,
+        )
+
+    def render(self) -> Any:
+        """Seat 0's view, unless `render_view` chose another."""
+        return self._renderer.render(self.game, 0)
+
+    def _look(self, offenders: tuple[int, ...]) -> tuple[ByAgent, ByAgent]:
+        observations, infos = {}, {}
+        for agent, seat in self._seats.items():
+            vector, mask = self.game.observe(seat)
+            observations[agent] = {"observation": vector, "action_mask": mask}
+            infos[agent] = {"action_mask": mask.copy(), "illegal_action": int(seat in offenders)}
+        if self.render_mode == "human":
+            self.render()
+        return observations, infos

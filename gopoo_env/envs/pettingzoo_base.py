@@ -1,0 +1,86 @@
+"""What the AEC and Parallel doors share: agents, spaces, dealing and rendering."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gopoo_env._checks import brief
+from gopoo_env.envs.common import chosen_deal, not_reset, vector_space
+from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
+from gopoo_env.games.game import Game
+from gopoo_env.games.setup import Setup
+
+
+class PettingZooBase:
+    def __init__(self, setup: Setup, renderer: Renderer) -> None:
+        renderer.check_view(setup.num_players)
+        spec = setup.spec
+        self.setup = setup
+        self._renderer = renderer
+        self._game: Game | None = None
+        self.render_mode = renderer.mode
+        self.metadata = {
+            "name": f"{spec.name}_v{spec.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": spec.simultaneous,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
+        self.agents: list[str] = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.observation_spaces: dict[str, spaces.Space] = {
+            agent: spaces.Dict(
+                observation=vector_space(setup.observed),
+                action_mask=spaces.Box(0, 1, (setup.num_actions,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces: dict[str, spaces.Space] = {
+            agent: spaces.Discrete(setup.num_actions) for agent in self.possible_agents
+        }
+        self.state_space = vector_space(setup.state)
+
+    @property
+    def game(self) -> Game:
+        """The game behind this env. It holds every hidden card."""
+        if self._game is None:
+            raise not_reset()
+        return self._game
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self.setup.options.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, limit: int | None) -> None:
+        """Takes effect at the next reset. PettingZoo's tests assign to it."""
+        self.setup = self.setup.changed(max_cycles=limit)
+
+    def observation_space(self, agent: str) -> spaces.Space:
+        self._seat_of(agent)
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space:
+        self._seat_of(agent)
+        return self.action_spaces[agent]
+
+    def state(self) -> np.ndarray:
+        """Everything, hidden cards too, relative to seat 0."""
+        return self.game.state(0)
+
+    def close(self) -> None:
+        self._renderer.close()
+
+    def _seat_of(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            agents = ", ".join(self.possible_agents)
+            raise ValueError(f"there is no agent {brief(agent)}; the agents are {agents}") from None
+
+    def _deal(self, seed: int | None, options: Any) -> None:
+        if seed is None and self._game is not None:
+            seed = int(self.setup.next_seeds([self._game.seed])[0])
+        self._game = self.setup.new_game(seed, chosen_deal(options))
+        self.agents = self.possible_agents.copy()

@@ -1,0 +1,155 @@
+"""Tables with agents seated at them: the engine behind the Gymnasium doors and the arena."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.agents import AgentError, Bot, ForeignAgent, Policy, blamed_on, name_of, reads_views
+from gopoo_env.games.game import Game, warn_of_forfeit
+from gopoo_env.games.record import LIVE, OUTSIDE, SEATS
+from gopoo_env.games.setup import Setup
+
+LOG_LENGTH = 64  # steps that the compiled bots may play before a kept Game catches up
+CALLER = None  # in place of an agent: the caller chooses for that seat
+
+
+class SeatedTables:
+    """Plays tables on until they end or need the caller.
+
+    Bots play inside compiled code. Other agents are asked for all their tables at once, and those
+    that read views one table at a time. Every seat draws from a random stream of its own, so a
+    game never depends on which tables are beside it.
+
+    `agents[0]` is the one under test and gets the observation that the options describe; the
+    rest always get the full one.
+    """
+
+    def __init__(
+        self, setup: Setup, count: int, agents: Sequence[Any], keep_games: bool = False
+    ) -> None:
+        self.setup = setup
+        self.agents = list(agents)
+        self.tables = setup.new_tables(count)
+        self.lineup = np.zeros((count, setup.num_players), np.int64)  # indices into `agents`
+        self.rewards = np.zeros((count, setup.num_players))  # summed until the caller clears them
+        self.habits = np.zeros((count, setup.num_players, len(setup.spec.habits)), np.int64)
+        self.games: dict[int, Game] = {}  # by table, if kept: views and rendering need histories
+
+        levels = [agent.level if type(agent) is Bot else OUTSIDE for agent in self.agents]
+        self._level_of = np.array(levels, np.int8)
+        self._levels = np.zeros((count, setup.num_players), np.int8)
+        self._asked = [n for n, a in enumerate(agents) if levels[n] == OUTSIDE and a is not CALLER]
+        self._keep_games = keep_games or any(map(reads_views, self.agents))
+        self._copies: dict[tuple[int, int], Any] = {}  # of view readers, by table and seat
+        self._streams = np.zeros((count, SEATS), np.uint64)
+        self._waiting = np.zeros((count, setup.num_players), bool)
+        self._log = np.zeros((count, LOG_LENGTH if self._keep_games else 0), np.int64)
+        self._logged = np.zeros(count, np.int64)
+
+    @property
+    def finished(self) -> np.ndarray:
+        return self.tables["status"] != LIVE
+
+    def start(
+        self,
+        which: np.ndarray,
+        seeds: np.ndarray,
+        first_seats: np.ndarray,
+        agent_seeds: np.ndarray | None = None,
+        deal: Any = None,
+    ) -> None:
+        """Deals these tables, with `agents[0]` at `first_seats` and the rest clockwise from it.
+
+        A chosen `deal` needs `keep_games`.
+        """
+        setup = self.setup
+        games = [setup.new_game(seed, deal) for seed in seeds.tolist()] if self._keep_games else []
+        agent_seeds = seeds if agent_seeds is None else agent_seeds
+        setup.spec.kernels.start_some(self.tables, which, seeds, self._streams, agent_seeds)
+        lineup = (np.arange(setup.num_players) - first_seats[:, None]) % setup.num_players
+        self.lineup[which] = lineup
+        self._levels[which] = self._level_of[lineup]
+        self.rewards[which] = 0
+        self.habits[which] = 0
+        for index, game in zip(which.tolist(), games, strict=False):
+            self.games[index] = game
+            self._follow_game(index)
+            self._start_view_readers(index)
+
+    def choose(self, which: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> None:
+        """Takes checked actions for seats that are waiting."""
+        self.tables["choices"][which, seats - self.tables["mover"][which]] = actions
+
+    def legal_bits(self, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """Of seats that are waiting."""
+        return self.tables["legal"][which, seats - self.tables["mover"][which]]
+
+    def run(self) -> None:
+        """Plays until every table has finished or waits for the caller alone."""
+        setup, busy = self.setup, True
+        while busy:
+            setup.spec.kernels.run_bots(
+                *(self.tables, self._levels, setup.facts, self._streams, self._waiting),
+                *(self.rewards, self.habits, self._log, self._logged),
+            )
+            busy = self._keep_games and self._update_games()
+            for number in self._asked:
+                pairs = np.flatnonzero(self._waiting & (self.lineup == number))
+                if len(pairs):
+                    self._ask(number, *np.divmod(pairs, setup.num_players))
+                    busy = True
+
+    def _update_games(self) -> bool:
+        """Replays the logs on the kept games. True if a table stopped only as its log was full."""
+        full = False
+        for index in self._logged.nonzero()[0].tolist():
+            game, moves = self.games[index], self._log[index, : self._logged[index]].tolist()
+            for move in moves:
+                game._apply(move)
+            if game._origin.decks:  # only the game knows the chosen deals of later rounds
+                self._follow_game(index)
+                self._waiting[index] = False
+            full |= len(moves) == LOG_LENGTH or bool(game._origin.decks)
+        return full
+
+    def _follow_game(self, index: int) -> None:
+        self.tables[index : index + 1].view(np.uint8)[:] = self.games[index]._bytes
+
+    def _start_view_readers(self, index: int) -> None:
+        for seat, number in enumerate(self.lineup[index].tolist()):
+            agent = self.agents[number]
+            if reads_views(agent):
+                setup = self.setup.fully_observed() if number else self.setup
+                # Half of the bits: too few to work back to the game's seed, and so to the deal.
+                seed = int(self._streams[index, seat]) >> 32
+                with blamed_on(agent):
+                    self._copies[index, seat] = own = copy.copy(agent)
+                    own.start(seat, setup.options.to_dict(), seed)
+
+    def _ask(self, number: int, which: np.ndarray, seats: np.ndarray) -> None:
+        agent, setup = self.agents[number], self.setup
+        if reads_views(agent):
+            places = zip(which.tolist(), seats.tolist(), strict=True)
+            actions = np.array([self._choose_from_view(number, *place) for place in places])
+        elif isinstance(agent, Policy):
+            fractions = np.empty(len(which))
+            setup.spec.kernels.draw_fractions(self._streams, which, seats, fractions)
+            actions = agent.pick(*setup.observe(self.tables, which, seats, full=True), fractions)
+        else:
+            assert isinstance(agent, ForeignAgent)
+            actions = agent.act(*setup.observe(self.tables, which, seats, full=number > 0))
+        legal = self.legal_bits(which, seats)
+        for row in np.flatnonzero(~legal >> actions & 1)[:1]:
+            if not setup.forfeits:
+                who = f"agent {name_of(agent)!r}"
+                raise AgentError(setup.spec.illegal_message(who, actions[row], int(legal[row])))
+            warn_of_forfeit()
+        self.choose(which, seats, actions)
+
+    def _choose_from_view(self, number: int, index: int, seat: int) -> int:
+        view = self.games[index].view(seat)
+        with blamed_on(self.agents[number]):
+            action = self._copies[index, seat].choose(view.fully_observed() if number else view)
+            return self.setup.spec.checked_action(action)

@@ -1,0 +1,51 @@
+"""Small tools of the compiled code: runs of counts, and sets kept as bits."""
+
+from gopoo_env.games.marks import Counts, rule
+
+
+@rule
+def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
+    """target[at : at + length] = source[:length], for a constant length.
+
+    On a CPU the compiler swaps this loop for vector instructions.
+    """
+    for index in range(length):
+        target[at + index] = source[index]
+
+
+@rule
+def spread_bits(target: Counts, at: int, bits: int, length: int) -> None:
+    """Writes the low `length` bits as flags. Like `copy_run`, it becomes vector instructions."""
+    for index in range(length):
+        target[at + index] = bits >> index & 1
+
+
+@rule
+def count_bits(bits: int) -> int:
+    """How many of the low 32 bits are set."""
+    bits = bits - (bits >> 1 & 0x55555555)
+    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333)
+    return ((bits + (bits >> 4) & 0x0F0F0F0F) * 0x01010101) >> 24 & 0xFF
+
+
+@rule
+def nth_bit(bits: int, n: int) -> int:
+    """The position of set bit number `n`, counting from 0. It has no branch to mispredict."""
+    position = 0
+    for halving in range(5):
+        width = 16 >> halving
+        below = count_bits(bits >> position & (1 << width) - 1)
+        above = (below - n - 1) >> 8  # all ones if the bit is in the upper half
+        n -= below & above
+        position += width & above
+    return position
+
+
+@rule
+def share_evenly(chances: Counts, actions: int, total: float) -> None:
+    """Divides a probability among the actions whose bits are set."""
+    each = total / max(count_bits(actions), 1)
+    while actions:
+        lowest = actions & -actions
+        chances[count_bits(lowest - 1)] = each
+        actions -= lowest

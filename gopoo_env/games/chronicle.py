@@ -1,0 +1,94 @@
+"""Histories, worked out on demand by replaying a game's log, so that stepping pays nothing."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env.games.marks import Table
+from gopoo_env.games.record import LIVE, NOBODY
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import Event
+
+History = tuple[Event, ...]
+
+
+class Step(NamedTuple):
+    actions: tuple[int, ...]  # one for each seat that was to move
+    quickest: int | None  # who won that step's race, if there was one
+
+
+class Transcript(NamedTuple):
+    """Enough to play a game again without its seed. It shows every card."""
+
+    deal: Any  # in the form that `deal=` takes
+    steps: tuple[Step, ...]
+
+
+class Origin(NamedTuple):
+    """Where a game's log starts."""
+
+    table: bytes
+    decks: tuple[bytes, ...] = ()  # chosen deals, by their number in the game
+    sampled_by: int | None = None  # for a sampled game: the seat whose view it came from,
+    earlier: History = ()  # and what that seat had seen
+
+
+def advance(setup: Setup, tables: np.ndarray, move: int, decks: tuple[bytes, ...]) -> None:
+    """One step of a single table, with the chosen deck if the step deals again."""
+    dealt = int(tables["deals"][0])
+    setup.step_one(tables, move)
+    if dealt < len(decks) and tables["deals"][0] > dealt:
+        lay_out(setup, tables, decks[dealt])
+
+
+def lay_out(setup: Setup, tables: np.ndarray, deck: bytes) -> None:
+    setup.spec.kernels.deal_one(tables, np.frombuffer(bytearray(deck), np.int8))
+
+
+class Chronicle:
+    """The events of a game so far. It follows the log on a table of its own."""
+
+    def __init__(self, setup: Setup, origin: Origin) -> None:
+        self._setup = setup
+        self._decks = origin.decks
+        self._table = origin.table
+        self.steps: list[Step] = []
+        self.dealt: list[bytes] = []
+        self.events: dict[int | None, list[Event]] = {
+            seat: [] for seat in (None, *range(setup.num_players))
+        }
+        if origin.sampled_by is None:
+            self._note_deal(setup.new_tables(1, origin.table)[0])
+        else:
+            self.events[origin.sampled_by].extend(origin.earlier)
+
+    def catch_up(self, log: Sequence[int]) -> None:
+        setup = self._setup
+        for move in log[len(self.steps) :]:
+            before, tables = setup.new_tables(1, self._table)[0], setup.new_tables(1, self._table)
+            advance(setup, tables, move, self._decks)
+            self._table, after = tables.tobytes(), tables[0]
+            actions = tuple(move >> 8 * mover & 0xFF for mover in range(setup.movers))
+            quickest = int(after["quickest"])
+            self.steps.append(Step(actions, None if quickest == NOBODY else quickest))
+            self._note(setup.spec.step_events(before, actions, after))
+            if after["deals"] != before["deals"]:
+                self._note_deal(after)
+            if after["status"] != LIVE:
+                self._note_end(after)
+
+    def _note_deal(self, table: Table) -> None:
+        self.dealt.append(table["deck"][: table["deck_size"]].tobytes())
+        self._note(self._setup.spec.deal_events(table))
+
+    def _note_end(self, table: Table) -> None:
+        seats = range(self._setup.num_players)
+        self._note([Event("forfeit", seat) for seat in seats if table["offenders"] >> seat & 1])
+        self._note([Event("end", numbers=tuple(int(table["scores"][seat]) for seat in seats))])
+
+    def _note(self, events: list[Event]) -> None:
+        as_seen = self._setup.spec.as_seen
+        for seat, history in self.events.items():
+            seen = events if seat is None else (as_seen(event, seat) for event in events)
+            history.extend(event for event in seen if event is not None)

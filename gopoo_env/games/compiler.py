@@ -1,0 +1,113 @@
+"""Compiles a game's kernels for the CPU with Numba, each on first use."""
+
+import functools
+import hashlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from gopoo_env.games import kernels
+from gopoo_env.games.compile_cache import attach_cache
+from gopoo_env.games.linker import Linker
+from gopoo_env.games.vectors import VECTOR_RULES
+
+if TYPE_CHECKING:
+    from gopoo_env.games.spec import GameSpec
+
+Kernel = Callable[..., Any]
+
+# Rules allocate nothing, so they need no reference counting.
+_as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+_compiling = threading.RLock()
+
+
+class Kernels:
+    """`kernels.step_one` is that function of the `kernels` module, compiled for one game."""
+
+    def __init__(self, spec: "GameSpec") -> None:
+        self._spec = spec
+        self._interpreted = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
+        if self._interpreted:
+            self._linker = Linker(spec, lambda function: function)
+        else:
+            # Vector moves would slip past the bounds checks, so those runs keep the plain loop.
+            checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+            self._linker = Linker(spec, _as_rule, {} if checked else VECTOR_RULES)
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self.__dict__[name] = kernel = self.compile(getattr(kernels, name))
+        return kernel
+
+    def compile(self, function: Kernel) -> Kernel:
+        """Any function written like those in `kernels`, compiled with this game's rules."""
+        with _compiling:
+            linked = self._linker.link(function)
+            if self._interpreted:
+                return _interpret(linked, function)
+            # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
+            linked.__qualname__ += f"_{self._fingerprint}"
+            # A single table's step is shorter than handing over the GIL would be.
+            nogil = not function.__name__.endswith("_one")
+            dispatcher = numba.njit(nogil=nogil, error_model="numpy")(linked)
+            attach_cache(dispatcher, on_miss=_announce)
+            dispatcher.compile(tuple(map(self._numba_type, _parameters(function))))
+            dispatcher.disable_compile()
+            return dispatcher
+
+    def unchecked(self, name: str) -> Kernel:
+        """A kernel without Numba's test of argument types, which outlasts a single step."""
+        kernel: Any = getattr(self, name)
+        return kernel if self._interpreted else kernel.get_overload(kernel.signatures[0])
+
+    def _numba_type(self, annotation: Any) -> Any:
+        _, element, *dimensions = get_args(annotation)
+        scalar = (
+            numba.from_dtype(self._spec.dtype) if element == "table" else getattr(numba, element)
+        )
+        return numba.types.Array(scalar, dimensions[0], "C") if dimensions else scalar
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+        folders = {
+            Path(inspect.getfile(module)).parent for module in (kernels, *self._spec.modules)
+        }
+        for source in sorted(path for folder in folders for path in folder.glob("*.py")):
+            text = source.read_bytes()
+            # Compiled code, and the constants that it reads; rewording a message costs nothing.
+            if source.name not in _NEVER_COMPILED:
+                digest.update(text)
+        return digest.hexdigest()[:16]
+
+
+_NEVER_COMPILED = {"words.py", "picture.py"}
+
+
+def _parameters(function: Kernel) -> list[Any]:
+    return [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+
+
+def _interpret(linked: Kernel, declared: Kernel) -> Kernel:
+    """Plain Python that computes as compiled code does: seeds are uint64, and they wrap."""
+    is_seed = [annotation == kernels.Seed for annotation in _parameters(declared)]
+
+    def run(*arguments: Any) -> Any:
+        typed = [np.uint64(a) if seed else a for a, seed in zip(arguments, is_seed, strict=True)]
+        with np.errstate(over="ignore"):
+            return linked(*typed)
+
+    return run
+
+
+@functools.cache
+def _announce() -> None:
+    print("gopoo-env: compiling the rules, which takes a few seconds, once...", file=sys.stderr)

@@ -1,0 +1,262 @@
+"""One game, with no framework around it."""
+
+import functools
+import warnings
+from array import array
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy import empty, float32, frombuffer, int8
+
+from gopoo_env._checks import seed_or_entropy, whole_number
+from gopoo_env.games import referee
+from gopoo_env.games.chronicle import Chronicle, History, Origin, Transcript, advance, lay_out
+from gopoo_env.games.record import FIXED_RACE_SHIFT, LIVE
+from gopoo_env.games.result import Result
+from gopoo_env.games.setup import Setup, shared_setup
+from gopoo_env.games.spec import GameSpec, actions_in
+from gopoo_env.games.view import View
+
+_FLOAT32, _INT8 = np.dtype(float32), np.dtype(int8)
+
+
+class Game:
+    """A game in progress. Each game's folder subclasses it with its `spec`.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> game = gopoo_v0.Game(num_players=3, seed=0)
+    >>> while not game.done:
+    ...     game.step(*[game.legal_actions(seat)[0] for seat in game.to_move])
+    >>> len(game.result().scores)
+    3
+    """
+
+    spec: ClassVar[GameSpec]
+    __slots__ = ("_bytes", "_chronicle", "_legal", "_log", "_origin", "_tables", "setup", "to_move")
+
+    setup: Setup
+    to_move: tuple[int, ...]  # the seats that choose next; none at the end
+
+    def __init__(
+        self, num_players: int = 2, *, seed: int | None = None, deal: Any = None, **options: Any
+    ) -> None:
+        self._open(self.set_up(num_players=num_players, **options), seed, deal)
+
+    @classmethod
+    def set_up(cls, **options: Any) -> Setup:
+        return shared_setup(cls, cls.spec.options.parse(options))
+
+    @property
+    def num_players(self) -> int:
+        return self.setup.num_players
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.setup.options.to_dict()
+
+    @property
+    def seed(self) -> int:
+        """It fixes every deal, so keep it from the players."""
+        return int(self._tables["seed"][0])
+
+    @property
+    def done(self) -> bool:
+        return not self.to_move
+
+    def legal_actions(self, seat: int) -> list[int]:
+        """Empty for a seat that need not act."""
+        to_move = self.to_move
+        if type(seat) is not int or seat not in to_move:
+            seat = self._checked_seat(seat)
+            if seat not in to_move:
+                return []
+        return [*actions_in(self._legal[seat - to_move[0]])]
+
+    def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
+        """That seat's observation and action mask."""
+        setup = self.setup
+        if type(seat) is not int or not 0 <= seat < setup.num_players:
+            seat = self._checked_seat(seat)
+        full = setup.full
+        vector, mask = empty(full.size, _FLOAT32), empty(setup.num_actions, _INT8)
+        setup.observe_one(self._tables, seat, full.scale, vector, mask)
+        if setup.observed.size < full.size:
+            vector = vector[: setup.observed.size].copy()
+        return vector, mask
+
+    def step(self, *actions: Any, quickest: int | None = None) -> None:
+        """Plays one action for each seat in `to_move`. An error changes nothing.
+
+        `quickest` names the winner of this step's race, to replay a recorded game.
+        """
+        if len(actions) != len(self.to_move) or not actions:
+            raise self._miscounted(actions)
+        legal = self._legal
+        move = mover = 0
+        for action in actions:
+            if type(action) is not int or not 0 <= action < 32 or not legal[mover] >> action & 1:
+                action = self.checked_action(self.to_move[mover], action)
+            move |= action << 8 * mover
+            mover += 1  # noqa: SIM113 (enumerate is slower)
+        self._apply(move if quickest is None else self._with_race_fixed(move, quickest))
+
+    def checked_action(self, seat: int, action: Any) -> int:
+        """An action of a seat in `to_move` as an int. Raises, unless it is legal or may forfeit."""
+        number = self.spec.checked_action(action)
+        legal = self._legal[seat - self.to_move[0]]
+        if not legal >> number & 1:
+            if not self.setup.forfeits:
+                raise ValueError(self.spec.illegal_message(f"seat {seat}", number, legal))
+            warn_of_forfeit()
+        return number
+
+    @property
+    def rewards(self) -> tuple[float, ...]:
+        """What the last step paid each seat."""
+        setup = self.setup
+        if self.to_move and not setup.dense:
+            return setup.no_rewards
+        table = self._tables[0]
+        return tuple(float(referee.reward(table, seat)) for seat in range(setup.num_players))
+
+    @property
+    def returns(self) -> tuple[float, ...]:
+        """Each seat's rewards so far, summed."""
+        setup = self.setup
+        return tuple(map(float, setup.read_paid(self._bytes))) if setup.dense else self.rewards
+
+    def result(self) -> Result:
+        if self.to_move:
+            raise RuntimeError("the game is not over: step it until game.done, then ask again")
+        return Result.of(self._tables[0])
+
+    def history(self, seat: int) -> History:
+        """Every event, as that seat saw it."""
+        return tuple(self._chronicled().events[self._checked_seat(seat)])
+
+    def spectator_history(self) -> History:
+        """Every event, with every card."""
+        return tuple(self._chronicled().events[None])
+
+    def transcript(self) -> Transcript:
+        """The deals, actions and race results so far."""
+        if self._origin.sampled_by is not None:
+            raise RuntimeError("a sampled game was never dealt, so it has no transcript")
+        chronicle = self._chronicled()
+        return Transcript(self.spec.write_deal(chronicle.dealt), tuple(chronicle.steps))
+
+    def state(self, seat: int = 0) -> np.ndarray:
+        """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
+        seats = np.array([self._checked_seat(seat)], np.int64)
+        return self.setup.reveal(self._tables, np.zeros(1, np.int64), seats)[0]
+
+    def view(self, seat: int) -> View:
+        seat = self._checked_seat(seat)
+        concealed = self.setup.new_tables(1, bytes(self._bytes))
+        self.spec.kernels.conceal_one(concealed, seat)
+        return View(seat, *self.observe(seat), self.history(seat), self.setup, concealed.tobytes())
+
+    def copy(self) -> Self:
+        """An independent game with the same future."""
+        twin = object.__new__(type(self))
+        twin.setup = self.setup
+        twin.to_move = self.to_move
+        twin._legal = self._legal
+        twin._origin = self._origin
+        twin._log = self._log[:]
+        twin._bytes = record = self._bytes[:]
+        twin._tables = frombuffer(record, self.spec.dtype)
+        twin._chronicle = None
+        return twin
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"setup": self.setup, "origin": tuple(self._origin), "log": [*self._log]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._start_at(state["setup"], Origin(*state["origin"]))
+        for move in state["log"]:
+            self._apply(move)
+
+    def __repr__(self) -> str:
+        stage = f"to_move={self.to_move}" if self.to_move else "over"
+        return f"<{self.spec.title} for {self.num_players}, {len(self._log)} steps in, {stage}>"
+
+    @classmethod
+    def _from_origin(cls, setup: Setup, origin: Origin) -> Self:
+        game = cls.__new__(cls)
+        game._start_at(setup, origin)
+        return game
+
+    def _open(self, setup: Setup, seed: int | None, deal: Any) -> None:
+        seed = seed_or_entropy(seed)
+        decks = () if deal is None else self.spec.read_deal(deal, setup.options)
+        tables = setup.new_tables(1)
+        self.spec.kernels.start_one(tables, np.uint64(seed))
+        if decks:
+            lay_out(setup, tables, decks[0])
+        self._start_at(setup, Origin(tables.tobytes(), decks if len(decks) > 1 else ()))
+
+    def _start_at(self, setup: Setup, origin: Origin) -> None:
+        self.setup = setup
+        self._origin = origin
+        self._bytes = record = bytearray(origin.table)
+        self._tables = frombuffer(record, self.spec.dtype)
+        self._log = array("q")
+        self._chronicle: Chronicle | None = None
+        self._legal = setup.read_legal(record)
+        live = record[setup.status_at] == LIVE
+        self.to_move = setup.to_move[record[setup.mover_at]] if live else ()
+
+    def _apply(self, move: int) -> None:
+        """Plays a checked move, packed as `record` describes."""
+        setup = self.setup
+        if self._origin.decks:
+            advance(setup, self._tables, move, self._origin.decks)
+        else:
+            setup.step_one(self._tables, move)
+        self._log.append(move)
+        record = self._bytes
+        self._legal = setup.read_legal(record)
+        self.to_move = () if record[setup.status_at] else setup.to_move[record[setup.mover_at]]
+
+    def _with_race_fixed(self, move: int, quickest: int) -> int:
+        seat = whole_number("quickest", quickest, 0, self.num_players - 1)
+        move |= seat + 1 << FIXED_RACE_SHIFT
+        trial = self.copy()
+        trial._apply(move)
+        if trial._tables["quickest"][0] != seat:
+            raise ValueError(f"seat {seat} cannot be the quickest: it is in no race in this step")
+        return move
+
+    def _miscounted(self, actions: tuple[Any, ...]) -> Exception:
+        if not self.to_move:
+            return RuntimeError("the game is over: read result(), or start a new Game")
+        return TypeError(
+            f"step() takes one action for each seat in to_move={self.to_move}, "
+            f"but got {len(actions)}"
+        )
+
+    def _checked_seat(self, seat: Any) -> int:
+        return whole_number("seat", seat, 0, self.setup.num_players - 1)
+
+    def _chronicled(self) -> Chronicle:
+        if self._chronicle is None:
+            self._chronicle = Chronicle(self.setup, self._origin)
+        self._chronicle.catch_up(self._log)
+        return self._chronicle
+
+
+@functools.cache
+def warn_of_forfeit() -> None:
+    """Once a process."""
+    warnings.warn(
+        "An illegal action forfeited a game. Choose only where the action mask is 1 "
+        "(observation['action_mask'], info['action_mask'] or env.action_masks()), "
+        "or pass illegal_action='raise' to get an error instead.",
+        stacklevel=4,
+    )

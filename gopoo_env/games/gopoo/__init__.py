@@ -1,0 +1,30 @@
+"""Go Poo!: collect five categories into stories, and mind the diarrhea."""
+
+from gopoo_env.games import game
+from gopoo_env.games.gopoo import bots, cards, events, habits, hidden, observation, options, rules
+from gopoo_env.games.gopoo.state import TABLE
+from gopoo_env.games.spec import GameSpec
+
+
+class Game(game.Game):
+    """A game of Go Poo!."""
+
+    __slots__ = ()
+    spec = GameSpec(
+        name="gopoo",
+        title="Go Poo!",
+        version=0,
+        simultaneous=False,
+        options=options.GoPooOptions,
+        dtype=TABLE,
+        layout=observation.FULL,
+        action_names=cards.ACTION_NAMES,
+        card_names=cards.CARD_NAMES,
+        habits=habits.HABITS,
+        modules=(rules, observation, hidden, bots, habits),
+        read_deal=options.read_deal,
+        write_deal=options.write_deal,
+        deal_events=events.deal_events,
+        step_events=events.step_events,
+        as_seen=events.as_seen,
+    )

@@ -1,0 +1,53 @@
+"""Go Poo!'s bots. They read an observation and a mask; `baselines/gopoo.py` explains them."""
+
+from gopoo_env.games.bits import count_bits, nth_bit, share_evenly
+from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
+from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
+from gopoo_env.games.gopoo.smart import smart_turn
+from gopoo_env.games.marks import Counts, rule
+from gopoo_env.games.record import EASY, NORMAL, SEATS, SMART
+
+ATTACK_RATES = (0.0, 0.1, 0.3, 0.5)  # by level
+ASK_BITS = (1 << CATEGORIES * (SEATS - 1)) - 1 << ASK
+GIVE_BITS = 0b11111 << GIVE + 1
+ATTACK_BITS = 0b1111 << ATTACK + 2
+
+
+@rule
+def bot_policy(level: int, seen: Counts, legal: int, facts: Counts, chances: Counts) -> None:
+    if not legal >> DRAW & 1:
+        answer(level, legal, chances)
+    elif level == EASY:
+        share_evenly(chances, 1 << DRAW, 0.5 if legal & ASK_BITS else 1.0)
+        share_evenly(chances, legal & ASK_BITS, 0.5)
+    elif level == NORMAL:
+        share_evenly(chances, normal_turn(seen, legal), 1.0)
+    else:
+        share_evenly(chances, smart_turn(seen, legal, facts), 1.0)
+
+
+@rule
+def answer(level: int, legal: int, chances: Counts) -> None:
+    gifts, attacks = legal & GIVE_BITS, legal & ATTACK_BITS
+    rate = ATTACK_RATES[level] if attacks else 0.0
+    if level != EASY:
+        gifts &= -gifts  # the lowest
+    if level == SMART and attacks:
+        attacks = 1 << nth_bit(attacks, count_bits(attacks) - 1)  # the costliest
+    share_evenly(chances, gifts, 1.0 - rate)
+    share_evenly(chances, attacks, rate)
+
+
+@rule
+def normal_turn(seen: Counts, legal: int) -> int:
+    """The actions that it chooses among, as bits."""
+    sure, guesses, has_asked = 0, 0, False
+    for pair in range(CATEGORIES, CATEGORIES * SEATS):
+        action = ASK + pair - CATEGORIES
+        has_asked |= seen[ASKED + pair] > 0
+        if legal >> action & 1 and seen[HELD + pair % CATEGORIES] == 0:
+            sure |= int(seen[AT_LEAST + pair] > 0) << action
+            guesses |= int(seen[AT_MOST + pair] > 0) << action
+    if sure:
+        return sure
+    return guesses if guesses and not has_asked else 1 << DRAW

@@ -1,0 +1,86 @@
+"""Go Poo!'s events, read off the table before and after a step.
+
+| kind | seat | target | topic | cards |
+|---|---|---|---|---|
+| deal | who | | | its hand, seen by it alone |
+| draw | who | | | the card, seen by it alone |
+| pass | who | | | |
+| ask | asker | asked | category | |
+| refuse | asked | asker | category | |
+| give | giver | asker | category | the card, seen by those two |
+| attack | attacker | asker | category | the diarrhea card |
+| story | who | | | five cards, in category order |
+| skip | who is passed over | | | |
+"""
+
+from gopoo_env.games.decks import names_in
+from gopoo_env.games.gopoo.cards import (
+    ASK,
+    ATTACK,
+    CARD_NAMES,
+    CATEGORIES,
+    CATEGORY_NAMES,
+    DIARRHEA,
+    DRAW,
+    GIVE,
+    HAND_SIZE,
+    VALUES,
+)
+from gopoo_env.games.gopoo.rules import card_of
+from gopoo_env.games.marks import Table
+from gopoo_env.games.spec import Event
+
+
+def deal_events(table: Table) -> list[Event]:
+    deals, stories = [], []
+    for seat in range(table["num_players"]):
+        dealt = sorted(table["deck"][HAND_SIZE * seat : HAND_SIZE * (seat + 1)])
+        cards = tuple(CARD_NAMES[card] for card in dealt)
+        deals.append(Event("deal", seat, cards=cards))
+        if table["story_counts"][seat]:
+            stories.append(Event("story", seat, cards=cards))
+    return deals + stories
+
+
+def step_events(before: Table, actions: tuple[int, ...], after: Table) -> list[Event]:
+    if after["offenders"]:
+        return []
+    on_turn, num_players = int(before["on_turn"]), int(before["num_players"])
+    events = _move_events(before, actions[0], after)
+    if after["story_counts"][on_turn] > before["story_counts"][on_turn]:
+        cards = names_in(after["face_up"] - before["face_up"], CARD_NAMES)
+        events.append(Event("story", on_turn, cards=cards))
+    for steps in range(1, num_players + 1):
+        seat = (on_turn + steps) % num_players
+        marked = before["skipping"][seat] or (seat == on_turn and events[0].kind == "attack")
+        if marked and not after["skipping"][seat]:
+            events.append(Event("skip", seat))
+    return events
+
+
+def _move_events(before: Table, action: int, after: Table) -> list[Event]:
+    mover, on_turn = int(before["mover"]), int(before["on_turn"])
+    if action == DRAW:
+        if not before["toilet"]:
+            return [Event("pass", mover)]
+        card = before["deck"][before["deck_size"] - before["toilet"]]
+        return [Event("draw", mover, cards=(CARD_NAMES[card],))]
+    if action <= GIVE:
+        skipped, category = divmod(action - ASK, CATEGORIES)
+        asked = (mover + 1 + skipped) % int(before["num_players"])
+        events = [Event("ask", mover, asked, CATEGORY_NAMES[category])]
+        if after["asked_category"] != category:
+            events.append(Event("refuse", asked, mover, CATEGORY_NAMES[category]))
+        return events
+    category = int(before["asked_category"])
+    if action <= GIVE + VALUES:
+        kind, card = "give", card_of(category, action - GIVE)
+    else:
+        kind, card = "attack", card_of(DIARRHEA, action - ATTACK)
+    return [Event(kind, mover, on_turn, CATEGORY_NAMES[category], (CARD_NAMES[card],))]
+
+
+def as_seen(event: Event, seat: int) -> Event:
+    if event.kind in ("deal", "draw", "give") and seat not in (event.seat, event.target):
+        return event._replace(cards=())
+    return event

@@ -1,0 +1,115 @@
+"""What a Go Poo! seat sees."""
+
+from gopoo_env.games.bits import copy_run, spread_bits
+from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
+from gopoo_env.games.gopoo.memory import TALLY_LIMIT
+from gopoo_env.games.layout import Field, Layout
+from gopoo_env.games.marks import Counts, Table, rule
+from gopoo_env.games.record import SEATS, seat_after
+
+VISIBLE = Layout(
+    Field("hand", (6, 5), "my copies, by category and points", "most copies"),
+    Field("held", (6,), "my cards in each category", "largest category"),
+    Field("holds", (5,), "flags: the story categories that I hold"),
+    Field("hand_sizes", (4,), "cards in each hand", "cards"),
+    Field("story_counts", (4,), "stories laid down", "smallest category"),
+    Field("story_points", (4,), "their points", "story points"),
+    Field("diarrhea_points", (4,), "diarrhea received, as a positive sum", "diarrhea points"),
+    Field("face_up", (6, 5), "the cards shown in stories and attacks", "most copies"),
+    Field("toilet", (), "cards left to draw", "cards"),
+    Field("seated", (4,), "flags: the seats in use"),
+    Field("on_turn", (4,), "whose turn it is; the asker's, during an answer"),
+    Field("skipping", (4,), "flags: who will miss a turn"),
+    Field("asked_category", (5,), "what was asked for, while an answer is awaited"),
+    Field("asked_seat", (4,), "who must answer"),
+    Field("asked", (4, 5), "flags: the (seat, category) pairs asked in this turn"),
+)
+FULL = Layout(
+    *VISIBLE.fields,
+    Field("at_least", (4, 5), "public lower bounds on cards, by category", "largest category"),
+    Field("at_most", (4, 5), "public upper bounds", "largest category"),
+    Field("recent_asks", (4, 5), "flags: what each seat asked for in its latest turn"),
+    Field("asks", (4,), "asks made in this game, counted up to 15", TALLY_LIMIT),
+    Field("gifts", (4,), "cards given, up to 15", TALLY_LIMIT),
+    Field("attacks", (4,), "attacks made, up to 15", TALLY_LIMIT),
+    Field("fresh_cards", (4,), "cards dealt or drawn since its last gift, up to 15", TALLY_LIMIT),
+)
+
+
+def state_layout(deck_size: int) -> Layout:
+    return Layout(
+        *FULL.fields,
+        Field("other_hands", (3, 6, 5), "the other seats' hands, clockwise", "most copies"),
+        Field("toilet_cards", (deck_size,), "the Toilet from the top: 1 + card, then 0", KINDS),
+    )
+
+
+HAND = FULL.start("hand")
+HELD = FULL.start("held")
+HOLDS = FULL.start("holds")
+HAND_SIZES = FULL.start("hand_sizes")
+STORY_COUNTS = FULL.start("story_counts")
+STORY_POINTS = FULL.start("story_points")
+DIARRHEA_POINTS = FULL.start("diarrhea_points")
+FACE_UP = FULL.start("face_up")
+TOILET = FULL.start("toilet")
+SEATED = FULL.start("seated")
+ON_TURN = FULL.start("on_turn")
+SKIPPING = FULL.start("skipping")
+ASKED_CATEGORY = FULL.start("asked_category")
+ASKED_SEAT = FULL.start("asked_seat")
+ASKED = FULL.start("asked")
+AT_LEAST = FULL.start("at_least")
+AT_MOST = FULL.start("at_most")
+RECENT_ASKS = FULL.start("recent_asks")
+ASKS = FULL.start("asks")
+GIFTS = FULL.start("gifts")
+ATTACKS = FULL.start("attacks")
+FRESH_CARDS = FULL.start("fresh_cards")
+OTHER_HANDS = state_layout(0).start("other_hands")
+TOILET_CARDS = state_layout(0).start("toilet_cards")
+
+ALL_CATEGORIES = CATEGORIES + 1
+
+
+@rule
+def see(table: Table, seat: int, seen: Counts) -> None:
+    copy_run(seen, HAND, table["hand"][seat], KINDS)
+    copy_run(seen, HELD, table["held"][seat], ALL_CATEGORIES)
+    copy_run(seen, FACE_UP, table["face_up"], KINDS)
+    seen[TOILET] = table["toilet"]
+    answering = table["asked_category"] >= 0
+    spread_bits(seen, ASKED_CATEGORY, 1 << table["asked_category"] + 1 >> 1, CATEGORIES)
+    for category in range(CATEGORIES):
+        seen[HOLDS + category] = table["held"][seat, category] > 0
+    for steps in range(SEATS):
+        # The records of unused seats are all zeros, which is the padding that we want.
+        seated = steps < table["num_players"]
+        other = seat_after(table, seat, steps) if seated else steps
+        seen[SEATED + steps] = seated
+        seen[HAND_SIZES + steps] = table["hand_sizes"][other]
+        seen[STORY_COUNTS + steps] = table["story_counts"][other]
+        seen[STORY_POINTS + steps] = table["story_points"][other]
+        seen[DIARRHEA_POINTS + steps] = table["diarrhea_points"][other]
+        seen[ON_TURN + steps] = other == table["on_turn"]
+        seen[SKIPPING + steps] = table["skipping"][other]
+        seen[ASKED_SEAT + steps] = answering & (other == table["mover"])
+        seen[ASKS + steps] = table["asks"][other]
+        seen[GIFTS + steps] = table["gifts"][other]
+        seen[ATTACKS + steps] = table["attacks"][other]
+        seen[FRESH_CARDS + steps] = table["fresh_cards"][other]
+        row = CATEGORIES * steps
+        spread_bits(seen, ASKED + row, table["asked"][other], CATEGORIES)
+        copy_run(seen, AT_LEAST + row, table["at_least"][other], CATEGORIES)
+        copy_run(seen, AT_MOST + row, table["at_most"][other], CATEGORIES)
+        spread_bits(seen, RECENT_ASKS + row, table["recent_asks"][other], CATEGORIES)
+
+
+@rule
+def see_hidden(table: Table, seat: int, seen: Counts) -> None:
+    for steps in range(1, table["num_players"]):
+        hand = table["hand"][seat_after(table, seat, steps)]
+        copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)
+    top = int(table["deck_size"]) - int(table["toilet"])
+    for depth in range(table["toilet"]):
+        seen[TOILET_CARDS + depth] = 1 + table["deck"][top + depth]

@@ -1,0 +1,6 @@
+from gopoo_env.games.marks import Counts, rule
+
+
+@rule
+def smart_turn(seen: Counts, legal: int, facts: Counts) -> int:
+    return 1

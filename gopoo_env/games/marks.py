@@ -1,0 +1,21 @@
+"""Marks for the functions that get compiled. They stay plain Python; `linker` joins them up."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Table = Any  # one state record, read as table["field"]
+Counts = Any  # a small NumPy array of integers, such as an observation before scaling
+
+
+def rule(function: Function) -> Function:
+    """Marks a function that runs compiled: no allocation, no lists, no exceptions."""
+    function.__dict__["mark"] = "rule"
+    return function
+
+
+def supplied(function: Function) -> Function:
+    """Marks a declaration that each game replaces with its own rule of the same name."""
+    function.__dict__["mark"] = "supplied"
+    return function

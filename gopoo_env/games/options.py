@@ -1,0 +1,75 @@
+"""The options that every game has. A game extends them, and says what they imply."""
+
+import dataclasses
+from typing import Any, Self
+
+from gopoo_env._checks import one_of, whole_number
+from gopoo_env.games.layout import Layout
+from gopoo_env.games.marks import Table
+from gopoo_env.games.record import SEATS
+
+MAX_CYCLES = 2**31 - 1
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    num_players: int = 2
+    reward: str = "win"
+    illegal_action: str = "raise"
+    max_cycles: int | None = None
+
+    @classmethod
+    def parse(cls, given: dict[str, Any]) -> Self:
+        defaults = {field.name: field.default for field in dataclasses.fields(cls)}
+        for name in given:
+            if name not in defaults:
+                raise TypeError(f"unknown option {name!r}; the options are {', '.join(defaults)}")
+        return cls(**cls.checked(defaults | given))
+
+    @classmethod
+    def checked(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Every option, checked and in its plain, hashable form."""
+        limit = given["max_cycles"]
+        return {
+            "num_players": whole_number("num_players", given["num_players"], 2, SEATS),
+            "reward": one_of("reward", given["reward"], ("win", "score")),
+            "illegal_action": one_of(
+                "illegal_action", given["illegal_action"], ("raise", "forfeit")
+            ),
+            "max_cycles": None
+            if limit is None
+            else whole_number("max_cycles", limit, 1, MAX_CYCLES),
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Keyword arguments that any door accepts, and that JSON can hold."""
+        return dict(vars(self))
+
+    def configure(self, table: Table) -> None:
+        """Writes the options into a blank record."""
+        table["num_players"] = self.num_players
+        table["dense"] = self.reward == "score"
+        table["max_cycles"] = self.max_cycles or 0
+
+    def fully_observed(self) -> Self:
+        return self
+
+    def observed_layout(self) -> Layout:
+        """The observation: the full layout, or a prefix of it."""
+        raise NotImplementedError
+
+    def state_layout(self) -> Layout:
+        """The full layout, followed by what it hides."""
+        raise NotImplementedError
+
+    def limits(self) -> dict[str, int]:
+        """The values of the layouts' named limits."""
+        raise NotImplementedError
+
+    def facts(self) -> list[int]:
+        """What the bots know of the options."""
+        return []
+
+    def par(self) -> float:
+        """How often a player wins among equals."""
+        raise NotImplementedError

@@ -1,0 +1,39 @@
+"""Poopyhead: a race to shed cards, played in ticks."""
+
+from gopoo_env.games import game
+from gopoo_env.games.poopyhead import (
+    bots,
+    cards,
+    events,
+    habits,
+    hidden,
+    observation,
+    options,
+    rules,
+)
+from gopoo_env.games.poopyhead.state import TABLE
+from gopoo_env.games.spec import GameSpec
+
+
+class Game(game.Game):
+    """A match of Poopyhead."""
+
+    __slots__ = ()
+    spec = GameSpec(
+        name="poopyhead",
+        title="Poopyhead",
+        version=0,
+        simultaneous=True,
+        options=options.PoopyheadOptions,
+        dtype=TABLE,
+        layout=observation.FULL,
+        action_names=cards.ACTION_NAMES,
+        card_names=cards.CARD_NAMES,
+        habits=habits.HABITS,
+        modules=(rules, observation, hidden, bots, habits),
+        read_deal=options.read_deal,
+        write_deal=options.write_deal,
+        deal_events=events.deal_events,
+        step_events=events.step_events,
+        as_seen=events.as_seen,
+    )

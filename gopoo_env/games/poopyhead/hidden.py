@@ -1,0 +1,50 @@
+"""Wiping the cards that a Poopyhead seat cannot see, and dealing them anew."""
+
+from gopoo_env.games.chance import Bits, bits_at, shuffle
+from gopoo_env.games.marks import Table, rule
+from gopoo_env.games.poopyhead.cards import KINDS
+from gopoo_env.games.poopyhead.rules import followers
+from gopoo_env.games.record import NOBODY
+
+TAKEN = -1
+
+
+@rule
+def conceal(table: Table, seat: int) -> None:
+    for place in range(table["deck_size"]):
+        table["deck"][place] = 0
+    for other in range(table["num_players"]):
+        for kind in range(KINDS):
+            if other != seat:
+                table["hand"][other, kind] = 0
+
+
+@rule
+def imagine(table: Table, seat: int, stream: Bits) -> None:
+    deck, unseen = table["deck"], 0
+    for kind in range(KINDS):
+        for _ in range(table["num_players"] - table["played"][kind] - table["hand"][seat, kind]):
+            deck[unseen] = kind
+            unseen += 1
+
+    # A caller has shown that it holds nothing playable, so it is served first, from the rest.
+    caller = int(table["caller"])
+    if caller != NOBODY and caller != seat:
+        shuffle(deck, 0, unseen, bits_at(stream, 0))
+        one, two = followers(int(table["top"]))
+        wanted = int(table["hand_sizes"][caller]) + 0
+        for place in range(unseen):
+            if wanted > 0 and deck[place] != one and deck[place] != two:
+                table["hand"][caller, deck[place]] += 1
+                deck[place] = TAKEN
+                wanted -= 1
+
+    shuffle(deck, 0, unseen, bits_at(stream, 1))
+    place = 0
+    for other in range(table["num_players"]):
+        if other != seat and other != caller:
+            for _ in range(table["hand_sizes"][other]):
+                while deck[place] == TAKEN:
+                    place += 1
+                table["hand"][other, deck[place]] += 1
+                place += 1

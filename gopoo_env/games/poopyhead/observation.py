@@ -1,0 +1,61 @@
+"""What a Poopyhead seat sees."""
+
+from gopoo_env.games.bits import copy_run, spread_bits
+from gopoo_env.games.layout import Field, Layout
+from gopoo_env.games.marks import Counts, Table, rule
+from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS, PATIENCE
+from gopoo_env.games.poopyhead.cards import WINDOW as WINDOW_TICKS
+from gopoo_env.games.record import SEATS, seat_after
+
+FULL = Layout(
+    Field("hand", (4, 3), "my copies, by symbol and colour", SEATS),
+    Field("played", (4, 3), "the copies on this round's pile", SEATS),
+    Field("top", (4, 3), "the top card; all zeros on an empty pile"),
+    Field("hand_sizes", (4,), "cards in each hand", HAND_SIZE),
+    Field("piles", (4,), "poop piles on each head", "rounds"),
+    Field("seated", (4,), "flags: the seats in use"),
+    Field("caller", (4,), 'who called "No more possible!", while the window is open'),
+    Field("rounds_left", (), "rounds to go, counting this one", "rounds"),
+    Field("window", (), "ticks left to answer the call", WINDOW_TICKS),
+    Field("quiet", (), "ticks in a row in which nobody moved", PATIENCE),
+)
+STATE = Layout(
+    *FULL.fields, Field("other_hands", (3, 4, 3), "the other seats' hands, clockwise", SEATS)
+)
+
+HAND = FULL.start("hand")
+PLAYED = FULL.start("played")
+TOP = FULL.start("top")
+HAND_SIZES = FULL.start("hand_sizes")
+PILES = FULL.start("piles")
+SEATED = FULL.start("seated")
+CALLER = FULL.start("caller")
+ROUNDS_LEFT = FULL.start("rounds_left")
+WINDOW = FULL.start("window")
+QUIET = FULL.start("quiet")
+OTHER_HANDS = STATE.start("other_hands")
+
+
+@rule
+def see(table: Table, seat: int, seen: Counts) -> None:
+    copy_run(seen, HAND, table["hand"][seat], KINDS)
+    copy_run(seen, PLAYED, table["played"], KINDS)
+    spread_bits(seen, TOP, 1 << int(table["top"]) + 1 >> 1, KINDS)
+    for steps in range(SEATS):
+        # The records of unused seats are all zeros, which is the padding that we want.
+        seated = steps < table["num_players"]
+        other = seat_after(table, seat, steps) if seated else steps
+        seen[SEATED + steps] = seated
+        seen[HAND_SIZES + steps] = table["hand_sizes"][other]
+        seen[PILES + steps] = table["piles"][other]
+        seen[CALLER + steps] = other == table["caller"]
+    seen[ROUNDS_LEFT] = table["rounds_left"]
+    seen[WINDOW] = table["window"]
+    seen[QUIET] = table["quiet"]
+
+
+@rule
+def see_hidden(table: Table, seat: int, seen: Counts) -> None:
+    for steps in range(1, table["num_players"]):
+        hand = table["hand"][seat_after(table, seat, steps)]
+        copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

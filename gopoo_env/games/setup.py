@@ -1,0 +1,114 @@
+"""A game under particular options: sizes, encodings and blank tables, shared by all its doors."""
+
+import functools
+import struct
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gopoo_env.games import set_up
+from gopoo_env.games.layout import Encoding
+from gopoo_env.games.options import Options
+
+if TYPE_CHECKING:
+    from gopoo_env.games.compiler import Kernel
+    from gopoo_env.games.game import Game
+
+# Every pickled game, view and env holds a Setup, so this versions them all, state records included.
+PICKLE_FORMAT = 1
+
+
+class Setup:
+    """Never changes once made, so games and their copies share one."""
+
+    def __init__(self, game_class: type["Game"], options: Options) -> None:
+        spec = game_class.spec
+        self.game_class = game_class
+        self.spec = spec
+        self.options = options
+        self.num_players = options.num_players
+        self.num_actions = len(spec.action_names)
+        self.movers = options.num_players if spec.simultaneous else 1
+        self.dense = options.reward == "score"
+        self.forfeits = options.illegal_action == "forfeit"
+        self.observed = Encoding(options.observed_layout(), options.limits())
+        self.full = Encoding(spec.layout, options.limits())
+        self.state = Encoding(options.state_layout(), options.limits())
+        self.facts = np.array(options.facts(), np.int16)
+
+        blank = np.zeros(1, spec.dtype)
+        options.configure(blank[0])
+        self.blank = blank.tobytes()
+
+        # A single table is read straight from its bytes, which is far quicker than through NumPy.
+        fields: Any = spec.dtype.fields
+        self.status_at = fields["status"][1]
+        self.mover_at = fields["mover"][1]
+        self.deals_at = fields["deals"][1]
+        self.read_legal = struct.Struct(f"={fields['legal'][1]}x{self.movers}i").unpack_from
+        self.read_paid = struct.Struct(f"={fields['paid'][1]}x{self.num_players}h").unpack_from
+        self.to_move = [
+            tuple(range(first, first + self.movers)) for first in range(self.num_players)
+        ]
+        self.no_rewards = (0.0,) * self.num_players
+
+    @functools.cached_property
+    def step_one(self) -> "Kernel":
+        return self.spec.kernels.unchecked("step_one")
+
+    @functools.cached_property
+    def observe_one(self) -> "Kernel":
+        return self.spec.kernels.unchecked("observe_one")
+
+    def new_game(self, seed: int | None = None, deal: Any = None) -> "Game":
+        game = self.game_class.__new__(self.game_class)
+        game._open(self, seed, deal)
+        return game
+
+    def changed(self, **options: Any) -> "Setup":
+        return self.game_class.set_up(**self.options.to_dict() | options)
+
+    def fully_observed(self) -> "Setup":
+        """The same game, with nothing left out of the observation."""
+        return shared_setup(self.game_class, self.options.fully_observed())
+
+    def new_tables(self, count: int, template: bytes | None = None) -> np.ndarray:
+        return np.frombuffer(bytearray(template or self.blank) * count, self.spec.dtype)
+
+    def observe(
+        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, full: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """An observation and a mask for each pair of a table and a seat, both already checked."""
+        encoding = self.full if full else self.observed
+        vectors = np.empty((len(which), encoding.size), np.float32)
+        masks = np.empty((len(which), self.num_actions), np.int8)
+        self.spec.kernels.observe_some(tables, which, seats, encoding.scale, vectors, masks)
+        return vectors, masks
+
+    def reveal(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """Like `observe`, for the state."""
+        vectors = np.empty((len(which), self.state.size), np.float32)
+        self.spec.kernels.reveal_some(tables, which, seats, self.state.scale, vectors)
+        return vectors
+
+    def next_seeds(self, seeds: Any) -> np.ndarray:
+        """The seeds of the games that follow these at their tables."""
+        following = np.array(seeds, np.uint64)
+        self.spec.kernels.follow_seeds(following)
+        return following
+
+    def seat_flags(self, bits: np.ndarray) -> np.ndarray:
+        """A bit a seat, such as the `winners` of some tables, as (tables, num_players) bools."""
+        return (bits[:, None] >> np.arange(self.num_players) & 1).astype(bool)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (PICKLE_FORMAT, self.spec.name, self.options.to_dict())
+
+
+def _restore(pickle_format: int, game: str, options: dict[str, Any]) -> Setup:
+    if pickle_format != PICKLE_FORMAT:
+        raise ValueError(f"this was pickled in format {pickle_format}, by a newer gopoo-env")
+    return set_up(game, **options)
+
+
+shared_setup = functools.lru_cache(maxsize=256)(Setup)

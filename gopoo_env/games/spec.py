@@ -1,0 +1,88 @@
+"""Everything that the doors need to know about a game."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env._checks import brief, whole_number
+from gopoo_env.games.layout import Layout
+from gopoo_env.games.marks import Table
+from gopoo_env.games.options import Options
+
+if TYPE_CHECKING:
+    from gopoo_env.games.compiler import Kernels
+
+
+class Event(NamedTuple):
+    """One thing that happened. Seats are absolute; cards that were not seen are left out."""
+
+    kind: str
+    seat: int | None = None
+    target: int | None = None
+    topic: str | None = None  # a category, or an action's name
+    cards: tuple[str, ...] = ()
+    numbers: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class GameSpec:
+    name: str
+    title: str
+    version: int
+    simultaneous: bool  # all seats choose in every step
+    options: type[Options]
+    dtype: np.dtype
+    layout: Layout  # the full observation
+    action_names: tuple[str, ...]
+    card_names: tuple[str, ...]
+    habits: tuple[str, ...]  # what `note_habits` and `note_outcome` tally
+    modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares
+    read_deal: Callable[[Any, Any], tuple[bytes, ...]]  # (deal=, options) to a deck for each deal
+    write_deal: Callable[[Sequence[bytes]], Any]  # and back
+    deal_events: Callable[[Table], list[Event]]
+    step_events: Callable[[Table, tuple[int, ...], Table], list[Event]]  # before, actions, after
+    as_seen: Callable[[Event, int], Event | None]  # what one seat makes of an event
+
+    def rule(self, name: str) -> Any:
+        for module in self.modules:
+            if hasattr(module, name):
+                return getattr(module, name)
+        raise NotImplementedError(f"{self.title} supplies no rule named {name}")
+
+    def part(self, name: str) -> ModuleType:
+        """A module of the game's folder that only some doors load, such as `words`."""
+        return import_module(f"{self.modules[0].__package__}.{name}")
+
+    @functools.cached_property
+    def kernels(self) -> "Kernels":
+        from gopoo_env.games.compiler import Kernels  # importing Numba is slow
+
+        return Kernels(self)
+
+    def checked_action(self, action: Any) -> int:
+        return whole_number("an action", action, 0, len(self.action_names) - 1)
+
+    def action_name(self, action: Any) -> str:
+        """The name of an action, which `parse_action` reads back."""
+        return self.action_names[self.checked_action(action)]
+
+    def parse_action(self, text: str) -> int:
+        """The action with this name."""
+        if text not in self.action_names:
+            raise ValueError(f"{brief(text)} is no action; try {', '.join(self.action_names)}")
+        return self.action_names.index(text)
+
+    def illegal_message(self, who: str, action: int, legal_bits: int) -> str:
+        names = self.action_names
+        legal = ", ".join(f"{a} ({names[a]})" for a in actions_in(legal_bits))
+        return f"{who} may not take action {action} ({names[action]}) now; legal actions: {legal}"
+
+
+@functools.lru_cache(maxsize=1 << 17)
+def actions_in(legal_bits: int) -> tuple[int, ...]:
+    return tuple(action for action in range(legal_bits.bit_length()) if legal_bits >> action & 1)

@@ -1,0 +1,73 @@
+"""One seat's side of a game."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gopoo_env._checks import seed_or_entropy
+from gopoo_env.games.chronicle import History, Origin
+from gopoo_env.games.record import LIVE
+from gopoo_env.games.result import Result
+from gopoo_env.games.setup import Setup
+
+if TYPE_CHECKING:
+    from gopoo_env.games.game import Game
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """All that a seat has seen. It holds no hidden card and no link to the game."""
+
+    seat: int
+    observation: np.ndarray = field(repr=False)
+    action_mask: np.ndarray = field(repr=False)
+    history: History = field(repr=False)
+    setup: Setup = field(repr=False)
+    _concealed: bytes = field(repr=False)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.setup.options.to_dict()
+
+    @property
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self.action_mask).tolist()
+
+    @property
+    def fields(self) -> dict[str, np.ndarray]:
+        """The observation, decoded."""
+        return self.setup.observed.decode(self.observation)
+
+    @property
+    def result(self) -> Result | None:
+        """The public result, once the game is over."""
+        table = self.setup.new_tables(1, self._concealed)[0]
+        return None if table["status"] == LIVE else Result.of(table)
+
+    def fully_observed(self) -> "View":
+        """This view with the memory that `memory=False` leaves out, which its history implies."""
+        setup = self.setup.fully_observed()
+        if setup.observed.size == self.setup.observed.size:
+            return self
+        game = setup.game_class._from_origin(setup, Origin(self._concealed))
+        return replace(self, setup=setup, observation=game.observe(self.seat)[0])
+
+    def text(self) -> str:
+        """The situation, recent events and legal moves in plain words."""
+        return self.setup.spec.part("words").describe(self)
+
+    def sample(self, seed: int | None = None) -> "Game":
+        """A game that looks the same from this seat, with the hidden cards dealt anew.
+
+        It depends on the view and the seed alone. It respects all that is public, but is not
+        the exact posterior.
+        """
+        origin = Origin(self.sample_tables(1, seed).tobytes(), (), self.seat, self.history)
+        return self.setup.game_class._from_origin(self.setup, origin)
+
+    def sample_tables(self, count: int, seed: int | None) -> np.ndarray:
+        """Many samples at once, as state records for compiled rollouts."""
+        tables = self.setup.new_tables(count, self._concealed)
+        self.setup.spec.kernels.imagine_all(tables, self.seat, np.uint64(seed_or_entropy(seed)))
+        return tables
