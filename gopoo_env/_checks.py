@@ -22,7 +22,7 @@ def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
     """`value` as an int. NumPy integers and 0-d arrays count; bools and floats do not."""
     wanted = f"{name} must be a whole number from {lowest:,} to {highest:,}"
     try:
-        if isinstance(value, bool | np.bool_) or getattr(value, "ndim", 0):
+        if isinstance(value, bool | np.bool_) or getattr(value, "shape", ()) != ():
             raise TypeError
         number = operator.index(value)
     except TypeError:

@@ -43,7 +43,10 @@ class NativeVecEnv(VecEnv):
         self._lengths = np.zeros(learner.count, np.int64)
         self._started = time.time()
         super().__init__(learner.count, vector_space(setup.observed), Discrete(setup.num_actions))
-        self.metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
+        self.metadata: dict[str, Any] = {
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+        }
 
     def seed(self, seed: int | None = None) -> list[Any]:
         """Takes effect at the next reset: table i gets seed + i."""
@@ -71,7 +74,9 @@ class NativeVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        infos = [{"illegal_action": 0, "TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [
+            {"illegal_action": 0, "TimeLimit.truncated": False} for _ in range(self.num_envs)
+        ]
         if dones.any():
             finished = np.flatnonzero(dones)
             self._describe_endings(finished, truncated, infos)
@@ -125,7 +130,10 @@ class NativeVecEnv(VecEnv):
         learner, elapsed = self._learner, round(time.time() - self._started, 6)
         forfeited, won = learner.seat_flag("offenders"), learner.seat_flag("winners")
         for index, observation in zip(finished.tolist(), learner.observe(finished)[0], strict=True):
-            episode = {"r": float(self._returns[index]), "l": int(self._lengths[index])}
+            episode: dict[str, Any] = {
+                "r": float(self._returns[index]),
+                "l": int(self._lengths[index]),
+            }
             infos[index] = {
                 "illegal_action": int(forfeited[index]),
                 "TimeLimit.truncated": bool(truncated[index]),

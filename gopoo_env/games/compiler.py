@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -25,6 +26,7 @@ Kernel = Callable[..., Any]
 
 # Rules allocate nothing, so they need no reference counting.
 _as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
+_IMPORT = re.compile(r"^from gopoo_env\.games\.([\w.]+) import", re.MULTILINE)
 _compiling = threading.RLock()
 
 
@@ -77,19 +79,24 @@ class Kernels:
 
     @functools.cached_property
     def _fingerprint(self) -> str:
+        """A hash of every source file that the compiled code can draw on."""
         digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
-        folders = {
-            Path(inspect.getfile(module)).parent for module in (kernels, *self._spec.modules)
-        }
-        for source in sorted(path for folder in folders for path in folder.glob("*.py")):
-            text = source.read_bytes()
-            # Compiled code, and the constants that it reads; rewording a message costs nothing.
-            if source.name not in _NEVER_COMPILED:
-                digest.update(text)
+        roots = (sys.modules[__name__], kernels, *self._spec.modules)
+        for source in _sources({Path(inspect.getfile(module)) for module in roots}):
+            digest.update(source.read_bytes())
         return digest.hexdigest()[:16]
 
 
-_NEVER_COMPILED = {"words.py", "picture.py"}
+def _sources(paths: set[Path]) -> list[Path]:
+    """These files, and all of `games` that they import at their top level, directly or not."""
+    games, unread = Path(__file__).parent, list(paths)
+    while unread:
+        for module in _IMPORT.findall(unread.pop().read_text(encoding="utf-8")):
+            path = games.joinpath(*module.split(".")).with_suffix(".py")
+            if path not in paths and path.exists():
+                paths.add(path)
+                unread.append(path)
+    return sorted(paths)
 
 
 def _parameters(function: Kernel) -> list[Any]:

@@ -31,7 +31,7 @@ class GoPooOptions(Options):
 
     @classmethod
     def checked(cls, given: dict[str, Any]) -> dict[str, Any]:
-        options = super().checked(given) | {
+        options: dict[str, Any] = super().checked(given) | {
             "deck": read_deck(given["deck"]),
             "repeat_asks": flag("repeat_asks", given["repeat_asks"]),
             "ending": one_of("ending", given["ending"], ("last_draw", "play_on")),

@@ -34,7 +34,7 @@ def mover_count(table: Table) -> int:
 
 @rule
 def open_game(table: Table) -> None:
-    # Sort the deck first, so that the deal depends on the seed alone. `face_up` is free to count in.
+    # Sort the deck first, counting in `face_up`, so that the deal depends on the seed alone.
     for card in range(KINDS):
         table["face_up"][card] = 0
     for place in range(table["deck_size"]):
