@@ -3,16 +3,16 @@
 import numpy as np
 
 from gopoo_env.agents.policy import Policy
-from gopoo_env.games.record import LEVELS, RANDOM
+from gopoo_env.games.record import RANDOM
 from gopoo_env.games.setup import Setup
 
 
 class Bot(Policy):
-    """`random`, `easy`, `normal` or `smart`. They read the full observation."""
+    """One of a game's `spec.bots`. They read the full observation."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         super().__init__(name, setup, seed)
-        self.level = LEVELS.index(name)
+        self.level = setup.spec.bots.index(name)
 
     def checked(self, observation: np.ndarray) -> np.ndarray:
         if self.level == RANDOM and np.shape(observation)[-1:] == (self.setup.observed.size,):

@@ -66,7 +66,7 @@ def agent_for(agent: Any, setup: Setup, seed: int | None = None) -> Any:
 
 def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
     name = text.strip().lower()
-    if name in LEVELS:
+    if name in setup.spec.bots:
         return Bot(name, setup, seed)
     if Path(name).suffix in (".safetensors", ".zip"):
         raise NotImplementedError

@@ -8,7 +8,7 @@ from gopoo_env._checks import flag, one_of, whole_number, whole_numbers
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.threads import MAX_THREADS, Crew
 from gopoo_env.games.game import warn_of_forfeit
-from gopoo_env.games.record import LEVELS, RANDOM, SEATS
+from gopoo_env.games.record import RANDOM, SEATS
 from gopoo_env.games.setup import Setup
 
 
@@ -97,7 +97,8 @@ class BatchEnv:
 
     def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
         """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
-        number = LEVELS.index(one_of("the bot's level", level, LEVELS))
+        bots = self.setup.spec.bots
+        number = bots.index(one_of("the bot's level", level, bots))
         tables, kernels = self._live_tables(), self.setup.spec.kernels
         where = self._everywhere if where is None else self._checked_where(where)
         actions = np.zeros(self._legal.shape, np.int64)

@@ -112,4 +112,4 @@ def _restore(pickle_format: int, game: str, options: dict[str, Any]) -> Setup:
     return set_up(game, **options)
 
 
-shared_setup: Callable[[type["Game"], Options], Setup] = functools.lru_cache(maxsize=256)(Setup)
+shared_setup: Callable[..., Setup] = functools.lru_cache(maxsize=256)(Setup)

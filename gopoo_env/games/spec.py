@@ -40,6 +40,7 @@ class GameSpec:
     layout: Layout  # the full observation
     action_names: tuple[str, ...]
     card_names: tuple[str, ...]
+    bots: tuple[str, ...]  # the compiled ones, by number: `record.LEVELS`, then the game's own
     habits: tuple[str, ...]  # what `note_habits` and `note_outcome` tally
     modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares
     read_deal: Callable[[Any, Any], tuple[bytes, ...]]  # (deal=, options) to a deck for each deal

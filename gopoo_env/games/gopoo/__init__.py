@@ -20,6 +20,7 @@ class Game(game.Game):
         layout=observation.FULL,
         action_names=cards.ACTION_NAMES,
         card_names=cards.CARD_NAMES,
+        bots=bots.NAMES,
         habits=habits.HABITS,
         modules=(rules, observation, hidden, bots, habits),
         read_deal=options.read_deal,

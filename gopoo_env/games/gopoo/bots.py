@@ -5,9 +5,10 @@ from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
 from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
 from gopoo_env.games.gopoo.smart import smart_turn
 from gopoo_env.games.marks import Counts, rule
-from gopoo_env.games.record import EASY, NORMAL, SEATS, SMART
+from gopoo_env.games.record import EASY, LEVELS, NORMAL, SEATS, SMART
 
-ATTACK_RATES = (0.0, 0.1, 0.3, 0.5)  # by level
+NAMES = (*LEVELS, "never-asks")
+ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0)  # by level
 ASK_BITS = (1 << CATEGORIES * (SEATS - 1)) - 1 << ASK
 GIVE_BITS = 0b11111 << GIVE + 1
 ATTACK_BITS = 0b1111 << ATTACK + 2
@@ -22,8 +23,10 @@ def bot_policy(level: int, seen: Counts, legal: int, facts: Counts, chances: Cou
         share_evenly(chances, legal & ASK_BITS, 0.5)
     elif level == NORMAL:
         share_evenly(chances, normal_turn(seen, legal), 1.0)
-    else:
+    elif level == SMART:
         share_evenly(chances, smart_turn(seen, legal, facts), 1.0)
+    else:
+        chances[DRAW] = 1.0
 
 
 @rule
@@ -32,7 +35,7 @@ def answer(level: int, legal: int, chances: Counts) -> None:
     rate = ATTACK_RATES[level] if attacks else 0.0
     if level != EASY:
         gifts &= -gifts  # the lowest
-    if level == SMART and attacks:
+    if level != EASY and attacks:
         attacks = 1 << nth_bit(attacks, count_bits(attacks) - 1)  # the costliest
     share_evenly(chances, gifts, 1.0 - rate)
     share_evenly(chances, attacks, rate)

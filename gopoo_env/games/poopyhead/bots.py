@@ -4,8 +4,9 @@ from gopoo_env.games.bits import share_evenly
 from gopoo_env.games.marks import Counts, rule
 from gopoo_env.games.poopyhead.cards import KINDS, PLAY, PRESS, WAIT
 from gopoo_env.games.poopyhead.observation import HAND
-from gopoo_env.games.record import EASY
+from gopoo_env.games.record import EASY, LEVELS
 
+NAMES = LEVELS
 REACTIONS = (0.0, 0.6, 0.8, 1.0)  # by level
 PLAY_BITS = (1 << KINDS) - 1 << PLAY
 
