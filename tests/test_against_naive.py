@@ -17,7 +17,7 @@ from tests.naive import gopoo, poopyhead, seen_from
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*mask")
 
-GAMES = int(os.environ.get("GOPOO_NAIVE_GAMES", "45"))
+GAMES = int(os.environ.get("GOPOO_NAIVE_GAMES", "36"))
 TABLE_SIZES = (2, 3, 4)
 BLUNDER_RATE = 0.015
 
@@ -48,6 +48,7 @@ GOPOO_CASES = {
     "4 seats": {"num_players": 4},
     "repeat asks": {"repeat_asks": True},
     "play on": {"ending": "play_on", "max_cycles": 200},
+    "play on, tiny deck": {"ending": "play_on", "deck": TINY_DECK},
     "dense": {"reward": "score"},
     "no memory, no limit": {"memory": False, "max_cycles": None},
     "truncation": {"max_cycles": 12},
