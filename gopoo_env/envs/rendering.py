@@ -4,6 +4,8 @@ from typing import Any, Self
 
 from gopoo_env._checks import brief, one_of, whole_number
 from gopoo_env.games.game import Game
+from gopoo_env.games.scene import Scene
+from gopoo_env.games.wording import Words, checked_language
 
 RENDER_MODES = ("ansi", "human")
 RENDER_FPS = 2
@@ -13,14 +15,21 @@ SPECTATOR = "spectator"
 class Renderer:
     """Shows the acting seat's view, unless `view` names a seat or the spectator."""
 
-    def __init__(self, mode: str | None = None, view: int | str | None = None) -> None:
+    def __init__(
+        self, mode: str | None = None, view: int | str | None = None, language: str = "en"
+    ) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         self.view = view
+        self.language = checked_language(language)
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> Self:
         """Removes the rendering arguments from a door's options."""
-        return cls(options.pop("render_mode", None), options.pop("render_view", None))
+        return cls(
+            options.pop("render_mode", None),
+            options.pop("render_view", None),
+            options.pop("render_language", "en"),
+        )
 
     def check_view(self, num_players: int) -> None:
         if isinstance(self.view, str) and self.view != SPECTATOR:
@@ -34,10 +43,9 @@ class Renderer:
 
     def render(self, game: Game, acting_seat: int) -> Any:
         self.require_mode()
-        if isinstance(self.view, str):
-            text = game.spec.part("words").describe_for_spectator(game)
-        else:
-            text = game.view(acting_seat if self.view is None else self.view).text()
+        viewer = acting_seat if self.view is None else self.view
+        scene = Scene.of_game(game, None if isinstance(viewer, str) else viewer)
+        text = Words.for_scene(scene, self.language).describe(scene)
         if self.mode == "ansi":
             return text
         print(text)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env._checks import brief, whole_number
+from gopoo_env._checks import whole_number
 from gopoo_env.games.layout import Layout
 from gopoo_env.games.marks import Table
 from gopoo_env.games.options import Options
@@ -73,10 +73,8 @@ class GameSpec:
         return self.action_names[self.checked_action(action)]
 
     def parse_action(self, text: str) -> int:
-        """The action with this name."""
-        if text not in self.action_names:
-            raise ValueError(f"{brief(text)} is no action; try {', '.join(self.action_names)}")
-        return self.action_names.index(text)
+        """The action with this name, whatever its case, spacing and punctuation."""
+        return import_module("gopoo_env.games.commands").action_named(text, self.action_names)
 
     def illegal_message(self, who: str, action: int, legal_bits: int) -> str:
         names = self.action_names

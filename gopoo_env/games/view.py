@@ -9,7 +9,9 @@ from gopoo_env._checks import seed_or_entropy
 from gopoo_env.games.chronicle import History, Origin
 from gopoo_env.games.record import LIVE
 from gopoo_env.games.result import Result
+from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.wording import Words
 
 if TYPE_CHECKING:
     from gopoo_env.games.game import Game
@@ -53,9 +55,19 @@ class View:
         game = setup.game_class._from_origin(setup, Origin(self._concealed))
         return replace(self, setup=setup, observation=game.observe(self.seat)[0])
 
-    def text(self) -> str:
-        """The situation, recent events and legal moves in plain words."""
-        return self.setup.spec.part("words").describe(self)
+    def text(self, language: str = "en") -> str:
+        """The situation, recent events and legal moves in plain words: "en" or "zh"."""
+        scene = Scene.of_view(self)
+        return Words.for_scene(scene, language).describe(scene)
+
+    def rules(self, language: str = "en") -> str:
+        """The rules under this game's options, fit for a prompt."""
+        return Words.for_setup(self.setup, language).rules()
+
+    def parse_action(self, text: str) -> int:
+        """The legal action that `text` means: by its name, or as `text()` words it."""
+        scene = Scene.of_view(self)
+        return Words.for_scene(scene).parse_action(scene, text)
 
     def sample(self, seed: int | None = None) -> "Game":
         """A game that looks the same from this seat, with the hidden cards dealt anew.
