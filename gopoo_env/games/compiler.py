@@ -1,9 +1,7 @@
 """Compiles a game's kernels for the CPU with Numba, each on first use."""
 
 import functools
-import hashlib
 import inspect
-import re
 import sys
 import threading
 from collections.abc import Callable
@@ -14,10 +12,10 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from gopoo_env.games import kernels
+from gopoo_env.games import kernels, vectors
 from gopoo_env.games.compile_cache import attach_cache
+from gopoo_env.games.fingerprint import fingerprint
 from gopoo_env.games.linker import Linker
-from gopoo_env.games.vectors import VECTOR_RULES
 
 if TYPE_CHECKING:
     from gopoo_env.games.spec import GameSpec
@@ -26,7 +24,8 @@ Kernel = Callable[..., Any]
 
 # Rules allocate nothing, so they need no reference counting.
 _as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
-_IMPORT = re.compile(r"^from gopoo_env\.games\.([\w.]+) import", re.MULTILINE)
+# These shape the machine code too. They are read as they are imported.
+_TOOLS = tuple(Path(file).read_bytes() for file in (__file__, vectors.__file__))
 _compiling = threading.RLock()
 
 
@@ -41,7 +40,7 @@ class Kernels:
         else:
             # Vector moves would slip past the bounds checks, so those runs keep the plain loop.
             checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
-            self._linker = Linker(spec, _as_rule, {} if checked else VECTOR_RULES)
+            self._linker = Linker(spec, _as_rule, {} if checked else vectors.VECTOR_RULES)
 
     def __getattr__(self, name: str) -> Kernel:
         if name.startswith("_"):
@@ -56,7 +55,8 @@ class Kernels:
             if self._interpreted:
                 return _interpret(linked, function)
             # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
-            linked.__qualname__ += f"_{self._fingerprint}"
+            checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+            linked.__qualname__ += "_" + fingerprint(linked, self._spec.dtype, checked, _TOOLS)
             # A single table's step is shorter than handing over the GIL would be.
             nogil = not function.__name__.endswith("_one")
             dispatcher = numba.njit(nogil=nogil, error_model="numpy")(linked)
@@ -76,27 +76,6 @@ class Kernels:
             numba.from_dtype(self._spec.dtype) if element == "table" else getattr(numba, element)
         )
         return numba.types.Array(scalar, dimensions[0], "C") if dimensions else scalar
-
-    @functools.cached_property
-    def _fingerprint(self) -> str:
-        """A hash of every source file that the compiled code can draw on."""
-        digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
-        roots = (sys.modules[__name__], kernels, *self._spec.modules)
-        for source in _sources({Path(inspect.getfile(module)) for module in roots}):
-            digest.update(source.read_bytes())
-        return digest.hexdigest()[:16]
-
-
-def _sources(paths: set[Path]) -> list[Path]:
-    """These files, and all of `games` that they import at their top level, directly or not."""
-    games, unread = Path(__file__).parent, list(paths)
-    while unread:
-        for module in _IMPORT.findall(unread.pop().read_text(encoding="utf-8")):
-            path = games.joinpath(*module.split(".")).with_suffix(".py")
-            if path not in paths and path.exists():
-                paths.add(path)
-                unread.append(path)
-    return sorted(paths)
 
 
 def _parameters(function: Kernel) -> list[Any]:
