@@ -32,12 +32,16 @@ def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
     return number
 
 
+def as_array(name: str, values: Any) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise ValueError(f"{name} must be an array, not rows of uneven length") from None
+
+
 def whole_numbers(name: str, values: Any, shape: tuple[int, ...], highest: int) -> np.ndarray:
     """`values` as a private int64 array, each from 0 to `highest`, safe for compiled code."""
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{name} must have shape {shape}, not rows of uneven length") from None
+    array = as_array(name, values)
     if array.dtype.kind not in "iu":
         raise TypeError(f"{name} must be integers, not {array.dtype}: {brief(values)}")
     if array.shape != shape:
@@ -46,7 +50,7 @@ def whole_numbers(name: str, values: Any, shape: tuple[int, ...], highest: int) 
     unsigned = numbers.view(np.uint64)  # negatives become huge, so one pass checks both ends
     if numbers.size and unsigned.max() > highest:
         at = [int(index) for index in np.argwhere(unsigned > highest)[0]]
-        raise ValueError(f"{name} must be from 0 to {highest}, but {name}{at} is {array[*at]}")
+        raise ValueError(f"{name} must be from 0 to {highest}, but entry {at} is {array[*at]}")
     return numbers
 
 

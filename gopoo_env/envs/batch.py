@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env._checks import flag, one_of, whole_number, whole_numbers
+from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.threads import MAX_THREADS, Crew
 from gopoo_env.games.game import warn_of_forfeit
@@ -112,7 +112,7 @@ class BatchEnv:
     def observe(self, seats: Any) -> np.ndarray:
         """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
         tables, count = self._live_tables(), self.num_envs
-        if np.ndim(seats) == 0:
+        if as_array("seats", seats).ndim == 0:
             seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
         shape = (count, *np.shape(seats)[1:2])
         seats = whole_numbers("seats", seats, shape, self.num_players - 1)
@@ -170,7 +170,8 @@ class BatchEnv:
         if not self._dealt:
             raise not_reset()
         setup = self.setup
-        if setup.movers == 1 and isinstance(actions, np.ndarray) and actions.ndim == 1:
+        actions = as_array("actions", actions)
+        if setup.movers == 1 and actions.shape == (self.num_envs,):
             actions = actions[:, None]
         actions = whole_numbers("actions", actions, self._legal.shape, setup.num_actions - 1)
         wrong = setup.spec.kernels.first_illegal(self._legal, actions)
@@ -183,7 +184,7 @@ class BatchEnv:
         return actions
 
     def _checked_where(self, where: Any) -> np.ndarray:
-        chosen, shape = np.asarray(where), self._legal.shape
+        chosen, shape = as_array("where", where), self._legal.shape
         if chosen.dtype != bool:
             raise TypeError(f"where must be an array of bools, not of {chosen.dtype}")
         if chosen.shape not in (shape, shape[:1]):

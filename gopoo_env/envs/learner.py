@@ -47,6 +47,7 @@ class LearnerTables:
     def deal(self, which: np.ndarray, seeds: np.ndarray | None = None, deal: Any = None) -> None:
         """Starts these tables' next games, or those of `seeds`, up to the learner's first move."""
         setup, seated = self.setup, self.seated
+        self.dealt = False  # if an opponent raises, the tables are half played, and need a reset
         for _ in range(MAX_REDEALS):
             if seeds is None:
                 seeds = setup.next_seeds(seated.tables["seed"][which])
@@ -60,7 +61,6 @@ class LearnerTables:
             if not len(which):
                 self.dealt = True
                 return
-        self.dealt = False
         raise ValueError(
             f"{MAX_REDEALS} games in a row ended before the learner's first move: "
             "raise max_cycles, use a larger deck, or choose an earlier seat"

@@ -53,6 +53,8 @@ class NativeVectorEnv(VectorEnv):
             raise ValueError("a chosen deal or a reset_mask needs vectorization_mode='sync'")
         fresh = seed is not None or not learner.dealt
         learner.deal(learner.everyone, table_seeds(seed, self.num_envs) if fresh else None)
+        if self.render_mode == "human":
+            self.render()
         return self._look()
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:

@@ -1,7 +1,9 @@
 """Reads the `deck` option: a mapping, or the path of a TOML file."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,16 +27,24 @@ def read_deck(deck: Any) -> Deck:
             "deck must be a mapping like {'person': [4, 3, 2, 1, 1], ...} "
             f"or the path of a TOML file, not {brief(deck)}"
         )
-    text = read_text(deck, MAX_FILE_BYTES, "deck file")
+    # Pasted text and Chinese keyboards bring spaces and punctuation that TOML does not know.
+    text = unicodedata.normalize("NFKC", read_text(deck, MAX_FILE_BYTES, "deck file"))
     try:
-        # Text pasted from a page or a word processor brings spaces that TOML does not know.
-        return _checked(tomllib.loads(text.replace("\u00a0", " ").replace("\u3000", " ")))
+        return _checked(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise ValueError(
-            f"the deck file {deck} is not TOML: {error}. A line reads: person = [4, 3, 2, 1, 1]"
+            f"the deck file {deck} is not TOML{_near(error, text)}: {error}. "
+            "A line reads: person = [4, 3, 2, 1, 1]"
         ) from None
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"in the deck file {deck}: {error}") from None
+
+
+def _near(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """The entry that the parser stopped in, which shows its key."""
+    line = re.search(r"at line (\d+)", str(error))
+    read = [each for each in text.split("\n")[: line and int(line[1])] if each.strip()]
+    return f" near {brief(read[-1].strip())}" if read else ""
 
 
 def _checked(deck: Mapping[Any, Any]) -> Deck:
