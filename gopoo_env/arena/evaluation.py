@@ -10,10 +10,13 @@ import numpy as np
 
 from gopoo_env._checks import MAX_SEED, whole_number
 from gopoo_env._version import __version__
-from gopoo_env.agents import agent_for, load_opponents, name_of
+from gopoo_env.agents import AgentError, agent_for, load_opponents, name_of
 from gopoo_env.agents.loading import checked_options
-from gopoo_env.arena.matches import Outcomes, blocks_of, play_block
-from gopoo_env.arena.statistics import Interval, mean_interval, rate_interval
+from gopoo_env.arena.jobs import Failure, Job
+from gopoo_env.arena.matches import Outcomes, blocks_of
+from gopoo_env.arena.names import printable
+from gopoo_env.arena.statistics import Interval, mean_interval, rate_interval, signed_interval
+from gopoo_env.arena.workers import pool_of
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
@@ -54,7 +57,7 @@ class Report:
 
     @property
     def mean_reward_ci(self) -> Interval:
-        return mean_interval(self.rewards)
+        return mean_interval(self.rewards) if self.setup.dense else signed_interval(self.rewards)
 
     @property
     def truncated(self) -> int:
@@ -78,14 +81,9 @@ class Report:
     def scores(self) -> np.ndarray:
         return self.outcomes.scores
 
-    def to_dict(self) -> dict[str, Any]:
-        spec = self.setup.spec
+    def figures(self) -> dict[str, Any]:
+        """What was measured, as JSON can hold it."""
         return {
-            "format": REPORT_FORMAT,
-            "agent": self.agent,
-            "against": list(self.against),
-            "game": spec.name,
-            "num_players": self.setup.num_players,
             "games": self.games,
             "win_rate": self.win_rate,
             "win_rate_ci": list(self.win_rate_ci),
@@ -95,21 +93,27 @@ class Report:
             "truncated": self.truncated,
             "illegal": self.illegal,
             "opponent_illegal": self.opponent_illegal,
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        spec = self.setup.spec
+        return {
+            "format": REPORT_FORMAT,
+            "agent": self.agent,
+            "against": list(self.against),
+            "game": spec.name,
+            "num_players": self.setup.num_players,
+            **self.figures(),
             "options": self.setup.options.to_dict(),
             "seed": self.seed,
-            "versions": {
-                "gopoo_env": __version__,
-                "environment": f"{spec.name}_v{spec.version}",
-                "numpy": np.__version__,
-                "numba": version("numba"),
-            },
+            "versions": versions() | {"environment": f"{spec.name}_v{spec.version}"},
         }
 
     def __str__(self) -> str:
         (low, high), (least, most) = self.win_rate_ci, self.mean_reward_ci
         table = ", ".join(self.against if len(set(self.against)) > 1 else self.against[:1])
         return (
-            f"{self.agent} against {table}: {self.setup.spec.title}, "
+            f"{printable(self.agent)} against {printable(table)}: {self.setup.spec.title}, "
             f"{self.setup.num_players} players, {self.games:,} games, seed {self.seed}\n"
             f"  win rate     {self.win_rate:.1%}  (95% interval {low:.1%} to {high:.1%}; "
             f"par {self.par:.1%})\n"
@@ -117,6 +121,10 @@ class Report:
             f"  truncated {self.truncated:,}, forfeited {self.illegal:,}, "
             f"forfeited by opponents {self.opponent_illegal:,}"
         )
+
+
+def versions() -> dict[str, str]:
+    return {"gopoo_env": __version__, "numpy": np.__version__, "numba": version("numba")}
 
 
 def evaluation_setup(game: str, num_players: int | None, options: Any) -> Setup:
@@ -137,11 +145,14 @@ def evaluate(
     options: dict[str, Any] | None = None,
     *,
     progress: Callable[[int, int], None] | None = None,
+    workers: int = 0,
+    ray: str | None = None,
 ) -> Report:
     """Seats `agent` once among copies of `against`, and plays each deal from every seat.
 
     `num_players` is 2 unless given here or in `options`. `games` is rounded up to whole deals.
-    `progress` is called with the games played and the total.
+    `progress` is called with the games played and the total. `workers` processes, or the Ray
+    cluster at the address `ray`, share out the games, with the same result as this process alone.
 
     >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
     True
@@ -150,10 +161,22 @@ def evaluate(
     deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / setup.num_players)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     agents = [agent_for(agent, setup), *load_opponents(against, setup)]
-    played = []
-    for block in blocks_of(deals):
-        played.append(play_block(setup, agents, seed, block))
-        if progress:
-            progress(block.stop * setup.num_players, deals * setup.num_players)
+    played: dict[int, Outcomes] = {}
+    done = 0
+    with pool_of(workers, ray) as pool:
+        others = against if isinstance(against, list | tuple) else [against] * len(agents[1:])
+        sources = [agent, *others]
+        packed = tuple(map(pool.packed, agents, sources))
+        jobs = (
+            (block.start, Job(setup, packed, seed, block)) for block in blocks_of(deals, agents)
+        )
+        for first_deal, result in pool.results(jobs):
+            if isinstance(result, Failure):
+                raise result.error or AgentError(result.message)
+            played[first_deal] = result
+            done += result.won.size
+            if progress:
+                progress(done, deals * setup.num_players)
     name, *opponents = map(name_of, agents)
-    return Report(name, tuple(opponents), setup, seed, Outcomes.joined(played))
+    outcomes = Outcomes.joined(played[first_deal] for first_deal in sorted(played))
+    return Report(name, tuple(opponents), setup, seed, outcomes)

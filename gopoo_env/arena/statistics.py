@@ -1,4 +1,8 @@
-"""95% intervals. Games on one deal are not independent, so the unit is the deal."""
+"""95% intervals. Games on one deal are not independent, so the unit is the deal.
+
+The spread between deals is taken with two imaginary deals added, the worst and the best possible.
+They vanish among thousands, and keep a handful of games, or a clean sweep, from looking certain.
+"""
 
 import math
 
@@ -19,22 +23,26 @@ def t_quantile(degrees: int) -> float:
 
 
 def rate_interval(won: np.ndarray) -> Interval:
-    """Wilson's interval for (deals, seats) wins, on the number of games that they are worth."""
-    by_deal = won.mean(axis=1)
-    deals, rate = len(by_deal), float(by_deal.mean())
-    variance = float(by_deal.var(ddof=1)) if deals > 1 else 0.0
-    worth = float(deals)  # where the deals show no spread, each counts as one game
-    if variance > 1e-12:
-        worth = deals * rate * (1 - rate) / variance * (Z / t_quantile(deals - 1)) ** 2
+    """Wilson's interval for (deals, games) wins, on the independent games that they are worth."""
+    rate = float(won.mean())
+    padded = np.append(won.mean(axis=1), (0.0, 1.0))
+    worth = len(won) * float(padded.mean() * (1 - padded.mean()) / padded.var())
     centre = (rate + Z**2 / (2 * worth)) / (1 + Z**2 / worth)
     half = Z * math.sqrt(rate * (1 - rate) / worth + Z**2 / (4 * worth**2)) / (1 + Z**2 / worth)
     return min(rate, max(0.0, centre - half)), max(rate, min(1.0, centre + half))
 
 
 def mean_interval(values: np.ndarray) -> Interval:
-    """Student's interval for the mean of (deals, seats) values. One deal gives no bounds."""
+    """Student's interval for the mean of (deals, games) values. One deal gives no bounds."""
     by_deal = values.mean(axis=1)
     if len(by_deal) < 2:
         return -math.inf, math.inf
     half = t_quantile(len(by_deal) - 1) * float(by_deal.std(ddof=1)) / math.sqrt(len(by_deal))
     return float(by_deal.mean()) - half, float(by_deal.mean()) + half
+
+
+def signed_interval(values: np.ndarray) -> Interval:
+    """Like `mean_interval`, for values from -1 to 1, such as differences between wins."""
+    mean = float(values.mean())
+    low, high = mean_interval(np.append(values.mean(axis=1), (-1.0, 1.0))[:, None])
+    return min(mean, max(-1.0, low)), max(mean, min(1.0, high))

@@ -7,12 +7,13 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate
+from gopoo_env.cli import evaluate, ladder
 
 USER_MISTAKE, INTERRUPTED = 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("eval")(evaluate.command)
+app.command("ladder")(ladder.command)
 
 
 @app.callback(invoke_without_command=True)

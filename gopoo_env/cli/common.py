@@ -19,6 +19,10 @@ OptionFlags = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="NAME=VALUE", help="A game option, such as rounds=3."),
 ]
+RayFlag = Annotated[
+    str | None,
+    typer.Option("--ray", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."),
+]
 AGENT_HELP = "A name such as smart, a .safetensors or SB3 .zip file, or module:attribute."
 
 

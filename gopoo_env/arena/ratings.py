@@ -1,0 +1,59 @@
+"""Bradley-Terry ratings on the Elo scale, with intervals from a bootstrap over deals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+
+import numpy as np
+
+from gopoo_env._extras import needs_extra
+from gopoo_env.arena.matches import Outcomes
+from gopoo_env.arena.statistics import Interval
+
+ANCHOR_RATING = 1000
+POINTS_PER_LOG_ODDS = 400 / math.log(10)
+RESAMPLES = 500
+
+
+def fitter() -> ModuleType:
+    with needs_extra("ratings", "Fitting ratings"):
+        import choix
+    return choix
+
+
+def ratings(
+    names: Sequence[str], matches: Mapping[tuple[str, str], Outcomes], anchor: str, seed: int
+) -> dict[str, tuple[float, Interval]]:
+    """Each agent's rating and its 95% interval, from matches (agent, against) on the same deals.
+
+    Every agent is granted one imaginary win over every other, so that a clean sweep has a finite
+    rating. The bootstrap is the Bayesian one, which weighs deals at random instead of redrawing
+    them. It weighs the imaginary wins too, so that a sweep's interval does not shrink to a point.
+    """
+    choix, wins = fitter(), _wins_by_deal(names, matches)
+    imaginary = 1 - np.eye(len(names))
+    fitted = choix.ilsr_pairwise_dense(wins.sum(axis=0) + imaginary, max_iter=10_000)
+    generator, fits = np.random.default_rng(seed), [fitted]
+    for _ in range(RESAMPLES):
+        weighed = np.tensordot(generator.exponential(size=len(wins)), wins, 1)
+        weighed += generator.exponential(size=imaginary.shape) * imaginary
+        fits.append(choix.ilsr_pairwise_dense(weighed, 0, fitted, max_iter=10_000, tol=1e-3))
+    strengths = np.array(fits)
+    points = ANCHOR_RATING + POINTS_PER_LOG_ODDS * (strengths - strengths[:, [names.index(anchor)]])
+    lows, highs = np.percentile(points[1:], (2.5, 97.5), axis=0)
+    # Rounded, so that the last bits of one machine's linear algebra do not show in a report.
+    rows = np.round([points[0], lows, highs], 1).T.tolist()
+    return {name: (row[0], (row[1], row[2])) for name, row in zip(names, rows, strict=True)}
+
+
+def _wins_by_deal(names: Sequence[str], matches: Mapping[tuple[str, str], Outcomes]) -> np.ndarray:
+    """[deal, i, j] is how often i beat j: in each game, every winner beats every loser."""
+    deals, seats = next(iter(matches.values())).won.shape
+    wins = np.zeros((deals, len(names), len(names)))
+    for (agent, against), outcomes in matches.items():
+        if agent != against:
+            ours, theirs = names.index(agent), names.index(against)
+            won, others_won = outcomes.won, outcomes.opponents_won
+            wins[:, ours, theirs] += (won * (seats - 1 - others_won)).sum(axis=1)
+            wins[:, theirs, ours] += (~won * others_won).sum(axis=1)
+    return wins

@@ -1,0 +1,38 @@
+"""Finished blocks of games on disk, from which an interrupted ladder goes on."""
+
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gopoo_env._files import write_atomically
+from gopoo_env.arena.jobs import code_digest
+from gopoo_env.arena.matches import Outcomes
+from gopoo_env.games.setup import Setup
+
+BLOCK_FORMAT = 1
+
+
+def block_name(setup: Setup, digests: Sequence[str], seed: int, deals: range) -> str:
+    """Named by all that decides its games, so a block is never taken for another's."""
+    conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
+    text = json.dumps([*conditions, *digests, seed, deals.start, deals.stop])
+    return hashlib.sha256(text.encode()).hexdigest()[:32] + ".npz"
+
+
+def save_block(path: Path, outcomes: Outcomes) -> None:
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **outcomes._asdict())
+    write_atomically(path, packed.getvalue())
+
+
+def load_block(path: Path) -> Outcomes | None:
+    """None if it is missing or damaged, which costs only playing it again."""
+    try:
+        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+            return Outcomes(**arrays)
+    except Exception:  # a damaged file can raise anything
+        return None

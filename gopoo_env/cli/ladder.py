@@ -1,0 +1,89 @@
+"""`gopoo ladder`."""
+
+import json
+import sys
+from collections import Counter
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from gopoo_env.cli.common import AGENT_HELP, JsonFlag, RayFlag, SeedFlag, progress_bar
+from gopoo_env.games import GAMES
+
+AGENT_BROKE = 1
+
+
+def command(
+    out: Annotated[Path, typer.Option(help="The folder for the reports, and for resuming.")],
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(help=f"{AGENT_HELP} NAME=AGENT gives it a name.", show_default=False),
+    ] = None,
+    game: Annotated[
+        list[str] | None, typer.Option(help=f"{' or '.join(GAMES)}. Repeatable; default: all.")
+    ] = None,
+    players: Annotated[
+        list[int] | None, typer.Option(help="2, 3 or 4. Repeatable; default: all.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(help="Games in each match, if not the standard number.")
+    ] = None,
+    seed: SeedFlag = 0,
+    panel: Annotated[
+        list[str] | None, typer.Option(help="Replaces the reference panel. Repeatable.")
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes (default: one a core). 0 plays in this one.")
+    ] = None,
+    ray: RayFlag = None,
+    time_limit: Annotated[
+        int | None,
+        typer.Option(help="Seconds for a block of games, after which its agent counts as broken."),
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ignore games saved in --out.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run the standard benchmark: everyone against everyone and the reference panel."""
+    from gopoo_env.arena.ladder import run_ladder
+    from gopoo_env.arena.reports.terminal import print_standings
+    from gopoo_env.arena.reports.wording import troubles
+
+    flags = {"game": game, "num_players": players, "games": games, "time_limit": time_limit}
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    try:
+        with redirect_stdout(sys.stderr), progress_bar("Playing") as progress:
+            results = run_ladder(
+                agents or (),
+                out,
+                seed=seed,
+                panel=panel or None,
+                workers=workers,
+                ray=ray,
+                fresh=fresh,
+                progress=progress,
+                **given,
+            )
+    except KeyboardInterrupt:
+        print("gopoo: stopped. Run it again, without --fresh, to go on from here.", file=sys.stderr)
+        raise
+    if as_json:
+        print(json.dumps(results, indent=2))
+    else:
+        print_standings(results, Console(highlight=False))
+        print(f"\nThe report is {out / 'report.html'}, with JSON and CSV beside it.")
+    for agent, where, error in troubles(results):
+        print(f"gopoo: {agent} is left out of {where}: {error}", file=sys.stderr)
+    for note in results["notes"]:
+        print(f"gopoo: {note}", file=sys.stderr)
+    if _any_broke(results["tables"]):
+        raise typer.Exit(AGENT_BROKE)
+
+
+def _any_broke(tables: list[dict[str, Any]]) -> bool:
+    """An agent that loads at only some tables, as a network for one game does, is not broken."""
+    rows = [row for table in tables for row in table["broken"]]
+    absences = Counter(row["agent"] for row in rows)
+    return any(row["stage"] == "play" or absences[row["agent"]] == len(tables) for row in rows)
