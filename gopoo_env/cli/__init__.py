@@ -7,13 +7,14 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate, ladder
+from gopoo_env.cli import evaluate, ladder, serve
 
 USER_MISTAKE, INTERRUPTED = 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("eval")(evaluate.command)
 app.command("ladder")(ladder.command)
+app.command("serve")(serve.command)
 
 
 @app.callback(invoke_without_command=True)

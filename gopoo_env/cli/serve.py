@@ -1,0 +1,52 @@
+"""`gopoo serve`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gopoo_env.cli.common import AGENT_HELP
+
+
+def command(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on; 0.0.0.0 lets other devices in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8000,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where rooms are kept (default: your settings folder)."),
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=PATH", help=f"An agent that hosts may seat. {AGENT_HELP}"),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A domain name that leads here, as behind a proxy."),
+    ] = None,
+    pace: Annotated[float, typer.Option(help="Seconds that a bot pauses on its turn.")] = 1.2,
+    tick: Annotated[float, typer.Option(help="Seconds in a tick of a real-time game.")] = 1.0,
+) -> None:
+    """Play in the browser, with friends, bots and your own agents."""
+    from gopoo_env.web import Settings, serve
+
+    logging.basicConfig(format="gopoo: %(message)s")
+    folder = data or typer.get_app_dir("gopoo-env")
+    settings = Settings(pace=pace, tick=tick)
+    serve(folder, host, port, named_agents(agent or []), allow_host or (), settings)
+
+
+def named_agents(flags: list[str]) -> dict[str, str]:
+    agents: dict[str, str] = {}
+    for flag in flags:
+        name, _, source = (part.strip() for part in flag.partition("="))
+        if not source:
+            raise ValueError(
+                f"--agent takes NAME=PATH, such as mine=best.safetensors, not {flag!r}"
+            )
+        if name in agents:
+            raise ValueError(f"--agent gives the name {name!r} twice")
+        agents[name] = str(Path(source).expanduser()) if source.startswith("~") else source
+    return agents

@@ -1,0 +1,92 @@
+"""The web application: the page, its words, and the socket, for our own origin alone."""
+
+import ipaddress
+import json
+import mimetypes
+import socket
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI, Response, WebSocket
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gopoo_env.web.connection import Connection
+from gopoo_env.web.hall import Hall
+from gopoo_env.web.messages import catalogue
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",  # revalidated, so that an upgrade never meets an old script
+}
+
+
+def make_app(hall: Hall, host_names: Iterable[str]) -> ASGIApp:
+    # Some Windows registries call scripts text/plain, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
+    app = FastAPI(openapi_url=None)
+    words = json.dumps(catalogue(hall.cast), ensure_ascii=False)
+
+    @app.get("/catalogue.json")
+    async def get_catalogue() -> Response:
+        return Response(words, media_type="application/json")
+
+    @app.websocket("/socket")
+    async def open_socket(socket: WebSocket) -> None:
+        await Connection(socket, hall).run()
+
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    machine = socket.gethostname()
+    names = ("localhost", machine, f"{machine}.local", *host_names)
+    return OwnOriginOnly(app, {name.lower() for name in names})
+
+
+class OwnOriginOnly:
+    """Refuses sockets opened by other sites' pages, and names that are not ours.
+
+    The second check stops a site that points its own name at this machine (DNS rebinding).
+    """
+
+    def __init__(self, app: ASGIApp, host_names: Collection[str]) -> None:
+        self._app = app
+        self._host_names = host_names
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        if objection := self._objection(scope):
+            await PlainTextResponse(objection, 403)(scope, receive, send_with_headers)
+        else:
+            await self._app(scope, receive, send if _is_socket(scope) else send_with_headers)
+
+    def _objection(self, scope: Scope) -> str | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        if not self._is_ours(host):
+            return "This server does not answer to that name. Add it with --allow-host."
+        if _is_socket(scope):
+            # Browsers always send an origin. A program that sends none acts for nobody else.
+            if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+                return "Sockets are accepted only from this server's own page."
+            if scope["path"] != "/socket":
+                return "The socket is at /socket."
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            return name in self._host_names or bool(ipaddress.ip_address(name))
+        except ValueError:
+            return False
+
+
+def _is_socket(scope: Scope) -> bool:
+    return scope["type"] == "websocket"

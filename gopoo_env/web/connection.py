@@ -1,0 +1,179 @@
+"""One browser's socket: its requests in, and its seat's messages out."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+
+from fastapi import WebSocket, WebSocketDisconnect
+
+from gopoo_env.games.wording import LANGUAGES
+from gopoo_env.web import messages
+from gopoo_env.web.allowance import Allowance
+from gopoo_env.web.hall import Hall
+from gopoo_env.web.player import Player
+from gopoo_env.web.protocol import (
+    Command,
+    Create,
+    Fill,
+    Hello,
+    Join,
+    Message,
+    Move,
+    Refusal,
+    Request,
+    Resume,
+    Speak,
+    parse,
+)
+from gopoo_env.web.room import Room
+
+BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
+WHOLE_GAME_COST = 5  # a request for a whole game's events counts as this many messages
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Connection:
+    """Its seat comes from its first request. No later one can name a seat to move for."""
+
+    room: Room
+    person: Player
+
+    def __init__(self, socket: WebSocket, hall: Hall) -> None:
+        self._socket = socket
+        self._hall = hall
+        self._address = socket.client.host if socket.client else ""
+        self._allowance = Allowance(hall.settings.messages_a_second, 1)
+        self._outbox: asyncio.Queue[str | None] = asyncio.Queue()  # None closes the socket
+        self._seated = self._dismissed = False
+        self._language = LANGUAGES[0]
+        self._told = (0, 0)  # a match's number, and how many of its events have been sent
+
+    async def run(self) -> None:
+        await self._socket.accept()
+        writer = asyncio.create_task(self._write())
+        try:
+            await self._read()
+        finally:
+            if self._seated:
+                self.room.disconnect(self.person, self)
+            self._outbox.put_nowait(None)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(writer, self._hall.settings.hello_limit)
+
+    # What the room asks of a link.
+
+    def show_room(self) -> None:
+        self._send(messages.seating(self.room, self.person, self._language))
+
+    def show_table(self) -> None:
+        match = self.room.match
+        if match is None:
+            return
+        view = match.views[self.room.seats.index(self.person)]
+        since = self._told[1] if self._told[0] == match.number else 0
+        self._told = (match.number, len(view.history))
+        names = messages.names_at(self.room, self._language)
+        clock = {"match": match.number, "step": match.step, "seconds": match.beat}
+        chosen = {"chosen": match.choices.get(view.seat)}
+        self._send(messages.table(view, names, self._language, since) | clock | chosen)
+
+    def notify(self, label: str, seat: int) -> None:
+        name = messages.names_at(self.room, self._language)[seat]
+        self._send(messages.notice(label, name, self._language))
+
+    def dismiss(self, refusal: Refusal) -> None:
+        """Says why, and closes the socket."""
+        if not self._dismissed:
+            self._dismissed = True
+            self._outbox.put_nowait(_encode(messages.refused(refusal, self._language, True)))
+            self._outbox.put_nowait(None)
+
+    # The inside.
+
+    def _send(self, message: Message) -> None:
+        if self._outbox.qsize() >= BACKLOG:
+            self.dismiss(Refusal("fell_behind"))
+        if not self._dismissed:
+            self._outbox.put_nowait(_encode(message))
+
+    async def _write(self) -> None:
+        with suppress(WebSocketDisconnect, RuntimeError):  # the other end has closed
+            while (text := await self._outbox.get()) is not None:
+                await self._socket.send_text(text)
+            await self._socket.close()
+
+    async def _read(self) -> None:
+        settings = self._hall.settings
+        try:
+            self._hall.note_connection(self._address)
+            async with asyncio.timeout(settings.hello_limit):
+                first = await self._receive()
+            if first is not None:
+                self._take_seat(parse(first, settings.message_bytes))
+        except TimeoutError:
+            self.dismiss(Refusal("no_hello", seconds=settings.hello_limit))
+        except Refusal as refusal:
+            self.dismiss(refusal)
+        while self._seated and (text := await self._receive()) is not None:
+            if self._allowance.exhausted():
+                self.dismiss(Refusal("too_fast", limit=settings.messages_a_second))
+            if self._dismissed:
+                return
+            self._allowance.spend()
+            try:
+                self._handle(parse(text, settings.message_bytes))
+            except Refusal as refusal:
+                self._send(messages.refused(refusal, self._language, final=False))
+
+    async def _receive(self) -> str | bytes | None:
+        message = await self._socket.receive()
+        if message["type"] != "websocket.receive":
+            return None
+        return message.get("text") or message.get("bytes") or ""
+
+    def _take_seat(self, request: Request) -> None:
+        if isinstance(request, Hello):
+            self._language = request.language
+        match request:
+            case Create():
+                self.room, self.person, token = self._hall.create(request, self._address)
+            case Join():
+                self.room, self.person, token = self._hall.join(request, self._address)
+            case Resume():
+                self.room, self.person, token = self._hall.resume(request)
+            case _:
+                raise Refusal("not_seated")
+        self._seated = True
+        self.room.heard_at = time.monotonic()
+        self._send({"type": "seated", "code": self.room.code, "token": token})
+        self.room.connect(self.person, self)
+
+    def _handle(self, request: Request) -> None:
+        room, person = self.room, self.person
+        room.heard_at = time.monotonic()
+        match request:
+            case Move():
+                room.move(person, request)
+                self._send(request.model_dump() | {"type": "accepted"})
+            case Fill():
+                room.fill(person, request.seat, request.agent)
+            case Speak():
+                self._allowance.spend(amount=WHOLE_GAME_COST - 1)
+                self._language, self._told = request.language, (0, 0)
+                self.show_room()
+                self.show_table()
+            case Command(type="start"):
+                room.start(person)
+            case Command(type="rematch"):
+                room.rematch(person)
+            case Command(type="back"):
+                room.welcome_back(person)
+            case Command(type="leave"):
+                self._hall.leave(room, person)
+            case Command(type="replay"):
+                self._allowance.spend(amount=WHOLE_GAME_COST - 1)
+                self._send(messages.replay(room, self._language))
+            case _:
+                raise Refusal("already_seated")

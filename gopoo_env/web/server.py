@@ -1,0 +1,132 @@
+"""Starting and stopping a server."""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import uvicorn
+
+from gopoo_env._checks import whole_number
+from gopoo_env._files import PathLike
+from gopoo_env.web.app import make_app
+from gopoo_env.web.cast import Cast
+from gopoo_env.web.hall import Hall
+from gopoo_env.web.settings import Settings
+from gopoo_env.web.store import Store
+
+DEFAULTS = Settings()
+FRAME_FACTOR = 16  # a message this many times over the limit is not read: its socket is closed
+PING_SECONDS = 10  # a connection that died without a word is noticed within twice this
+
+
+class Running(NamedTuple):
+    url: str
+    hall: Hall
+
+
+def serve(
+    data: PathLike,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    agents: Mapping[str, str] | None = None,
+    allow_hosts: Sequence[str] = (),
+    settings: Settings = DEFAULTS,
+) -> None:
+    """Prints the address, and serves until interrupted. `agents` maps names to files or modules."""
+
+    async def main() -> None:
+        async with running(data, host, port, agents, allow_hosts, settings) as (url, hall):
+            gc.freeze()  # or each full collection would walk Numba's objects, and stall every room
+            print(f"Play at {url} (Ctrl-C stops the server)")
+            if host in ("0.0.0.0", "::"):
+                named = f"http://{socket.gethostname()}:{url.rpartition(':')[2]}"
+                print(f"From other devices: {named}, or the same with this machine's IP address")
+            print(f"Rooms are kept in {hall.store.path} ({len(hall.rooms)} open)", flush=True)
+            await asyncio.Future()
+
+    _allow_many_sockets()
+    asyncio.run(main())
+
+
+@asynccontextmanager
+async def running(
+    data: PathLike,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    agents: Mapping[str, str] | None = None,
+    allow_hosts: Sequence[str] = (),
+    settings: Settings = DEFAULTS,
+) -> AsyncIterator[Running]:
+    """A server on the current event loop, while the block lasts. Port 0 is any free one."""
+    cast = Cast(agents or {})
+    with _listen(host, port) as listener, closing(Store(Path(data).expanduser())) as store:
+        async with cast.running():
+            hall = Hall(settings, store, cast)
+            config = uvicorn.Config(
+                make_app(hall, (host, *allow_hosts)),
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                ws_max_size=FRAME_FACTOR * settings.message_bytes,
+                ws_ping_interval=PING_SECONDS,
+                ws_ping_timeout=PING_SECONDS,
+                ws_per_message_deflate=False,
+                timeout_graceful_shutdown=2,
+            )
+            server = _Server(config)
+            serving = asyncio.create_task(server.serve([listener]))
+            tidying = asyncio.create_task(hall.keep_tidy())
+            try:
+                yield Running(_url(host, listener.getsockname()[1]), hall)
+            finally:
+                tidying.cancel()
+                server.should_exit = True
+                await serving
+                hall.shut()
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leaves Ctrl-C to asyncio, so that agents and the store are closed too."""
+        yield
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    port = whole_number("the port", port, 0, 65535)
+    if not host.strip():  # the socket module would take it for every address
+        raise ValueError("the host is empty: give 127.0.0.1 for this machine, or 0.0.0.0 for all")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address here"
+        raise ValueError(
+            f"cannot listen on {host}, port {port}: {cause}. Choose another --host or --port"
+        ) from None
+    # Accepted sockets inherit this. Without it, the second of two messages waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _url(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _allow_many_sockets() -> None:
+    """Many systems start a process with 256 or 1,024 files, which is fewer than our seats."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_000 if hard == resource.RLIM_INFINITY else min(10_000, hard)
+        with suppress(ValueError, OSError):
+            if 0 <= soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

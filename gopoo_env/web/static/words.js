@@ -1,0 +1,30 @@
+// All words come from the server: the page's from labels.toml, and each game's from its folder.
+
+import { recall, remember } from "./memory.js";
+
+const catalogue = await (await fetch("catalogue.json")).json();
+const wanted = [recall("language", ""), ...navigator.languages].map((tag) => tag.slice(0, 2));
+
+export const languages = Object.keys(catalogue);
+export let language = wanted.find((tag) => languages.includes(tag)) ?? languages[0];
+export const gameNames = Object.keys(catalogue[language].games);
+
+export function setLanguage(tag) {
+  language = tag;
+  remember("language", tag);
+}
+
+const filled = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+
+export const label = (key, values, tag = language) => filled(catalogue[tag].labels[key], values);
+
+/** A game's card names, action names, rules and agents. */
+export const about = (game) => catalogue[language].games[game];
+
+export const phrase = (game, key, values) => filled(about(game).phrases[key], values);
+
+export const isBuiltIn = (agent) => `agent ${agent}` in catalogue[language].labels;
+
+export const agentName = (agent) => (isBuiltIn(agent) ? label(`agent ${agent}`) : agent);
+
+export const cardCount = (game, count) => phrase(game, count === 1 ? "one card" : "cards", { count });
