@@ -207,9 +207,10 @@ def score(table: Table, seat: int) -> int:
 @rule
 def winner_bits(table: Table) -> int:
     """The highest score, then the most stories, then shared."""
-    best, winners = (-1, -1), 0
+    best, winners = -1, 0
     for seat in range(table["num_players"]):
-        rank = (table["scores"][seat] + 0, table["story_counts"][seat] + 0)
+        # One number, as the CUDA compiler cannot order tuples. There are under 100 stories.
+        rank = 100 * int(table["scores"][seat]) + int(table["story_counts"][seat])
         if rank > best:
             best, winners = rank, 0
         if rank == best:
