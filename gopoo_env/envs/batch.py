@@ -74,7 +74,9 @@ class BatchEnv:
     def step(self, actions: Any) -> BatchStep:
         """Plays an (N, M) array of actions. If any is rejected, no table changes."""
         setup, count = self.setup, self.num_envs
-        actions = self._checked_actions(actions)
+        if not self._dealt:
+            raise not_reset()
+        actions = checked_actions(setup, actions, self._legal, self._seats)
         if self._reused is None:
             vectors = np.empty((count, setup.movers, setup.observed.size), np.float32)
             masks = np.empty((count, setup.movers, setup.num_actions), np.int8)
@@ -100,7 +102,7 @@ class BatchEnv:
         bots = self.setup.spec.bots
         number = bots.index(one_of("the bot's level", level, bots))
         tables, kernels = self._live_tables(), self.setup.spec.kernels
-        where = self._everywhere if where is None else self._checked_where(where)
+        where = self._everywhere if where is None else checked_where(where, self._legal.shape)
         actions = np.zeros(self._legal.shape, np.int64)
         if number == RANDOM:
             kernels.random_actions(self._legal, self._seats, self._streams, where, actions)
@@ -125,6 +127,12 @@ class BatchEnv:
         which = np.repeat(np.arange(self.num_envs), self.setup.movers)
         states = self.setup.reveal(self._live_tables(), which, self._seats.ravel())
         return states.reshape(*self._seats.shape, -1)
+
+    def state_of(self, rows: np.ndarray) -> np.ndarray:
+        """(K, S): `state()` for some movers only. Mover m of table i is row i * M + m."""
+        rows = whole_numbers("rows", rows, (np.size(rows),), self._seats.size - 1)
+        which = rows // self.setup.movers
+        return self.setup.reveal(self._live_tables(), which, self._seats.ravel()[rows])
 
     def close(self) -> None:
         self._crew.close()
@@ -166,27 +174,27 @@ class BatchEnv:
         )
         return scores, winners, offenders, vectors
 
-    def _checked_actions(self, actions: Any) -> np.ndarray:
-        if not self._dealt:
-            raise not_reset()
-        setup = self.setup
-        actions = as_array("actions", actions)
-        if setup.movers == 1 and actions.shape == (self.num_envs,):
-            actions = actions[:, None]
-        actions = whole_numbers("actions", actions, self._legal.shape, setup.num_actions - 1)
-        wrong = setup.spec.kernels.first_illegal(self._legal, actions)
-        if wrong >= 0 and not setup.forfeits:
-            at = divmod(int(wrong), setup.movers)
-            who = f"seat {self._seats[at]} of table {at[0]}"
-            raise ValueError(setup.spec.illegal_message(who, actions[at], int(self._legal[at])))
-        if wrong >= 0:
-            warn_of_forfeit()
-        return actions
 
-    def _checked_where(self, where: Any) -> np.ndarray:
-        chosen, shape = as_array("where", where), self._legal.shape
-        if chosen.dtype != bool:
-            raise TypeError(f"where must be an array of bools, not of {chosen.dtype}")
-        if chosen.shape not in (shape, shape[:1]):
-            raise ValueError(f"where must have shape {shape} or {shape[:1]}, not {chosen.shape}")
-        return self._everywhere & chosen.reshape(self.num_envs, -1)
+def checked_actions(setup: Setup, actions: Any, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    """Actions that are safe to play, given each mover's legal ones as bits, and its seat."""
+    actions = as_array("actions", actions)
+    if setup.movers == 1 and actions.shape == legal.shape[:1]:
+        actions = actions[:, None]
+    actions = whole_numbers("actions", actions, legal.shape, setup.num_actions - 1)
+    wrong = setup.spec.kernels.first_illegal(legal, actions)
+    if wrong >= 0 and not setup.forfeits:
+        at = divmod(int(wrong), setup.movers)
+        who = f"seat {seats[at]} of table {at[0]}"
+        raise ValueError(setup.spec.illegal_message(who, actions[at], int(legal[at])))
+    if wrong >= 0:
+        warn_of_forfeit()
+    return actions
+
+
+def checked_where(where: Any, shape: tuple[int, ...]) -> np.ndarray:
+    chosen = as_array("where", where)
+    if chosen.dtype != bool:
+        raise TypeError(f"where must be an array of bools, not of {chosen.dtype}")
+    if chosen.shape not in (shape, shape[:1]):
+        raise ValueError(f"where must have shape {shape} or {shape[:1]}, not {chosen.shape}")
+    return np.ones(shape, bool) & chosen.reshape(shape[0], -1)

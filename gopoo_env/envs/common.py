@@ -1,5 +1,6 @@
 """Spaces, seeds and errors that the doors have in common."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,14 @@ MAX_ENVS = 2**20
 
 def checked_num_envs(num_envs: Any, name: str = "num_envs") -> int:
     return whole_number(name, num_envs, 1, MAX_ENVS)
+
+
+def checked_device(device: Any) -> str:
+    """A device's name, from the name or from a `torch.device`."""
+    name = str(device)
+    if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", name):
+        raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {brief(device)}")
+    return name
 
 
 def vector_space(encoding: Encoding) -> spaces.Box:

@@ -1,11 +1,13 @@
 """The functions of a game's public module."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from gopoo_env._checks import flag
 from gopoo_env.envs.aec import TurnEnv
 from gopoo_env.envs.batch import BatchEnv
+from gopoo_env.envs.common import checked_device
 from gopoo_env.envs.parallel import TickEnv
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.games.game import Game
@@ -39,10 +41,22 @@ class Doors:
         seed: int | None = None,
         threads: int = 1,
         copy: bool = True,
+        device: Any = "cpu",
         **options: Any,
     ) -> BatchEnv:
-        """Many tables stepped at once, every seat played by the caller."""
-        return BatchEnv(self._game_class.set_up(**options), num_envs, seed, threads, copy)
+        """Many tables stepped at once, every seat played by the caller.
+
+        With `device="cuda"` or `"cuda:N"` it has the same methods, and its arrays are tensors.
+        """
+        setup, device = self._game_class.set_up(**options), checked_device(device)
+        if device == "cpu":
+            return BatchEnv(setup, num_envs, seed, threads, copy)
+        if threads != 1:
+            raise ValueError(f'threads is for the CPU: leave it out with device="{device}"')
+        flag("copy", copy)  # a GPU gains nothing from reusing arrays
+        from gopoo_env.envs.cuda.batch import CudaBatchEnv  # needs the [cuda] extra
+
+        return cast(BatchEnv, CudaBatchEnv(setup, num_envs, seed, device))
 
     def decode(self, vector: Any, **options: Any) -> dict[str, np.ndarray]:
         """An observation, or an array of them, as named integer arrays."""

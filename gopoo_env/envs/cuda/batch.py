@@ -1,0 +1,214 @@
+"""The batch door on a GPU. Its arrays are PyTorch tensors, and they stay on the device."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gopoo_env._checks import as_array, one_of, whole_number, whole_numbers
+from gopoo_env._extras import needs_extra
+from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where
+from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
+from gopoo_env.envs.cuda import gpu
+from gopoo_env.games.record import SEATS
+from gopoo_env.games.setup import Setup
+
+with needs_extra("cuda", 'device="cuda"'):
+    import torch
+    from torch import Tensor
+
+INTEGERS = (torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class CudaStep:
+    """The fields of a `BatchStep`, as tensors."""
+
+    observation: Tensor
+    action_mask: Tensor
+    seat: Tensor
+    reward: Tensor
+    terminated: Tensor
+    truncated: Tensor
+    scores: Tensor
+    winners: Tensor
+    illegal_action: Tensor
+    _observe_finished: Callable[[], Tensor] = field(repr=False)
+
+    _fields = BatchStep._fields
+
+    @functools.cached_property
+    def final_observation(self) -> Tensor:
+        """Made when first read, because counting the finished tables waits for the GPU."""
+        return self._observe_finished()
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (getattr(self, name) for name in self._fields)
+
+
+class CudaBatchEnv:
+    """A `BatchEnv` on a GPU: the same methods, and the same games for the same seed.
+
+    It takes tensors, other DLPack arrays (JAX's, CuPy's), or whatever the CPU's door takes.
+    """
+
+    def __init__(self, setup: Setup, num_envs: int, seed: Any, device: str) -> None:
+        self.setup = setup
+        self.num_envs = count = checked_num_envs(num_envs)
+        self.num_players = setup.num_players
+        self._first_seeds = table_seeds(seed, count)
+        self.device = gpu.find_device(device)
+        self._dealt = False
+        self._words = self._upload(setup.new_tables(count).view(np.int64).reshape(count, -1))
+        self._streams = self._empty(torch.int64, count, SEATS)
+        self._seats = self._empty(torch.int64, count, setup.movers)
+        self._everywhere = self._upload(np.ones((count, setup.movers), bool))
+        self._objection = self._upload(np.zeros(1, np.int64))
+        self._facts = self._upload(setup.facts)
+        self._scale = self._upload(setup.observed.scale)
+        self._state_scale = self._upload(setup.state.scale)
+
+    def reset(self, seed: Any = None) -> CudaStep:
+        """Deals every table: from `seed`, else the constructor's, else each table's next game."""
+        seeds = self._first_seeds if seed is None else table_seeds(seed, self.num_envs)
+        follow = int(self._dealt and seed is None)
+        self._launch(
+            "start",
+            self.num_envs,
+            *(self._words, self._upload(seeds.view(np.int64)), follow, self._streams, self._seats),
+        )
+        self._dealt = True
+        return self._report([part.zero_() for part in self._blank_outcome()], self._words)
+
+    def step(self, actions: Any) -> CudaStep:
+        """Plays an (N, M) array of actions. If any is rejected, no table changes."""
+        words = self._live_words()
+        # Allocating first overlaps with the GPU's work, which checking the actions waits for.
+        finished, outcome = torch.empty_like(words), self._blank_outcome()
+        actions = self._checked_actions(actions)
+        self._launch(
+            "step",
+            self.num_envs,
+            *(words, words, finished, self._streams, actions, self._seats, *outcome),
+        )
+        return self._report(outcome, finished)
+
+    def bot_actions(self, level: str, where: Any = None) -> Tensor:
+        """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
+        bots = self.setup.spec.bots
+        number = bots.index(one_of("the bot's level", level, bots))
+        words = self._live_words()
+        where = self._everywhere if where is None else self._checked_where(where)
+        actions = torch.empty_like(self._seats)
+        self._launch(
+            "bot_actions",
+            actions.numel(),
+            *(words, number, self._facts, self._streams, where, actions),
+        )
+        return actions
+
+    def observe(self, seats: Any) -> Tensor:
+        """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
+        words, count = self._live_words(), self.num_envs
+        seats = as_array("seats", _on_host(_as_tensor(seats)))
+        if seats.ndim == 0:
+            seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
+        shape = (count, *seats.shape[1:2])
+        seats = whole_numbers("seats", seats, shape, self.num_players - 1)
+        vectors, _ = self._observe(words, self._upload(seats.reshape(count, -1)))
+        return vectors.view(*shape, self.setup.observed.size)
+
+    def state(self) -> Tensor:
+        """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
+        words, seats = self._live_words(), self._seats
+        vectors = self._by_feature(torch.float32, seats, self.setup.state.size).zero_()
+        self._launch("reveal", seats.numel(), words, seats, self._state_scale, vectors)
+        return vectors
+
+    def close(self) -> None:
+        """Nothing to do: PyTorch frees the tensors along with this object."""
+
+    def _launch(self, name: str, threads: int, *arguments: Any) -> None:
+        if threads:
+            gpu.gpu_for(self.setup.spec, self.device).launch(name, threads, *arguments)
+
+    def _upload(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, device=self.device)
+
+    def _empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
+        return torch.empty(shape, dtype=dtype, device=self.device)
+
+    def _by_feature(self, dtype: torch.dtype, seats: Tensor, size: int) -> Tensor:
+        """A vector for each seat, stored feature-major: neighbouring threads write side by side."""
+        return self._empty(dtype, size, *seats.shape).permute(1, 2, 0)
+
+    def _live_words(self) -> Tensor:
+        if not self._dealt:
+            raise not_reset()
+        return self._words
+
+    def _observe(self, words: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
+        vectors = self._by_feature(torch.float32, seats, self.setup.observed.size)
+        masks = self._by_feature(torch.int8, seats, self.setup.num_actions)
+        self._launch("observe", seats.numel(), words, seats, self._scale, vectors, masks)
+        return vectors, masks
+
+    def _blank_outcome(self) -> list[Tensor]:
+        """A step's fields from `reward` to `illegal_action`."""
+        count, seats = self.num_envs, self.num_players
+        return [
+            self._empty(torch.float32, count, seats),
+            self._empty(torch.bool, count),
+            self._empty(torch.bool, count),
+            self._empty(torch.int32, count, seats),
+            self._empty(torch.bool, count, seats),
+            self._empty(torch.bool, count, seats),
+        ]
+
+    def _report(self, outcome: list[Tensor], finished_words: Tensor) -> CudaStep:
+        vectors, masks = self._observe(self._words, self._seats)
+        reward, terminated, truncated, scores, winners, offenders = outcome
+        final = functools.partial(self._observe_finished, finished_words, terminated | truncated)
+        return CudaStep(
+            *(vectors, masks, self._seats.clone()),
+            *(reward, terminated, truncated, scores, winners, offenders, final),
+        )
+
+    def _observe_finished(self, words: Tensor, finished: Tensor) -> Tensor:
+        words = words[finished]
+        seats = torch.arange(self.num_players, device=self.device).expand(len(words), -1)
+        return self._observe(words, seats)[0]
+
+    def _checked_actions(self, actions: Any) -> Tensor:
+        actions, shape = _as_tensor(actions), self._seats.shape
+        shapes = (shape, shape[:1]) if self.setup.movers == 1 else (shape,)
+        if isinstance(actions, Tensor) and actions.dtype in INTEGERS and actions.shape in shapes:
+            actions = actions.to(self.device, torch.int64).view(shape)
+            self._launch("check", self.num_envs, self._words, actions, self._objection)
+            if not self._objection.item():
+                return actions
+            self._objection.zero_()
+        # The slow way, for arrays on the host and for mistakes: the CPU's door judges them.
+        tables = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
+        legal = tables["legal"][:, : self.setup.movers].copy()
+        seats = _on_host(self._seats)
+        return self._upload(checked_actions(self.setup, _on_host(actions), legal, seats))
+
+    def _checked_where(self, where: Any) -> Tensor:
+        where, shape = _as_tensor(where), self._seats.shape
+        is_bools = isinstance(where, Tensor) and where.dtype == torch.bool
+        if is_bools and where.shape in (shape, shape[:1]):
+            return where.to(self.device).reshape(self.num_envs, -1).expand(shape)
+        return self._upload(checked_where(_on_host(where), tuple(shape)))
+
+
+def _as_tensor(values: Any) -> Any:
+    """Another library's array as a tensor, with no copy. Anything else stays as it is."""
+    is_foreign = hasattr(values, "__dlpack__") and not isinstance(values, Tensor | np.ndarray)
+    return torch.from_dlpack(values) if is_foreign else values
+
+
+def _on_host(values: Any) -> Any:
+    return values.numpy(force=True) if isinstance(values, Tensor) else values
