@@ -9,13 +9,14 @@ from gopoo_env._version import __version__
 if TYPE_CHECKING:
     from gopoo_env import gopoo_v0, poopyhead_v0
     from gopoo_env import sb3 as sb3
+    from gopoo_env import show as show
     from gopoo_env.agents import AgentError, load_agent
     from gopoo_env.arena.evaluation import evaluate
 
 __all__ = ["AgentError", "__version__", "evaluate", "gopoo_v0", "load_agent", "poopyhead_v0"]
 
 # Everything loads on first use, so that importing the package stays quick.
-_MODULES = ("gopoo_v0", "poopyhead_v0", "sb3")
+_MODULES = ("gopoo_v0", "poopyhead_v0", "sb3", "show")
 _HOMES = {"AgentError": "agents", "load_agent": "agents", "evaluate": "arena.evaluation"}
 
 

@@ -7,7 +7,7 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate, ladder, serve
+from gopoo_env.cli import evaluate, ladder, play, replays, serve
 
 USER_MISTAKE, INTERRUPTED = 2, 130
 
@@ -15,6 +15,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("eval")(evaluate.command)
 app.command("ladder")(ladder.command)
 app.command("serve")(serve.command)
+app.command("play")(play.command)
+app.command("record")(replays.record)
+app.command("replay")(replays.replay)
+app.command("export")(replays.export)
 
 
 @app.callback(invoke_without_command=True)

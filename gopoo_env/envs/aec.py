@@ -123,6 +123,8 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self.truncations = dict.fromkeys(self.agents, result.truncated)
             for seat in result.offenders:
                 self.infos[self.possible_agents[seat]] = {"illegal_action": 1}
+            if self._watcher:
+                self._watcher(game)
 
     def _retire(self, action: Any) -> None:
         """After the end each agent takes one more step, with None, to collect its reward."""

@@ -1,5 +1,6 @@
 """One learner among opponents, at many tables: what Gymnasium's and SB3's doors all wrap."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from gopoo_env.envs.common import checked_num_envs, not_reset
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.envs.seated import CALLER, SeatedTables
 from gopoo_env.games import set_up
-from gopoo_env.games.game import warn_of_forfeit
+from gopoo_env.games.game import Game, warn_of_forfeit
 from gopoo_env.games.record import TERMINATED, TRUNCATED
 
 MAX_REDEALS = 1000
@@ -36,7 +37,13 @@ class LearnerTables:
         self.everyone = np.arange(self.count)
         self.seats = np.zeros(self.count, np.int64)
         self.dealt = False
+        self._watcher: Callable[[Game, list[Any]], None] | None = None
         self.seat_opponents(opponents)
+
+    def watch(self, watcher: Callable[[Game, list[Any]], None]) -> None:
+        """Hands it each game as it ends, with its agents by seat. `deal` must follow."""
+        self._watcher, self._keep_games = watcher, True
+        self.seat_opponents(self.seated.agents[1:])
 
     def seat_opponents(self, opponents: Any) -> None:
         """Clears the tables for other opponents; `deal` must follow."""
@@ -84,6 +91,9 @@ class LearnerTables:
         self.dealt = False  # if an opponent raises, the step is half played, and needs a reset
         seated.run()
         self.dealt = True
+        if self._watcher:
+            for index in which[seated.finished[which]].tolist():
+                self._watcher(seated.games[index], [seated.agents[n] for n in seated.lineup[index]])
         rewards = seated.rewards[self.everyone, self.seats]
         seated.rewards.fill(0)
         status = seated.tables["status"]
@@ -104,4 +114,4 @@ class LearnerTables:
         if not self.dealt:
             raise not_reset()
         self.renderer.require_mode()
-        return self.renderer.render(self.seated.games[index], int(self.seats[index]))
+        return self.renderer.render(self.seated.games[index], int(self.seats[index]), index)

@@ -33,6 +33,8 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         if game.done:
             _, _, truncated, offenders = game.result()
             self.agents = []
+            if self._watcher:
+                self._watcher(game)
         observations, infos = self._look(offenders)
         return (
             observations,

@@ -1,5 +1,6 @@
 """What the AEC and Parallel doors share: agents, spaces, dealing and rendering."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ class PettingZooBase:
         self.setup = setup
         self._renderer = renderer
         self._game: Game | None = None
+        self._watcher: Callable[[Game], None] | None = None
         self.render_mode = renderer.mode
         self.metadata = {
             "name": f"{spec.name}_v{spec.version}",
@@ -68,6 +70,10 @@ class PettingZooBase:
     def state(self) -> np.ndarray:
         """Everything, hidden cards too, relative to seat 0."""
         return self.game.state(0)
+
+    def watch(self, watcher: Callable[[Game], None]) -> None:
+        """Hands it each game as it ends."""
+        self._watcher = watcher
 
     def close(self) -> None:
         self._renderer.close()

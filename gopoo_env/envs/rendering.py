@@ -1,13 +1,20 @@
 """The render modes, for every door."""
 
-from typing import Any, Self
+import warnings
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from gopoo_env._checks import brief, one_of, whole_number
+from gopoo_env._extras import needs_extra
 from gopoo_env.games.game import Game
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.wording import Words, checked_language
 
-RENDER_MODES = ("ansi", "human")
+if TYPE_CHECKING:
+    from gopoo_env.games.drawing.window import Window
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
 RENDER_FPS = 2
 SPECTATOR = "spectator"
 
@@ -21,6 +28,11 @@ class Renderer:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
         self.view = view
         self.language = checked_language(language)
+        self._window: Window | None = None
+        self._may_open_window = self.mode == "human"
+        if self.mode == "rgb_array":
+            with needs_extra("render", "render_mode='rgb_array'"):
+                import PIL  # noqa: F401
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> Self:
@@ -41,15 +53,42 @@ class Renderer:
         if self.mode is None:
             raise RuntimeError(f"to render, make the env with a render_mode from {RENDER_MODES}")
 
-    def render(self, game: Game, acting_seat: int) -> Any:
+    def render(self, game: Game, acting_seat: int, table: int = 0) -> Any:
+        """Of several tables, a window shows the first."""
         self.require_mode()
         viewer = acting_seat if self.view is None else self.view
         scene = Scene.of_game(game, None if isinstance(viewer, str) else viewer)
-        text = Words.for_scene(scene, self.language).describe(scene)
+        words = Words.for_scene(scene, self.language)
         if self.mode == "ansi":
-            return text
-        print(text)
+            return words.describe(scene)
+        if self.mode == "rgb_array":
+            return _frame(scene, words)
+        if self._may_open_window:
+            self._window, self._may_open_window = _open_window(game.spec.title), False
+        if self._window is None:
+            print(words.describe(scene))
+        elif table == 0:
+            self._window.show(_frame(scene, words))
         return None
 
     def close(self) -> None:
-        """Text holds nothing open."""
+        if self._window is not None:
+            self._window.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens its own window."""
+        return type(self), (self.mode, self.view, self.language)
+
+
+def _frame(scene: Scene, words: Words) -> np.ndarray:
+    return np.array(scene.setup.spec.part("picture").draw(scene, words))
+
+
+def _open_window(title: str) -> "Window | None":
+    from gopoo_env.games.drawing.window import open_window
+
+    try:
+        return open_window(title, RENDER_FPS)
+    except ImportError as error:
+        warnings.warn(f"Showing text instead. {error}", stacklevel=2)
+        return None

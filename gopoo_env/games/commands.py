@@ -2,23 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gopoo_env._checks import brief
 from gopoo_env.games.decks import plain_word
 
 MAX_LENGTH = 10_000
 FILLER = frozenset(("a", "an", "the", "for", "from", "with", "my", "please"))
-NEGATIONS = frozenset(("not", "never", "don", "dont", "won", "cannot", "不", "别"))
+NEGATIONS = frozenset(("no", "not", "never", "t", "dont", "cannot", "不", "别"))  # t: of "won't"
 # A word, a number, or one Chinese character. Everything else only separates them.
-TOKEN = re.compile(r"[a-z]+|[0-9]+|[^\W_]")
+TOKEN = re.compile(r"[a-z]+|\+?[0-9]+|[^\W_]")
 
 Tokens = tuple[str, ...]
-
-
-def tokens_of(text: str) -> Tokens:
-    found = TOKEN.findall(plain_word(unicodedata.normalize("NFKC", text)))
-    return tuple(token for token in found if token not in FILLER)
 
 
 def action_named(text: str, names: Sequence[str]) -> int:
@@ -36,16 +31,14 @@ def read_action(
         raise TypeError(f"an action to parse must be text, not {brief(text)}")
     if len(text) > MAX_LENGTH:
         raise ValueError(f"an action is at most {MAX_LENGTH:,} characters long, not {len(text):,}")
-    said = tokens_of(text)
-    ways = [(action, tokens_of(way)) for action, each in spellings.items() for way in each]
+    said, squeezed = _tokens(text), "".join(_tokens(text, ()))
+    written = [(action, way) for action, each in spellings.items() for way in each]
+    if "+" not in squeezed:  # the sign may be left out, but where it is given it counts
+        written = [(action, way.replace("+", "")) for action, way in written]
+    ways = [(action, _tokens(way)) for action, way in written]
     # Spaces are forgiven even where they are missing, or fall inside a word.
-    squeezed = "".join(TOKEN.findall(plain_word(unicodedata.normalize("NFKC", text))))
-    exact = {
-        action
-        for action, each in spellings.items()
-        for way in each
-        if tokens_of(way) == said or "".join(TOKEN.findall(way.lower())) == squeezed
-    }
+    exact = {action for action, way in written if "".join(_tokens(way, ())) == squeezed}
+    exact |= {action for action, way in ways if "".join(way) == "".join(said)}
     negations = NEGATIONS.intersection(said)  # "do not draw" holds "draw", but does not mean it
     held = {action for action, way in ways if _holds(said, way) and negations <= set(way)}
     allowed = set(spellings if legal is None else legal)
@@ -60,10 +53,15 @@ def read_action(
     raise ValueError(f"{brief(text)} {fault}; the choices are {names}")
 
 
+def _tokens(text: str, skipped: Collection[str] = FILLER) -> Tokens:
+    plain = re.sub(r"\+\s+", "+", plain_word(unicodedata.normalize("NFKC", text)))
+    return tuple(token for token in TOKEN.findall(plain) if token not in skipped)
+
+
 def _holds(said: Tokens, way: Tokens) -> bool:
     return any(said[at : at + len(way)] == way for at in range(len(said) - len(way) + 1))
 
 
 def _abbreviates(said: Tokens, way: Tokens) -> bool:
     """Bare numbers do not: nothing says whether they count actions, seats or points."""
-    return set(said) <= set(way) and not all(token.isdigit() for token in said)
+    return set(said) <= set(way) and not all(token.lstrip("+").isdigit() for token in said)

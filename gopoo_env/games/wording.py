@@ -7,6 +7,7 @@
 ('Dragon Breath', 'Ask Bo for Size')
 """
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
@@ -28,6 +29,7 @@ PHRASES: Phrases = {
     "comma": (", ", "、"),
     "semicolon": ("; ", "；"),
     "labelled": ("{label}: {text}", "{label}：{text}"),
+    "and": ("{others} and {last}", "{others}和{last}"),
     "none": ("none", "无"),
     "seated": (
         "{title} for {count} players. You are {name}.",
@@ -39,6 +41,7 @@ PHRASES: Phrases = {
     ),
     "hand": ("Hand", "手牌"),
     "your hand": ("Your hand", "你的手牌"),
+    "their hand": ("{who}'s hand", "{who}的手牌"),
     "cards": ("{count} cards", "{count}张牌"),
     "one card": ("1 card", "1张牌"),
     "recent": ("Recent events:", "最近发生的事："),
@@ -56,18 +59,23 @@ PHRASES: Phrases = {
     "forfeit": ("{who} made an illegal move and gave up the game.", "{who}违规出牌，被判负。"),
     "end": ("The game is over.", "游戏结束。"),
     # For language models.
+    "last line": (
+        "Think if you like, then write your move alone on the last line.",
+        "可以先思考，然后在最后一行只写出你的行动。",
+    ),
     "try again": (
         "That answer was not accepted: {cause}. Answer with exactly one legal move.",
         "这个回答无效：{cause}。请只回答一个可选的行动。",
     ),
     # At the terminal.
+    "welcome": ("Welcome to {title} ({others})", "来玩{title}（{others}）"),
     "prompt": ("Your move", "请选择"),
     "prompt help": (
         "Type a number or a move. h: hint, r: rules, q: quit.",
         "输入编号或行动。h：提示，r：规则，q：退出。",
     ),
     "not understood": (
-        "That is not one of your moves. Type a number from 1 to {count}.",
+        "That is not one clear move. Type a number from 1 to {count}.",
         "没有这个选项。请输入 1 到 {count} 之间的编号。",
     ),
     "hint": (
@@ -92,6 +100,11 @@ def checked_language(language: Any) -> str:
     return one_of("language", tidy, LANGUAGES)
 
 
+def printable(name: str) -> str:
+    """Without the control characters that would command a terminal."""
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in name)
+
+
 class Words:
     """Speaks to one viewer (None: the spectator) in one language. `names` are by seat.
 
@@ -112,7 +125,9 @@ class Words:
         self.viewer = viewer
         self._column = LANGUAGES.index(self.language)
         seats = range(setup.num_players)
-        self.names = list(names or (self.say("player", seat=seat) for seat in seats))
+        self.names = [self.say("player", seat=seat) for seat in seats]
+        if names is not None:
+            self.names = [printable(name) for name in names]
 
     @staticmethod
     def for_setup(
@@ -180,6 +195,13 @@ class Words:
     def listed(self, items: Iterable[str]) -> str:
         return self.say("comma").join(items) or self.say("none")
 
+    def together(self, names: Iterable[str]) -> str:
+        *others, last = [*names] or [""]
+        return self.say("and", others=self.listed(others), last=last) if others else last
+
+    def hand_title(self, seat: int) -> str:
+        return self.say("your hand" if seat == self.viewer else "their hand", who=self.who(seat))
+
     def labelled(self, label: str, text: str) -> str:
         return self.say("labelled", label=label, text=text)
 
@@ -194,7 +216,10 @@ class Words:
         """The legal action that `text` means: by its name, or its label in any language."""
         if not scene.legal_actions:
             raise ValueError(f"seat {scene.viewer} is not to move, so it has no action to name")
-        voices = [self, *(Words.for_scene(scene, language) for language in LANGUAGES)]
+        # With bare numbers as names too, "ask 1" is refused where it could be +1 or Player 1.
+        numbers = [str(seat) for seat in range(self.setup.num_players)]
+        voices = [self, Words.for_scene(scene, "en", numbers)]
+        voices += [Words.for_scene(scene, language) for language in LANGUAGES]
         spellings = {action: [name] for action, name in enumerate(self.setup.spec.action_names)}
         for action in scene.legal_actions:
             spellings[action] += [voice.action_label(scene, action) for voice in voices]
@@ -209,9 +234,11 @@ class Words:
         if result.truncated:
             key = "in the lead" if winners else "nobody leads"
             return self.say(
-                "cut short", outcome=self.say(key, who=self.listed(map(self.whom, winners)))
+                "cut short", outcome=self.say(key, who=self.together(map(self.whom, winners)))
             )
-        return self.say("won" if winners else "nobody won", who=self.listed(map(self.who, winners)))
+        return self.say(
+            "won" if winners else "nobody won", who=self.together(map(self.who, winners))
+        )
 
     def describe(self, scene: Scene) -> str:
         """The situation, recent events and legal moves, or the final scores."""

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 from gopoo_env._checks import brief, whole_number
@@ -14,10 +15,11 @@ from gopoo_env.games.game import Game
 from gopoo_env.games.record import NOBODY
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.wording import Words
 
 FORMAT = "gopoo-replay"
 VERSION = 1
-MAX_NAME = 200
+MAX_NAME, SHOWN = 200, 24  # characters of a player's name: kept, and shown
 REQUIRED = ("game", "rules", "options", "deal", "actions", "result")
 UNSEALED = ("checksum", "part")  # what the checksum leaves out
 
@@ -46,9 +48,20 @@ class Replay:
             _play(game, step)
             yield game
 
+    def position(self, step: int) -> Game:
+        """The game after that many steps."""
+        step = whole_number("the step", step, 0, len(self.transcript.steps))
+        return next(islice(self.positions(), step, None))
+
     def final(self) -> Game:
-        *_, game = self.positions()
-        return game
+        return self.position(len(self.transcript.steps))
+
+    def labels(self, language: str = "en") -> list[str]:
+        """What to call each seat: its player, with its number where the name alone would not do."""
+        if self.players is None:
+            return Words.for_setup(self.setup, language).names
+        names = [name if len(name) <= SHOWN else "…" + name[-SHOWN:] for name in self.players]
+        return [f"{n} {seat}" if names.count(n) > 1 else n for seat, n in enumerate(names)]
 
     def to_line(self, part: tuple[int, int] | None = None) -> str:
         """A whole replay file, or a line of one. `part` is (3, 10) for the third of ten."""
@@ -102,7 +115,7 @@ def parse_line(line: str) -> Record:
     version = whole_number("the version", record.get("version"), 1, 2**31)
     if version > VERSION:
         raise ValueError(
-            f"the replay has version {version}, and this gopoo-env reads up to {VERSION}: upgrade it"
+            f"the replay has version {version}; this gopoo-env reads up to {VERSION}: upgrade it"
         )
     return record
 

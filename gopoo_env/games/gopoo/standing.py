@@ -7,6 +7,15 @@ from gopoo_env.games.scene import Cards, Scene
 
 STORY_CATEGORIES = CATEGORY_NAMES[:CATEGORIES]
 BAD = CATEGORY_NAMES[DIARRHEA]
+# Dark enough to carry white text, in pictures and in terminals.
+COLOURS = {
+    "person": "#2f6fd0",
+    "size": "#c9620a",
+    "color": "#9b45c4",
+    "consistency": "#0d8484",
+    "smell": "#52851a",
+    "diarrhea": "#b3261e",
+}
 
 
 def category_of(card: str) -> str:

@@ -102,15 +102,14 @@ PHRASES: wording.Phrases = {
     "points": ("Points", "得分"),
     "on turn": ("turn", "回合中"),
     "answering": ("asked", "被要牌"),
-    "skipping": ("skips next turn", "下回合跳过"),
+    "skipping": ("will skip", "下回合跳过"),
     "needed": ("For a story you still need", "凑成故事还缺"),
     "holds": ("Known to hold", "肯定有"),
     "lacks": ("Known to lack", "肯定没有"),
     # The score.
-    "sum of stories": ("{terms} for stories", "故事 {terms}"),
-    "sum received": ("{terms} received", "收到 {terms}"),
-    "sum in hand": ("{terms} in hand", "手里 {terms}"),
-    "sum hidden": ("less any diarrhea in hand", "再减去手里的拉肚子"),
+    "sum of stories": ("{terms} (stories)", "{terms}（故事）"),
+    "sum received": ("{terms} (received)", "{terms}（收到）"),
+    "sum in hand": ("{terms} (in hand)", "{terms}（手里）"),
     "sum": ("{parts} = {score}", "{parts} = {score}"),
     "sum floored": ("{parts} = 0 (never below 0)", "{parts} = 0（最低 0 分）"),
     "rules": (
@@ -225,9 +224,9 @@ class Words(wording.Words):
                 parts.append(self.say(key, terms=" ".join(f"- {-term}" for term in terms)))
         unknown = standing.hand is None and score == 0 and standing.hand_size > 0
         if unknown:
-            parts.append(self.say("sum hidden"))
+            parts.append(self.say("sum in hand", terms="- ?"))
         floored = unknown or standing.face_up_points + sum(held) < 0
-        return self.say("sum floored" if floored else "sum", parts=self.listed(parts), score=score)
+        return self.say("sum floored" if floored else "sum", parts=" ".join(parts), score=score)
 
     def rules(self) -> str:
         options = self.setup.options.to_dict()

@@ -5,6 +5,9 @@ from gopoo_env.games.poopyhead.rules import followers
 from gopoo_env.games.record import NOBODY
 from gopoo_env.games.scene import Cards, Scene
 
+# Dark enough to carry white text, in pictures and in terminals.
+COLOURS = {"orange": "#d9690a", "green": "#2f8a35", "blue": "#2563cf"}
+
 
 def top_card(scene: Scene) -> str | None:
     flags = scene.fields["top"].ravel()
