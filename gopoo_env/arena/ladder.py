@@ -65,8 +65,8 @@ def run_ladder(
     entrants = entrants_from(agents)
     references = None if panel is None else entrants_from(panel)
     tables = _tables(_setups(game, num_players), games, entrants, references)
-    schedule = Schedule(tables, seed, None if out is None else _folder_for_games(Path(out)))
     with pool_of(all_cores() if workers is None else workers, ray) as pool:
+        schedule = Schedule(tables, seed, None if out is None else _folder_for_games(Path(out)))
         if fresh:
             schedule.forget(code_only=False)
         schedule.play(pool, time_limit, progress)
