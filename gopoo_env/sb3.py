@@ -1,6 +1,8 @@
 """The Stable-Baselines3 door: a native `VecEnv` that feeds MaskablePPO its masks."""
 
+import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,15 +10,19 @@ from gymnasium.spaces import Discrete
 
 from gopoo_env._checks import brief, one_of, seed_or_entropy
 from gopoo_env._extras import needs_extra
+from gopoo_env._files import PathLike, replacing
+from gopoo_env.agents.sb3_zip import read_sb3_zip
+from gopoo_env.agents.weights import Weights
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, vector_space
 from gopoo_env.envs.learner import LearnerTables
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
+from gopoo_env.games.setup import Setup
 
 with needs_extra("train", "gopoo_env.sb3"):
     from stable_baselines3.common.vec_env import VecEnv
 
-__all__ = ["NativeVecEnv", "make_vec_env"]
+__all__ = ["NativeVecEnv", "make_vec_env", "save_agent", "save_model"]
 
 
 def make_vec_env(
@@ -28,6 +34,28 @@ def make_vec_env(
     env = NativeVecEnv(games[one_of("env_id", name, games)], n_envs, **options)
     env.seed(seed)
     return env
+
+
+def save_model(model: Any, path: PathLike) -> None:
+    """SB3's `model.save`, made atomic, and noting the game so that the wrong one is refused."""
+    model.gopoo_env = Weights.purpose(_setup_of(model))  # SB3 saves every attribute
+    with replacing(path) as scratch, open(scratch, "wb") as file:
+        model.save(file)
+
+
+def save_agent(model: Any, path: PathLike) -> None:
+    """Exports an MlpPolicy as a .safetensors, which `load_agent` runs without PyTorch."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder, "model.zip")
+        save_model(model, archive)
+        read_sb3_zip(archive, _setup_of(model)).save(path)
+
+
+def _setup_of(model: Any) -> Setup:
+    env = model.get_env()
+    if env is None or not isinstance(env.unwrapped, NativeVecEnv):
+        raise ValueError("the model's env must come from gopoo_env.sb3.make_vec_env")
+    return env.unwrapped.setup
 
 
 class NativeVecEnv(VecEnv):

@@ -4,12 +4,14 @@ from gopoo_env.agents.foreign import AgentError, ForeignAgent, blamed_on, name_o
 from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.loading import agent_for, load_agent, load_opponents
 from gopoo_env.agents.policy import Policy
+from gopoo_env.agents.search import Search
 
 __all__ = [
     "AgentError",
     "Bot",
     "ForeignAgent",
     "Policy",
+    "Search",
     "agent_for",
     "blamed_on",
     "load_agent",

@@ -2,20 +2,26 @@
 
 import importlib
 import os
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from gopoo_env._checks import brief
+from gopoo_env.agents.expert import EXPERTS, Expert
 from gopoo_env.agents.foreign import ForeignAgent, name_of, reads_views
 from gopoo_env.agents.heuristic import Bot
+from gopoo_env.agents.network import Network
 from gopoo_env.agents.policy import Policy
+from gopoo_env.agents.sb3_zip import read_sb3_zip
+from gopoo_env.agents.search import DEFAULT_BUDGET, Search
+from gopoo_env.agents.weights import Weights
 from gopoo_env.games import set_up
 from gopoo_env.games.record import LEVELS
 from gopoo_env.games.setup import Setup
 
-NAMES = (*LEVELS,)
+NAMES = (*LEVELS, "expert", "search")
 ACCEPTED = (
     f"an agent is one of {', '.join(NAMES)}; the path of a .safetensors or an SB3 .zip; "
     "module:attribute; an object with act, or with start and choose; "
@@ -68,8 +74,16 @@ def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
     name = text.strip().lower()
     if name in setup.spec.bots:
         return Bot(name, setup, seed)
-    if Path(name).suffix in (".safetensors", ".zip"):
-        raise NotImplementedError
+    if name in EXPERTS:
+        return Expert(name, setup, seed)
+    if search := re.fullmatch(r"search(?:@(\d{1,20}))?", name):
+        planner = Search(int(search[1] or DEFAULT_BUDGET))
+        planner.prepare(setup.fully_observed())
+        return planner
+    if Path(name).suffix == ".safetensors":
+        return Network(text, Weights.load(text), setup, seed)
+    if Path(name).suffix == ".zip":
+        return Network(text, read_sb3_zip(text, setup), setup, seed)
     module, _, attribute = text.strip().rpartition(":")
     if all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
         return _from_object(_imported(module, attribute), setup, text.strip())

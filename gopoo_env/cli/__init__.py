@@ -7,12 +7,14 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate, ladder, play, replays, serve
+from gopoo_env.cli import evaluate, ladder, play, replays, serve, train
 
 USER_MISTAKE, INTERRUPTED = 2, 130
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("eval")(evaluate.command)
+app.command("train")(train.train)
+app.command("exploit")(train.exploit)
 app.command("ladder")(ladder.command)
 app.command("serve")(serve.command)
 app.command("play")(play.command)

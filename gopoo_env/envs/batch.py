@@ -177,10 +177,9 @@ class BatchEnv:
 
 def checked_actions(setup: Setup, actions: Any, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """Actions that are safe to play, given each mover's legal ones as bits, and its seat."""
-    actions = as_array("actions", actions)
-    if setup.movers == 1 and actions.shape == legal.shape[:1]:
-        actions = actions[:, None]
-    actions = whole_numbers("actions", actions, legal.shape, setup.num_actions - 1)
+    flat = setup.movers == 1 and as_array("actions", actions).shape == legal.shape[:1]
+    shape = legal.shape[:1] if flat else legal.shape
+    actions = whole_numbers("actions", actions, shape, setup.num_actions - 1).reshape(legal.shape)
     wrong = setup.spec.kernels.first_illegal(legal, actions)
     if wrong >= 0 and not setup.forfeits:
         at = divmod(int(wrong), setup.movers)

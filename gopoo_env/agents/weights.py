@@ -1,0 +1,101 @@
+"""The weights file: a .safetensors that says what it is for. `docs/training.md` has the format."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from gopoo_env._files import PathLike, read_limited, write_atomically
+from gopoo_env.games.setup import Setup
+
+WEIGHTS_FORMAT = 1
+MAX_FILE_BYTES = 256 * 2**20
+METADATA_KEY = "gopoo_env"
+
+Tensors = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Layers named `trunk.0.weight`, `policy.0.bias`, `value.0.weight`..., and their meaning."""
+
+    tensors: Tensors = field(repr=False)
+    game: str
+    version: int
+    options: dict[str, Any]  # those that it was trained under
+    layout: list[list[Any]]  # each observed field's name, shape and limit
+    inputs: str  # "observation", or "frame-1" for the game's own features
+    activation: str  # "relu" or "tanh"
+    value: str  # "win" for the logit of the chance of winning, "return" for the expected return
+    temperature: float = 1.0
+
+    @staticmethod
+    def purpose(setup: Setup) -> dict[str, Any]:
+        """The fields that say which game a network trained on `setup` is for."""
+        return {
+            "game": setup.spec.name,
+            "version": setup.spec.version,
+            "options": setup.options.to_dict(),
+            "layout": layout_of(setup),
+        }
+
+    def save(self, path: PathLike) -> None:
+        about = {name: value for name, value in vars(self).items() if name != "tensors"}
+        save_tensors(path, self.tensors, {"format": WEIGHTS_FORMAT} | about)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Weights":
+        tensors, about = load_tensors(path, "weights file", WEIGHTS_FORMAT)
+        try:
+            return cls(tensors, **about)
+        except TypeError:
+            raise ValueError(
+                f"{path} holds no agent; a training run's agent is its agent.safetensors"
+            ) from None
+
+
+def layout_of(setup: Setup) -> list[list[Any]]:
+    limits = setup.observed.field_limits
+    return [[f.name, list(f.shape), limits[f.name]] for f in setup.observed.layout.fields]
+
+
+def save_tensors(path: PathLike, tensors: Tensors, about: dict[str, Any]) -> None:
+    """Writes tensors with a JSON description and a checksum of both, atomically."""
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
+    sealed = json.dumps(about | {"sha256": _checksum(tensors, about)})
+    write_atomically(path, safetensors.numpy.save(tensors, metadata={METADATA_KEY: sealed}))
+
+
+def load_tensors(
+    path: PathLike, what: str, known_format: int, limit: int = MAX_FILE_BYTES
+) -> tuple[Tensors, dict[str, Any]]:
+    data = read_limited(path, limit, what)
+    try:
+        tensors = safetensors.numpy.load(data)
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        sealed = header.get("__metadata__", {}).get(METADATA_KEY)
+        about = dict(json.loads(sealed)) if sealed else None
+    except (safetensors.SafetensorError, ValueError, TypeError, KeyError) as error:
+        raise ValueError(f"the {what} {path} is damaged, or is no .safetensors: {error}") from None
+    if about is None:
+        raise ValueError(f"the {what} {path} was not written by gopoo-env: it names no game")
+    if about.get("format") != known_format:
+        raise ValueError(
+            f"the {what} {path} has format {about.get('format')}, and this release reads format "
+            f"{known_format}: upgrade gopoo-env"
+        )
+    if about.pop("sha256", None) != _checksum(tensors, about):
+        raise ValueError(f"the {what} {path} is damaged: its checksum does not match")
+    del about["format"]
+    return tensors, about
+
+
+def _checksum(tensors: Tensors, about: dict[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name}{tensor.shape}{tensor.dtype}".encode() + tensor.tobytes())
+    return digest.hexdigest()

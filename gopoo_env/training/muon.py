@@ -1,0 +1,44 @@
+"""Muon (Jordan et al., 2024): momentum, with each update made nearly orthogonal.
+
+For the trunk's matrices it learns from fewer games than Adam does. PyTorch's own version works in
+bfloat16, which is slow on most CPUs.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+MOMENTUM = 0.95
+WEIGHT_DECAY = 0.02
+ADAM_SIZED = 0.2  # scales an update so that Adam's learning rate suits it
+LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315  # the paper's Newton-Schulz polynomial
+ITERATIONS = 4
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, matrices: Iterable[Tensor]) -> None:
+        super().__init__(matrices, {"lr": 0.0})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        rate = self.param_groups[0]["lr"]
+        for matrix in self.param_groups[0]["params"]:
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            momentum.lerp_(matrix.grad, 1 - MOMENTUM)
+            direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
+            matrix.mul_(1 - rate * WEIGHT_DECAY)
+            matrix.add_(direction, alpha=-rate * ADAM_SIZED * max(matrix.shape) ** 0.5)
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The same directions, with every singular value brought near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-9)
+    for _ in range(ITERATIONS):
+        gram = matrix @ matrix.T
+        correction = torch.addmm(gram, gram, gram, beta=CUBIC, alpha=QUINTIC)
+        matrix = torch.addmm(matrix, correction, matrix, beta=LINEAR)
+    return matrix

@@ -1,0 +1,119 @@
+"""Trains MaskablePPO against chosen opponents, or against its own snapshots.
+
+    python training/train_sb3.py --against easy --out runs/sb3
+    gopoo eval runs/sb3/model.zip --against easy
+    tensorboard --logdir runs/sb3
+
+It saves SB3's `model.zip`, and the same network as `agent.safetensors`, which runs without PyTorch.
+"""
+
+import argparse
+import json
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common.callbacks import BaseCallback
+
+import gopoo_env
+from gopoo_env.sb3 import NativeVecEnv, make_vec_env, save_agent, save_model
+
+ENV_IDS = {"gopoo": "GoPoo-v0", "poopyhead": "Poopyhead-v0"}
+EVALUATIONS = 6
+STEPS_PER_ROLLOUT = 64
+
+
+class SelfPlay(BaseCallback):
+    """Every so often saves a snapshot, and seats one of them, or the first opponents again."""
+
+    def __init__(self, env: NativeVecEnv, first: Any, folder: Path, every: int, seed: int) -> None:
+        super().__init__()
+        self.env, self.folder, self.every = env, folder, every
+        self.pool = [first]
+        self.chance = random.Random(seed)
+
+    def _on_rollout_start(self) -> None:
+        if self.num_timesteps >= self.every * len(self.pool):
+            snapshot = self.folder / f"{self.num_timesteps}.safetensors"
+            save_agent(self.model, snapshot)
+            self.pool.append(snapshot)
+            # Every table is dealt afresh, and SB3 has to be told what they show now.
+            self.model._last_obs = self.env.set_opponents(self.chance.choice(self.pool))
+            self.model._last_episode_starts.fill(True)  # type: ignore[union-attr]
+
+    def _on_step(self) -> bool:
+        return True
+
+
+def train(args: argparse.Namespace) -> None:
+    opponents = args.against if len(args.against) > 1 else args.against[0]
+    table = {"num_players": args.players, "opponents": opponents, **args.options}
+    env = make_vec_env(ENV_IDS[args.game], n_envs=args.envs, seed=args.seed, **table)
+    # Table i plays seed + i, so this keeps the evaluation's deals apart from training's.
+    eval_env = make_vec_env(ENV_IDS[args.game], n_envs=100, seed=args.seed + 2**32, **table)
+
+    torch.set_num_threads(1)  # the network is too small to gain from more
+    model = MaskablePPO(
+        "MlpPolicy",
+        env,
+        n_steps=STEPS_PER_ROLLOUT,
+        batch_size=min(2048, STEPS_PER_ROLLOUT * args.envs),
+        n_epochs=4,
+        learning_rate=1e-3,
+        gamma=0.999,
+        ent_coef=0.01,
+        seed=args.seed,
+        device="cpu",
+        tensorboard_log=str(args.out / "tensorboard"),
+    )
+    every = max(1, args.steps // args.envs // EVALUATIONS)
+    callbacks: list[BaseCallback] = [
+        MaskableEvalCallback(eval_env, n_eval_episodes=200, eval_freq=every, deterministic=False)
+    ]
+    if args.self_play:
+        snapshots = args.out / "snapshots"
+        callbacks.append(SelfPlay(env, opponents, snapshots, args.self_play, args.seed))
+    try:
+        model.learn(args.steps, callback=callbacks, progress_bar=True)
+    except KeyboardInterrupt:
+        print("Stopped early; saving what it has learned.")
+    save_model(model, args.out / "model.zip")
+    save_agent(model, args.out / "agent.safetensors")
+    game = args.game, args.players, args.games, args.seed, args.options
+    print(gopoo_env.evaluate(args.out / "model.zip", opponents, *game))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--game", choices=ENV_IDS, default="gopoo")
+    add("--players", type=int, default=2)
+    add("--against", nargs="+", default=["easy"], help="one agent, or one for each other seat")
+    add("--options", type=json.loads, default={}, help="""game options: '{"reward": "score"}'""")
+    add(
+        "--self-play", type=int, nargs="?", const=500_000, metavar="STEPS", help="between snapshots"
+    )
+    add("--steps", type=int, default=1_500_000)
+    add("--envs", type=int, default=256)
+    add("--games", type=int, default=10_000, help="for the final evaluation")
+    add("--seed", type=int, default=0)
+    add("--out", type=Path, default=Path("runs/sb3"), help="a new folder")
+    args = parser.parse_args(arguments)
+    try:
+        if args.out.exists() and any(args.out.iterdir()):
+            raise ValueError(f"{args.out} is in use: choose a new folder with --out")
+        if min(args.steps, args.games, args.self_play or 1) < 1:
+            raise ValueError("--steps, --games and --self-play must be at least 1")
+        train(args)
+    except (ValueError, TypeError, OSError) as error:
+        parser.exit(2, f"{parser.prog}: {error}\n")
+
+
+if __name__ == "__main__":
+    main()
