@@ -11,11 +11,15 @@ import numpy as np
 MAX_SEED = 2**64 - 1
 
 
+class _Abridger(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to print a number of thousands of digits.
+        return "a huge number" if x.bit_length() > 256 else super().repr_int(x, level)
+
+
 def brief(value: object) -> str:
     """A repr that stays short, whatever was passed."""
-    if isinstance(value, int) and value.bit_length() > 256:
-        return "a huge number"
-    return repr(value[:200]) if isinstance(value, str) else reprlib.repr(value)
+    return repr(value[:200]) if isinstance(value, str) else _Abridger().repr(value)
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
@@ -46,12 +50,19 @@ def whole_numbers(name: str, values: Any, shape: tuple[int, ...], highest: int) 
         raise TypeError(f"{name} must be integers, not {array.dtype}: {brief(values)}")
     if array.shape != shape:
         raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    if isinstance(values, list | tuple) and _holds_bools(values):
+        raise TypeError(f"{name} must be integers, not True or False: {brief(values)}")
     numbers = array.astype(np.int64, order="C")
     unsigned = numbers.view(np.uint64)  # negatives become huge, so one pass checks both ends
     if numbers.size and unsigned.max() > highest:
         at = [int(index) for index in np.argwhere(unsigned > highest)[0]]
         raise ValueError(f"{name} must be from 0 to {highest}, but entry {at} is {array[*at]}")
     return numbers
+
+
+def _holds_bools(values: Any) -> bool:
+    """Among integers, NumPy would quietly read them as 0 and 1."""
+    return not {bool, np.bool_}.isdisjoint(map(type, np.asarray(values, object).flat))
 
 
 def flag(name: str, value: Any) -> bool:

@@ -53,7 +53,8 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         for agent, seat in self._seats.items():
             vector, mask = self.game.observe(seat)
             observations[agent] = {"observation": vector, "action_mask": mask}
-            infos[agent] = {"action_mask": mask.copy(), "illegal_action": int(seat in offenders)}
+            # No mask here: TorchRL fails on one that is in both the observation and the info.
+            infos[agent] = {"illegal_action": int(seat in offenders)}
         if self.render_mode == "human":
             self.render()
         return observations, infos

@@ -55,7 +55,8 @@ class SingleEnv(gymnasium.Env):
         game = self.game
         if game.done:
             raise game_over()
-        rewards, terminated, truncated = self._learner.step([game.spec.checked_action(action)])
+        actions = np.array([game.spec.checked_action(action)])
+        rewards, terminated, truncated = self._learner.step(actions)
         observation, info = self._look()
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
