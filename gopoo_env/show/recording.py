@@ -58,13 +58,13 @@ def record(env: Env, path: PathLike) -> Env:
     >>> from gopoo_env import gopoo_v0
     >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
     """
-    doors = [env] if isinstance(env, BatchEnv) else _doors_in(env)
+    doors = [] if isinstance(env, BatchEnv) else _doors_in(env)
     prepare_to_append(path)
     recorder = _Recorder(path)
     if isinstance(env, BatchEnv):
         return cast(Env, _RecordedBatch(env, recorder))
     for door in doors:
-        door.watch(recorder)  # type: ignore[attr-defined]
+        door.watch(recorder)
     return env
 
 

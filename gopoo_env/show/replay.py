@@ -61,6 +61,7 @@ class Replay:
         if self.players is None:
             return Words.for_setup(self.setup, language).names
         names = [name if len(name) <= SHOWN else "…" + name[-SHOWN:] for name in self.players]
+        names = [name.capitalize() if name.isalpha() and name.islower() else name for name in names]
         return [f"{n} {seat}" if names.count(n) > 1 else n for seat, n in enumerate(names)]
 
     def to_line(self, part: tuple[int, int] | None = None) -> str:

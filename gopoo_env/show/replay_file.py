@@ -9,6 +9,7 @@ from gopoo_env._files import PathLike, replacing
 from gopoo_env.show.replay import Record, Replay, parse_line
 
 MAX_LINE = 2**22  # characters: over half a million steps
+MAX_CAUSE = 600  # a cause may quote the file
 
 
 class ReplayError(ValueError):
@@ -19,7 +20,7 @@ class ReplayError(ValueError):
         self.path, self.line, self.cause = path, line, cause
 
     def __str__(self) -> str:
-        return f"{self.path}, line {self.line}: {self.cause}"
+        return f"{self.path}, line {self.line}: {self.cause[:MAX_CAUSE]}"
 
 
 def read_replays(path: PathLike) -> Iterator[Replay]:

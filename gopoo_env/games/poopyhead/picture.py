@@ -1,6 +1,7 @@
 """A picture of a Poopyhead table."""
 
 import functools
+from collections.abc import Callable
 
 from PIL import Image
 
@@ -201,4 +202,9 @@ def arrow_up(pen: Pen) -> None:
     pen.shape([50, 14, 94, 84, 6, 84], INK)
 
 
-SYMBOLS = {"toilet": art.toilet, "poop": art.poo, "paper": paper, "wash": wash}
+SYMBOLS: dict[str, Callable[[Pen], None]] = {
+    "toilet": art.toilet,
+    "poop": art.poo,
+    "paper": paper,
+    "wash": wash,
+}
