@@ -83,8 +83,8 @@ class BatchEnv:
             self._reused = None if self._copy else (vectors, masks)
         else:
             vectors, masks = self._reused
-        rewards = np.empty((count, setup.num_players), np.float32)
-        terminated, truncated = np.empty(count, bool), np.empty(count, bool)
+        rewards = np.zeros((count, setup.num_players), np.float32)
+        terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
         self._crew.run(
             setup.spec.kernels.step_batch,
             count,

@@ -1,6 +1,9 @@
 """Small tools of the compiled code: runs of counts, and sets kept as bits."""
 
+import numpy as np
+
 from gopoo_env.games.marks import Counts, rule
+from gopoo_env.games.record import SEATS
 
 
 @rule
@@ -14,10 +17,47 @@ def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
 
 
 @rule
+def scale_run(target: Counts, source: Counts, scale: Counts, length: int) -> None:
+    for index in range(length):
+        target[index] = np.float32(source[index]) * scale[index]
+
+
+@rule
 def spread_bits(target: Counts, at: int, bits: int, length: int) -> None:
     """Writes the low `length` bits as flags. Like `copy_run`, it becomes vector instructions."""
     for index in range(length):
         target[at + index] = bits >> index & 1
+
+
+@rule
+def seat_seen_at(steps: int, seat: int, players: int) -> int:
+    """Who is `steps` places clockwise from `seat`. Past the table's size, an unused seat."""
+    other = seat + steps - (players if seat + steps >= players else 0)
+    return other if steps < players else steps
+
+
+@rule
+def copy_by_seat(target: Counts, at: int, source: Counts, seat: int, players: int) -> None:
+    """Writes a count for each seat, starting from `seat`. Unused seats hold zeros, the padding."""
+    for steps in range(SEATS):
+        target[at + steps] = source[seat_seen_at(steps, seat, players)]
+
+
+@rule
+def spread_by_seat(
+    target: Counts, at: int, source: Counts, seat: int, players: int, length: int
+) -> None:
+    """Like `copy_by_seat`, where each seat has a byte of `length` flags."""
+    for steps in range(SEATS):
+        bits = int(source[seat_seen_at(steps, seat, players)])
+        spread_bits(target, at + length * steps, bits, length)
+
+
+@rule
+def seat_bit(other: int, seat: int, players: int) -> int:
+    """One bit, for how far clockwise `other` is from `seat`. No bit for nobody."""
+    steps = other - seat + (players if other < seat else 0)
+    return int(other >= 0) << (steps & SEATS - 1)
 
 
 @rule
@@ -39,6 +79,11 @@ def nth_bit(bits: int, n: int) -> int:
         n -= below & above
         position += width & above
     return position
+
+
+@rule
+def prefetch(row: Counts, length: int) -> None:
+    """A hint, which only a CPU takes, that the first `length` entries will be written soon."""
 
 
 @rule

@@ -34,12 +34,13 @@ class Origin(NamedTuple):
     earlier: History = ()  # and what that seat had seen
 
 
-def advance(setup: Setup, tables: np.ndarray, move: int, decks: tuple[bytes, ...]) -> None:
+def advance(setup: Setup, tables: np.ndarray, move: int, decks: tuple[bytes, ...]) -> int:
     """One step of a single table, with the chosen deck if the step deals again."""
     dealt = int(tables["deals"][0])
-    setup.step_one(tables, move)
+    mover = setup.step_one(tables, move)
     if dealt < len(decks) and tables["deals"][0] > dealt:
         lay_out(setup, tables, decks[dealt])
+    return mover
 
 
 def lay_out(setup: Setup, tables: np.ndarray, deck: bytes) -> None:

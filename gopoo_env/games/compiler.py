@@ -40,7 +40,7 @@ class Kernels:
         else:
             # Vector moves would slip past the bounds checks, so those runs keep the plain loop.
             checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
-            self._linker = Linker(spec, _as_rule, {} if checked else vectors.VECTOR_RULES)
+            self._linker = Linker(spec, _as_rule, {} if checked else vectors.vector_rules())
 
     def __getattr__(self, name: str) -> Kernel:
         if name.startswith("_"):
@@ -57,9 +57,10 @@ class Kernels:
             # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
             checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
             linked.__qualname__ += "_" + fingerprint(linked, self._spec.dtype, checked, _TOOLS)
-            # A single table's step is shorter than handing over the GIL would be.
-            nogil = not function.__name__.endswith("_one")
-            dispatcher = numba.njit(nogil=nogil, error_model="numpy")(linked)
+            # One table's step is shorter than handing over the GIL or counting references is.
+            many = not function.__name__.endswith("_one")
+            flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
+            dispatcher = numba.njit(**flags)(linked)
             attach_cache(dispatcher, on_miss=_announce)
             dispatcher.compile(tuple(map(self._numba_type, _parameters(function))))
             dispatcher.disable_compile()

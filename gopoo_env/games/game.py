@@ -14,7 +14,7 @@ from gopoo_env.games.chronicle import Chronicle, History, Origin, Transcript, ad
 from gopoo_env.games.record import FIXED_RACE_SHIFT, LIVE
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import Setup, shared_setup
-from gopoo_env.games.spec import GameSpec, actions_in
+from gopoo_env.games.spec import HIGH_ACTIONS, LOW_ACTIONS, GameSpec
 from gopoo_env.games.view import View
 
 _FLOAT32, _INT8 = np.dtype(float32), np.dtype(int8)
@@ -70,7 +70,8 @@ class Game:
             seat = self._checked_seat(seat)
             if seat not in to_move:
                 return []
-        return [*actions_in(self._legal[seat - to_move[0]])]
+        legal = self._legal[seat - to_move[0]]
+        return LOW_ACTIONS[legal & 0xFF] + HIGH_ACTIONS[legal >> 8]
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         """That seat's observation and action mask."""
@@ -89,15 +90,23 @@ class Game:
 
         `quickest` names the winner of this step's race, to replay a recorded game.
         """
-        if len(actions) != len(self.to_move) or not actions:
+        to_move, legal = self.to_move, self._legal
+        if len(actions) != len(to_move) or not actions:
             raise self._miscounted(actions)
-        legal = self._legal
-        move = mover = 0
-        for action in actions:
-            if type(action) is not int or not 0 <= action < 32 or not legal[mover] >> action & 1:
-                action = self.checked_action(self.to_move[mover], action)
-            move |= action << 8 * mover
-            mover += 1  # noqa: SIM113 (enumerate is slower)
+        if len(actions) == 1:  # the same as the loop below, in half the time
+            move = actions[0]
+            if type(move) is not int or not 0 <= move < 32 or not legal[0] >> move & 1:
+                move = self.checked_action(to_move[0], move)
+        else:
+            move = 0
+            for mover, action in enumerate(actions):
+                if (
+                    type(action) is not int
+                    or not 0 <= action < 32
+                    or not legal[mover] >> action & 1
+                ):
+                    action = self.checked_action(to_move[mover], action)
+                move |= action << 8 * mover
         self._apply(move if quickest is None else self._with_race_fixed(move, quickest))
 
     def checked_action(self, seat: int, action: Any) -> int:
@@ -161,11 +170,11 @@ class Game:
         twin = object.__new__(type(self))
         twin.setup = self.setup
         twin.to_move = self.to_move
-        twin._legal = self._legal
         twin._origin = self._origin
         twin._log = self._log[:]
         twin._bytes = record = self._bytes[:]
         twin._tables = frombuffer(record, self.spec.dtype)
+        twin._legal = memoryview(record).cast("i")[self.setup.legal_at]
         twin._chronicle = None
         return twin
 
@@ -208,7 +217,7 @@ class Game:
         self._tables = frombuffer(record, self.spec.dtype)
         self._log = array("q")
         self._chronicle: Chronicle | None = None
-        self._legal = setup.read_legal(record)
+        self._legal = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
         self.to_move = setup.to_move[record[setup.mover_at]] if live else ()
 
@@ -216,13 +225,11 @@ class Game:
         """Plays a checked move, packed as `record` describes."""
         setup = self.setup
         if self._origin.decks:
-            advance(setup, self._tables, move, self._origin.decks)
+            mover = advance(setup, self._tables, move, self._origin.decks)
         else:
-            setup.step_one(self._tables, move)
+            mover = setup.step_one(self._tables, move)
+        self.to_move = setup.to_move[mover]
         self._log.append(move)
-        record = self._bytes
-        self._legal = setup.read_legal(record)
-        self.to_move = () if record[setup.status_at] else setup.to_move[record[setup.mover_at]]
 
     def _with_race_fixed(self, move: int, quickest: int) -> int:
         seat = whole_number("quickest", quickest, 0, self.num_players - 1)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from gopoo_env.games.bits import count_bits, nth_bit, spread_bits
+from gopoo_env.games.bits import count_bits, nth_bit, prefetch, scale_run, spread_bits
 from gopoo_env.games.chance import (
     BOT,
     LEARNER_SEAT,
@@ -44,6 +44,7 @@ from gopoo_env.games.record import (
 from gopoo_env.games.referee import begin, legal_for, next_seed, offer_moves, resolve, reward
 
 ACTIONS = 0  # the game's number of actions
+WORDS = 0  # the size of its record, in 8 bytes
 FEATURES = 0  # the length of its full observation
 
 Int = Annotated[int, "int64"]
@@ -72,8 +73,11 @@ Doubles2 = Annotated[np.ndarray, "float64", 2]
 @rule
 def encode(seen: Counts, scale: Counts, vector: Counts) -> None:
     """Whole numbers to [0, 1]. A shorter vector gets a prefix, as `memory=False` wants."""
-    for index in range(len(vector)):
-        vector[index] = np.float32(seen[index]) * scale[index]
+    if len(vector) == FEATURES:
+        scale_run(vector, seen, scale, FEATURES)  # a constant length unrolls
+    else:
+        for index in range(len(vector)):
+            vector[index] = np.float32(seen[index]) * scale[index]
 
 
 @rule
@@ -141,12 +145,14 @@ def deal_one(tables: Tables, cards: Bytes1) -> None:
     offer_moves(table)
 
 
-def step_one(tables: Tables, move: Int) -> None:
+def step_one(tables: Tables, move: Int) -> int:
+    """Gives the first seat that moves next, or NOBODY."""
     table = tables[0]
     for mover in range(mover_count(table)):
         table["choices"][mover] = move >> 8 * mover & 0xFF
     table["fixed_race"] = (move >> FIXED_RACE_SHIFT) - 1
     resolve(table)
+    return table["mover"] if table["status"] == LIVE else NOBODY
 
 
 def observe_one(tables: Tables, seat: Int, scale: Floats1, vector: Floats1, mask: Bytes1) -> None:
@@ -252,18 +258,25 @@ def step_batch(
     terminated: Bools1,
     truncated: Bools1,
 ) -> None:
-    """Steps tables[first:end]. One that finishes is copied aside and starts its next game."""
+    """Steps tables[first:end]. One that finishes is copied aside and starts its next game.
+
+    `rewards` and the two flags must be zeros.
+    """
     seen = np.empty(FEATURES, np.int16)
     for index in range(first, end):
         table = tables[index]
+        # Memory is slower than the rules, so it is fetched while they run.
+        prefetch(table_words[min(index + 2, end - 1)], WORDS)
         for mover in range(mover_count(table)):
+            prefetch(vectors[index, mover], FEATURES)
             table["choices"][mover] = actions[index, mover]
         resolve(table)
-        for seat in range(table["num_players"]):
-            rewards[index, seat] = reward(table, seat)
-        terminated[index] = table["status"] == TERMINATED
-        truncated[index] = table["status"] == TRUNCATED
+        if table["dense"] or table["status"] != LIVE:
+            for seat in range(table["num_players"]):
+                rewards[index, seat] = reward(table, seat)
         if table["status"] != LIVE:
+            terminated[index] = table["status"] == TERMINATED
+            truncated[index] = table["status"] == TRUNCATED
             copy_table(table_words[index], finished_words[index])
             begin(table, next_seed(table["seed"]))
             open_bot_streams(streams[index], table["seed"])

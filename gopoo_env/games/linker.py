@@ -24,7 +24,11 @@ class Linker:
         self._decorate = decorate
         self._substitutes = substitutes or {}
         self._linked: dict[Any, Any] = {}
-        self._sizes = {"ACTIONS": len(spec.action_names), "FEATURES": spec.layout.size}
+        self._sizes = {
+            "ACTIONS": len(spec.action_names),
+            "FEATURES": spec.layout.size,
+            "WORDS": spec.dtype.itemsize // 8,
+        }
 
     def link(self, function: Any) -> FunctionType:
         """A copy of `function`, itself undecorated, that calls only decorated rules."""

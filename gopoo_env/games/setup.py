@@ -45,12 +45,12 @@ class Setup:
         fields: Any = spec.dtype.fields
         self.status_at = fields["status"][1]
         self.mover_at = fields["mover"][1]
-        self.deals_at = fields["deals"][1]
-        self.read_legal = struct.Struct(f"={fields['legal'][1]}x{self.movers}i").unpack_from
+        self.legal_at = slice(fields["legal"][1] // 4, fields["legal"][1] // 4 + self.movers)
         self.read_paid = struct.Struct(f"={fields['paid'][1]}x{self.num_players}h").unpack_from
         self.to_move = [
             tuple(range(first, first + self.movers)) for first in range(self.num_players)
         ]
+        self.to_move.append(())  # at index NOBODY, for a game that is over
         self.no_rewards = (0.0,) * self.num_players
 
     @functools.cached_property

@@ -1,11 +1,18 @@
 """What a Go Poo! seat sees."""
 
-from gopoo_env.games.bits import copy_run, spread_bits
+from gopoo_env.games.bits import (
+    copy_by_seat,
+    copy_run,
+    seat_bit,
+    seat_seen_at,
+    spread_bits,
+    spread_by_seat,
+)
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
 from gopoo_env.games.gopoo.memory import TALLY_LIMIT
 from gopoo_env.games.layout import Field, Layout
 from gopoo_env.games.marks import Counts, Table, rule
-from gopoo_env.games.record import SEATS, seat_after
+from gopoo_env.games.record import NOBODY, SEATS, seat_after
 
 VISIBLE = Layout(
     Field("hand", (6, 5), "my copies, by category and points", "most copies"),
@@ -74,35 +81,34 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 @rule
 def see(table: Table, seat: int, seen: Counts) -> None:
+    players, asked_category = int(table["num_players"]), int(table["asked_category"])
+    asked_seat = int(table["mover"]) if asked_category != NOBODY else NOBODY
     copy_run(seen, HAND, table["hand"][seat], KINDS)
     copy_run(seen, HELD, table["held"][seat], ALL_CATEGORIES)
-    copy_run(seen, FACE_UP, table["face_up"], KINDS)
-    seen[TOILET] = table["toilet"]
-    answering = table["asked_category"] >= 0
-    spread_bits(seen, ASKED_CATEGORY, 1 << table["asked_category"] + 1 >> 1, CATEGORIES)
     for category in range(CATEGORIES):
         seen[HOLDS + category] = table["held"][seat, category] > 0
+    copy_by_seat(seen, HAND_SIZES, table["hand_sizes"], seat, players)
+    copy_by_seat(seen, STORY_COUNTS, table["story_counts"], seat, players)
+    copy_by_seat(seen, STORY_POINTS, table["story_points"], seat, players)
+    copy_by_seat(seen, DIARRHEA_POINTS, table["diarrhea_points"], seat, players)
+    copy_run(seen, FACE_UP, table["face_up"], KINDS)
+    seen[TOILET] = table["toilet"]
+    spread_bits(seen, SEATED, (1 << players) - 1, SEATS)
+    spread_bits(seen, ON_TURN, seat_bit(int(table["on_turn"]), seat, players), SEATS)
+    copy_by_seat(seen, SKIPPING, table["skipping"], seat, players)
+    spread_bits(seen, ASKED_CATEGORY, 1 << asked_category + 1 >> 1, CATEGORIES)
+    spread_bits(seen, ASKED_SEAT, seat_bit(asked_seat, seat, players), SEATS)
+    spread_by_seat(seen, ASKED, table["asked"], seat, players, CATEGORIES)
+
     for steps in range(SEATS):
-        # The records of unused seats are all zeros, which is the padding that we want.
-        seated = steps < table["num_players"]
-        other = seat_after(table, seat, steps) if seated else steps
-        seen[SEATED + steps] = seated
-        seen[HAND_SIZES + steps] = table["hand_sizes"][other]
-        seen[STORY_COUNTS + steps] = table["story_counts"][other]
-        seen[STORY_POINTS + steps] = table["story_points"][other]
-        seen[DIARRHEA_POINTS + steps] = table["diarrhea_points"][other]
-        seen[ON_TURN + steps] = other == table["on_turn"]
-        seen[SKIPPING + steps] = table["skipping"][other]
-        seen[ASKED_SEAT + steps] = answering & (other == table["mover"])
-        seen[ASKS + steps] = table["asks"][other]
-        seen[GIFTS + steps] = table["gifts"][other]
-        seen[ATTACKS + steps] = table["attacks"][other]
-        seen[FRESH_CARDS + steps] = table["fresh_cards"][other]
-        row = CATEGORIES * steps
-        spread_bits(seen, ASKED + row, table["asked"][other], CATEGORIES)
-        copy_run(seen, AT_LEAST + row, table["at_least"][other], CATEGORIES)
-        copy_run(seen, AT_MOST + row, table["at_most"][other], CATEGORIES)
-        spread_bits(seen, RECENT_ASKS + row, table["recent_asks"][other], CATEGORIES)
+        other = seat_seen_at(steps, seat, players) & SEATS - 1  # so it is plainly not negative
+        copy_run(seen, AT_LEAST + CATEGORIES * steps, table["at_least"][other], CATEGORIES)
+        copy_run(seen, AT_MOST + CATEGORIES * steps, table["at_most"][other], CATEGORIES)
+    spread_by_seat(seen, RECENT_ASKS, table["recent_asks"], seat, players, CATEGORIES)
+    copy_by_seat(seen, ASKS, table["asks"], seat, players)
+    copy_by_seat(seen, GIFTS, table["gifts"], seat, players)
+    copy_by_seat(seen, ATTACKS, table["attacks"], seat, players)
+    copy_by_seat(seen, FRESH_CARDS, table["fresh_cards"], seat, players)
 
 
 @rule

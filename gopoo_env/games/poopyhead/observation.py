@@ -1,6 +1,6 @@
 """What a Poopyhead seat sees."""
 
-from gopoo_env.games.bits import copy_run, spread_bits
+from gopoo_env.games.bits import copy_by_seat, copy_run, seat_bit, spread_bits
 from gopoo_env.games.layout import Field, Layout
 from gopoo_env.games.marks import Counts, Table, rule
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS, PATIENCE
@@ -38,17 +38,14 @@ OTHER_HANDS = STATE.start("other_hands")
 
 @rule
 def see(table: Table, seat: int, seen: Counts) -> None:
+    players = int(table["num_players"])
     copy_run(seen, HAND, table["hand"][seat], KINDS)
     copy_run(seen, PLAYED, table["played"], KINDS)
     spread_bits(seen, TOP, 1 << int(table["top"]) + 1 >> 1, KINDS)
-    for steps in range(SEATS):
-        # The records of unused seats are all zeros, which is the padding that we want.
-        seated = steps < table["num_players"]
-        other = seat_after(table, seat, steps) if seated else steps
-        seen[SEATED + steps] = seated
-        seen[HAND_SIZES + steps] = table["hand_sizes"][other]
-        seen[PILES + steps] = table["piles"][other]
-        seen[CALLER + steps] = other == table["caller"]
+    copy_by_seat(seen, HAND_SIZES, table["hand_sizes"], seat, players)
+    copy_by_seat(seen, PILES, table["piles"], seat, players)
+    spread_bits(seen, SEATED, (1 << players) - 1, SEATS)
+    spread_bits(seen, CALLER, seat_bit(int(table["caller"]), seat, players), SEATS)
     seen[ROUNDS_LEFT] = table["rounds_left"]
     seen[WINDOW] = table["window"]
     seen[QUIET] = table["quiet"]
