@@ -29,7 +29,7 @@ def table_dtype(movers: int, deck: int, fields: list[tuple[Any, ...]]) -> np.dty
         ("seed", "u8"),
         ("cycles", "i4"),  # finished turns or ticks
         ("max_cycles", "i4"),  # 0: no limit
-        ("legal", "i4", movers),  # a bit for each legal action of each mover
+        ("legal", "i4", (movers,)),  # a bit for each legal action of each mover
         ("paid", "i2", SEATS),  # dense points so far
         ("earned", "i2", SEATS),  # dense points of the last step
         ("scores", "i2", SEATS),  # set when the game ends
@@ -42,7 +42,7 @@ def table_dtype(movers: int, deck: int, fields: list[tuple[Any, ...]]) -> np.dty
         ("offenders", "i1"),  # a bit a seat
         ("quickest", "i1"),  # who won the last step's race
         ("fixed_race", "i1"),  # who is to win the next one, in a replay
-        ("choices", "i1", movers),
+        ("choices", "i1", (movers,)),
         ("deck_size", "i1"),
         ("deck", "i1", deck),  # the latest deal, in dealing order
     ]
