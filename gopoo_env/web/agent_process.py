@@ -62,9 +62,10 @@ class AgentProcess:
 
     async def _launch(self) -> asyncio.subprocess.Process:
         pipe = asyncio.subprocess.PIPE
-        # -P: files in the working folder must not shadow the modules that we import.
+        # It finds modules exactly where we do: our path, and with -P nothing before it.
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
         command = (sys.executable, "-P", "-m", __name__, self.source)
-        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
+        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=env)
         try:
             hello = await _read(process) or {"error": "its process ended while it was loading"}
             if "error" in hello:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import sqlite3
 import time
 from contextlib import suppress
 
@@ -36,7 +37,7 @@ class Hall:
         for code in store.codes():
             try:
                 self.rooms[code] = Room.restored(code, settings, store, cast)
-            except (ValueError, TypeError, LookupError, RuntimeError) as error:
+            except (ValueError, TypeError, LookupError, RuntimeError, sqlite3.Error) as error:
                 log.warning(
                     "room %s stays in %s, but cannot be opened: %s", code, store.path, error
                 )
@@ -88,15 +89,18 @@ class Hall:
             room.leave(person)
 
     async def keep_tidy(self) -> None:
-        limit = self.settings.idle_limit
         while True:
-            await asyncio.sleep(min(60, limit / 4))
-            self._failed_joins.forget_rested()
-            self._connections.forget_rested()
-            for room in [*self.rooms.values()]:
-                if time.monotonic() - room.heard_at > limit:
-                    with suppress(Refusal):  # it could not be deleted: the next round tries again
-                        self._close(room, Refusal("idle", minutes=round(limit / 60)))
+            await asyncio.sleep(min(60, self.settings.idle_limit / 4))
+            self.tidy()
+
+    def tidy(self) -> None:
+        self._failed_joins.forget_rested()
+        self._connections.forget_rested()
+        limit = self.settings.idle_limit
+        for room in [*self.rooms.values()]:
+            if time.monotonic() - room.heard_at > limit:
+                with suppress(Refusal):  # it could not be deleted: the next round tries again
+                    self._close(room, Refusal("idle", minutes=round(limit / 60)))
 
     def shut(self) -> None:
         """Stops every clock. The rooms stay in the store."""

@@ -52,8 +52,10 @@ class Match:
         self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest question
         self._answers: dict[int, asyncio.Future[int | None]] = {}  # those about this step
         self._events_before = 0
-        for actions, played in saved:
+        for number, (actions, played) in enumerate(saved):
             if played:
+                if number >= len(saved) - 2:  # the last step played sets the pause
+                    self._events_before = len(game.history(0))
                 game.step(*actions)
                 self.step += 1
             else:

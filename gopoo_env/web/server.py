@@ -50,7 +50,7 @@ def serve(
             print(f"Rooms are kept in {hall.store.path} ({len(hall.rooms)} open)", flush=True)
             await asyncio.Future()
 
-    _allow_many_sockets()
+    allow_many_sockets()
     asyncio.run(main())
 
 
@@ -120,7 +120,7 @@ def _url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _allow_many_sockets() -> None:
+def allow_many_sockets() -> None:
     """Many systems start a process with 256 or 1,024 files, which is fewer than our seats."""
     if sys.platform != "win32":
         import resource

@@ -69,15 +69,20 @@ class Store:
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.executescript(SCHEMA if version == 0 else "BEGIN EXCLUSIVE; COMMIT")
+        self.codes()  # a file too damaged to list its rooms is refused here
 
     def codes(self) -> list[str]:
         return [code for (code,) in self._db.execute("SELECT code FROM rooms")]
 
     def load(self, code: str) -> tuple[dict[str, Any], list[SavedStep]]:
         (room,) = self._db.execute("SELECT room FROM rooms WHERE code = ?", (code,)).fetchone()
-        query = "SELECT actions, played FROM moves WHERE code = ? ORDER BY step"
-        rows = self._db.execute(query, (code,))
-        return json.loads(room), [SavedStep(json.loads(text), bool(done)) for text, done in rows]
+        query = "SELECT step, actions, played FROM moves WHERE code = ? ORDER BY step"
+        steps: list[SavedStep] = []
+        for step, actions, played in self._db.execute(query, (code,)):
+            if step != len(steps):
+                raise ValueError(f"step {len(steps)} is missing")
+            steps.append(SavedStep(json.loads(actions), bool(played)))
+        return json.loads(room), steps
 
     def save_room(self, code: str, room: dict[str, Any], new_game: bool = False) -> None:
         with self._writing():

@@ -1,33 +1,38 @@
-// Building the page. Strings only ever become text nodes, so a name can never be markup.
+// Building the page. Screens describe it with h(), and patch() changes only what differs.
+// Strings only ever become text nodes, so a name can never be markup.
 
 const SVG = "http://www.w3.org/2000/svg";
-const HANDLERS = ["onclick", "oninput", "onsubmit"];
+const SVG_TAGS = ["svg", "use"];
+const drawnFrom = new WeakMap(); // each node's latest description
 
-/** h("button.big.primary", { onclick }, "text", [more]): a child or attribute that is false is left out. */
+/** The drawings join the page, since browsers are far quicker to reuse them from there. */
+export async function loadDrawings() {
+  const sheet = await (await fetch("art.svg")).text();
+  const drawings = new DOMParser().parseFromString(sheet, "image/svg+xml").documentElement;
+  drawings.classList.add("drawings");
+  document.body.append(drawings);
+}
+
+/**
+ * Describes an element: h("button.big", { onclick }, "text", [more]). Whatever is false is left out.
+ * Besides attributes there are `is` (classes to switch), `vars` (CSS variables) and `key`.
+ */
 export function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
   const { is = {}, vars = {}, key, ...rest } = attributes ?? {};
   const names = [...classes, ...Object.keys(is).filter((name) => is[name])];
-  if (names.length) element.className = names.join(" ");
-  if (key !== undefined) element.dataset.key = key;
-  for (const [name, value] of Object.entries(vars)) element.style.setProperty(`--${name}`, value);
-  for (const [name, value] of Object.entries(rest)) {
-    if (HANDLERS.includes(name)) element[name] = value;
-    else if (name.startsWith("aria-") || (value !== false && value != null))
-      element.setAttribute(name, value);
-  }
-  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
-  return element;
+  const style = Object.entries(vars).map(([name, value]) => `--${name}: ${value};`);
+  return {
+    tag,
+    kind: `${tag}.${classes[0]} ${key}`,
+    attributes: { ...rest, class: names.join(" ") || null, style: style.join("") || null },
+    children,
+  };
 }
 
 /** A drawing from art.svg. */
-export function art(name, className = "") {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("class", `art ${className}`);
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(SVG, "use")).setAttribute("href", `art.svg#${name}`);
-  return svg;
+export function art(name, className = "plain") {
+  return h(`svg.art.${className}`, { "aria-hidden": true }, h("use", { href: `#${name}` }));
 }
 
 /**
@@ -37,36 +42,46 @@ export function art(name, className = "") {
 export function patch(parent, children) {
   const spare = new Map();
   for (const old of parent.childNodes) {
-    const kind = kindOf(old);
+    const kind = drawnFrom.get(old)?.kind;
     if (!spare.has(kind)) spare.set(kind, []);
     spare.get(kind).push(old);
   }
-  const nodes = children.filter(Boolean).map((fresh) => {
-    const old = spare.get(kindOf(fresh))?.shift();
-    return old ? update(old, fresh) : fresh;
-  });
-  for (const unused of [...spare.values()].flat()) unused.remove();
-  nodes.forEach((node, place) => {
-    if (parent.childNodes[place] !== node) parent.insertBefore(node, parent.childNodes[place] ?? null);
-  });
+  const nodes = children
+    .flat(Infinity)
+    .filter((child) => child || child === 0)
+    .map((child) => (typeof child === "object" ? child : { kind: "text", text: String(child) }))
+    .map((wanted) => update(spare.get(wanted.kind)?.shift() ?? blank(wanted), wanted));
+  for (const unused of spare.values()) for (const node of unused) node.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }
 
-function kindOf(node) {
-  return [node.nodeName, node.classList?.[0], node.dataset?.key].join();
+function blank({ tag }) {
+  if (!tag) return document.createTextNode("");
+  return SVG_TAGS.includes(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
 }
 
-function update(old, fresh) {
-  if (old.nodeType === Node.TEXT_NODE) {
-    if (old.data !== fresh.data) old.data = fresh.data;
-    return old;
+function update(node, wanted) {
+  const { text, attributes = {} } = drawnFrom.get(node) ?? {};
+  drawnFrom.set(node, wanted);
+  if (!wanted.tag) {
+    if (text !== wanted.text) node.data = wanted.text;
+    return node;
   }
-  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) === value) continue;
-    if (name === "style") old.style.cssText = value; // the page's policy forbids it as an attribute
-    else old.setAttribute(name, value);
+  for (const name in { ...attributes, ...wanted.attributes }) {
+    const value = wanted.attributes[name];
+    if (value == null ? attributes[name] != null : value !== attributes[name]) set(node, name, value);
   }
-  for (const name of HANDLERS) old[name] = fresh[name];
-  patch(old, [...fresh.childNodes]);
-  return old;
+  patch(node, wanted.children);
+  return node;
+}
+
+function set(node, name, value) {
+  if (name.startsWith("on")) node[name] = value;
+  else if (name === "style") node.style.cssText = value ?? ""; // our policy forbids the attribute
+  else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
+  else node.setAttribute(name, value);
 }

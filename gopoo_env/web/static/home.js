@@ -7,7 +7,7 @@ import { button } from "./parts.js";
 import { change, enter, state } from "./session.js";
 import { about, agentName, gameNames, label, phrase } from "./words.js";
 
-const form = { game: gameNames[0], players: 3, agent: "normal", name: "", ...recall("form", {}) };
+const form = { game: "", players: 3, agent: "normal", name: "", ...recall("form", {}) };
 let typedCode = "";
 
 function choose(changes) {

@@ -42,7 +42,7 @@ export function lobby() {
   const link = new URL(`#${code}`, location.href).href;
   const hint = you === host ? label("starts when full") : label("host starts", seats[host]);
   return h(
-    "main.narrow",
+    "main.lobby.narrow",
     {},
     h(
       "section.panel.invitation",

@@ -1,6 +1,6 @@
 // Chooses the screen, and draws it whenever the state changes.
 
-import { art, h, patch } from "./dom.js";
+import { art, h, loadDrawings, patch } from "./dom.js";
 import { tables } from "./games/index.js";
 import { chosenGame, door, home } from "./home.js";
 import { lobby } from "./lobby.js";
@@ -8,7 +8,7 @@ import { seats } from "./memory.js";
 import { button } from "./parts.js";
 import { change, followAddress, send, speak, state, watch } from "./session.js";
 import { table } from "./table.js";
-import { about, label, language, languages, phrase } from "./words.js";
+import { about, label, language, languages, loadWords, phrase } from "./words.js";
 
 const dialog = document.getElementById("dialog");
 const show = (name) => () => change({ dialog: name });
@@ -74,6 +74,8 @@ function draw() {
   if (!state.dialog && dialog.open) dialog.close();
 }
 
+await Promise.all([loadWords(), loadDrawings()]);
+
 dialog.addEventListener("close", () => dialog.open || change({ dialog: null }));
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", (event) => {
@@ -83,5 +85,13 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat) act();
 });
-watch(draw);
+
+// Changes that arrive together are drawn once, so a slow phone never falls behind the game.
+let drawing = null;
+watch(() => {
+  drawing ??= setTimeout(() => {
+    drawing = null;
+    draw();
+  });
+});
 followAddress();

@@ -96,7 +96,7 @@ const HANDLERS = {
     if (!final) {
       change({ pending: reason === "already_chosen" ? state.pending : null });
       // A move that just missed its tick goes into the next one, if it still can.
-      if (reason === "late" && state.table.real_time) return play(lastAction);
+      if (reason === "late" && state.table?.real_time) return play(lastAction);
       return toast(text);
     }
     if (SEAT_IS_GONE.includes(reason)) keepSeat(state.code, null);

@@ -6,14 +6,13 @@ import { button, nameTag, portrait } from "./parts.js";
 import { send, state } from "./session.js";
 import { label, phrase } from "./words.js";
 
-const LOG_LENGTH = 120;
+const LOG_LENGTH = 80;
 
 function log() {
-  const numbered = state.events.map((event, number) => ({ ...event, number }));
-  const line = ({ kind, seat, text, number }) =>
+  const line = ({ kind, seat, text }, age) =>
     h(
       `li.entry.is-${kind}`,
-      { key: `${state.table.match} ${number}` },
+      { key: `${state.table.match} ${state.events.length - age}` },
       seat === null ? h("span.portrait") : portrait(seat),
       h("span", {}, text),
     );
@@ -21,7 +20,7 @@ function log() {
     "aside.panel.log",
     {},
     h("h2", {}, label("log")),
-    h("ol", { tabindex: 0, "aria-label": label("log") }, numbered.slice(-LOG_LENGTH).reverse().map(line)),
+    h("ol", { tabindex: 0, "aria-label": label("log") }, state.events.slice(-LOG_LENGTH).reverse().map(line)),
   );
 }
 

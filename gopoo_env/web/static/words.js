@@ -2,12 +2,16 @@
 
 import { recall, remember } from "./memory.js";
 
-const catalogue = await (await fetch("catalogue.json")).json();
-const wanted = [recall("language", ""), ...navigator.languages].map((tag) => tag.slice(0, 2));
+let catalogue;
+export let languages, language, gameNames;
 
-export const languages = Object.keys(catalogue);
-export let language = wanted.find((tag) => languages.includes(tag)) ?? languages[0];
-export const gameNames = Object.keys(catalogue[language].games);
+export async function loadWords() {
+  catalogue = await (await fetch("catalogue.json")).json();
+  languages = Object.keys(catalogue);
+  const wanted = [recall("language", ""), ...navigator.languages].map((tag) => tag.slice(0, 2));
+  language = wanted.find((tag) => languages.includes(tag)) ?? languages[0];
+  gameNames = Object.keys(catalogue[language].games);
+}
 
 export function setLanguage(tag) {
   language = tag;

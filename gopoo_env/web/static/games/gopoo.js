@@ -81,7 +81,7 @@ function standing(seat, steps) {
       "span.figures",
       {},
       h("span.figure", { title: cardCount(GAME, count) }, art("cards"), count),
-      !result && h("span.figure", { title: say("points") }, art("crown"), signed(points)),
+      !result && h("span.figure", { title: say("points") }, art("star"), signed(points)),
     ),
     h(
       "span.tokens",
@@ -101,7 +101,8 @@ function player(seat, steps) {
     active: !result && fields.on_turn[steps],
     asked: !result && fields.asked_seat[steps],
   };
-  return h("div.player", { key: seat, is }, standing(seat, steps));
+  const onclick = steps > 0 ? () => aimAt(steps) : null;
+  return h("div.player", { key: seat, is, onclick }, standing(seat, steps));
 }
 
 function middle() {

@@ -1,0 +1,26 @@
+"""An agent for a server to load by name. Files in $ROOM_AGENT tell it how to behave."""
+
+import os
+from pathlib import Path
+
+
+class Moody:
+    def start(self, seat, options, seed):
+        self.seat, self.events = seat, 0
+
+    def choose(self, view):
+        folder = Path(os.environ["ROOM_AGENT"])
+        print("chatter, which must not reach the server's pipe")
+        # Its memory is its own, and lasts from move to move.
+        assert view.seat == self.seat
+        assert len(view.history) > self.events
+        with open(folder / "memory", "a") as memory:
+            print(self.events, file=memory)
+        self.events = len(view.history)
+        while (folder / "stall").exists():
+            sum(range(1_000_000))  # busy, and holding the interpreter's lock
+        if (folder / "crash").exists():
+            os._exit(1)
+        if (folder / "raise").exists():
+            raise KeyError("a bug")
+        return 15 if (folder / "cheat").exists() else view.legal_actions[0]
