@@ -24,7 +24,7 @@ def test_a_whole_game_is_played_summed_and_recorded(game, players, gopoo):
     (replay,) = read_replays("g.jsonl")
     assert (code, err) == (0, "")
     assert replay.players[:2] == ("normal", "human")
-    own_sum = re.search(r"^  You: (.*)", out.partition("Final scores")[2], re.M)[1]
+    own_sum = re.search(r"^  You +(.*)", out.partition("Final scores")[2], re.M)[1]
     assert re.search(rf"(^|= ){replay.result.scores[1]}\b", own_sum)
 
 

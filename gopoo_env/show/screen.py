@@ -6,6 +6,7 @@ from rich.columns import Columns
 from rich.console import Console
 from rich.padding import Padding
 from rich.rule import Rule
+from rich.table import Table
 from rich.text import Text
 
 from gopoo_env.games.scene import Scene
@@ -37,8 +38,10 @@ class Screen:
         self.say()
         if scene.result is not None:
             self.rule(words.say("scores"))
+            sums = Table.grid(padding=(0, 1))
             for seat in scene.seats:
-                self.say("  " + words.labelled(words.who(seat), words.score_sum(scene, seat)))
+                sums.add_row(Text(f"  {words.who(seat)}", "bold"), words.score_sum(scene, seat))
+            self._print(sums)
             self.say()
         self.say(words.status(scene), "bold" if scene.result is None else "bold green")
 

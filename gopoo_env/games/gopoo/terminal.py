@@ -50,7 +50,7 @@ def board(scene: Scene, words: Words) -> Group:
             if categories and scene.hands[seat] is None
         ]
         if facts:
-            parts.append(Text(f"  {words.who(seat)}, {words.say('semicolon').join(facts)}", "dim"))
+            parts.append(Text(f"  {words.who(seat)}  {words.say('semicolon').join(facts)}", "dim"))
     for seat in scene.seats:
         if (hand := scene.hands[seat]) is not None:
             parts += [Text(f"\n{words.hand_title(seat)}", "bold"), _hand(hand, words, seat)]
