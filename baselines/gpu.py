@@ -1,7 +1,7 @@
 """Checks the CUDA batch against the CPU's, bit for bit, and then times it beside Pgx's Leduc.
 
     pip install ".[cuda,train,peers]" "jax[cuda13]"
-    python baselines/gpu.py
+    python -m baselines.gpu
 
 It exits with 1 if any array differs, and with 2 if there is no GPU.
 """
@@ -10,6 +10,7 @@ import argparse
 import os
 import statistics
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -63,6 +64,8 @@ def compare(game: str, options: dict[str, Any], tables: int, steps: int) -> int:
             seats = generator.integers(cpu.num_players, size=(tables, 2))
             assert_same(f"{at} observe()", cpu.observe(seats), gpu.observe(seats))
             assert_same(f"{at} state()", cpu.state(), gpu.state())
+            rows = generator.integers(expected.seat.size, size=9)
+            assert_same(f"{at} state_of()", cpu.state_of(rows), gpu.state_of(rows))
         if step == steps - 10:
             expected, found = cpu.reset(), gpu.reset()
             continue
@@ -131,10 +134,26 @@ def leduc_rate(tables: int, calls: int) -> tuple[float, str]:
     return speed, jax.default_backend()
 
 
+def training_rate(tables: int, minutes: float) -> float:
+    """Decisions learned from a second by `gopoo train --device cuda`, with its first round."""
+    from gopoo_env import training
+    from gopoo_env.training.folder import RunFolder
+
+    settings = training.Settings(
+        device="cuda", tables=tables, rollout_steps=64, minibatch=max(tables, 16), minutes=minutes
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        training.train(settings, folder)
+        done = RunFolder(folder).read_checkpoint()
+    assert done is not None
+    return done.steps / done.seconds
+
+
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--tables", type=int, default=65_536, help="for the timings")
     parser.add_argument("--calls", type=int, default=500, help="steps in each timing")
+    parser.add_argument("--minutes", type=float, default=0.5, help="of training; 0 for none")
     parser.add_argument("--check-tables", type=int, default=2_000)
     parser.add_argument("--check-steps", type=int, default=600)
     given = parser.parse_args(arguments)
@@ -163,6 +182,8 @@ def main(arguments: list[str] | None = None) -> int:
         ratio = f"gopoo is {ours['gopoo'] / leduc:.2f} x that"
         verdict = ratio if backend == "gpu" else f"on the {backend}, so no comparison"
         print(f"{'Pgx Leduc':<12}{leduc / 1e6:10.1f}  {verdict}")
+    if given.minutes:
+        print(f"{'training':<12}{training_rate(given.tables, given.minutes) / 1e6:10.1f}")
     return 0
 
 

@@ -1,6 +1,6 @@
 """Checks the 95% intervals against known truths, and measures what rotating the seats gains.
 
-python baselines/intervals.py
+python -m baselines.intervals
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Plays the standard ladder, and rewrites baselines/results/ and the tables in its README.
 
-    python baselines/ladder.py
+    python -m baselines.ladder
 
 It goes on after an interruption, from the games saved in runs/.
 """
@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from gopoo_env._files import write_atomically
+from baselines.pages import rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
 from gopoo_env.arena.ladder import STANDARD_GAMES
 from gopoo_env.arena.ratings import fitter
@@ -20,7 +20,6 @@ from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.cli.common import progress_bar
 
 HERE = Path(__file__).parent
-BEGIN, END = "<!-- begin results -->\n", "<!-- end results -->\n"
 
 
 def markdown(results: Figures) -> str:
@@ -51,15 +50,12 @@ def main(
 ) -> None:
     fitter()  # without it there would be no ratings to publish
     readme = folder / "README.md"
-    before, _, rest = readme.read_text(encoding="utf-8").partition(BEGIN)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise SystemExit(f"{readme} needs the lines {BEGIN.strip()} and {END.strip()}")
+    split_at_markers(readme, "results")  # fails now, not after the games
     started = time.perf_counter()
     with progress_bar("Playing") as progress:
         results = run_ladder(out=saved, games=games, workers=workers, progress=progress)
     write_reports(results, folder / "results")
-    write_atomically(readme, before + BEGIN + markdown(results) + END + after)
+    rewrite_between_markers(readme, "results", markdown(results))
     print(f"Rewrote {readme} and {folder / 'results'} in {time.perf_counter() - started:.0f} s.")
 
 

@@ -1,6 +1,6 @@
 """Puts a room server under load, and checks that it is quick and loses no move.
 
-    python baselines/room_load.py --rooms 200 --seconds 30
+    python -m baselines.room_load --rooms 200 --seconds 30
 
 It starts a server of its own on loopback. Half of the rooms play each game, with a socket at all
 four seats; every Poopyhead seat sends a move in every tick. In one more room, an agent keeps a

@@ -1,7 +1,7 @@
 """Plays millions of games, and checks the rules' invariants and that memory stays flat.
 
-    python baselines/soak.py                  # ten million games
-    python baselines/soak.py --games 100000
+    python -m baselines.soak                  # ten million games
+    python -m baselines.soak --games 100000
 
 Every game is checked when it ends. A smaller share goes through the batch door, and is checked
 at every step. The checks read the decoded state, and share no code with the rules.

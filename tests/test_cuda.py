@@ -205,10 +205,48 @@ def test_jax_shares_the_memory(any_gpu, game):
     assert batch.step(actions).reward.shape == (64, 2)
 
 
-def test_the_script_checks_and_then_times(stand_in, capsys, monkeypatch):
+@pytest.mark.parametrize("game", ["gopoo", "poopyhead"])
+@pytest.mark.parametrize("rival", ["smart", "expert"])
+def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
+    any_gpu, torch, monkeypatch, game, rival
+):
+    from gopoo_env.training import Settings, model, on_device, rollout
+
+    league = {"self": 1, "past": 1, "easy": 1, rival: 1}
+    sizes = {"tables": 48, "rollout_steps": 90, "hidden": (16,)}
+    options = {"max_cycles": 45} | ({"rounds": 1} if game == "poopyhead" else {})
+    cpu, gpu = (
+        rollout.Collector(Settings(game, 3, options, league=league, device=device, **sizes))
+        for device in ("cpu", "cuda")
+    )
+    torch.manual_seed(0)
+    models = [model.Model(cpu.settings) for _ in range(2)]
+    expected = cpu.collect(*models)
+
+    download, downloads = on_device.DeviceArray.__array__, []
+
+    def counted(array, *arguments, **keywords):
+        downloads.append(array.tensor.numel())
+        return download(array, *arguments, **keywords)
+
+    monkeypatch.setattr(on_device.DeviceArray, "__array__", counted)
+    device = gpu.step.seat.tensor.device
+    found = gpu.collect(*(each.to(device) for each in models))
+
+    games = sum(tallies[0] for tallies in expected.results.values())
+    assert found.results == expected.results and games >= 10
+    # Of each finished game: its table, its three seats' wins, and whether it was cut short.
+    assert sum(downloads) == 5 * games or rival == "expert"
+    for ours, theirs in zip(*([*r.decisions, *r[1:3]] for r in (found, expected)), strict=True):
+        torch.testing.assert_close(ours, theirs.to(device), atol=1e-4, rtol=0)
+
+
+def test_the_script_checks_and_then_times(stand_in, torch, capsys, monkeypatch):
+    monkeypatch.setattr("gopoo_env.training.run.choose_device", lambda _: torch.device("cpu"))
     monkeypatch.setattr(gpu_script, "leduc_rate", lambda tables, calls: (1e6, "cpu"))
     small = ["--tables", "8", "--calls", "2", "--check-tables", "4", "--check-steps", "12"]
-    assert gpu_script.main(small) == 0
+    assert gpu_script.main([*small, "--minutes", "0.001"]) == 0
     printed = capsys.readouterr().out
     assert printed.count("identical over") == len(gpu_script.CASES)
     assert "on the cpu, so no comparison" in printed
+    assert re.search(r"^training +[0-9.]+$", printed, re.MULTILINE)

@@ -25,7 +25,7 @@ pytestmark = pytest.mark.filterwarnings(
     "error",
     "ignore:An illegal action forfeited a game",
     "ignore:This process .* is multi-threaded:DeprecationWarning",  # pytest's own threads
-    # Before 1.26 PettingZoo said this of any env with masks in its observations but its own.
+    # PettingZoo 1.25 says this of any env with masks in its observations but its own.
     "ignore:Observation is not a NumPy array",
     "ignore:Observation space for each agent probably should be",
 )

@@ -7,6 +7,7 @@ import numpy as np
 from gopoo_env._checks import whole_number
 from gopoo_env.agents.expert import shipped_weights
 from gopoo_env.agents.network import Network
+from gopoo_env.agents.playout import play_on
 from gopoo_env.games.record import LIVE, OUTSIDE, SEATS, SMART, TERMINATED
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
@@ -65,12 +66,14 @@ class Search:
         deals = view.sample_tables(samples, int(self._generator.integers(2**63)))
         tables = np.frombuffer(bytearray(deals.tobytes()) * len(moves), deals.dtype)
         luck = self._generator.integers(2**64, size=(samples, SEATS), dtype=np.uint64)
-        others = _Opponents(setup, tables, seat, np.tile(luck, (len(moves), 1)))
+        streams = np.tile(luck, (len(moves), 1))
+        levels = np.full((len(tables), setup.num_players), SMART, np.int8)
+        levels[:, seat] = OUTSIDE
 
         live, actions = np.arange(len(tables)), np.repeat(moves, samples)
         for _ in range(DEPTH):
             tables["choices"][live, seat - tables["mover"][live]] = actions
-            others.play()
+            play_on(setup, tables, levels, streams)
             live = np.flatnonzero(tables["status"] == LIVE)
             vectors, masks = setup.observe(tables, live, np.full(len(live), seat))
             logits, values = expert.judge(vectors)
@@ -78,21 +81,3 @@ class Search:
         outlook = 1.0 * ((tables["status"] == TERMINATED) & (tables["winners"] >> seat & 1 == 1))
         outlook[live] = values
         return outlook.reshape(len(moves), samples).mean(axis=1)
-
-
-class _Opponents:
-    """The compiled `smart` in every seat but one."""
-
-    def __init__(self, setup: Setup, tables: np.ndarray, seat: int, streams: np.ndarray) -> None:
-        by_seat = len(tables), setup.num_players
-        levels = np.full(by_seat, SMART, np.int8)
-        levels[:, seat] = OUTSIDE
-        habits = np.zeros((*by_seat, len(setup.spec.habits)), np.int64)
-        no_log = np.zeros((len(tables), 0), np.int64), np.zeros(len(tables), np.int64)
-        unread = np.zeros(by_seat, bool), np.zeros(by_seat), habits, *no_log
-        self._run = setup.spec.kernels.run_bots
-        self._arguments = tables, levels, setup.facts, streams, *unread
-
-    def play(self) -> None:
-        """Until that seat must choose again, or the game ends."""
-        self._run(*self._arguments)

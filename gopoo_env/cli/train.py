@@ -1,5 +1,6 @@
 """`gopoo train` and `gopoo exploit`."""
 
+import functools
 import json
 import shlex
 import sys
@@ -19,6 +20,7 @@ from gopoo_env.cli.common import (
     JsonFlag,
     OptionFlags,
     PlayersFlag,
+    RayFlag,
     SeedFlag,
     game_options,
 )
@@ -42,6 +44,10 @@ def train(
     seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
     option: OptionFlags = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda or auto (the default).")] = None,
+    ray: RayFlag = None,
+    actors: Annotated[
+        int | None, typer.Option(help="Ray actors that play. Default: one for each core.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     games: GamesFlag = 10_000,
     as_json: JsonFlag = False,
@@ -64,7 +70,8 @@ def train(
                 )
     try:
         with _training_bar() as show:
-            agent = training.resume(out, show) if resume else training.train(settings, out, show)
+            start = training.resume if resume else functools.partial(training.train, settings)
+            agent = start(out, show, ray=ray, actors=actors)
     except KeyboardInterrupt:
         if RunFolder(out).agent.exists():
             again = f"gopoo train --out {shlex.quote(str(out))} --resume"

@@ -134,6 +134,10 @@ class BatchEnv:
         which = rows // self.setup.movers
         return self.setup.reveal(self._live_tables(), which, self._seats.ravel()[rows])
 
+    def records(self, which: np.ndarray) -> np.ndarray:
+        """Copies of some tables' state records, for compiled playouts."""
+        return self._tables(self._words[which])
+
     def close(self) -> None:
         self._crew.close()
 

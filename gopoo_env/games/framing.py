@@ -26,7 +26,7 @@ class Frame(NamedTuple):
 
 def framed(setup: Setup, encoding: Encoding, vectors: np.ndarray) -> Frame:
     """The frame of (N, D) full observations, or of states."""
-    counts = np.ascontiguousarray(vectors.T)
+    counts = np.ascontiguousarray(vectors.T, like=vectors)
     counts = np.rint(counts * np.asarray(encoding.limits, like=counts)[:, None])
     layout = encoding.layout
     fields = {f.name: counts[layout.slices[f.name]].reshape(*f.shape, -1) for f in layout.fields}

@@ -11,6 +11,8 @@ from gopoo_env.training.settings import Settings
 # By opponent, points of [steps, seconds, games, wins].
 Curve = dict[str, list[list[float]]]
 
+Results = dict[str, tuple[int, int, int]]  # games, wins and truncations, by opponent
+
 GAMES_PER_POINT = 1000
 MOST_POINTS = 400
 
@@ -20,9 +22,7 @@ class Scoreboard:
         self.curve = curve
         self._pending: dict[str, tuple[int, int]] = {}
 
-    def add(
-        self, results: dict[str, tuple[int, int, int]], steps: int, seconds: float
-    ) -> dict[str, float]:
+    def add(self, results: Results, steps: int, seconds: float) -> dict[str, float]:
         """Takes a rollout's games, wins and truncations by opponent, and gives figures to log."""
         played = sum(games for games, _, _ in results.values())
         figures = {"share_truncated": sum(cut for *_, cut in results.values()) / max(played, 1)}

@@ -14,11 +14,14 @@ LEARNER = -1
 class League:
     """Each table has one opponent from `settings.league` for the whole run, in all other seats."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, sent: dict[str, Any] | None = None) -> None:
+        """`sent` holds agents that came from another machine, whose files are not here."""
         setup, players = settings.setup(), settings.players
         self.names = list(settings.league)
         self.agents: dict[str, Any] = {
-            name: agent_for(name, setup) for name in self.names if name not in (SELF, PAST)
+            name: agent_for((sent or {}).get(name, name), setup)
+            for name in self.names
+            if name not in (SELF, PAST)
         }
         for name, agent in self.agents.items():
             if reads_views(agent):

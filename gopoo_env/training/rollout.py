@@ -1,6 +1,9 @@
-"""Plays the learner at many tables, and works out how good each of its decisions was."""
+"""Plays the learner at many tables, and works out how good each of its decisions was.
 
-from typing import NamedTuple
+With device="cuda" the same code runs on the GPU, on the arrays of `on_device`: hence `like=`.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +14,7 @@ from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.games.framing import framed
 from gopoo_env.training.league import LEARNER, PAST, SELF, League
 from gopoo_env.training.model import Model
+from gopoo_env.training.on_device import DeviceBatch, as_array, as_tensor
 from gopoo_env.training.settings import Settings
 
 TRAINING = 0x7EA1  # keeps these deals apart from those of any evaluation
@@ -43,15 +47,23 @@ class Moment(NamedTuple):
 
 
 class Collector:
-    def __init__(self, settings: Settings, stream: tuple[int, ...] = ()) -> None:
+    def __init__(
+        self, settings: Settings, stream: tuple[int, ...] = (), sent: dict[str, Any] | None = None
+    ) -> None:
         """Collectors with different `stream`s play different games."""
         self.settings = settings
         self.setup = settings.setup()
-        self.league = League(settings)
+        self.league = League(settings, sent)
         self.generator = np.random.default_rng([TRAINING, settings.seed, *stream])
-        self.batch = BatchEnv(self.setup, settings.tables, copy=False)
+        self.batch: Any = (
+            DeviceBatch(self.setup, settings.tables)
+            if settings.device == "cuda"
+            else BatchEnv(self.setup, settings.tables, copy=False)
+        )
         self.step = self.batch.reset(seed=int(self.generator.integers(2**63)))
-        self._first_places = settings.players * np.arange(settings.tables)[:, None]
+        first_places = settings.players * np.arange(settings.tables)[:, None]
+        self._first_places = np.asarray(first_places, like=self.step.seat)
+        self._seating = np.asarray(self.league.seating.ravel(), like=self.step.seat)
 
     @torch.no_grad()
     def collect(self, learner: Model, past: Model) -> Rollout:
@@ -62,7 +74,7 @@ class Collector:
             # Movers are flattened: row = table * movers + mover.
             places = (self._first_places + self.step.seat).ravel()
             masks = self.step.action_mask.reshape(len(places), -1).view(bool)
-            players = league.seating.ravel()[places]
+            players = self._seating[places]
             actions = self.batch.bot_actions("random").ravel()  # right where there is one move
             free = masks.view(np.uint8) @ np.ones(setup.num_actions, np.uint8) > 1
 
@@ -78,14 +90,14 @@ class Collector:
             moments.append(Moment(places[rows], *self._note_endings(self.step, results)))
 
         joined = Decisions(*map(torch.cat, zip(*decisions, strict=True)))
+        values, device = as_array(joined.values, like=self._seating), joined.values.device
         advantages, usable = seat_advantages(
-            joined.values.cpu().numpy(), moments, league.seating.size, self.settings.gae_lambda
+            values, moments, league.seating.size, self.settings.gae_lambda
         )
-        device = joined.values.device
         return Rollout(
             joined,
-            torch.from_numpy(advantages).to(device),
-            torch.from_numpy(np.flatnonzero(usable)).to(device),
+            as_tensor(advantages, device),
+            as_tensor(np.flatnonzero(usable), device),
             dict(zip(league.names, map(tuple, results.tolist()), strict=True)),
         )
 
@@ -97,14 +109,14 @@ class Collector:
         fractions = self.generator.random((len(rows), 1), np.float32)
         device = next(model.parameters()).device
         inputs, secrets, legal, lots = (
-            torch.from_numpy(array).to(device)
+            as_tensor(array, device)
             for array in (frame.inputs, frame.secrets, turned_masks, fractions)
         )
         log_chances, _, informed = model(inputs, legal, secrets)
         totals = log_chances.softmax(dim=1).cumsum(dim=1)
         choices = (totals <= lots * totals[:, -1:] * (1 - 1e-6)).sum(dim=1, keepdim=True)
         chosen = log_chances.gather(1, choices).squeeze(1)
-        actions = frame.actions[np.arange(len(rows)), choices.squeeze(1).cpu().numpy()]
+        actions = frame.actions[np.arange(len(rows), like=rows), as_array(choices[:, 0], rows)]
         return actions, Decisions(inputs, secrets, legal, choices, chosen, informed.sigmoid())
 
     def _opponent_moves(
@@ -116,11 +128,13 @@ class Collector:
         if type(agent) is Bot:
             where = theirs.reshape(self.step.seat.shape)
             return self.batch.bot_actions(agent.name, where).ravel()[theirs]
-        vectors = self.step.observation.reshape(len(masks), -1)[theirs]
+        # Any other agent plays on the host.
+        vectors = np.asarray(self.step.observation.reshape(len(masks), -1)[theirs])
+        legal = np.asarray(masks[theirs])
         if isinstance(agent, Policy):
-            return agent.pick(vectors, masks[theirs], self.generator.random(len(vectors)))
-        actions = agent.act(vectors, masks[theirs].astype(np.int8))
-        if not masks[np.flatnonzero(theirs), actions].all():
+            return agent.pick(vectors, legal, self.generator.random(len(vectors)))
+        actions = agent.act(vectors, legal.astype(np.int8))
+        if not legal[np.arange(len(legal)), actions].all():
             raise ValueError(f"agent {name!r} chose an illegal action")
         return actions
 
@@ -128,9 +142,10 @@ class Collector:
         """The only reward is 1 for a win. A truncated game wins nothing, so stalling never pays."""
         league, tables = self.league, np.flatnonzero(step.terminated | step.truncated)
         won = step.winners[tables] & step.terminated[tables, None]
-        learner_won = won[np.arange(len(tables)), league.learner_seat[tables]]
-        tallies = np.column_stack([np.ones_like(tables), learner_won, step.truncated[tables]])
-        np.add.at(results, league.opponent[tables], tallies)
+        ended, winners, cut_short = map(np.asarray, (tables, won, step.truncated[tables]))
+        learner_won = winners[np.arange(len(ended)), league.learner_seat[ended]]
+        tallies = np.column_stack([np.ones_like(ended), learner_won, cut_short])
+        np.add.at(results, league.opponent[ended], tallies)
         return (self._first_places[tables] + np.arange(self.settings.players)).ravel(), won.ravel()
 
 
@@ -143,8 +158,9 @@ def seat_advantages(
     seats move between. Where the rollout stops first, the decision only lends its value to the
     one before, and is not usable itself.
     """
-    advantages, usable = np.zeros_like(values), np.zeros(len(values), bool)
-    outlook = np.full(places, np.nan, np.float32)  # by place: the lambda-return from here on
+    advantages, usable = np.zeros_like(values), np.full(len(values), False, bool, like=values)
+    # By place: the lambda-return from here on.
+    outlook = np.full(places, np.nan, np.float32, like=values)
     end = len(values)
     for deciders, ended, won in reversed(moments):
         outlook[ended] = won

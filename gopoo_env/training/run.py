@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,11 @@ from gopoo_env._files import PathLike
 from gopoo_env.agents.expert import EXPERTS, shipped_weights
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.weights import Weights
-from gopoo_env.training.curve import Scoreboard, draw_curve
+from gopoo_env.training.actors import ActorCollector, actors_on_ray
+from gopoo_env.training.curve import Results, Scoreboard, draw_curve
 from gopoo_env.training.folder import Checkpoint, RunFolder
 from gopoo_env.training.model import Model, choose_device
+from gopoo_env.training.playouts import PlayoutFitter
 from gopoo_env.training.ppo import improve, new_optimizers
 from gopoo_env.training.rollout import Collector
 from gopoo_env.training.settings import Settings
@@ -30,22 +32,40 @@ SNAPSHOTS = 16  # of its past, spread evenly over the run
 OnProgress = Callable[[float, str], None]  # the fraction done, and a line about it
 
 
-def train(settings: Settings, out: PathLike, on_progress: OnProgress | None = None) -> Path:
-    """Trains in `out`, which must be new or empty, and gives the path of the agent."""
+def train(
+    settings: Settings,
+    out: PathLike,
+    on_progress: OnProgress | None = None,
+    *,
+    ray: str | None = None,
+    actors: int | None = None,
+) -> Path:
+    """Trains in `out`, which must be new or empty, and gives the path of the agent.
+
+    With `ray` ("local", "auto" or HOST:PORT), that many `actors` play; by default, one a core.
+    """
     folder = RunFolder(out)
     folder.require_unused()
     with _torch_threads(settings.threads):
         trainer = Trainer(settings, None)  # whatever is wrong shows before anything is written
-        with folder.claimed(settings):
+        with trainer.playing(ray, actors), folder.claimed(settings):
             return trainer.run(folder, on_progress)
 
 
-def resume(out: PathLike, on_progress: OnProgress | None = None) -> Path:
+def resume(
+    out: PathLike,
+    on_progress: OnProgress | None = None,
+    *,
+    ray: str | None = None,
+    actors: int | None = None,
+) -> Path:
     """Goes on from the last checkpoint in `out`, with its settings and fresh deals."""
     folder = RunFolder(out)
     settings = folder.read_settings()
     with folder.claimed(), _torch_threads(settings.threads):
-        return Trainer(settings, folder.read_checkpoint()).run(folder, on_progress)
+        trainer = Trainer(settings, folder.read_checkpoint())
+        with trainer.playing(ray, actors):
+            return trainer.run(folder, on_progress)
 
 
 class Trainer:
@@ -60,8 +80,22 @@ class Trainer:
             checkpoint.restore(self.model, self.optimizers)
         elif settings.start_from:
             self.model.load_arrays(_starting_weights(settings).tensors)
-        self.collector = Collector(settings, stream=(self.state.updates,))
+        collector = PlayoutFitter if settings.method == "playouts" else Collector
+        self.collector: Collector | ActorCollector = collector(settings, (self.state.updates,))
         self.scoreboard = Scoreboard(self.state.curve)
+
+    @contextmanager
+    def playing(self, ray: str | None, actors: int | None) -> Iterator[None]:
+        """Within this block, rollouts come from Ray actors, if an address is given."""
+        if ray is None and actors is not None:
+            raise ValueError("actors play on Ray: give its address too, such as --ray local")
+        if ray is not None and self.settings.method != "ppo":
+            raise ValueError('only method = "ppo" can train on Ray')
+        with ExitStack() as stack:
+            if ray is not None:
+                on_ray = actors_on_ray(self.settings, (self.state.updates,), ray, actors)
+                self.collector = stack.enter_context(on_ray)
+            yield
 
     @property
     def progress(self) -> float:
@@ -94,7 +128,17 @@ class Trainer:
         return folder.agent
 
     def _update(self, past: Model) -> dict[str, float]:
-        """One round of PPO: play, then learn from it."""
+        state = self.state
+        if isinstance(self.collector, PlayoutFitter):
+            steps, results, figures = self.collector.fit(self.model, self.optimizers, self.progress)
+        else:
+            steps, results, figures = self._round_of_ppo(past)
+        state.updates += 1
+        state.steps += steps
+        return figures | self.scoreboard.add(results, state.steps, state.seconds)
+
+    def _round_of_ppo(self, past: Model) -> tuple[int, Results, dict[str, float]]:
+        """Play, then learn from it."""
         state = self.state
         chance = np.random.default_rng([self.settings.seed, state.updates])
         if len(state.snapshots) <= self.progress * SNAPSHOTS:
@@ -104,10 +148,7 @@ class Trainer:
         rollout = self.collector.collect(self.model, past)
         shuffler = torch.Generator().manual_seed(int(chance.integers(2**63)))
         figures = improve(self.model, self.optimizers, rollout, self.progress, shuffler)
-
-        state.updates += 1
-        state.steps += len(rollout.usable)
-        return figures | self.scoreboard.add(rollout.results, state.steps, state.seconds)
+        return len(rollout.usable), rollout.results, figures
 
     def _status(self) -> str:
         state, against = self.state, self.scoreboard.headline(self.settings.against)

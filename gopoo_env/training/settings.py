@@ -4,6 +4,7 @@ import dataclasses
 import math
 import tomllib
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any, Self
 
 from gopoo_env._checks import MAX_SEED, brief, flag, one_of, whole_number
@@ -45,6 +46,11 @@ class Settings:
     temperature: float = 0.2
     """Of the saved agent: below 1 it plays its favourite move more surely than in training."""
 
+    method: str = "ppo"
+    """Or "playouts", for Poopyhead: see `playouts.py`. It plays on the CPU, against bots."""
+    playouts: int = 8
+    """Of each move, for that method."""
+
     tables: int = 2048
     rollout_steps: int = 96
     minibatch: int = 2048
@@ -58,7 +64,7 @@ class Settings:
     value_weight: float = 0.5
 
     device: str = "auto"
-    """One of "cpu", "cuda", or "auto" for a GPU if there is one."""
+    """One of "cpu"; "cuda", for tables and network; "auto", for the network on any GPU there is."""
     threads: int = 1
     """PyTorch's. The weights are repeatable for the same number."""
 
@@ -70,6 +76,11 @@ class Settings:
             "critic_sees_all": flag("critic_sees_all", self.critic_sees_all),
             "device": one_of("device", self.device, ("auto", "cpu", "cuda")),
         }
+        if one_of("method", self.method, ("ppo", "playouts")) == "playouts":
+            if not find_spec(f"gopoo_env.games.{setup.spec.name}.outlook"):
+                raise ValueError(f"{setup.spec.title} is too long a game to learn from playouts")
+            if self.device == "cuda":
+                raise ValueError("playouts run on the CPU: leave device at auto")
         for name, (lowest, highest) in _WHOLE.items():
             if getattr(self, name) is not None or name != "steps":
                 checked[name] = whole_number(name, getattr(self, name), lowest, highest)
@@ -141,6 +152,7 @@ _WHOLE = {
     "rollout_steps": (16, 4096),
     "minibatch": (16, 2**20),
     "epochs": (1, 100),
+    "playouts": (1, 256),
     "threads": (1, 256),
 }
 _REAL = {

@@ -52,7 +52,7 @@ def page(results: Figures) -> str:
             "header",
             tag("p.kicker", "gopoo-env"),
             tag("h1", "The ladder"),
-            tag("p.summary", f"{title}. {games:,} games in all."),
+            tag("p.summary", f"{title} ({games:,} games in all)"),
         ),
         tag("nav", (tag("a", wording.table_title(t), href=f"#{_id(t)}") for t in tables)),
         tag(

@@ -122,10 +122,18 @@ class CudaBatchEnv:
 
     def state(self) -> Tensor:
         """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
-        words, seats = self._live_words(), self._seats
-        vectors = self._by_feature(torch.float32, seats, self.setup.state.size).zero_()
-        self._launch("reveal", seats.numel(), words, seats, self._state_scale, vectors)
-        return vectors
+        return self._reveal(self._live_words(), self._seats)
+
+    def state_of(self, rows: Any) -> Tensor:
+        """(K, S): `state()` for some movers only. Mover m of table i is row i * M + m."""
+        words, rows, count = self._live_words(), _as_tensor(rows), self._seats.numel()
+        is_integers = isinstance(rows, Tensor) and rows.dtype == torch.int64 and rows.ndim == 1
+        if not is_integers or ((rows < 0) | (rows >= count)).any():
+            rows = _on_host(rows)
+            rows = self._upload(whole_numbers("rows", rows, (np.size(rows),), count - 1))
+        rows = rows.to(self.device)
+        seats = self._seats.ravel()[rows, None]
+        return self._reveal(words[rows // self.setup.movers], seats)[:, 0]
 
     def close(self) -> None:
         """Nothing to do: PyTorch frees the tensors along with this object."""
@@ -154,6 +162,11 @@ class CudaBatchEnv:
         masks = self._by_feature(torch.int8, seats, self.setup.num_actions)
         self._launch("observe", seats.numel(), words, seats, self._scale, vectors, masks)
         return vectors, masks
+
+    def _reveal(self, words: Tensor, seats: Tensor) -> Tensor:
+        vectors = self._by_feature(torch.float32, seats, self.setup.state.size).zero_()
+        self._launch("reveal", seats.numel(), words, seats, self._state_scale, vectors)
+        return vectors
 
     def _blank_outcome(self) -> list[Tensor]:
         """A step's fields from `reward` to `illegal_action`."""

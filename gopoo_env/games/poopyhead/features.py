@@ -4,6 +4,7 @@ import numpy as np
 
 from gopoo_env.games.framing import Fields, Frame, reordered, rows
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS
+from gopoo_env.games.poopyhead.lookahead import look_ahead
 from gopoo_env.games.poopyhead.rules import followers
 
 
@@ -56,7 +57,9 @@ def frame(seen: Fields, facts: np.ndarray) -> Frame:
         *(safety > rounds_left, -safety >= rounds_left),
         *(np.minimum(rounds_left, 5) / 3, rounds_left == 1),
     )
-    inputs = np.concatenate([reordered(by_kind, order), overall], axis=1)
+    turned = hand[order.T, positions], unseen[order.T, positions]
+    ahead = look_ahead(*turned, np.maximum(others.sum(0), 1))
+    inputs = np.concatenate([reordered(by_kind, order), overall, ahead], axis=1)
 
     actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
     actions[:, PLAY : PLAY + KINDS] = PLAY + order

@@ -1,0 +1,41 @@
+"""Judging a Poopyhead position by one round's playouts: later rounds would add only noise."""
+
+import functools
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from gopoo_env.games.poopyhead.cards import PRESS
+
+MOST_ROUNDS = 12  # the table of chances grows with its fourth power
+
+
+def interest(masks: np.ndarray) -> np.ndarray:
+    """The share of positions worth playing out. Whether to press seldom needs much thought."""
+    return np.where(masks[:, PRESS], 0.2, 1.0)
+
+
+def win_chances(tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]) -> np.ndarray:
+    """Plays out the current round, and takes the rest of the match to be among equals."""
+    players, rounds = int(tables["num_players"][0]), int(tables["rounds"][0])
+    if rounds > MOST_ROUNDS:
+        raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
+    tables["rounds_left"] = 1
+    play_on()
+    rows = np.arange(len(tables))
+    piles = [tables["piles"][rows, (seats + steps) % players] for steps in range(players)]
+    return _chances_among_equals(players, rounds)[*piles]
+
+
+@functools.cache
+def _chances_among_equals(players: int, rounds: int) -> np.ndarray:
+    """The first seat's chance of winning, by everyone's piles."""
+    chances = np.zeros((rounds + 1,) * players, np.float32)
+    one_more = np.eye(players, dtype=int)
+    for piles in sorted(itertools.product(range(rounds + 1), repeat=players), reverse=True):
+        if sum(piles) == rounds:
+            chances[piles] = piles[0] < max(piles)
+        elif sum(piles) < rounds:
+            chances[piles] = chances[*(piles + one_more).T].mean()
+    return chances

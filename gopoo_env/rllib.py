@@ -1,0 +1,154 @@
+"""The RLlib door: a `MultiAgentEnv`, an `RLModule` that obeys masks, and a way to save it."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gopoo_env._checks import brief
+from gopoo_env._extras import needs_extra
+from gopoo_env._files import PathLike
+from gopoo_env.agents.network import PLAIN
+from gopoo_env.agents.weights import Weights
+from gopoo_env.arena.cluster import connected
+from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
+from gopoo_env.games import set_up
+from gopoo_env.games.game import Game
+from gopoo_env.games.setup import Setup
+
+with needs_extra("rllib", "gopoo_env.rllib"):
+    import torch
+    from ray.rllib.core.columns import Columns
+    from ray.rllib.core.rl_module.apis import ValueFunctionAPI
+    from ray.rllib.core.rl_module.torch import TorchRLModule
+    from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+__all__ = ["MaskedModule", "MultiAgentTable", "connected", "save_agent"]
+
+MASKED = -1e9
+ByAgent = dict[str, Any]
+
+
+class MultiAgentTable(MultiAgentEnv):
+    """`env_config` holds "game" and any of its options. Only seats that must act are observed.
+
+    Observations have the keys of RLlib's own masking example: "observations" and "action_mask".
+    """
+
+    def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
+        super().__init__()
+        self.setup = setup = _setup_of(env_config)
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
+        self.agents = self.possible_agents.copy()
+        seen = spaces.Dict(
+            observations=vector_space(setup.observed),
+            action_mask=spaces.Box(0.0, 1.0, (setup.num_actions,), np.float32),
+        )
+        self.observation_spaces = dict.fromkeys(self.agents, seen)
+        self.action_spaces = {agent: spaces.Discrete(setup.num_actions) for agent in self.agents}
+        self.game: Game | None = None
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        if seed is None and self.game is not None:
+            seed = int(self.setup.next_seeds([self.game.seed])[0])
+        self.game = self.setup.new_game(seed, chosen_deal(options))
+        super().reset(seed=self.game.seed)
+        self._owed = np.zeros(self.setup.num_players)
+        self._have_acted: set[int] = set()
+        return self._observe(self.game, self.game.to_move), {}
+
+    def step(self, action_dict: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        game, names = self.game, self.possible_agents
+        if game is None or game.done:
+            raise not_reset() if game is None else game_over()
+        movers = [names[seat] for seat in game.to_move]
+        if not isinstance(action_dict, Mapping) or action_dict.keys() != set(movers):
+            raise ValueError(f"give a dict of actions for {movers}, not {brief(action_dict)}")
+        acting = game.to_move
+        game.step(*(action_dict[agent] for agent in movers))
+
+        # RLlib drops a reward that comes before a seat's first action, so that one waits.
+        self._have_acted.update(acting)
+        self._owed += game.rewards
+        paid = range(len(names)) if game.done else sorted(self._have_acted)
+        rewards = {names[seat]: float(self._owed[seat]) for seat in paid}
+        self._owed[list(paid)] = 0
+        if not game.done:
+            return self._observe(game, game.to_move), rewards, _going_on(), _going_on(), {}
+
+        result, everyone = game.result(), [*names, "__all__"]
+        return (
+            self._observe(game, range(len(names))),
+            rewards,
+            dict.fromkeys(everyone, not result.truncated),
+            dict.fromkeys(everyone, result.truncated),
+            {name: {"illegal_action": int(n in result.offenders)} for n, name in enumerate(names)},
+        )
+
+    def _observe(self, game: Game, seats: Any) -> ByAgent:
+        seen = {}
+        for seat in seats:
+            vector, mask = game.observe(seat)
+            agent = self.possible_agents[seat]
+            seen[agent] = {"observations": vector, "action_mask": mask.astype(np.float32)}
+        return seen
+
+
+class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    """A perceptron for PPO that never picks a masked action. `model_config`: {"hidden": widths}."""
+
+    def setup(self) -> None:
+        observation_space: Any = self.observation_space
+        action_space: Any = self.action_space
+        config: Any = self.model_config
+        widths = [observation_space["observations"].shape[0], *config.get("hidden", (128, 128))]
+        linear, layers = torch.nn.Linear, torch.nn.ModuleList
+        self.trunk = layers(linear(*pair) for pair in itertools.pairwise(widths))
+        self.policy = layers([linear(widths[-1], int(action_space.n))])
+        self.value = layers([linear(widths[-1], 1)])
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Any:
+        return self.value[0](self._embed(batch) if embeddings is None else embeddings).squeeze(-1)
+
+    def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
+        return {Columns.ACTION_DIST_INPUTS: self._logits(batch, self._embed(batch))}
+
+    def _forward_train(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
+        embeddings = self._embed(batch)
+        logits = self._logits(batch, embeddings)
+        return {Columns.ACTION_DIST_INPUTS: logits, Columns.EMBEDDINGS: embeddings}
+
+    def _embed(self, batch: dict[str, Any]) -> Any:
+        inputs = batch[Columns.OBS]["observations"]
+        for layer in self.trunk:
+            inputs = layer(inputs).relu()
+        return inputs
+
+    def _logits(self, batch: dict[str, Any], embeddings: Any) -> Any:
+        legal = batch[Columns.OBS]["action_mask"] > 0
+        return torch.where(legal, self.policy[0](embeddings), MASKED)
+
+
+def save_agent(module: MaskedModule, path: PathLike, env_config: Mapping[str, Any]) -> None:
+    """Writes a .safetensors that `load_agent` and `gopoo eval` run with neither Ray nor torch."""
+    if not isinstance(module, MaskedModule):
+        raise TypeError(f"save_agent takes a MaskedModule, not {type(module).__name__}")
+    setup = _setup_of(env_config)
+    tensors = {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
+    observation_space: Any = module.observation_space
+    if observation_space["observations"] != vector_space(setup.observed):
+        raise ValueError("the module was made for other observations than those of env_config")
+    purpose = Weights.purpose(setup)
+    Weights(tensors, **purpose, inputs=PLAIN, activation="relu", value="return").save(path)
+
+
+def _setup_of(env_config: Mapping[str, Any] | None) -> Setup:
+    # RLlib's own checks sample without masks, so an illegal action must not raise.
+    options = {"illegal_action": "forfeit", **(env_config or {})}
+    return set_up(options.pop("game", "gopoo"), **options)
+
+
+def _going_on() -> ByAgent:
+    return {"__all__": False}
