@@ -1,8 +1,22 @@
 """Keeps the generated parts of the Markdown pages in step with what generates them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from gopoo_env._files import write_atomically
+from gopoo_env.arena.evaluation import Report
+
+ROOT = Path(__file__).parent.parent
+
+
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def win_rate(report: Report) -> str:
+    low, high = report.win_rate_ci
+    return f"{report.win_rate:.1%} ({100 * low:.1f}–{100 * high:.1f})"
 
 
 def split_at_markers(page: Path, name: str) -> tuple[str, str, str]:

@@ -23,10 +23,9 @@ import numpy as np
 
 import gopoo_env
 from baselines import speed_loops as loops
-from baselines.pages import rewrite_between_markers
+from baselines.pages import ROOT, rewrite_between_markers
 from gopoo_env import gopoo_v0, poopyhead_v0
 
-ROOT = Path(__file__).parent.parent
 GAMES = {"Go Poo!": gopoo_v0, "Poopyhead": poopyhead_v0}
 ENV_IDS = {"Go Poo!": "GoPoo-v0", "Poopyhead": "Poopyhead-v0"}
 LEDUC, GO_FISH, CLONE = "PettingZoo Leduc `env()`", "OpenSpiel Go Fish", "OpenSpiel `clone()`"

@@ -199,6 +199,18 @@ def test_old_outputs_never_change_and_editing_them_changes_nothing(game, door):
 
 
 @every_game
+def test_any_view_of_a_batchs_arrays_keeps_them_from_being_used_again(game):
+    batch = MODULES[game].batch_env(8, seed=0)
+    batch.reset()
+    for hold in (lambda array: array[1:, 0].T[::2], memoryview, np.from_dlpack):
+        held = hold(batch.step(batch.bot_actions("random")).observation)
+        before = np.array(held)
+        places = {batch.step(batch.bot_actions("random")).observation.ctypes.data for _ in range(9)}
+        assert np.array_equal(held, before)
+        assert len(places) == 1  # what nobody holds is used again
+
+
+@every_game
 def test_a_batch_without_copies_gives_the_same_steps_in_reused_arrays(game):
     copying, reusing = (MODULES[game].batch_env(5, seed=0, copy=flag) for flag in (True, False))
     copying.reset()

@@ -24,7 +24,14 @@ from gopoo_env.sb3 import NativeVecEnv, make_vec_env, save_agent, save_model
 
 ENV_IDS = {"gopoo": "GoPoo-v0", "poopyhead": "Poopyhead-v0"}
 EVALUATIONS = 6
-STEPS_PER_ROLLOUT = 64
+TUNED: dict[str, Any] = {
+    "n_steps": 64,
+    "batch_size": 2048,
+    "n_epochs": 4,
+    "learning_rate": 1e-3,
+    "gamma": 0.999,
+    "ent_coef": 0.01,
+}
 
 
 class SelfPlay(BaseCallback):
@@ -60,12 +67,7 @@ def train(args: argparse.Namespace) -> None:
     model = MaskablePPO(
         "MlpPolicy",
         env,
-        n_steps=STEPS_PER_ROLLOUT,
-        batch_size=min(2048, STEPS_PER_ROLLOUT * args.envs),
-        n_epochs=4,
-        learning_rate=1e-3,
-        gamma=0.999,
-        ent_coef=0.01,
+        **TUNED | {"batch_size": min(TUNED["batch_size"], TUNED["n_steps"] * args.envs)},
         seed=args.seed,
         device="cpu",
         tensorboard_log=str(args.out / "tensorboard"),

@@ -6,6 +6,7 @@ import numpy as np
 
 from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
+from gopoo_env.envs.spares import Spares
 from gopoo_env.envs.threads import MAX_THREADS, Crew
 from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.record import RANDOM, SEATS
@@ -58,6 +59,8 @@ class BatchEnv:
         self._legal = np.zeros((count, setup.movers), np.int32)
         self._seats = np.zeros((count, setup.movers), np.int64)
         self._everywhere = np.ones((count, setup.movers), bool)
+        self._vectors = Spares((count, setup.movers, setup.observed.size), np.float32)
+        self._masks = Spares((count, setup.movers, setup.num_actions), np.int8)
         self._reused: tuple[np.ndarray, np.ndarray] | None = None
 
     def reset(self, seed: Any = None) -> BatchStep:
@@ -78,8 +81,7 @@ class BatchEnv:
             raise not_reset()
         actions = checked_actions(setup, actions, self._legal, self._seats)
         if self._reused is None:
-            vectors = np.empty((count, setup.movers, setup.observed.size), np.float32)
-            masks = np.empty((count, setup.movers, setup.num_actions), np.int8)
+            vectors, masks = self._vectors.take(), self._masks.take()
             self._reused = None if self._copy else (vectors, masks)
         else:
             vectors, masks = self._reused

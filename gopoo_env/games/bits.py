@@ -87,6 +87,15 @@ def prefetch(row: Counts, length: int) -> None:
 
 
 @rule
+def fresh_index(index: int) -> int:
+    """`index`, which is not negative. On a CPU it also hides that this is a loop's counter.
+
+    Otherwise LLVM keeps a pointer to each field that the rules touch, and advances them all.
+    """
+    return index
+
+
+@rule
 def share_evenly(chances: Counts, actions: int, total: float) -> None:
     """Divides a probability among the actions whose bits are set."""
     each = total / max(count_bits(actions), 1)

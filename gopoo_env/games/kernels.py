@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from gopoo_env.games.bits import count_bits, nth_bit, prefetch, scale_run, spread_bits
+from gopoo_env.games.bits import count_bits, fresh_index, nth_bit, prefetch, scale_run, spread_bits
 from gopoo_env.games.chance import (
     BOT,
     LEARNER_SEAT,
@@ -263,7 +263,8 @@ def step_batch(
     `rewards` and the two flags must be zeros.
     """
     seen = np.empty(FEATURES, np.int16)
-    for index in range(first, end):
+    for counter in range(first, end):
+        index = fresh_index(counter)
         table = tables[index]
         # Memory is slower than the rules, so it is fetched while they run.
         prefetch(table_words[min(index + 2, end - 1)], WORDS)

@@ -174,9 +174,20 @@ def prefetch(_: Any, row: Any, length: Any) -> Any:
     return types.none(row, length), generate
 
 
+@intrinsic
+def fresh_index(_: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        same = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", arguments, False)
+        builder.assume(builder.icmp_signed(">=", same, INT64(0)))
+        return same
+
+    return types.int64(types.int64), generate
+
+
 def vector_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
-    rules = [copy_run, scale_run, spread_bits, copy_by_seat, spread_by_seat, count_bits, prefetch]
+    rules = [copy_run, scale_run, spread_bits, copy_by_seat, spread_by_seat, count_bits]
+    rules += [prefetch, fresh_index]
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
     if "+bmi2" in features.split(","):
         rules.append(nth_bit)

@@ -1,0 +1,33 @@
+"""Memory for a batch's large results, used again once the caller has let go of it.
+
+The system clears each page of a large new array, which costs more than the step that fills it.
+"""
+
+import math
+import weakref
+from typing import Any
+
+import numpy as np
+
+MOST_KEPT = 2  # a caller usually holds the last step while it asks for the next
+
+
+class Spares:
+    def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
+        self._shape, self._dtype = shape, dtype
+        self._lent: list[tuple[np.ndarray, weakref.ref[np.ndarray]]] = []
+
+    def take(self) -> np.ndarray:
+        """An uninitialised array that shares memory with nothing that is still in use."""
+        free = [place for place, (_, loan) in enumerate(self._lent) if loan() is None]
+        if free:
+            memory, _ = self._lent.pop(free[-1])
+        else:
+            memory = np.empty(math.prod(self._shape), self._dtype)
+        # Behind a memoryview, `loan` is the base of every view made of it, so they keep it alive.
+        loan = np.frombuffer(memory.data, self._dtype)
+        self._lent = [*self._lent, (memory, weakref.ref(loan))][-MOST_KEPT:]
+        return loan.reshape(self._shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spares, (self._shape, self._dtype)
