@@ -72,8 +72,8 @@ def compare(game: str, options: dict[str, Any], tables: int, steps: int) -> int:
 
         # Each seat of each table has its own bot, so that every mix of them meets.
         levels = (np.arange(tables)[:, None] // len(bots) ** expected.seat) % len(bots)
-        actions = sum(cpu.bot_actions(bot, levels == n) for n, bot in enumerate(bots))
-        chosen = sum(gpu.bot_actions(bot, levels == n) for n, bot in enumerate(bots))
+        actions: Any = sum(cpu.bot_actions(bot, levels == n) for n, bot in enumerate(bots))
+        chosen: Any = sum(gpu.bot_actions(bot, levels == n) for n, bot in enumerate(bots))
         assert_same(f"{at} bot_actions()", actions, chosen)
         if cpu.setup.forfeits:
             table, blunder = generator.integers([tables, cpu.setup.num_actions]).tolist()

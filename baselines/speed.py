@@ -231,7 +231,8 @@ def main() -> None:
             f"| Measure | Target | {' | '.join(GAMES)} |\n|---|---|---|---|",
             *ratio_rows(rates),
             *other_rows(),
-            "\n| Loop | Steps (or copies) a second | Middle half | Observation |\n|---|---|---|---|",
+            "\n| Loop | Steps (or copies) a second | Middle half | Observation |",
+            "|---|---|---|---|",
             *rate_rows(rates, timed),
             f"\nMedians of {args.rounds} rounds, on {hardware()}.",
         ]

@@ -15,6 +15,8 @@ from pathlib import Path
 import pytest
 
 import gopoo_env
+from baselines import layouts
+from baselines.pages import split_at_markers
 from tests.processes import ROOT, finish, start
 
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
@@ -77,3 +79,24 @@ def test_a_modules_docstring_examples_hold(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testmod(importlib.import_module(module))
     assert attempted and not failed
+
+
+@pytest.mark.parametrize(("page", "marker", "text"), [*layouts.tables()], ids=lambda _: "")
+def test_the_generated_tables_match_the_code(page, marker, text):
+    assert split_at_markers(page, marker)[1] == text, "run python -m baselines.layouts"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text(encoding="utf-8")):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {link}")
+    assert not broken

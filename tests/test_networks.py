@@ -66,7 +66,9 @@ def test_weights_of_format_1_play_as_they_did():
     agent = load_agent(ROOT / "tests/samples/weights_format_1.safetensors")
     observation, mask = gopoo_v0.Game(seed=0).observe(0)
     assert agent.value(observation) == pytest.approx(0.5006, abs=1e-4)
-    assert agent.probabilities(observation, mask)[:3] == pytest.approx([0.1731, 0.1579, 0.168], abs=1e-4)
+    assert agent.probabilities(observation, mask)[:3] == pytest.approx(
+        [0.1731, 0.1579, 0.168], abs=1e-4
+    )
 
 
 @pytest.fixture

@@ -65,7 +65,11 @@ def test_the_script_saves_two_forms_of_one_agent(game, flags, tmp_path, capsys, 
 
 @pytest.mark.parametrize(
     "policy",
-    [{}, {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [8] * 6, "vf": [4]}}, {"net_arch": []}],
+    [
+        {},
+        {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [8] * 6, "vf": [4]}},
+        {"net_arch": []},
+    ],
 )
 def test_a_zip_and_its_export_have_the_models_probabilities_and_values(policy, tmp_path):
     model = new_model(**policy)

@@ -10,7 +10,7 @@ from gopoo_env.games.framing import FRAME_VERSION, framed
 from gopoo_env.games.setup import Setup
 
 FRAMED, PLAIN = f"frame-{FRAME_VERSION}", "observation"
-ACTIVATIONS = {"relu": lambda x: np.maximum(x, 0, out=x), "tanh": np.tanh}
+ACTIVATIONS: dict[str, Any] = {"relu": lambda x: np.maximum(x, 0, out=x), "tanh": np.tanh}
 ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
 
 Layers = list[tuple[np.ndarray, np.ndarray]]

@@ -186,8 +186,8 @@ def fresh_index(_: Any, index: Any) -> Any:
 
 def vector_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
-    rules = [copy_run, scale_run, spread_bits, copy_by_seat, spread_by_seat, count_bits]
-    rules += [prefetch, fresh_index]
+    rules: list[Any] = [copy_run, scale_run, spread_bits, copy_by_seat, spread_by_seat]
+    rules += [count_bits, prefetch, fresh_index]
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
     if "+bmi2" in features.split(","):
         rules.append(nth_bit)

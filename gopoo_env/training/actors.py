@@ -126,7 +126,7 @@ class _Actor:
         decisions, advantages, usable, results = self._collector.collect(*self._models)
         # Ray passes NumPy's arrays through shared memory, and would pickle tensors.
         columns: Any = [column.numpy() for column in (*decisions, advantages, usable)]
-        return Rollout(Decisions(*columns[:-2]), *columns[-2:], results)
+        return Rollout(Decisions(*columns[:-2]), columns[-2], columns[-1], results)
 
 
 def _joined(shares: list[Any], device: torch.device) -> Rollout:

@@ -82,8 +82,7 @@ class PlayoutFitter(Collector):
             actions[slips] = self.batch.bot_actions("random").ravel()[slips]
             self.step = self.batch.step(actions.reshape(self.step.seat.shape))
             self._note_endings(self.step, results)
-        by_opponent = dict(zip(league.names, map(tuple, results.tolist()), strict=True))
-        return positions, by_opponent, {"loss": float(np.mean(losses))}
+        return positions, self._by_opponent(results), {"loss": float(np.mean(losses))}
 
     def _lesson(self, rows: np.ndarray, masks: np.ndarray) -> tuple[Lesson, np.ndarray]:
         """Plays out every legal move of these movers. Also gives each output's action."""

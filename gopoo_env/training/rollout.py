@@ -12,6 +12,7 @@ from torch import Tensor
 from gopoo_env.agents import Bot, Policy
 from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.games.framing import framed
+from gopoo_env.training.curve import Results
 from gopoo_env.training.league import LEARNER, PAST, SELF, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.on_device import DeviceBatch, as_array, as_tensor
@@ -35,7 +36,7 @@ class Rollout(NamedTuple):
     decisions: Decisions
     advantages: Tensor
     usable: Tensor  # the rows whose advantage is known
-    results: dict[str, tuple[int, int, int]]  # games, wins and truncations, by opponent
+    results: Results
 
 
 class Moment(NamedTuple):
@@ -98,8 +99,12 @@ class Collector:
             joined,
             as_tensor(advantages, device),
             as_tensor(np.flatnonzero(usable), device),
-            dict(zip(league.names, map(tuple, results.tolist()), strict=True)),
+            self._by_opponent(results),
         )
+
+    def _by_opponent(self, tallies: np.ndarray) -> Results:
+        rows = zip(self.league.names, tallies.tolist(), strict=True)
+        return {name: (games, wins, truncated) for name, (games, wins, truncated) in rows}
 
     def _network_moves(
         self, model: Model, rows: np.ndarray, masks: np.ndarray

@@ -106,7 +106,8 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address here"
+        code = error.errno or 0
+        cause = os.strerror(code) if code > 0 else "no such address here"
         raise ValueError(
             f"cannot listen on {host}, port {port}: {cause}. Choose another --host or --port"
         ) from None

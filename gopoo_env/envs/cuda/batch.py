@@ -184,9 +184,9 @@ class CudaBatchEnv:
         vectors, masks = self._observe(self._words, self._seats)
         reward, terminated, truncated, scores, winners, offenders = outcome
         final = functools.partial(self._observe_finished, finished_words, terminated | truncated)
+        seats = self._seats.clone()
         return CudaStep(
-            *(vectors, masks, self._seats.clone()),
-            *(reward, terminated, truncated, scores, winners, offenders, final),
+            vectors, masks, seats, reward, terminated, truncated, scores, winners, offenders, final
         )
 
     def _observe_finished(self, words: Tensor, finished: Tensor) -> Tensor:

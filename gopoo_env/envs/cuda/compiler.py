@@ -63,7 +63,8 @@ class Compiler:
 def parameters(name: str) -> tuple[tuple[str, int], ...]:
     """The element type and the number of dimensions of each of a kernel's arguments."""
     declared = inspect.signature(getattr(kernels, name)).parameters.values()
-    return tuple((*get_args(parameter.annotation), 0)[1:3] for parameter in declared)
+    annotations: Any = [(*get_args(parameter.annotation), 0) for parameter in declared]
+    return tuple((element, dimensions) for _, element, dimensions, *_ in annotations)
 
 
 def _cache_folder() -> Path:
