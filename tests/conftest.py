@@ -1,6 +1,7 @@
 """Settings for the whole suite."""
 
 import os
+import signal
 from importlib.util import find_spec
 
 import pytest
@@ -11,6 +12,9 @@ from tests import ledger
 # The suite runs a process on each core, so libraries' own threads would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

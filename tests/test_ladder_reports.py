@@ -117,9 +117,10 @@ def test_other_files_are_refused(content, message, tmp_path):
 def test_publishing_replaces_only_what_is_between_the_markers(tmp_path, monkeypatch):
     results, readme = read_results(SAMPLE), tmp_path / "README.md"
     monkeypatch.setattr(publishing, "run_ladder", lambda **settings: results)
-    readme.write_text(f"above\n{publishing.BEGIN}stale\n{publishing.END}below\n")
+    begin, end = "<!-- begin results -->\n", "<!-- end results -->\n"
+    readme.write_text(f"above\n{begin}stale\n{end}below\n")
     publishing.main(tmp_path)
     tables = publishing.markdown(results)
-    assert readme.read_text() == f"above\n{publishing.BEGIN}{tables}{publishing.END}below\n"
+    assert readme.read_text() == f"above\n{begin}{tables}{end}below\n"
     assert f"| {results['tables'][0]['standings'][0]['win_rate']:.1%} (" in tables
     assert read_results(tmp_path / "results/ladder.json") == results

@@ -115,6 +115,7 @@ def test_weights_for_something_else_are_refused_with_the_reason(change, complain
 
 def test_weights_for_another_deck_are_refused(path):
     deck = {name: [3, 3, 3, 3, 3] for name in ("person", "size", "color", "consistency", "smell")}
+    deck["diarrhea"] = [0, 1, 1, 1, 1]
     for agent in (path, "expert", "search"):
         with pytest.raises(ValueError, match="trained with deck="):
             load_agent(agent, options={"deck": deck})

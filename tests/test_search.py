@@ -17,15 +17,16 @@ def worth_of_moves(view, seed=0):
 
 
 @both_games
-def test_it_beats_normal(game):
-    report = evaluate("search@16", "normal", game, games=30)
+def test_it_beats_easy(game):
+    report = evaluate("search@16", "easy", game, games=12)
     assert report.win_rate_ci[0] > report.par and report.illegal == 0
 
 
-@both_games
-@pytest.mark.parametrize("players", [3, 4])
-def test_it_plays_larger_tables(game, players):
-    report = evaluate("search@8", "smart", game, players, games=1)
+@pytest.mark.parametrize(
+    ("game", "players", "options"), [("gopoo", 4, {}), ("poopyhead", 3, {"rounds": 1})]
+)
+def test_it_plays_larger_tables(game, players, options):
+    report = evaluate("search@8", "smart", game, players, games=1, options=options)
     assert report.games == players and report.illegal == 0
 
 

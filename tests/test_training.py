@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gopoo_env import evaluate, load_agent, training
+from gopoo_env import evaluate, load_agent, poopyhead_v0, training
 from gopoo_env.agents.weights import Weights
 from gopoo_env.training import Settings, run
 from gopoo_env.training.folder import RunFolder
@@ -207,6 +207,17 @@ def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path): 
     assert code == 0 and result["win_rate"] > 0.7
     assert result["exploitability_lower_bound"] == pytest.approx(result["win_rate"] - 0.5)
     assert RunFolder(tmp_path / "kept").read_settings().league == {"normal": 1}
+
+
+def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(tmp_path):
+    settings = Settings("poopyhead", start_from="expert", hidden=(128, 128, 128), tables=8)
+    run.Trainer(settings, None).model.weights().save(path := tmp_path / "agent.safetensors")
+    step = poopyhead_v0.batch_env(64, seed=0).reset()
+    ours, theirs = (
+        load_agent(agent, "poopyhead").probabilities(step.observation, step.action_mask)
+        for agent in (path, "expert")
+    )
+    assert ours == pytest.approx(theirs, abs=1e-3)
 
 
 def test_every_shipped_agent_has_a_recipe_of_its_shape():

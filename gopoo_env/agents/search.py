@@ -12,18 +12,19 @@ from gopoo_env.games.record import LIVE, OUTSIDE, SEATS, SMART, TERMINATED
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
-DEFAULT_BUDGET = 384
+DEFAULT_BUDGET = 256
 MAX_BUDGET = 2**17
 MOST_CANDIDATES = 4
-LEAST_PRIOR = 0.01  # a move that the expert likes less than this is not tried
-PRIOR_WEIGHT = 0.004  # in chance of winning, for each unit of the expert's log-odds
-DEPTH = 3  # its own moves in a rollout, the first included
+# Both are in the expert's log-odds at its own temperature, which puts the games on one scale.
+WIDEST_GAP = 25  # a move that it likes this much less than its favourite is not tried
+PRIOR_WEIGHT = 0.0005  # in chance of winning, for each unit
+DEPTH = 2  # its own moves in a rollout, the first included
 
 
 class Search:
     """It is given only a view, so it plans on `view.sample` deals, never on the true one.
 
-    In a rollout the compiled `smart` plays the other seats and the expert plays its own; a few
+    In a rollout the compiled `smart` plays the other seats and the expert plays its own; two
     moves on, the expert's value head says how the game stands. `budget` is rollouts a move.
     """
 
@@ -50,10 +51,11 @@ class Search:
         if len(legal) == 1:
             return int(legal[0])
         view = view.fully_observed()
-        logits = self.prepare(view.setup).judge(view.observation[None])[0][0, legal]
+        expert = self.prepare(view.setup)
+        logits = expert.judge(view.observation[None])[0][0, legal] / expert.weights.temperature
         logits -= logits.max()
         liked = np.argsort(-logits)[:MOST_CANDIDATES]
-        liked = liked[logits[liked] > np.log(LEAST_PRIOR)]
+        liked = liked[logits[liked] > -WIDEST_GAP]
         if len(liked) > 1:
             worth = self._try_out(view, legal[liked]) + PRIOR_WEIGHT * logits[liked]
             liked = liked[np.argsort(-worth)]

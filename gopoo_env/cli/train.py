@@ -100,12 +100,14 @@ def exploit(
     settings["options"] = game_options(option)
     with tempfile.TemporaryDirectory() as scratch, _training_bar() as show:
         report = training.exploit(agent, out or scratch, games, show, **settings)
-    result = report.to_dict() | {"agent": "best response"}
+    untrained = report.agent == "expert"
+    response = "The expert, which this training did not better," if untrained else "The response"
+    result = report.to_dict() | {"agent": "expert" if untrained else "best response"}
     above_par = [max(0.0, rate - report.par) for rate in (report.win_rate, report.win_rate_ci[0])]
     if as_json:
         print(json.dumps(result | {"exploitability_lower_bound": above_par[0]}, indent=2))
     else:
-        print(str(report).replace(report.agent, "The best response found", 1))
+        print(str(report).replace(report.agent, response, 1))
         print(
             f"A lower bound on exploitability: {100 * above_par[0]:.1f} points above par "
             f"({100 * above_par[1]:.1f} at the interval's low end). More training may find more."

@@ -1,5 +1,6 @@
 """Trains a best response to a frozen agent."""
 
+import dataclasses
 from typing import Any
 
 from gopoo_env._files import PathLike
@@ -11,7 +12,7 @@ from gopoo_env.training.run import OnProgress, train
 from gopoo_env.training.settings import Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
-FINE_TUNING = {"learning_rate": 1e-3, "entropy": 0.02}
+FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.01}
 
 
 def exploit(
@@ -24,12 +25,18 @@ def exploit(
     """What a network trained against `agent` alone wins from a table of it, in fresh games.
 
     A longer search could find a better response, so this is a lower bound on exploitability.
+    If training only made the starting network worse, the report is of that one instead.
     """
     if agent in (SELF, PAST):
         raise ValueError(f"{agent!r} is no frozen agent; name a bot or a file")
     chosen = Settings(**settings, league={agent: 1.0}, against=agent)
     chosen = Settings(**chosen.to_dict() | _head_start(chosen) | settings)
-    response = train(chosen, out, on_progress)
+    response: PathLike = train(chosen, out, on_progress)
+    if chosen.start_from:
+        # The choice is made on other deals than the report's, or it would flatter the winner.
+        trial = dataclasses.replace(chosen, seed=chosen.seed ^ 1)
+        candidates = response, chosen.start_from
+        response = max(candidates, key=lambda c: final_report(c, trial, games // 4 + 1).win_rate)
     return final_report(response, chosen, games)
 
 

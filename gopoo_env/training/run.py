@@ -16,7 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 from gopoo_env._files import PathLike
 from gopoo_env.agents.expert import EXPERTS, shipped_weights
 from gopoo_env.agents.network import Network
-from gopoo_env.agents.weights import Weights
+from gopoo_env.agents.weights import Tensors, Weights
 from gopoo_env.training.actors import ActorCollector, actors_on_ray
 from gopoo_env.training.curve import Results, Scoreboard, draw_curve
 from gopoo_env.training.folder import Checkpoint, RunFolder
@@ -79,7 +79,7 @@ class Trainer:
         if checkpoint:
             checkpoint.restore(self.model, self.optimizers)
         elif settings.start_from:
-            self.model.load_arrays(_starting_weights(settings).tensors)
+            self.model.load_arrays(_starting_arrays(settings))
         collector = PlayoutFitter if settings.method == "playouts" else Collector
         self.collector: Collector | ActorCollector = collector(settings, (self.state.updates,))
         self.scoreboard = Scoreboard(self.state.curve)
@@ -160,13 +160,17 @@ class Trainer:
         self.model.weights().save(folder.agent)
 
 
-def _starting_weights(settings: Settings) -> Weights:
+def _starting_arrays(settings: Settings) -> Tensors:
+    """The logits are scaled so that, at this run's temperature, it plays as it did at its own."""
     source = str(settings.start_from)
     if source in EXPERTS:
         weights = shipped_weights(source, settings.game, settings.players)
     else:
         weights = Weights.load(source)
-    return Network(source, weights, settings.setup()).weights  # which checks what it is for
+    Network(source, weights, settings.setup())  # checks what it is for
+    factor = settings.temperature / weights.temperature
+    tensors = weights.tensors.items()
+    return {name: t * factor if name.startswith("policy") else t for name, t in tensors}
 
 
 @contextmanager
