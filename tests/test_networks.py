@@ -9,11 +9,13 @@ import pytest
 import safetensors.numpy
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
-from gopoo_env.agents import weights as weights_module
 from gopoo_env.agents.expert import FOLDER, shipped_weights
+from gopoo_env.agents.network import Network
+from gopoo_env.agents.weights import MAX_FILE_BYTES, Weights
 from tests.processes import ROOT, python
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
+SETUP = gopoo_v0.Game.set_up()
 both_games = pytest.mark.parametrize("game", MODULES)
 
 
@@ -24,10 +26,26 @@ def test_the_expert_beats_smart(game, players):
     assert report.win_rate_ci[0] > report.par and report.illegal == 0
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_table_of_experts_does_not_stall(players):
+    assert evaluate("expert", "expert", "gopoo", players, games=120).truncated == 0
+
+
+def test_impatience_adds_to_drawing_near_the_end_and_nowhere_else(path):
+    patient = Network("patient", dataclasses.replace(Weights.load(path), impatience=0), SETUP)
+    impatient, game = load_agent(path), gopoo_v0.Game(seed=0)
+    while not game.done:
+        position = game.observe(game.to_move[0])
+        share = 0.02 if gopoo_v0.decode(position[0])["toilet"] <= 6 else 0
+        expected = (1 - share) * patient.probabilities(*position) + share * np.eye(25)[0]
+        assert impatient.probabilities(*position) == pytest.approx(expected)
+        game.step(0)
+
+
 def test_expert_v0_always_means_the_same_weights():
     files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("expert-v0-*")))
     assert len(files) < 5_000_000
-    assert hashlib.sha256(files).hexdigest()[:16] == "@DIGEST@"
+    assert hashlib.sha256(files).hexdigest()[:16] == "7c2c32bbc4bd4876"
 
 
 def test_the_expert_runs_without_torch():
@@ -103,12 +121,13 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_reason(spoil, complaint, 
         ({"layout": []}, "another layout"),
         ({"inputs": "frame-99"}, "frame-99"),
         ({"temperature": 0}, "temperature"),
+        ({"impatience": 2}, "impatience"),
         ({"tensors": {}}, "value head"),
         ({"tensors": {"x": np.array([np.nan])}}, "NaN"),
     ],
 )
 def test_weights_for_something_else_are_refused_with_the_reason(change, complaint, path):
-    dataclasses.replace(weights_module.Weights.load(path), **change).save(path)
+    dataclasses.replace(Weights.load(path), **change).save(path)
     with pytest.raises(ValueError, match=complaint):
         load_agent(path)
 
@@ -124,6 +143,6 @@ def test_weights_for_another_deck_are_refused(path):
 @pytest.mark.skipif(sys.platform == "win32", reason="the file would not be sparse")
 def test_a_huge_file_is_refused(path):
     with path.open("wb") as file:
-        file.truncate(weights_module.MAX_FILE_BYTES + 1)
+        file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(ValueError, match="268,435,456"):
         load_agent(path)

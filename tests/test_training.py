@@ -1,5 +1,6 @@
 """`gopoo train` and `gopoo exploit`, on tiny runs."""
 
+import dataclasses
 import json
 import shutil
 import signal
@@ -80,6 +81,8 @@ def test_advantages_follow_each_seats_own_decisions():
     advantages, usable = seat_advantages(values, moments, places=2, gae_lambda=0.5)
     assert usable.tolist() == [True, True, True, False]
     assert advantages[:3] == pytest.approx([1 - 0.6, (0.2 - 0.5) + 0.5 * (0 - 0.2), 0 - 0.2])
+    hasty, _ = seat_advantages(values, moments, places=2, gae_lambda=0.5, haste=0.1)
+    assert hasty - advantages == pytest.approx([0.1, 0, 0, 0], abs=1e-6)
 
 
 def test_the_league_gives_each_opponent_its_share_and_the_learner_every_seat():
@@ -225,7 +228,7 @@ def test_every_shipped_agent_has_a_recipe_of_its_shape():
     assert [path.stem for path in shipped] == [path.stem for path in RECIPES]
     for recipe, path in zip(RECIPES, shipped, strict=True):
         made, found = Model(Settings.from_recipe(recipe)).weights(), Weights.load(path)
-        assert (made.options, made.temperature) == (found.options, found.temperature)
+        assert dataclasses.replace(made, tensors={}) == dataclasses.replace(found, tensors={})
         assert {name: tensor.shape for name, tensor in made.tensors.items()} == {
             name: tensor.shape for name, tensor in found.tensors.items()
         }

@@ -50,6 +50,11 @@ class Network(Policy):
         logits = np.where(masks[choosing], logits, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
         chances[choosing] = odds / odds.sum(axis=1, keepdims=True)
+        if impatience := self.weights.impatience:
+            rows, action = self.setup.spec.part("features").stalemates(self.setup, vectors)
+            rows &= masks[:, action] == 1
+            chances[rows] *= 1 - impatience
+            chances[rows, action] += impatience
         return chances
 
     def value(self, observation: Any) -> Any:
@@ -96,6 +101,8 @@ class Network(Policy):
             raise ValueError("its weights hold NaN or infinity")
         if not weights.temperature > 0:
             raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
+        if not 0 <= weights.impatience <= 1:
+            raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
         if (
             not self._value
             or not self._policy

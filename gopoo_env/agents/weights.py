@@ -32,6 +32,7 @@ class Weights:
     activation: str  # "relu" or "tanh"
     value: str  # "win" for the logit of the chance of winning, "return" for the expected return
     temperature: float = 1.0
+    impatience: float = 0.0  # the share of its probability that goes to breaking a stalemate
 
     @staticmethod
     def purpose(setup: Setup) -> dict[str, Any]:

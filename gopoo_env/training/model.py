@@ -67,6 +67,7 @@ class Model(nn.Module):
             activation="relu",
             value="win",
             temperature=self.settings.temperature,
+            impatience=self.settings.impatience,
         )
 
 

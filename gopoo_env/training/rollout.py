@@ -93,7 +93,7 @@ class Collector:
         joined = Decisions(*map(torch.cat, zip(*decisions, strict=True)))
         values, device = as_array(joined.values, like=self._seating), joined.values.device
         advantages, usable = seat_advantages(
-            values, moments, league.seating.size, self.settings.gae_lambda
+            values, moments, league.seating.size, self.settings.gae_lambda, self.settings.haste
         )
         return Rollout(
             joined,
@@ -155,7 +155,7 @@ class Collector:
 
 
 def seat_advantages(
-    values: np.ndarray, moments: list[Moment], places: int, gae_lambda: float
+    values: np.ndarray, moments: list[Moment], places: int, gae_lambda: float, haste: float = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Generalised advantage estimation, undiscounted, along each seat's own decisions.
 
@@ -168,7 +168,7 @@ def seat_advantages(
     outlook = np.full(places, np.nan, np.float32, like=values)
     end = len(values)
     for deciders, ended, won in reversed(moments):
-        outlook[ended] = won
+        outlook[ended] = won * np.float32(1 + haste)
         rows = slice(end - len(deciders), end)
         usable[rows] = ~np.isnan(outlook[deciders])
         advantages[rows] = np.where(usable[rows], outlook[deciders] - values[rows], 0)

@@ -45,6 +45,8 @@ class Settings:
     """Whether advantages come from a critic that is shown the hidden cards."""
     temperature: float = 0.2
     """Of the saved agent: below 1 it plays its favourite move more surely than in training."""
+    impatience: float = 0.0
+    """Of the saved agent: how often it breaks a possible stalemate, whatever its network says."""
 
     method: str = "ppo"
     """Or "playouts", for Poopyhead: see `playouts.py`. It plays on the CPU, against bots."""
@@ -60,6 +62,8 @@ class Settings:
     entropy: float = 0.02
     """The weight of the entropy bonus. It falls to a tenth over the run."""
     gae_lambda: float = 0.85
+    haste: float = 0.0
+    """What a win pays beyond 1. Values stop at 1, so a sure winner gains by ending the game."""
     clip: float = 0.2
     value_weight: float = 0.5
 
@@ -161,6 +165,8 @@ _REAL = {
     "learning_rate": (0, 1),
     "entropy": (0, 10),
     "gae_lambda": (0, 1),
+    "haste": (0, 1),
+    "impatience": (0, 1),
     "clip": (1e-3, 10),
     "value_weight": (0, 100),
 }

@@ -3,7 +3,16 @@
 import numpy as np
 
 from gopoo_env.games.framing import Fields, Frame, reordered, rows
-from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, GIVE, VALUES
+from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
+from gopoo_env.games.gopoo.observation import TOILET
+from gopoo_env.games.setup import Setup
+
+LAST_CARDS = 6
+
+
+def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
+    """Where a table could stall, and the way out: near the end, all may prefer another to draw."""
+    return np.rint(vectors[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
 
 
 def frame(seen: Fields, facts: np.ndarray) -> Frame:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from gopoo_env.games.framing import Fields, Frame, reordered, rows
-from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS
+from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS, WAIT
 from gopoo_env.games.poopyhead.lookahead import look_ahead
 from gopoo_env.games.poopyhead.rules import followers
+from gopoo_env.games.setup import Setup
 
 
 def _orders(mirrored: bool) -> list[list[int]]:
@@ -24,6 +25,11 @@ def _orders(mirrored: bool) -> list[list[int]]:
 ORDERS = np.array(_orders(False) + _orders(True))
 FOLLOWS = np.array([[kind in followers(top) for kind in range(KINDS)] for top in range(KINDS)])
 WASH_BLUE = KINDS - 1  # stands in for the empty pile, which puts the orange toilet first
+
+
+def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
+    """There are none: the rules end every round."""
+    return np.zeros(len(vectors), bool), WAIT
 
 
 def frame(seen: Fields, facts: np.ndarray) -> Frame:
