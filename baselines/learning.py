@@ -2,7 +2,7 @@
 
     python -m baselines.learning
 
-It takes about 45 minutes, and wants a core to itself.
+It takes about an hour, and wants a core to itself.
 """
 
 import tempfile
@@ -41,8 +41,10 @@ def ours(seed: int) -> list[str]:
         return row(name, end.seconds, end.steps, next(winning, None), agent)
 
 
-def maskable_ppo(name: str, minutes: float, tables: int, **settings: Any) -> list[str]:
-    env = make_vec_env("GoPoo-v0", tables, seed=2**40, opponents="smart")
+def maskable_ppo(
+    name: str, minutes: float, tables: int, reward: str = "win", **settings: Any
+) -> list[str]:
+    env = make_vec_env("GoPoo-v0", tables, seed=2**40, opponents="smart", reward=reward)
     model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", **settings)
     model.learn(1)  # compiles
     latest: deque[bool] = deque(maxlen=GAMES_PER_POINT)
@@ -69,6 +71,7 @@ def main() -> None:
         *map(ours, range(3)),
         maskable_ppo("MaskablePPO, its defaults", 5, tables=1),
         maskable_ppo("MaskablePPO, as in `train_sb3.py`", 10, tables=256, **TUNED),
+        maskable_ppo('The same, with `reward="score"`', 10, tables=256, reward="score", **TUNED),
     ]
     headings = ["Trainer", "Minutes", "Samples a second", "Time to 50%", f"Wins of {GAMES:,}"]
     rewrite_between_markers(ROOT / "docs/training.md", "learning", markdown_table(headings, rows))
