@@ -133,10 +133,18 @@ def _encoding_size(weights: Weights, setup: Setup) -> int:
     trained = setup.game_class.set_up(**weights.options)
     if weights.layout != layout_of(trained):
         raise ValueError("it was trained on another layout of the observation")
-    # A frame is made from whole numbers, so it does not mind how the vector was scaled.
-    rescaled = weights.inputs == PLAIN and trained.full.field_limits != setup.full.field_limits
-    if rescaled or not np.array_equal(trained.facts, setup.facts):
-        given = setup.options.to_dict()
-        differing = [f"{k}={v}" for k, v in weights.options.items() if given[k] != v]
-        raise ValueError(f"its observations differ: it was trained with {', '.join(differing)}")
+
+    def misreads(other: Setup) -> bool:
+        # A frame is made from whole numbers, so it does not mind how the vector was scaled.
+        rescaled = weights.inputs == PLAIN and trained.full.field_limits != other.full.field_limits
+        return rescaled or not np.array_equal(trained.facts, other.facts)
+
+    if misreads(setup):
+        given, set_up = setup.options.to_dict(), setup.game_class.set_up
+        causes = [  # tried one by one, at two seats, which any deck is large enough for
+            f"{name}={value}"
+            for name, value in weights.options.items()
+            if misreads(set_up(**weights.options | {name: given[name], "num_players": 2}))
+        ]
+        raise ValueError(f"its observations differ: it was trained with {', '.join(causes)}")
     return setup.full.size if weights.inputs == FRAMED else trained.observed.size
