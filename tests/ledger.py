@@ -22,7 +22,8 @@ def never_run(path):
     entries = [json.loads(line) for line in Path(path).read_text().splitlines()]
     passed = {test for test, reason in entries if reason is None}
     passed |= {test.partition("::")[0] for test in passed}
-    return {test: why for test, why in entries if test not in passed and "GPU" not in why}
+    excused = passed | {test for test, reason in entries if reason and "GPU" in reason}
+    return {test: reason for test, reason in entries if test not in excused}
 
 
 if __name__ == "__main__":

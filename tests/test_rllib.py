@@ -142,5 +142,5 @@ def test_the_script_learns_poopyhead(train):
 
 def test_the_script_plays_gopoo_on_an_actor(train, capsys):
     report = train("--game gopoo --players 3 --steps 1 --runners 1")
-    assert report.setup.options == set_up("gopoo", num_players=3).options
+    assert report.setup.options == set_up("gopoo", num_players=3, illegal_action="forfeit").options
     assert report.illegal == 0 and "4,000 steps" in capsys.readouterr().out

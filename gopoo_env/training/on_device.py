@@ -154,7 +154,7 @@ _FUNCTIONS: dict[Any, Callable[..., Tensor]] = {
     np.where: torch.where,
     np.zeros_like: torch.zeros_like,
 }
-# What `like=` leads to.
+# What `like=` leads to. `np.full` also passes on its defaults, which include a `device` of None.
 _MAKERS: dict[Any, Callable[..., Tensor]] = {
     np.arange: lambda device, *ends, dtype=None: torch.arange(
         *ends, dtype=_torch_type(dtype), device=device
@@ -162,7 +162,7 @@ _MAKERS: dict[Any, Callable[..., Tensor]] = {
     np.asarray: lambda device, array, dtype=None: torch.tensor(
         array, dtype=_torch_type(dtype), device=device
     ),
-    np.full: lambda device, length, value, dtype, order="C", **_: torch.full(
+    np.full: lambda device, /, length, value, dtype, **_: torch.full(
         (length,), value, dtype=_torch_type(dtype), device=device
     ),
 }
