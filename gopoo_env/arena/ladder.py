@@ -18,7 +18,8 @@ from gopoo_env.arena.reports.files import LADDER_FORMAT, write_reports
 from gopoo_env.arena.schedule import Schedule
 from gopoo_env.arena.standings import figures_of
 from gopoo_env.arena.tables import Table
-from gopoo_env.arena.workers import all_cores, pool_of
+from gopoo_env.arena.workers import pool_of
+from gopoo_env.envs.threads import all_cores
 from gopoo_env.games import GAMES
 from gopoo_env.games.setup import Setup
 

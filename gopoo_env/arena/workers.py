@@ -22,11 +22,6 @@ DIED = Failure(f"a worker process died on each of {TRIES} tries at the same game
 Key = TypeVar("Key")
 
 
-def all_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return cores or 1
-
-
 @contextmanager
 def pool_of(workers: int, ray: str | None = None) -> Iterator["Pool"]:
     """With `ray="local"`, `workers` is the number of cores for Ray, and 0 means all."""

@@ -12,6 +12,8 @@ from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.record import RANDOM, SEATS
 from gopoo_env.games.setup import Setup
 
+MANY_RANDOM_ACTIONS = 16_384  # fewer are chosen sooner than they are shared among threads
+
 
 class BatchStep(NamedTuple):
     """N tables with M movers each. A table that finished already shows its next game."""
@@ -106,11 +108,13 @@ class BatchEnv:
         tables, kernels = self._live_tables(), self.setup.spec.kernels
         where = self._everywhere if where is None else checked_where(where, self._legal.shape)
         actions = np.zeros(self._legal.shape, np.int64)
-        if number == RANDOM:
-            kernels.random_actions(self._legal, self._seats, self._streams, where, actions)
+        count, rest = self.num_envs, (self._streams, where, actions)
+        if number != RANDOM:
+            self._crew.run(kernels.bot_actions, count, tables, number, self.setup.facts, *rest)
+        elif actions.size >= MANY_RANDOM_ACTIONS:
+            self._crew.run(kernels.random_actions, count, self._legal, self._seats, *rest)
         else:
-            arguments = (tables, number, self.setup.facts, self._streams, where, actions)
-            self._crew.run(kernels.bot_actions, self.num_envs, *arguments)
+            kernels.random_actions(0, count, self._legal, self._seats, *rest)
         return actions
 
     def observe(self, seats: Any) -> np.ndarray:

@@ -1,19 +1,37 @@
-"""Splits a range of tables among threads. The kernels release the GIL, so they really overlap."""
+"""Splits a range of tables among threads. The kernels release the GIL, so they really overlap.
+
+Waking a sleeping thread can take as long as stepping a thousand tables. So before a thread waits on
+a queue, it watches a counter for a moment, without the GIL. The queues alone keep the order.
+"""
 
 import os
+import weakref
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
 MAX_THREADS = 256
-SMALLEST_SHARE = 256  # fewer tables than this are done sooner than a thread wakes
+SMALLEST_SHARE = 256  # fewer tables than this are done sooner than they are handed over
+LOOKS = 1_000_000  # at a counter, before sleeping: about a third of a millisecond
+HEAD_START = 20_000  # looks: long enough for a helper to take the GIL and enter its kernel
+CALLER = 0  # the calling thread's counter; helper n has counter n
+CACHE_LINE = 8  # in words: each counter has one to itself
+
+
+def all_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
 
 
 class Crew:
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._pool: ThreadPoolExecutor | None = None
-        self._process = 0
+        self._helpers: _Helpers | None = None
 
     def run(self, kernel: Callable[..., Any], count: int, *arguments: Any) -> None:
         """Calls kernel(first, end, *arguments) over shares of range(count), and waits for all."""
@@ -21,19 +39,82 @@ class Crew:
         if shares < 2:
             kernel(0, count, *arguments)
             return
-        if self._pool is None or self._process != os.getpid():  # threads do not survive a fork
-            self._pool, self._process = ThreadPoolExecutor(self.threads - 1), os.getpid()
-        ends = [count * share // shares for share in range(1, shares + 1)]
-        others = [
-            self._pool.submit(kernel, ends[share - 1], ends[share], *arguments)
-            for share in range(1, shares)
-        ]
-        kernel(0, ends[0], *arguments)
-        for other in others:
-            other.result()
+        helpers = self._helpers
+        # Threads do not survive a fork.
+        if helpers is None or (helpers.shares, helpers.process) != (shares, os.getpid()):
+            helpers = self._helpers = _Helpers(shares)
+        helpers.run(kernel, count, arguments)
 
     def close(self) -> None:
-        self._pool = None  # its threads leave when it is collected
+        self._helpers = None  # its threads leave when it is collected
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Crew, (self.threads,)
+
+
+class _Helpers:
+    """A thread for each share but the first. Each counter holds the number of a run."""
+
+    def __init__(self, shares: int) -> None:
+        self.shares, self.process = shares, os.getpid()
+        self._run = 0
+        self._counters = np.zeros((shares, CACHE_LINE), np.int64)
+        # Watching helps only compiled threads that each have a core.
+        interpreted = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+        self._looks = 0 if interpreted or shares > all_cores() else LOOKS
+        self._queues: dict[int, SimpleQueue[Any]] = {n: SimpleQueue() for n in range(1, shares)}
+        for helper, jobs in self._queues.items():
+            weakref.finalize(self, jobs.put, None)
+            arguments = (helper, jobs, self._counters, self._looks)
+            Thread(target=_help, args=arguments, name=f"gopoo-{helper}", daemon=True).start()
+
+    def run(self, kernel: Callable[..., Any], count: int, arguments: tuple[Any, ...]) -> None:
+        self._run = run = self._run + 1
+        counters, shares = self._counters, self.shares
+        errors: SimpleQueue[Exception | None] = SimpleQueue()  # its own: Ctrl-C may abandon a run
+        for helper, jobs in self._queues.items():
+            first, end = count * helper // shares, count * (helper + 1) // shares
+            jobs.put((run, errors, kernel, (first, end, *arguments)))
+        _set_and_watch(counters, CALLER, run, 1, run, min(HEAD_START, self._looks))
+        kernel(0, count // shares, *arguments)
+        for helper in self._queues:
+            _set_and_watch(counters, CALLER, run, helper, run, self._looks)
+        for error in [errors.get() for _ in self._queues]:
+            if error is not None:
+                raise error
+
+
+def _help(helper: int, jobs: SimpleQueue[Any], counters: np.ndarray, looks: int) -> None:
+    while job := jobs.get():
+        run, errors, kernel, arguments = job
+        error = None
+        try:
+            kernel(*arguments)
+        except Exception as raised:
+            error = raised
+        del job, arguments  # a batch reuses only arrays that nobody holds
+        errors.put(error)
+        _set_and_watch(counters, helper, run, CALLER, run + 1, looks)
+
+
+@intrinsic
+def _read_afresh(_: Any, words: Any) -> Any:
+    """`words[0]`, which the compiler may not read once for a whole loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        return builder.load_atomic(array.data, "acquire", align=8)
+
+    return numba.int64(words), generate
+
+
+@numba.njit(nogil=True)
+def _set_and_watch(
+    counters: np.ndarray, own: int, value: int, other: int, awaited: int, looks: int
+) -> None:
+    """Setting the counter here means that whoever sees it finds the GIL free."""
+    counters[own, 0] = value
+    watched = counters[other]
+    for _ in range(looks):
+        if _read_afresh(watched) >= awaited:  # type: ignore[call-arg]
+            return

@@ -312,10 +312,17 @@ def report_endings(
 
 
 def random_actions(
-    legal: Words2, seats: Ints2, streams: Seeds2, where: Bools2, actions: Ints2
+    first: Int,
+    end: Int,
+    legal: Words2,
+    seats: Ints2,
+    streams: Seeds2,
+    where: Bools2,
+    actions: Ints2,
 ) -> None:
     """The `random` bot needs only the masks, so it leaves the tables out of the CPU's cache."""
-    for index in range(legal.shape[0]):
+    for counter in range(first, end):
+        index = fresh_index(counter)
         for mover in range(legal.shape[1]):
             if where[index, mover]:
                 bits = draw_bits(streams[index], seats[index, mover])
