@@ -62,7 +62,7 @@ def print_head(first: str) -> None:
     print_row(*["---"] * (1 + len(SIZES)))
 
 
-def main(seeds: int = 200, games: int = 1200, rotated_games: int = 24_000) -> None:
+def main(seeds: int = 1000, games: int = 1200, rotated_games: int = 24_000) -> None:
     print(f"How often the interval holds Poopyhead's par, over {seeds} seeds\n")
     print_head("Games")
     for count in (games, 120, 12):

@@ -25,7 +25,9 @@ def notices(client):
 
 
 @synchronous
-async def test_a_named_agent_plays_and_a_bot_covers_its_failures(tmp_path, monkeypatch, caplog):
+async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
+    tmp_path, monkeypatch, caplog, capfd
+):
     monkeypatch.setattr(agent_process, "RESTART_PAUSE", QUICK)
     async with serving(tmp_path, AGENTS, pace=QUICK) as server:
         ann = await server.create(players=3, agent="mine")
@@ -33,6 +35,7 @@ async def test_a_named_agent_plays_and_a_bot_covers_its_failures(tmp_path, monke
         await ann.play_out()
         assert {step.actions for step in server.match(ann).game.transcript().steps} == {(0,)}
         assert notices(ann) == 0
+        assert "Warning" not in capfd.readouterr().err
         assert (tmp_path / "memory").read_text().split().count("0") == 2
 
         for mood, cause in [("raise", "a bug"), ("cheat", "action 15"), ("crash", "has stopped")]:

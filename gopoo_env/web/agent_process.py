@@ -64,7 +64,8 @@ class AgentProcess:
         pipe = asyncio.subprocess.PIPE
         # It finds modules exactly where we do: our path, and with -P nothing before it.
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        command = (sys.executable, "-P", "-m", __name__, self.source)
+        script = f"from {__name__} import think; think()"
+        command = (sys.executable, "-P", "-c", script, self.source)
         process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=env)
         try:
             hello = await _read(process) or {"error": "its process ended while it was loading"}
@@ -170,7 +171,8 @@ class _Thinker:
             print(json.dumps(fields), file=self.replies, flush=True)
 
 
-if __name__ == "__main__":
+def think() -> None:
+    """The whole life of an agent's process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
     _Thinker(sys.argv[1]).run()
     sys.stdout.flush()
