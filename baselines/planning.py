@@ -14,7 +14,7 @@ from gopoo_env.arena import compare
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.view import View
 
-GAMES_A_MATCH = 300
+GAMES_A_MATCH = 1000
 SEED = 1
 
 
