@@ -9,6 +9,7 @@ import pytest
 from gopoo_env import poopyhead_v0
 from gopoo_env.envs.batch import MANY_RANDOM_ACTIONS
 from gopoo_env.envs.threads import Crew
+from tests.processes import python
 
 
 def add_one(first, end, counts):
@@ -67,3 +68,9 @@ def test_shared_random_actions_are_those_of_one_thread():
 
     assert actions(1).any()
     assert np.array_equal(actions(1), actions(3))
+
+
+def test_importing_a_game_does_not_import_numba():
+    code = "import sys, gopoo_env.gopoo_v0; print('numba' in sys.modules)"
+    output, _ = python("-c", code)
+    assert output.strip() == "False"

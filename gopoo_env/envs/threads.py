@@ -7,13 +7,12 @@ a queue, it watches a counter for a moment, without the GIL. The queues alone ke
 import os
 import weakref
 from collections.abc import Callable
+from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 MAX_THREADS = 256
 SMALLEST_SHARE = 256  # fewer tables than this are done sooner than they are handed over
@@ -56,35 +55,38 @@ class _Helpers:
     """A thread for each share but the first. Each counter holds the number of a run."""
 
     def __init__(self, shares: int) -> None:
+        from gopoo_env.envs.counters import COMPILED, set_and_watch  # Numba is slow to import
+
         self.shares, self.process = shares, os.getpid()
         self._run = 0
-        self._counters = np.zeros((shares, CACHE_LINE), np.int64)
+        self._set_and_watch = partial(set_and_watch, np.zeros((shares, CACHE_LINE), np.int64))
         # Watching helps only compiled threads that each have a core.
-        interpreted = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-        self._looks = 0 if interpreted or shares > all_cores() else LOOKS
+        self._looks = LOOKS if COMPILED and shares <= all_cores() else 0
         self._queues: dict[int, SimpleQueue[Any]] = {n: SimpleQueue() for n in range(1, shares)}
         for helper, jobs in self._queues.items():
             weakref.finalize(self, jobs.put, None)
-            arguments = (helper, jobs, self._counters, self._looks)
+            arguments = (helper, jobs, self._set_and_watch, self._looks)
             Thread(target=_help, args=arguments, name=f"gopoo-{helper}", daemon=True).start()
 
     def run(self, kernel: Callable[..., Any], count: int, arguments: tuple[Any, ...]) -> None:
         self._run = run = self._run + 1
-        counters, shares = self._counters, self.shares
+        shares = self.shares
         errors: SimpleQueue[Exception | None] = SimpleQueue()  # its own: Ctrl-C may abandon a run
         for helper, jobs in self._queues.items():
             first, end = count * helper // shares, count * (helper + 1) // shares
             jobs.put((run, errors, kernel, (first, end, *arguments)))
-        _set_and_watch(counters, CALLER, run, 1, run, min(HEAD_START, self._looks))
+        self._set_and_watch(CALLER, run, 1, run, min(HEAD_START, self._looks))
         kernel(0, count // shares, *arguments)
         for helper in self._queues:
-            _set_and_watch(counters, CALLER, run, helper, run, self._looks)
+            self._set_and_watch(CALLER, run, helper, run, self._looks)
         for error in [errors.get() for _ in self._queues]:
             if error is not None:
                 raise error
 
 
-def _help(helper: int, jobs: SimpleQueue[Any], counters: np.ndarray, looks: int) -> None:
+def _help(
+    helper: int, jobs: SimpleQueue[Any], set_and_watch: Callable[..., None], looks: int
+) -> None:
     while job := jobs.get():
         run, errors, kernel, arguments = job
         error = None
@@ -94,27 +96,4 @@ def _help(helper: int, jobs: SimpleQueue[Any], counters: np.ndarray, looks: int)
             error = raised
         del job, arguments  # a batch reuses only arrays that nobody holds
         errors.put(error)
-        _set_and_watch(counters, helper, run, CALLER, run + 1, looks)
-
-
-@intrinsic
-def _read_afresh(_: Any, words: Any) -> Any:
-    """`words[0]`, which the compiler may not read once for a whole loop."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        return builder.load_atomic(array.data, "acquire", align=8)
-
-    return numba.int64(words), generate
-
-
-@numba.njit(nogil=True)
-def _set_and_watch(
-    counters: np.ndarray, own: int, value: int, other: int, awaited: int, looks: int
-) -> None:
-    """Setting the counter here means that whoever sees it finds the GIL free."""
-    counters[own, 0] = value
-    watched = counters[other]
-    for _ in range(looks):
-        if _read_afresh(watched) >= awaited:  # type: ignore[call-arg]
-            return
+        set_and_watch(helper, run, CALLER, run + 1, looks)
