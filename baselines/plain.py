@@ -10,7 +10,7 @@ Fields = dict[str, np.ndarray]
 
 
 class PlainBot:
-    """A subclass names its `game` and writes `policy`. It is then an agent for every door."""
+    """A subclass names its `game` and writes `policy`. It is then an agent anywhere."""
 
     game: ModuleType
 

@@ -6,11 +6,16 @@
 48
 """
 
-from gopoo_env.envs.doors import Doors
+from gopoo_env.envs.constructors import Constructors
 from gopoo_env.games.gopoo import Game
 
 __all__ = ["Game", "action_name", "batch_env", "decode", "env", "parse_action", "raw_env"]
 
-_doors = Doors(Game)
-env, raw_env, batch_env, decode = _doors.env, _doors.raw_env, _doors.batch_env, _doors.decode
+_make = Constructors(Game)
+env, raw_env, batch_env, decode = (
+    _make.env,
+    _make.raw_env,
+    _make.batch_env,
+    _make.decode,
+)
 action_name, parse_action = Game.spec.action_name, Game.spec.parse_action

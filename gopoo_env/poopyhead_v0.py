@@ -6,7 +6,7 @@
 12
 """
 
-from gopoo_env.envs.doors import Doors
+from gopoo_env.envs.constructors import Constructors
 from gopoo_env.games.poopyhead import Game
 
 __all__ = [
@@ -20,7 +20,12 @@ __all__ = [
     "raw_env",
 ]
 
-_doors = Doors(Game)
-env, raw_env, batch_env, decode = _doors.env, _doors.raw_env, _doors.batch_env, _doors.decode
-parallel_env = _doors.parallel_env
+_make = Constructors(Game)
+env, raw_env, batch_env, decode = (
+    _make.env,
+    _make.raw_env,
+    _make.batch_env,
+    _make.decode,
+)
+parallel_env = _make.parallel_env
 action_name, parse_action = Game.spec.action_name, Game.spec.parse_action

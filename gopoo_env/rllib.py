@@ -1,4 +1,4 @@
-"""The RLlib door: a `MultiAgentEnv`, an `RLModule` that obeys masks, and a way to save it."""
+"""For RLlib: a `MultiAgentEnv`, an `RLModule` that obeys masks, and a way to save it."""
 
 import itertools
 from collections.abc import Mapping
@@ -12,11 +12,11 @@ from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
 from gopoo_env.agents.network import PLAIN
 from gopoo_env.agents.weights import Weights
-from gopoo_env.arena.cluster import connected
 from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
+from gopoo_env.parallel.cluster import connected
 
 with needs_extra("rllib", "gopoo_env.rllib"):
     import torch

@@ -1,4 +1,4 @@
-"""The Stable-Baselines3 door: a native `VecEnv` that feeds MaskablePPO its masks."""
+"""The Stable-Baselines3 environment: a native `VecEnv` that feeds MaskablePPO its masks."""
 
 import tempfile
 import time

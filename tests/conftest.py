@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import ledger
+from tests.support import ledger
 
 # The suite runs a process on each core, so libraries' own threads would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 import gopoo_env
-from baselines import layouts
-from baselines.pages import split_at_markers
-from tests.processes import ROOT, finish, start
+from baselines.benchmarks import layouts
+from baselines.benchmarks.pages import split_at_markers
+from tests.support.processes import ROOT, finish, start
 
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 MISSING = "missing module: "

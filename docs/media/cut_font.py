@@ -11,8 +11,8 @@ from fontTools import subset
 from fontTools.ttLib import TTFont
 
 from gopoo_env.games import GAMES, set_up
-from gopoo_env.games.drawing.canvas import FONT
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
+from gopoo_env.render.canvas import FONT
 
 SIMPLIFIED_CHINESE = 2  # its place in the collection
 

@@ -9,7 +9,7 @@ import numpy as np
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.policy import Policy
 from gopoo_env.agents.weights import Weights
-from gopoo_env.games.record import SEATS
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games.setup import Setup
 
 FOLDER = Path(__file__).parent / "shipped"

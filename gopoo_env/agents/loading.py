@@ -17,8 +17,8 @@ from gopoo_env.agents.policy import Policy
 from gopoo_env.agents.sb3_zip import read_sb3_zip
 from gopoo_env.agents.search import DEFAULT_BUDGET, Search
 from gopoo_env.agents.weights import Weights
+from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
-from gopoo_env.games.record import LEVELS
 from gopoo_env.games.setup import Setup
 
 NAMES = (*LEVELS, "expert", "search")

@@ -6,7 +6,7 @@ import numpy as np
 
 from gopoo_env.agents.policy import Policy
 from gopoo_env.agents.weights import Weights, layout_of
-from gopoo_env.games.framing import FRAME_VERSION, framed
+from gopoo_env.games.features import FRAME_VERSION, framed
 from gopoo_env.games.setup import Setup
 
 FRAMED, PLAIN = f"frame-{FRAME_VERSION}", "observation"
@@ -51,7 +51,7 @@ class Network(Policy):
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
         chances[choosing] = odds / odds.sum(axis=1, keepdims=True)
         if impatience := self.weights.impatience:
-            rows, action = self.setup.spec.part("features").stalemates(self.setup, vectors)
+            rows, action = self.setup.spec.features.stalemates(self.setup, vectors)
             rows &= masks[:, action] == 1
             chances[rows] *= 1 - impatience
             chances[rows, action] += impatience
@@ -137,7 +137,7 @@ def _encoding_size(weights: Weights, setup: Setup) -> int:
     def misreads(other: Setup) -> bool:
         # A frame is made from whole numbers, so it does not mind how the vector was scaled.
         rescaled = weights.inputs == PLAIN and trained.full.field_limits != other.full.field_limits
-        return rescaled or not np.array_equal(trained.facts, other.facts)
+        return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
 
     if misreads(setup):
         given, set_up = setup.options.to_dict(), setup.game_class.set_up

@@ -8,7 +8,7 @@ from gopoo_env._checks import whole_number
 from gopoo_env.agents.expert import shipped_weights
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.playout import play_on
-from gopoo_env.games.record import LIVE, OUTSIDE, SEATS, SMART, TERMINATED
+from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, SMART, TERMINATED
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 

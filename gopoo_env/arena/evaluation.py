@@ -128,7 +128,7 @@ def versions() -> dict[str, str]:
 
 
 def evaluation_setup(game: str, num_players: int | None, options: Any) -> Setup:
-    """As in the Gymnasium doors, an illegal action forfeits unless the options say otherwise."""
+    """As in Gymnasium, an illegal action forfeits unless the options say otherwise."""
     options = {"illegal_action": "forfeit"} | checked_options(options)
     if num_players is not None and options.setdefault("num_players", num_players) != num_players:
         raise ValueError(f"num_players is {num_players}, but {options['num_players']} in options")

@@ -20,7 +20,13 @@ from gopoo_env.arena.matches import Outcomes, play_block
 from gopoo_env.games.setup import Setup
 
 PACKAGE = Path(__file__).parent.parent
-DECIDES_RESULTS = ("games/**/*.py", "agents/**/*.py", "agents/**/*.safetensors", "envs/seated.py")
+DECIDES_RESULTS = (
+    "engine/*.py",
+    "games/**/*.py",
+    "agents/**/*.py",
+    "agents/**/*.safetensors",
+    "envs/seated.py",
+)
 
 
 class Job(NamedTuple):

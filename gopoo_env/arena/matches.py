@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gopoo_env.agents import ForeignAgent, Policy, reads_views
+from gopoo_env.engine.record import SEATS, TRUNCATED
 from gopoo_env.envs.seated import SeatedTables
-from gopoo_env.games.record import SEATS, TRUNCATED
 from gopoo_env.games.setup import Setup
 
 # A block of deals is the unit of work. Agents that are asked one position at a time gain little

@@ -30,7 +30,7 @@ def pool_of(workers: int, ray: str | None = None) -> Iterator["Pool"]:
         with closing(ChildPool(workers) if workers else Pool()) as pool:
             yield pool
         return
-    from gopoo_env.arena.cluster import connected
+    from gopoo_env.parallel.cluster import connected
 
     with connected(ray, workers or None) as module, closing(RayPool(module)) as pool:
         yield pool

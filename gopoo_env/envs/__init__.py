@@ -1,1 +1,1 @@
-"""The doors: thin adapters from the core to each RL library, written once for every game."""
+"""The environments: thin adapters from the core to each RL library, written once for every game."""

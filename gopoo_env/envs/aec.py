@@ -1,4 +1,4 @@
-"""The PettingZoo AEC door.
+"""The PettingZoo AEC environment.
 
 It does the standard wrappers' checks itself, since they would cost twenty times a step.
 """

@@ -1,15 +1,15 @@
-"""The batch door: many tables, every seat played by the caller."""
+"""The batch environment: many tables, every seat played by the caller."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
+from gopoo_env.engine.record import RANDOM, SEATS
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.spares import Spares
 from gopoo_env.envs.threads import MAX_THREADS, Crew
 from gopoo_env.games.game import warn_of_forfeit
-from gopoo_env.games.record import RANDOM, SEATS
 from gopoo_env.games.setup import Setup
 
 MANY_RANDOM_ACTIONS = 16_384  # fewer are chosen sooner than they are shared among threads
@@ -110,7 +110,9 @@ class BatchEnv:
         actions = np.zeros(self._legal.shape, np.int64)
         count, rest = self.num_envs, (self._streams, where, actions)
         if number != RANDOM:
-            self._crew.run(kernels.bot_actions, count, tables, number, self.setup.facts, *rest)
+            self._crew.run(
+                kernels.bot_actions, count, tables, number, self.setup.deck_counts, *rest
+            )
         elif actions.size >= MANY_RANDOM_ACTIONS:
             self._crew.run(kernels.random_actions, count, self._legal, self._seats, *rest)
         else:

@@ -1,4 +1,4 @@
-"""Spaces, seeds and errors that the doors have in common."""
+"""Spaces, seeds and errors that the environments have in common."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""One learner among opponents, at many tables: what Gymnasium's and SB3's doors all wrap."""
+"""One learner among opponents, at many tables: what Gymnasium's and SB3's environments all wrap."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 
 from gopoo_env._checks import whole_number, whole_numbers
 from gopoo_env.agents import load_opponents
+from gopoo_env.engine.record import TERMINATED, TRUNCATED
 from gopoo_env.envs.common import checked_num_envs, not_reset
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.envs.seated import CALLER, SeatedTables
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game, warn_of_forfeit
-from gopoo_env.games.record import TERMINATED, TRUNCATED
 
 MAX_REDEALS = 1000
 

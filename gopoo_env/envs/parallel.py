@@ -1,4 +1,4 @@
-"""The PettingZoo Parallel door, for games in which all seats choose at once."""
+"""The PettingZoo Parallel environment, for games in which all seats choose at once."""
 
 from collections.abc import Mapping
 from typing import Any

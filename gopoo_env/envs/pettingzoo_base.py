@@ -1,4 +1,4 @@
-"""What the AEC and Parallel doors share: agents, spaces, dealing and rendering."""
+"""What the AEC and Parallel environments share: agents, spaces, dealing and rendering."""
 
 from collections.abc import Callable
 from typing import Any

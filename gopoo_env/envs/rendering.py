@@ -1,4 +1,4 @@
-"""The render modes, for every door."""
+"""The render modes, for every environment."""
 
 import warnings
 from typing import TYPE_CHECKING, Any, Self
@@ -9,10 +9,10 @@ from gopoo_env._checks import brief, one_of, whole_number
 from gopoo_env._extras import needs_extra
 from gopoo_env.games.game import Game
 from gopoo_env.games.scene import Scene
-from gopoo_env.games.wording import Words, checked_language
+from gopoo_env.games.text.wording import Words, checked_language
 
 if TYPE_CHECKING:
-    from gopoo_env.games.drawing.window import Window
+    from gopoo_env.render.window import Window
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 RENDER_FPS = 2
@@ -36,7 +36,7 @@ class Renderer:
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> Self:
-        """Removes the rendering arguments from a door's options."""
+        """Removes the rendering arguments from an environment's options."""
         return cls(
             options.pop("render_mode", None),
             options.pop("render_view", None),
@@ -81,11 +81,13 @@ class Renderer:
 
 
 def _frame(scene: Scene, words: Words) -> np.ndarray:
-    return np.array(scene.setup.spec.part("picture").draw(scene, words))
+    from gopoo_env.render.pictures import draw  # needs the [render] extra
+
+    return np.array(draw(scene, words))
 
 
 def _open_window(title: str) -> "Window | None":
-    from gopoo_env.games.drawing.window import open_window
+    from gopoo_env.render.window import open_window
 
     try:
         return open_window(title, RENDER_FPS)

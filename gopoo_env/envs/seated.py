@@ -1,4 +1,4 @@
-"""Tables with agents seated at them: the engine behind the Gymnasium doors and the arena."""
+"""Tables with agents seated at them: the engine behind the Gymnasium environments and the arena."""
 
 import copy
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.agents import AgentError, Bot, ForeignAgent, Policy, blamed_on, name_of, reads_views
+from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS
 from gopoo_env.games.game import Game, warn_of_forfeit
-from gopoo_env.games.record import LIVE, OUTSIDE, SEATS
 from gopoo_env.games.setup import Setup
 
 LOG_LENGTH = 64  # steps that the compiled bots may play before a kept Game catches up
@@ -91,7 +91,7 @@ class SeatedTables:
         setup, busy = self.setup, True
         while busy:
             setup.spec.kernels.run_bots(
-                *(self.tables, self._levels, setup.facts, self._streams, self._waiting),
+                *(self.tables, self._levels, setup.deck_counts, self._streams, self._waiting),
                 *(self.rewards, self.habits, self._log, self._logged),
             )
             busy = self._keep_games and self._update_games()

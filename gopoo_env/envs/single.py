@@ -1,4 +1,4 @@
-"""The Gymnasium door: one learner among opponents."""
+"""The Gymnasium environment: one learner among opponents."""
 
 from typing import Any
 

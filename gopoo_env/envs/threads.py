@@ -55,7 +55,7 @@ class _Helpers:
     """A thread for each share but the first. Each counter holds the number of a run."""
 
     def __init__(self, shares: int) -> None:
-        from gopoo_env.envs.counters import COMPILED, set_and_watch  # Numba is slow to import
+        from gopoo_env.engine.jit.counters import COMPILED, set_and_watch  # Numba is slow to import
 
         self.shares, self.process = shares, os.getpid()
         self._run = 0

@@ -1,4 +1,4 @@
-"""The native Gymnasium vector door."""
+"""The native Gymnasium vector environment."""
 
 from typing import Any
 

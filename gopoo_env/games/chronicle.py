@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env.games.marks import Table
-from gopoo_env.games.record import LIVE, NOBODY
+from gopoo_env.engine.jit.decorators import Table
+from gopoo_env.engine.record import LIVE, NOBODY
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event
 

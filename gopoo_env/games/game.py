@@ -9,11 +9,11 @@ import numpy as np
 from numpy import empty, float32, frombuffer, int8
 
 from gopoo_env._checks import seed_or_entropy, whole_number
-from gopoo_env.games import referee
+from gopoo_env.engine import referee
+from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE
 from gopoo_env.games.chronicle import Chronicle, History, Origin, Transcript, advance, lay_out
-from gopoo_env.games.record import FIXED_RACE_SHIFT, LIVE
 from gopoo_env.games.result import Result
-from gopoo_env.games.setup import Setup, shared_setup
+from gopoo_env.games.setup import GAME_CLASSES, Setup, shared_setup
 from gopoo_env.games.spec import HIGH_ACTIONS, LOW_ACTIONS, GameSpec
 from gopoo_env.games.view import View
 
@@ -41,6 +41,11 @@ class Game:
         self, num_players: int = 2, *, seed: int | None = None, deal: Any = None, **options: Any
     ) -> None:
         self._open(self.set_up(num_players=num_players, **options), seed, deal)
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "spec" in vars(cls):
+            GAME_CLASSES.setdefault(cls.spec.name, cls)
 
     @classmethod
     def set_up(cls, **options: Any) -> Setup:

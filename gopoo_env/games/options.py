@@ -4,9 +4,9 @@ import dataclasses
 from typing import Any, Self
 
 from gopoo_env._checks import one_of, whole_number
+from gopoo_env.engine.jit.decorators import Table
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games.layout import Layout
-from gopoo_env.games.marks import Table
-from gopoo_env.games.record import SEATS
 
 MAX_CYCLES = 2**31 - 1
 
@@ -42,7 +42,7 @@ class Options:
         }
 
     def to_dict(self) -> dict[str, Any]:
-        """Keyword arguments that any door accepts, and that JSON can hold."""
+        """Keyword arguments that any environment accepts, and that JSON can hold."""
         return dict(vars(self))
 
     def configure(self, table: Table) -> None:
@@ -66,7 +66,7 @@ class Options:
         """The values of the layouts' named limits."""
         raise NotImplementedError
 
-    def facts(self) -> list[int]:
+    def deck_counts(self) -> list[int]:
         """What the bots know of the options."""
         return []
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple, Self
 
-from gopoo_env.games.marks import Table
-from gopoo_env.games.record import TRUNCATED
+from gopoo_env.engine.jit.decorators import Table
+from gopoo_env.engine.record import TRUNCATED
 
 
 class Result(NamedTuple):

@@ -1,4 +1,4 @@
-"""A game under particular options: sizes, encodings and blank tables, shared by all its doors."""
+"""A game under particular options: sizes, encodings and blank tables, which environments share."""
 
 import functools
 import struct
@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gopoo_env.games import set_up
+from gopoo_env._checks import one_of
 from gopoo_env.games.layout import Encoding
 from gopoo_env.games.options import Options
 
 if TYPE_CHECKING:
-    from gopoo_env.games.compiler import Kernel
+    from gopoo_env.engine.jit.compiler import Kernel
     from gopoo_env.games.game import Game
 
 # Every pickled game, view and env holds a Setup, so this versions them all, state records included.
 PICKLE_FORMAT = 1
+
+GAME_CLASSES: dict[str, type["Game"]] = {}  # by name; each adds itself when it is defined
 
 
 class Setup:
@@ -35,7 +37,7 @@ class Setup:
         self.observed = Encoding(options.observed_layout(), options.limits())
         self.full = Encoding(spec.layout, options.limits())
         self.state = Encoding(options.state_layout(), options.limits())
-        self.facts = np.array(options.facts(), np.int16)
+        self.deck_counts = np.array(options.deck_counts(), np.int16)
 
         blank = np.zeros(1, spec.dtype)
         options.configure(blank[0])
@@ -52,6 +54,11 @@ class Setup:
         ]
         self.to_move.append(())  # at index NOBODY, for a game that is over
         self.no_rewards = (0.0,) * self.num_players
+
+    @property
+    def facts(self) -> np.ndarray:
+        """`deck_counts`, for agents that were pickled with this name in their code."""
+        return self.deck_counts
 
     @functools.cached_property
     def step_one(self) -> "Kernel":
@@ -104,6 +111,12 @@ class Setup:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (PICKLE_FORMAT, self.spec.name, self.options.to_dict())
+
+
+def set_up(game: str, /, **options: Any) -> Setup:
+    """The named game under checked options: what every environment starts from."""
+    name = one_of("game", game.strip().lower() if isinstance(game, str) else game, GAME_CLASSES)
+    return GAME_CLASSES[name].set_up(**options)
 
 
 def _restore(pickle_format: int, game: str, options: dict[str, Any]) -> Setup:

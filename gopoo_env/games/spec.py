@@ -1,21 +1,22 @@
-"""Everything that the doors need to know about a game."""
+"""Everything that the environments need to know about a game."""
 
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gopoo_env._checks import whole_number
+from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.layout import Layout
-from gopoo_env.games.marks import Table
 from gopoo_env.games.options import Options
+from gopoo_env.games.text.commands import action_named
 
 if TYPE_CHECKING:
-    from gopoo_env.games.compiler import Kernels
+    from gopoo_env.engine.jit.compiler import Kernels
+    from gopoo_env.games.text.wording import Words
 
 
 class Event(NamedTuple):
@@ -48,6 +49,9 @@ class GameSpec:
     deal_events: Callable[[Table], list[Event]]
     step_events: Callable[[Table, tuple[int, ...], Table], list[Event]]  # before, actions, after
     as_seen: Callable[[Event, int], Event | None]  # what one seat makes of an event
+    words: type["Words"]  # what players are told
+    features: ModuleType  # the input of our networks
+    outlook: ModuleType | None = None  # judges playouts, if the game is short enough for them
 
     def rule(self, name: str) -> Any:
         for module in self.modules:
@@ -55,13 +59,13 @@ class GameSpec:
                 return getattr(module, name)
         raise NotImplementedError(f"{self.title} supplies no rule named {name}")
 
-    def part(self, name: str) -> ModuleType:
-        """A module of the game's folder that only some doors load, such as `words`."""
-        return import_module(f"{self.modules[0].__package__}.{name}")
+    @property
+    def observation_size(self) -> int:
+        return self.layout.size
 
     @functools.cached_property
     def kernels(self) -> "Kernels":
-        from gopoo_env.games.compiler import Kernels  # importing Numba is slow
+        from gopoo_env.engine.jit.compiler import Kernels  # importing Numba is slow
 
         return Kernels(self)
 
@@ -74,7 +78,7 @@ class GameSpec:
 
     def parse_action(self, text: str) -> int:
         """The action with this name, whatever its case, spacing and punctuation."""
-        return import_module("gopoo_env.games.commands").action_named(text, self.action_names)
+        return action_named(text, self.action_names)
 
     def illegal_message(self, who: str, action: int, legal_bits: int) -> str:
         names = self.action_names

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gopoo_env._checks import seed_or_entropy
+from gopoo_env.engine.record import LIVE
 from gopoo_env.games.chronicle import History, Origin
-from gopoo_env.games.record import LIVE
 from gopoo_env.games.result import Result
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
 
 if TYPE_CHECKING:
     from gopoo_env.games.game import Game
@@ -81,5 +81,5 @@ class View:
     def sample_tables(self, count: int, seed: int | None) -> np.ndarray:
         """Many samples at once, as state records for compiled rollouts."""
         tables = self.setup.new_tables(count, self._concealed)
-        self.setup.spec.kernels.imagine_all(tables, self.seat, np.uint64(seed_or_entropy(seed)))
+        self.setup.spec.kernels.determinize_all(tables, self.seat, np.uint64(seed_or_entropy(seed)))
         return tables

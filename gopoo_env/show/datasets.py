@@ -24,7 +24,7 @@ MAX_ID = 200
 def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None = None) -> Any:
     """Creates the data set in Minari's folder, all or nothing, and returns it.
 
-    An episode is one seat's side of one game, as the Gymnasium door would give it.
+    An episode is one seat's side of one game, as the Gymnasium environment would give it.
     `player` keeps only the seats recorded under that name.
     """
     with needs_extra("minari", "A Minari data set"):

@@ -9,7 +9,7 @@ from gopoo_env._checks import whole_number
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike, replacing
 from gopoo_env.games.scene import Scene
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replay import Replay
 from gopoo_env.show.replay_file import refuse_folder
 
@@ -41,7 +41,8 @@ def write_gif(
         raise ValueError(f"the name of a GIF must end in .gif, unlike {path}")
     refuse_folder(path)
     words = Words.for_setup(replay.setup, language, viewer, replay.labels(language))
-    draw = replay.setup.spec.part("picture").draw
+    from gopoo_env.render.pictures import draw  # needs the [render] extra
+
     scenes = [Scene.of_game(game, viewer) for game in islice(replay.positions(), first, last + 1)]
 
     # With one palette for all frames, each stores only what changed.

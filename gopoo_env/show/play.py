@@ -11,8 +11,8 @@ from gopoo_env.agents import agent_for, name_of
 from gopoo_env.envs.learner import LearnerTables
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.text.wording import Words
 from gopoo_env.games.view import View
-from gopoo_env.games.wording import Words
 from gopoo_env.show.recording import recorded_name
 from gopoo_env.show.replay import Replay
 from gopoo_env.show.replay_file import append_replay, prepare_to_append

@@ -58,13 +58,13 @@ def record(env: Env, path: PathLike) -> Env:
     >>> from gopoo_env import gopoo_v0
     >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
     """
-    doors = [] if isinstance(env, BatchEnv) else _doors_in(env)
+    dealers = [] if isinstance(env, BatchEnv) else _dealers_in(env)
     prepare_to_append(path)
     recorder = _Recorder(path)
     if isinstance(env, BatchEnv):
         return cast(Env, _RecordedBatch(env, recorder))
-    for door in doors:
-        door.watch(recorder)
+    for dealer in dealers:
+        dealer.watch(recorder)
     return env
 
 
@@ -73,13 +73,13 @@ def recorded_name(agent: Any, caller: str = "learner") -> str:
     return caller if agent is CALLER else name_of(agent)[-MAX_NAME:] or "agent"
 
 
-def _doors_in(env: Any) -> list[Any]:
+def _dealers_in(env: Any) -> list[Any]:
     core = getattr(env, "unwrapped", env)
-    door = getattr(core, "_learner", core)
-    if isinstance(door, PettingZooBase | LearnerTables):
-        return [door]
+    dealer = getattr(core, "_learner", core)
+    if isinstance(dealer, PettingZooBase | LearnerTables):
+        return [dealer]
     if isinstance(getattr(core, "envs", None), list):  # a SyncVectorEnv or a DummyVecEnv
-        return [door for inner in core.envs for door in _doors_in(inner)]
+        return [dealer for inner in core.envs for dealer in _dealers_in(inner)]
     raise TypeError(
         f"cannot record a {type(core).__name__}: it takes an env of this package on the CPU. "
         "For envs in other processes, call record() in the function that makes each"

@@ -8,14 +8,14 @@ from itertools import islice
 from typing import Any, Self
 
 from gopoo_env._checks import brief, whole_number
+from gopoo_env.engine.record import NOBODY
 from gopoo_env.games import set_up
 from gopoo_env.games.chronicle import Step, Transcript
 from gopoo_env.games.decks import listed
 from gopoo_env.games.game import Game
-from gopoo_env.games.record import NOBODY
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
 
 FORMAT = "gopoo-replay"
 VERSION = 1

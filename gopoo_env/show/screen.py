@@ -11,7 +11,8 @@ from rich.text import Text
 
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.spec import Event
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
+from gopoo_env.render.terminals import TERMINAL_VIEWS
 
 MAX_WIDTH = 100
 
@@ -20,7 +21,7 @@ class Screen:
     def __init__(self, words: Words) -> None:
         self.words = words
         self._console = Console(highlight=False, markup=False, emoji=False)
-        self._look = words.setup.spec.part("terminal")
+        self._look = TERMINAL_VIEWS[words.setup.spec.name]
 
     def say(self, text: str = "", style: str = "") -> None:
         self._print(Text(text, style))

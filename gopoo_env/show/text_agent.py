@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gopoo_env._checks import brief, whole_number
+from gopoo_env.games.text.wording import Words, checked_language
 from gopoo_env.games.view import View
-from gopoo_env.games.wording import Words, checked_language
 
 MAX_TRIES = 100
 

@@ -3,7 +3,7 @@
 import sys
 
 from gopoo_env.games.scene import Scene
-from gopoo_env.games.wording import Words
+from gopoo_env.games.text.wording import Words
 from gopoo_env.show.play import QUIT, number_in, tidied
 from gopoo_env.show.replay import Replay
 from gopoo_env.show.screen import Screen

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 
 from gopoo_env._checks import whole_number
-from gopoo_env.arena.cluster import connected
 from gopoo_env.arena.jobs import code_digest, pack
+from gopoo_env.parallel.cluster import connected
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import Collector, Decisions, Rollout

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gopoo_env.agents.network import FRAMED
 from gopoo_env.agents.weights import Weights
-from gopoo_env.games.framing import framed
+from gopoo_env.games.features import framed
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48

@@ -6,7 +6,7 @@ compiled bots, and the network learns the differences. The agent takes the best.
 """
 
 from collections import deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,8 +15,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gopoo_env.agents import Bot
 from gopoo_env.agents.playout import play_on
-from gopoo_env.games.framing import framed
-from gopoo_env.games.record import SEATS, SMART
+from gopoo_env.engine.record import SEATS, SMART
+from gopoo_env.games.features import framed
 from gopoo_env.training.curve import Results
 from gopoo_env.training.league import LEARNER
 from gopoo_env.training.model import Model
@@ -46,7 +46,7 @@ class PlayoutFitter(Collector):
         # In a playout the learner's seat is played by `smart`. LEARNER is the last index.
         levels = np.array([*(bot.level for bot in bots if bot), SMART], np.int8)
         self._levels = levels[self.league.seating]
-        self._outlook = self.setup.spec.part("outlook")
+        self._outlook: Any = self.setup.spec.outlook
         self._lessons: deque[Lesson] = deque(maxlen=REMEMBERED)
 
     def fit(

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gopoo_env.agents import Bot, Policy
 from gopoo_env.envs.batch import BatchEnv, BatchStep
-from gopoo_env.games.framing import framed
+from gopoo_env.games.features import framed
 from gopoo_env.training.curve import Results
 from gopoo_env.training.league import LEARNER, PAST, SELF, League
 from gopoo_env.training.model import Model

@@ -4,7 +4,6 @@ import dataclasses
 import math
 import tomllib
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any, Self
 
 from gopoo_env._checks import MAX_SEED, brief, flag, one_of, whole_number
@@ -81,7 +80,7 @@ class Settings:
             "device": one_of("device", self.device, ("auto", "cpu", "cuda")),
         }
         if one_of("method", self.method, ("ppo", "playouts")) == "playouts":
-            if not find_spec(f"gopoo_env.games.{setup.spec.name}.outlook"):
+            if setup.spec.outlook is None:
                 raise ValueError(f"{setup.spec.title} is too long a game to learn from playouts")
             if self.device == "cuda":
                 raise ValueError("playouts run on the CPU: leave device at auto")

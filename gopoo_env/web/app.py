@@ -15,7 +15,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gopoo_env.web.connection import Connection
-from gopoo_env.web.hall import Hall
+from gopoo_env.web.lobby import Lobby
 from gopoo_env.web.messages import catalogue
 
 HEADERS = {
@@ -26,11 +26,11 @@ HEADERS = {
 }
 
 
-def make_app(hall: Hall, host_names: Iterable[str]) -> ASGIApp:
+def make_app(lobby: Lobby, host_names: Iterable[str]) -> ASGIApp:
     # Some Windows registries call scripts text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app = FastAPI(openapi_url=None)
-    words = json.dumps(catalogue(hall.cast), ensure_ascii=False)
+    words = json.dumps(catalogue(lobby.roster), ensure_ascii=False)
 
     @app.get("/catalogue.json")
     async def get_catalogue() -> Response:
@@ -38,7 +38,7 @@ def make_app(hall: Hall, host_names: Iterable[str]) -> ASGIApp:
 
     @app.websocket("/socket")
     async def open_socket(socket: WebSocket) -> None:
-        await Connection(socket, hall).run()
+        await Connection(socket, lobby).run()
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     machine = socket.gethostname()

@@ -7,10 +7,9 @@ from contextlib import suppress
 
 from fastapi import WebSocket, WebSocketDisconnect
 
-from gopoo_env.games.wording import LANGUAGES
+from gopoo_env.games.text.wording import LANGUAGES
 from gopoo_env.web import messages
-from gopoo_env.web.allowance import Allowance
-from gopoo_env.web.hall import Hall
+from gopoo_env.web.lobby import Lobby
 from gopoo_env.web.player import Player
 from gopoo_env.web.protocol import (
     Command,
@@ -26,6 +25,7 @@ from gopoo_env.web.protocol import (
     Speak,
     parse,
 )
+from gopoo_env.web.rate_limit import RateLimit
 from gopoo_env.web.room import Room
 
 BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
@@ -40,11 +40,11 @@ class Connection:
     room: Room
     person: Player
 
-    def __init__(self, socket: WebSocket, hall: Hall) -> None:
+    def __init__(self, socket: WebSocket, lobby: Lobby) -> None:
         self._socket = socket
-        self._hall = hall
+        self._lobby = lobby
         self._address = socket.client.host if socket.client else ""
-        self._allowance = Allowance(hall.settings.messages_a_second, 1)
+        self._rate_limit = RateLimit(lobby.settings.messages_a_second, 1)
         self._outbox: asyncio.Queue[str | None] = asyncio.Queue()  # None closes the socket
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
@@ -60,7 +60,7 @@ class Connection:
                 self.room.disconnect(self.person, self)
             self._outbox.put_nowait(None)
             with suppress(TimeoutError):
-                await asyncio.wait_for(writer, self._hall.settings.hello_limit)
+                await asyncio.wait_for(writer, self._lobby.settings.hello_limit)
 
     # What the room asks of a link.
 
@@ -105,9 +105,9 @@ class Connection:
             await self._socket.close()
 
     async def _read(self) -> None:
-        settings = self._hall.settings
+        settings = self._lobby.settings
         try:
-            self._hall.note_connection(self._address)
+            self._lobby.note_connection(self._address)
             async with asyncio.timeout(settings.hello_limit):
                 first = await self._receive()
             if first is not None:
@@ -117,11 +117,11 @@ class Connection:
         except Refusal as refusal:
             self.dismiss(refusal)
         while self._seated and (text := await self._receive()) is not None:
-            if self._allowance.exhausted():
+            if self._rate_limit.exhausted():
                 self.dismiss(Refusal("too_fast", limit=settings.messages_a_second))
             if self._dismissed:
                 return
-            self._allowance.spend()
+            self._rate_limit.spend()
             try:
                 self._handle(parse(text, settings.message_bytes))
             except Refusal as refusal:
@@ -138,11 +138,11 @@ class Connection:
             self._language = request.language
         match request:
             case Create():
-                self.room, self.person, token = self._hall.create(request, self._address)
+                self.room, self.person, token = self._lobby.create(request, self._address)
             case Join():
-                self.room, self.person, token = self._hall.join(request, self._address)
+                self.room, self.person, token = self._lobby.join(request, self._address)
             case Resume():
-                self.room, self.person, token = self._hall.resume(request)
+                self.room, self.person, token = self._lobby.resume(request)
             case _:
                 raise Refusal("not_seated")
         self._seated = True
@@ -160,7 +160,7 @@ class Connection:
             case Fill():
                 room.fill(person, request.seat, request.agent)
             case Speak():
-                self._allowance.spend(amount=WHOLE_GAME_COST - 1)
+                self._rate_limit.spend(amount=WHOLE_GAME_COST - 1)
                 self._language, self._told = request.language, (0, 0)
                 self.show_room()
                 self.show_table()
@@ -171,9 +171,9 @@ class Connection:
             case Command(type="back"):
                 room.welcome_back(person)
             case Command(type="leave"):
-                self._hall.leave(room, person)
+                self._lobby.leave(room, person)
             case Command(type="replay"):
-                self._allowance.spend(amount=WHOLE_GAME_COST - 1)
+                self._rate_limit.spend(amount=WHOLE_GAME_COST - 1)
                 self._send(messages.replay(room, self._language))
             case _:
                 raise Refusal("already_seated")

@@ -4,7 +4,7 @@ import functools
 import tomllib
 from importlib.resources import files
 
-from gopoo_env.games.wording import LANGUAGES
+from gopoo_env.games.text.wording import LANGUAGES
 
 
 @functools.cache

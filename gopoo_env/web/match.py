@@ -7,8 +7,8 @@ from typing import Protocol
 
 from gopoo_env.games.game import Game
 from gopoo_env.games.view import View
-from gopoo_env.web.cast import STAND_IN, Cast
 from gopoo_env.web.protocol import Move, Refusal
+from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
 from gopoo_env.web.store import SavedStep, Store
 
@@ -24,7 +24,7 @@ class Venue(Protocol):
     code: str
     settings: Settings
     store: Store
-    cast: Cast
+    roster: Roster
 
     def agent_at(self, seat: int) -> str | None:
         """Who plays that seat just now; None for a person."""
@@ -132,7 +132,7 @@ class Match:
             # One that is still busy with an earlier step is not given another.
             if agent and seat not in self._answers and (earlier is None or earlier.done()):
                 sitting = f"{self._venue.code}/{self.number}"
-                answer = self._venue.cast.ask(agent, sitting, self.views[seat])
+                answer = self._venue.roster.ask(agent, sitting, self.views[seat])
                 self._thinking[seat] = self._answers[seat] = answer
 
     def _answer(self, seat: int) -> int:
@@ -144,7 +144,7 @@ class Match:
             limit = self._venue.settings.agent_limit
             log.warning("%s took over %g s; a bot moves until it answers", self._awaited, limit)
         self._venue.covered(seat)
-        return self._venue.cast.move(STAND_IN, self.views[seat])
+        return self._venue.roster.move(STAND_IN, self.views[seat])
 
     def _play(self, actions: list[int]) -> None:
         self._save(SavedStep(actions, played=True))

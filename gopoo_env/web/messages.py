@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games import GAMES, set_up
-from gopoo_env.games.record import SEATS
 from gopoo_env.games.scene import Scene
+from gopoo_env.games.text.wording import LANGUAGES, Words
 from gopoo_env.games.view import View
-from gopoo_env.games.wording import LANGUAGES, Words
 from gopoo_env.show import Replay
-from gopoo_env.web.cast import BUILT_IN, Cast
 from gopoo_env.web.labels import labels
 from gopoo_env.web.player import Player
 from gopoo_env.web.protocol import Message, Refusal
 from gopoo_env.web.room import Room
+from gopoo_env.web.roster import BUILT_IN, Roster
 
 
 def table(view: View, names: Sequence[str], language: str, since: int) -> Message:
@@ -98,18 +98,18 @@ def names_at(room: Room, language: str) -> list[str]:
     return [names[player] for player in room.seats]
 
 
-def catalogue(cast: Cast) -> dict[str, Any]:
+def catalogue(roster: Roster) -> dict[str, Any]:
     """All that the page needs before it has a seat, by language."""
     return {
         language: {
             "labels": labels("page", language),
-            "games": {game: _about(game, language, cast) for game in GAMES},
+            "games": {game: _about(game, language, roster) for game in GAMES},
         }
         for language in LANGUAGES
     }
 
 
-def _about(game: str, language: str, cast: Cast) -> dict[str, Any]:
+def _about(game: str, language: str, roster: Roster) -> dict[str, Any]:
     sizes = range(2, SEATS + 1)
     by_size = {n: Words.for_setup(set_up(game, num_players=n), language) for n in sizes}
     words, column = by_size[SEATS], LANGUAGES.index(language)
@@ -118,5 +118,5 @@ def _about(game: str, language: str, cast: Cast) -> dict[str, Any]:
         "cards": {card: words.card_name(card) for card in words.setup.spec.card_names},
         "rules": {size: voice.rules() for size, voice in by_size.items()},
         "actions": words.setup.spec.action_names,
-        "agents": cast.names(game),
+        "agents": roster.names(game),
     }

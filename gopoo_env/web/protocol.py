@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from gopoo_env._checks import one_of
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games import GAMES
-from gopoo_env.games.record import SEATS
-from gopoo_env.games.wording import LANGUAGES
+from gopoo_env.games.text.wording import LANGUAGES
 
 NAME_LENGTH = 20
 _JOINER = "\u200d"  # invisible, but emoji are built with it

@@ -4,13 +4,13 @@ import asyncio
 import time
 from typing import Any, Self
 
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
-from gopoo_env.games.record import SEATS
 from gopoo_env.games.setup import Setup
-from gopoo_env.web.cast import STAND_IN, Cast
 from gopoo_env.web.match import Match
 from gopoo_env.web.player import Link, Player
 from gopoo_env.web.protocol import Move, Refusal
+from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
 from gopoo_env.web.store import Store
 
@@ -20,24 +20,24 @@ Seats = list[Player | None]
 class Room:
     """Every method runs to its end on the server's one thread, so no two requests interleave."""
 
-    def __init__(self, code: str, setup: Setup, settings: Settings, store: Store, cast: Cast):
+    def __init__(self, code: str, setup: Setup, settings: Settings, store: Store, roster: Roster):
         self.code = code
         self.setup = setup
         self.settings = settings
         self.store = store
-        self.cast = cast
+        self.roster = roster
         self.seats: Seats = [None] * setup.num_players
         self.match: Match | None = None  # None in the lobby
         self.opened_from: str | None = None  # an address, for the limit on rooms
         self.heard_at = time.monotonic()
 
     @classmethod
-    def restored(cls, code: str, settings: Settings, store: Store, cast: Cast) -> Self:
+    def restored(cls, code: str, settings: Settings, store: Store, roster: Roster) -> Self:
         saved, steps = store.load(code)
         setup = set_up(saved["game"], **saved["options"])
         if saved["rules"] != setup.spec.version:
             raise ValueError(f"it follows version {saved['rules']} of the rules")
-        room = cls(code, setup, settings, store, cast)
+        room = cls(code, setup, settings, store, roster)
         seats = zip(room.seats, saved["seats"], strict=True)
         room.seats = [player and Player(**player) for _, player in seats]
         if saved["match"]:
@@ -102,7 +102,7 @@ class Room:
             raise Refusal("bad_seat")
         sitting = self.seats[seat]
         if agent is not None:
-            self.cast.check(agent, self.setup.spec.name)
+            self.roster.check(agent, self.setup.spec.name)
             if sitting in self.people:  # they arrived as the host was choosing
                 raise Refusal("seat_taken")
         seats = self.seats.copy()
@@ -165,7 +165,7 @@ class Room:
             raise Refusal("started")
 
     def _filled(self, seats: Seats, agent: str) -> Seats:
-        self.cast.check(agent, self.setup.spec.name)
+        self.roster.check(agent, self.setup.spec.name)
         seats = seats.copy()
         while None in seats:
             seats[seats.index(None)] = _newcomer(seats, agent=agent)

@@ -15,8 +15,8 @@ import uvicorn
 from gopoo_env._checks import whole_number
 from gopoo_env._files import PathLike
 from gopoo_env.web.app import make_app
-from gopoo_env.web.cast import Cast
-from gopoo_env.web.hall import Hall
+from gopoo_env.web.lobby import Lobby
+from gopoo_env.web.roster import Roster
 from gopoo_env.web.settings import Settings
 from gopoo_env.web.store import Store
 
@@ -27,7 +27,7 @@ PING_SECONDS = 10  # a connection that died without a word is noticed within twi
 
 class Running(NamedTuple):
     url: str
-    hall: Hall
+    lobby: Lobby
 
 
 def serve(
@@ -41,13 +41,13 @@ def serve(
     """Prints the address, and serves until interrupted. `agents` maps names to files or modules."""
 
     async def main() -> None:
-        async with running(data, host, port, agents, allow_hosts, settings) as (url, hall):
+        async with running(data, host, port, agents, allow_hosts, settings) as (url, lobby):
             gc.freeze()  # or each full collection would walk Numba's objects, and stall every room
             print(f"Play at {url} (Ctrl-C stops the server)")
             if host in ("0.0.0.0", "::"):
                 named = f"http://{socket.gethostname()}:{url.rpartition(':')[2]}"
                 print(f"From other devices: {named}, or the same with this machine's IP address")
-            print(f"Rooms are kept in {hall.store.path} ({len(hall.rooms)} open)", flush=True)
+            print(f"Rooms are kept in {lobby.store.path} ({len(lobby.rooms)} open)", flush=True)
             await asyncio.Future()
 
     allow_many_sockets()
@@ -64,12 +64,12 @@ async def running(
     settings: Settings = DEFAULTS,
 ) -> AsyncIterator[Running]:
     """A server on the current event loop, while the block lasts. Port 0 is any free one."""
-    cast = Cast(agents or {})
+    roster = Roster(agents or {})
     with _listen(host, port) as listener, closing(Store(Path(data).expanduser())) as store:
-        async with cast.running():
-            hall = Hall(settings, store, cast)
+        async with roster.running():
+            lobby = Lobby(settings, store, roster)
             config = uvicorn.Config(
-                make_app(hall, (host, *allow_hosts)),
+                make_app(lobby, (host, *allow_hosts)),
                 lifespan="off",
                 log_config=None,
                 access_log=False,
@@ -81,14 +81,14 @@ async def running(
             )
             server = _Server(config)
             serving = asyncio.create_task(server.serve([listener]))
-            tidying = asyncio.create_task(hall.keep_tidy())
+            tidying = asyncio.create_task(lobby.keep_tidy())
             try:
-                yield Running(_url(host, listener.getsockname()[1]), hall)
+                yield Running(_url(host, listener.getsockname()[1]), lobby)
             finally:
                 tidying.cancel()
                 server.should_exit = True
                 await serving
-                hall.shut()
+                lobby.shut()
 
 
 class _Server(uvicorn.Server):

@@ -1,1 +1,1 @@
-"""The batch door on an NVIDIA GPU: the same rules, compiled by numba-cuda-mlir."""
+"""The batch environment on an NVIDIA GPU: the same rules, compiled by numba-cuda-mlir."""

@@ -1,4 +1,4 @@
-"""The batch door on a GPU. Its arrays are PyTorch tensors, and they stay on the device."""
+"""The batch environment on a GPU. Its arrays are PyTorch tensors, and they stay on the device."""
 
 import functools
 from collections.abc import Callable, Iterator
@@ -9,10 +9,10 @@ import numpy as np
 
 from gopoo_env._checks import as_array, one_of, whole_number, whole_numbers
 from gopoo_env._extras import needs_extra
+from gopoo_env.engine.record import SEATS
 from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.cuda import gpu
-from gopoo_env.games.record import SEATS
 from gopoo_env.games.setup import Setup
 
 with needs_extra("cuda", 'device="cuda"'):
@@ -51,7 +51,7 @@ class CudaStep:
 class CudaBatchEnv:
     """A `BatchEnv` on a GPU: the same methods, and the same games for the same seed.
 
-    It takes tensors, other DLPack arrays (JAX's, CuPy's), or whatever the CPU's door takes.
+    It takes tensors, other DLPack arrays (JAX's, CuPy's), or whatever the CPU's environment takes.
     """
 
     def __init__(self, setup: Setup, num_envs: int, seed: Any, device: str) -> None:
@@ -66,7 +66,7 @@ class CudaBatchEnv:
         self._seats = self._empty(torch.int64, count, setup.movers)
         self._everywhere = self._upload(np.ones((count, setup.movers), bool))
         self._objection = self._upload(np.zeros(1, np.int64))
-        self._facts = self._upload(setup.facts)
+        self._deck_counts = self._upload(setup.deck_counts)
         self._scale = self._upload(setup.observed.scale)
         self._state_scale = self._upload(setup.state.scale)
 
@@ -105,7 +105,7 @@ class CudaBatchEnv:
         self._launch(
             "bot_actions",
             actions.numel(),
-            *(words, number, self._facts, self._streams, where, actions),
+            *(words, number, self._deck_counts, self._streams, where, actions),
         )
         return actions
 
@@ -160,7 +160,7 @@ class CudaBatchEnv:
     def _observe(self, words: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
         vectors = self._by_feature(torch.float32, seats, self.setup.observed.size)
         masks = self._by_feature(torch.int8, seats, self.setup.num_actions)
-        self._launch("observe", seats.numel(), words, seats, self._scale, vectors, masks)
+        self._launch("observe_some", seats.numel(), words, seats, self._scale, vectors, masks)
         return vectors, masks
 
     def _reveal(self, words: Tensor, seats: Tensor) -> Tensor:
@@ -203,7 +203,7 @@ class CudaBatchEnv:
             if not self._objection.item():
                 return actions
             self._objection.zero_()
-        # The slow way, for arrays on the host and for mistakes: the CPU's door judges them.
+        # The slow way, for arrays on the host and for mistakes: the CPU's environment judges them.
         tables = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
         legal = tables["legal"][:, : self.setup.movers].copy()
         seats = _on_host(self._seats)

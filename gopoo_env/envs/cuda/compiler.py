@@ -14,9 +14,9 @@ from numba_cuda_mlir import cuda, types
 from numba_cuda_mlir.numba_cuda.np.numpy_support import from_dtype
 
 from gopoo_env._files import write_atomically
+from gopoo_env.engine.jit.fingerprint import fingerprint
+from gopoo_env.engine.jit.linker import Linker
 from gopoo_env.envs.cuda import kernels, lowering
-from gopoo_env.games.fingerprint import fingerprint
-from gopoo_env.games.linker import Linker
 from gopoo_env.games.spec import GameSpec
 
 # These shape the machine code too.

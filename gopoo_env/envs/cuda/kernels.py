@@ -7,8 +7,9 @@ strides. There may be more threads than work, so every kernel starts by finding 
 import numpy as np
 from numba_cuda_mlir import cuda
 
-from gopoo_env.games.contract import mover_count, see, see_hidden
-from gopoo_env.games.kernels import (
+from gopoo_env.engine.contract import mover_count, observe, observe_hidden
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.kernels import (
     Bools1,
     Bools2,
     Bytes3,
@@ -30,9 +31,8 @@ from gopoo_env.games.kernels import (
     open_bot_streams,
     spell_mask,
 )
-from gopoo_env.games.marks import Counts, Table, rule
-from gopoo_env.games.record import LIVE, TERMINATED, TRUNCATED
-from gopoo_env.games.referee import begin, legal_for, next_seed, resolve, reward
+from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED
+from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, reward
 
 ACTIONS = FEATURES = 0  # the linker fills these in
 
@@ -104,29 +104,31 @@ def step(
         note_movers(table, seats[index])
 
 
-def observe(tables: Tables, seats: Ints2, scale: Floats1, vectors: Floats3, masks: Bytes3) -> None:
+def observe_some(
+    tables: Tables, seats: Ints2, scale: Floats1, vectors: Floats3, masks: Bytes3
+) -> None:
     """A thread for each entry of `seats`."""
     seen = cuda.local.array(FEATURES, np.int16)
     index, column = divmod(cuda.grid(1), seats.shape[1])
     if index < len(tables):
         table, seat = tables[index], seats[index, column]
-        see(table, seat, seen)
+        observe(table, seat, seen)
         encode(seen, scale, vectors[index, column])
         spell_mask(int(legal_for(table, seat)), masks[index, column])
 
 
 def reveal(tables: Tables, seats: Ints2, scale: Floats1, vectors: Floats3) -> None:
-    """Like `observe`, for the state. `vectors` must be zeros."""
+    """Like `observe_some`, for the state. `vectors` must be zeros."""
     index, column = divmod(cuda.grid(1), seats.shape[1])
     if index < len(tables):
         table, seat, vector = tables[index], seats[index, column], vectors[index, column]
-        see(table, seat, vector)
-        see_hidden(table, seat, vector)
+        observe(table, seat, vector)
+        observe_hidden(table, seat, vector)
         encode(vector, scale, vector)
 
 
 def bot_actions(
-    tables: Tables, level: Int, facts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
+    tables: Tables, level: Int, deck_counts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
 ) -> None:
     """A thread for each entry of `actions`."""
     seen = cuda.local.array(FEATURES, np.int16)
@@ -138,4 +140,4 @@ def bot_actions(
             table = tables[index]
             seat = table["mover"] + mover
             bits = draw_bits(streams[index], seat)
-            actions[index, mover] = bot_choice(table, seat, level, bits, facts, seen, chances)
+            actions[index, mover] = bot_choice(table, seat, level, bits, deck_counts, seen, chances)

@@ -1,7 +1,18 @@
 """Go Poo!: collect five categories into stories, and mind the diarrhea."""
 
 from gopoo_env.games import game
-from gopoo_env.games.gopoo import bots, cards, events, habits, hidden, observation, options, rules
+from gopoo_env.games.gopoo import (
+    bots,
+    cards,
+    events,
+    features,
+    habits,
+    hidden,
+    observation,
+    options,
+    rules,
+    words,
+)
 from gopoo_env.games.gopoo.state import TABLE
 from gopoo_env.games.spec import GameSpec
 
@@ -28,4 +39,6 @@ class Game(game.Game):
         deal_events=events.deal_events,
         step_events=events.step_events,
         as_seen=events.as_seen,
+        words=words.Words,
+        features=features,
     )

@@ -1,11 +1,11 @@
 """Go Poo!'s bots. They read an observation and a mask; `baselines/gopoo.py` explains them."""
 
-from gopoo_env.games.bits import count_bits, nth_bit, share_evenly
+from gopoo_env.engine.bits import count_bits, nth_bit, share_evenly
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.record import EASY, LEVELS, NORMAL, SEATS, SMART
 from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
 from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
 from gopoo_env.games.gopoo.smart import smart_turn
-from gopoo_env.games.marks import Counts, rule
-from gopoo_env.games.record import EASY, LEVELS, NORMAL, SEATS, SMART
 
 NAMES = (*LEVELS, "never-asks")
 ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0)  # by level
@@ -15,7 +15,7 @@ ATTACK_BITS = 0b1111 << ATTACK + 2
 
 
 @rule
-def bot_policy(level: int, seen: Counts, legal: int, facts: Counts, chances: Counts) -> None:
+def bot_policy(level: int, seen: Counts, legal: int, deck_counts: Counts, chances: Counts) -> None:
     if not legal >> DRAW & 1:
         answer(level, legal, chances)
     elif level == EASY:
@@ -24,7 +24,7 @@ def bot_policy(level: int, seen: Counts, legal: int, facts: Counts, chances: Cou
     elif level == NORMAL:
         share_evenly(chances, normal_turn(seen, legal), 1.0)
     elif level == SMART:
-        share_evenly(chances, smart_turn(seen, legal, facts), 1.0)
+        share_evenly(chances, smart_turn(seen, legal, deck_counts), 1.0)
     else:
         chances[DRAW] = 1.0
 

@@ -13,6 +13,7 @@
 | skip | who is passed over | | | |
 """
 
+from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.decks import names_in
 from gopoo_env.games.gopoo.cards import (
     ASK,
@@ -27,7 +28,6 @@ from gopoo_env.games.gopoo.cards import (
     VALUES,
 )
 from gopoo_env.games.gopoo.rules import card_of
-from gopoo_env.games.marks import Table
 from gopoo_env.games.spec import Event
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gopoo_env.games.framing import Fields, Frame, reordered, rows
+from gopoo_env.games.features import Fields, Frame, reordered, rows
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
@@ -15,14 +15,16 @@ def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
     return np.rint(vectors[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
 
 
-def frame(seen: Fields, facts: np.ndarray) -> Frame:
+def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     hand, held, holds = seen["hand"], seen["held"], seen["holds"]
     least, most, toilet, seated = seen["at_least"], seen["at_most"], seen["toilet"], seen["seated"]
     points = np.arange(1, VALUES + 1, dtype=np.float32, like=hand)[:, None]
 
     # The odds that each opponent holds each category, and diarrhea.
     unseen = (
-        np.asarray(facts, np.float32, like=hand).reshape(-1, VALUES, 1) - seen["face_up"] - hand
+        np.asarray(deck_counts, np.float32, like=hand).reshape(-1, VALUES, 1)
+        - seen["face_up"]
+        - hand
     )
     unseen_counts = unseen.sum(1)
     unseen_worth = (unseen * points).sum(1) / np.maximum(unseen_counts, 1)

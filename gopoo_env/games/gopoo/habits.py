@@ -1,7 +1,7 @@
 """Tallies of how a Go Poo! seat plays, for reports."""
 
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
 from gopoo_env.games.gopoo.cards import DRAW, GIVE, VALUES
-from gopoo_env.games.marks import Counts, Table, rule
 
 HABITS = ("draws", "asks", "gifts", "attacks", "stories")
 STORIES = HABITS.index("stories")

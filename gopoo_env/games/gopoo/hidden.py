@@ -1,10 +1,10 @@
 """Wiping the cards that a Go Poo! seat cannot see, and dealing them anew."""
 
-from gopoo_env.games.chance import Bits, below, bits_at, shuffle
+from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.random_streams import Bits, below, bits_at, shuffle
+from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, VALUES
 from gopoo_env.games.gopoo.rules import empty_hand, fewest_held, move_card
-from gopoo_env.games.marks import Table, rule
-from gopoo_env.games.record import NOBODY
 
 MIXING_SWAPS = 200  # tried after the first deal that fits, to forget how it was reached
 ESCAPE_ODDS = 120  # until one fits, one swap in this many is kept although it makes things worse
@@ -35,7 +35,7 @@ def conceal(table: Table, seat: int) -> None:
 
 
 @rule
-def imagine(table: Table, seat: int, stream: Bits) -> None:
+def determinize(table: Table, seat: int, stream: Bits) -> None:
     """Deals at random, then swaps cards until every hand fits what is known of it."""
     size = int(table["deck_size"])
     first = size - int(table["toilet"])

@@ -1,7 +1,7 @@
 """What anyone who watches the asks can work out. The rules call these; none affects play."""
 
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
 from gopoo_env.games.gopoo.cards import CATEGORIES, HAND_SIZE
-from gopoo_env.games.marks import Counts, Table, rule
 
 TALLY_LIMIT = 15
 

@@ -1,6 +1,6 @@
 """What a Go Poo! seat sees."""
 
-from gopoo_env.games.bits import (
+from gopoo_env.engine.bits import (
     copy_by_seat,
     copy_run,
     seat_bit,
@@ -8,11 +8,11 @@ from gopoo_env.games.bits import (
     spread_bits,
     spread_by_seat,
 )
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.record import NOBODY, SEATS, seat_after
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
 from gopoo_env.games.gopoo.memory import TALLY_LIMIT
 from gopoo_env.games.layout import Field, Layout
-from gopoo_env.games.marks import Counts, Table, rule
-from gopoo_env.games.record import NOBODY, SEATS, seat_after
 
 VISIBLE = Layout(
     Field("hand", (6, 5), "my copies, by category and points", "most copies"),
@@ -80,7 +80,7 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 
 @rule
-def see(table: Table, seat: int, seen: Counts) -> None:
+def observe(table: Table, seat: int, seen: Counts) -> None:
     players, asked_category = int(table["num_players"]), int(table["asked_category"])
     asked_seat = int(table["mover"]) if asked_category != NOBODY else NOBODY
     copy_run(seen, HAND, table["hand"][seat], KINDS)
@@ -112,7 +112,7 @@ def see(table: Table, seat: int, seen: Counts) -> None:
 
 
 @rule
-def see_hidden(table: Table, seat: int, seen: Counts) -> None:
+def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
         copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

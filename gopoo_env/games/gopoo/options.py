@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from gopoo_env._checks import flag, one_of
+from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.decks import read_cards
 from gopoo_env.games.gopoo import observation
 from gopoo_env.games.gopoo.cards import (
@@ -17,7 +18,6 @@ from gopoo_env.games.gopoo.cards import (
 )
 from gopoo_env.games.gopoo.deck_file import Deck, read_deck
 from gopoo_env.games.layout import Layout
-from gopoo_env.games.marks import Table
 from gopoo_env.games.options import Options
 
 
@@ -84,7 +84,7 @@ class GoPooOptions(Options):
             "diarrhea points": points[DIARRHEA],
         }
 
-    def facts(self) -> list[int]:
+    def deck_counts(self) -> list[int]:
         return self.copies
 
     def par(self) -> float:

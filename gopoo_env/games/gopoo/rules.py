@@ -1,6 +1,8 @@
 """The rules of Go Poo!."""
 
-from gopoo_env.games.chance import DEAL, open_stream, shuffle
+from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.random_streams import DEAL, open_stream, shuffle
+from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, seat_after
 from gopoo_env.games.gopoo.cards import (
     ASK,
     ATTACK,
@@ -21,8 +23,6 @@ from gopoo_env.games.gopoo.memory import (
     remember_story,
     tally,
 )
-from gopoo_env.games.marks import Table, rule
-from gopoo_env.games.record import LIVE, NOBODY, SEATS, TERMINATED, seat_after
 
 EVERY_CATEGORY = 0b11111
 

@@ -1,5 +1,7 @@
 """The turn of the `smart` bot. `baselines/gopoo.py` is its readable twin, and explains it."""
 
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games.gopoo.cards import ASK, CATEGORIES, DIARRHEA, DRAW, VALUES
 from gopoo_env.games.gopoo.observation import (
     AT_LEAST,
@@ -14,8 +16,6 @@ from gopoo_env.games.gopoo.observation import (
     STORY_POINTS,
     TOILET,
 )
-from gopoo_env.games.marks import Counts, rule
-from gopoo_env.games.record import SEATS
 
 # What things are worth: against one opponent, and against several.
 A_DRAW = 4.0
@@ -33,17 +33,17 @@ TIE = 1e-9
 
 
 @rule
-def smart_turn(seen: Counts, legal: int, facts: Counts) -> int:
+def smart_turn(seen: Counts, legal: int, deck_counts: Counts) -> int:
     """The actions that it chooses among, as bits."""
     crowd = 1 if seen[SEATED + 2] else 0
     loose = (
-        unplaced(seen, facts, 0),
-        unplaced(seen, facts, 1),
-        unplaced(seen, facts, 2),
-        unplaced(seen, facts, 3),
-        unplaced(seen, facts, 4),
+        unplaced(seen, deck_counts, 0),
+        unplaced(seen, deck_counts, 1),
+        unplaced(seen, deck_counts, 2),
+        unplaced(seen, deck_counts, 3),
+        unplaced(seen, deck_counts, 4),
     )
-    diarrhea = unplaced(seen, facts, DIARRHEA)
+    diarrhea = unplaced(seen, deck_counts, DIARRHEA)
     missing = 0
     for category in range(CATEGORIES):
         missing += int(seen[HELD + category] == 0)
@@ -90,11 +90,11 @@ def smart_turn(seen: Counts, legal: int, facts: Counts) -> int:
 
 
 @rule
-def unplaced(seen: Counts, facts: Counts, category: int) -> int:
-    """Cards of a category whose place is unknown. `facts` are the deck's copies of each card."""
+def unplaced(seen: Counts, deck_counts: Counts, category: int) -> int:
+    """Cards of a category whose place is unknown."""
     count = 0 - int(seen[HELD + category])
     for card in range(VALUES * category, VALUES * (category + 1)):
-        count += int(facts[card]) - int(seen[FACE_UP + card])
+        count += int(deck_counts[card]) - int(seen[FACE_UP + card])
     if category != DIARRHEA:
         for other in range(1, SEATS):
             count -= int(seen[AT_LEAST + CATEGORIES * other + category])

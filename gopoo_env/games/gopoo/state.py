@@ -1,7 +1,7 @@
 """Go Poo!'s state record."""
 
+from gopoo_env.engine.record import SEATS, table_dtype
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, MAX_DECK
-from gopoo_env.games.record import SEATS, table_dtype
 
 TABLE = table_dtype(
     movers=1,

@@ -1,8 +1,7 @@
 """Go Poo!'s words, in English and Chinese."""
 
-from gopoo_env.games import wording
 from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, CATEGORY_NAMES, DRAW, GIVE, VALUES
-from gopoo_env.games.gopoo.standing import (
+from gopoo_env.games.gopoo.scene import (
     BAD,
     STORY_CATEGORIES,
     Standing,
@@ -14,6 +13,7 @@ from gopoo_env.games.gopoo.standing import (
 )
 from gopoo_env.games.scene import Cards, Scene
 from gopoo_env.games.spec import Event
+from gopoo_env.games.text import wording
 
 CARDS: wording.Phrases = {
     "person-1": ("Baby Bobo", "波波宝宝"),

@@ -5,11 +5,14 @@ from gopoo_env.games.poopyhead import (
     bots,
     cards,
     events,
+    features,
     habits,
     hidden,
     observation,
     options,
+    outlook,
     rules,
+    words,
 )
 from gopoo_env.games.poopyhead.state import TABLE
 from gopoo_env.games.spec import GameSpec
@@ -37,4 +40,7 @@ class Game(game.Game):
         deal_events=events.deal_events,
         step_events=events.step_events,
         as_seen=events.as_seen,
+        words=words.Words,
+        features=features,
+        outlook=outlook,
     )

@@ -1,10 +1,10 @@
 """Poopyhead's bots. They read an observation and a mask; `baselines/poopyhead.py` explains them."""
 
-from gopoo_env.games.bits import share_evenly
-from gopoo_env.games.marks import Counts, rule
+from gopoo_env.engine.bits import share_evenly
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.record import EASY, LEVELS
 from gopoo_env.games.poopyhead.cards import KINDS, PLAY, PRESS, WAIT
 from gopoo_env.games.poopyhead.observation import HAND
-from gopoo_env.games.record import EASY, LEVELS
 
 NAMES = LEVELS
 REACTIONS = (0.0, 0.6, 0.8, 1.0)  # by level
@@ -12,7 +12,7 @@ PLAY_BITS = (1 << KINDS) - 1 << PLAY
 
 
 @rule
-def bot_policy(level: int, seen: Counts, legal: int, facts: Counts, chances: Counts) -> None:
+def bot_policy(level: int, seen: Counts, legal: int, deck_counts: Counts, chances: Counts) -> None:
     moves = legal & PLAY_BITS
     if not moves:
         moves = legal & 1 << PRESS

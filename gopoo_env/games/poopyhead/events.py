@@ -14,10 +14,10 @@
 | pile | who takes it | numbers: the cards left in each hand |
 """
 
+from gopoo_env.engine.jit.decorators import Table
+from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.decks import names_in
-from gopoo_env.games.marks import Table
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, CARD_NAMES, PLAY, PRESS
-from gopoo_env.games.record import NOBODY
 from gopoo_env.games.spec import Event
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gopoo_env.games.framing import Fields, Frame, reordered, rows
+from gopoo_env.games.features import Fields, Frame, reordered, rows
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS, WAIT
 from gopoo_env.games.poopyhead.lookahead import look_ahead
 from gopoo_env.games.poopyhead.rules import followers
@@ -32,7 +32,7 @@ def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
     return np.zeros(len(vectors), bool), WAIT
 
 
-def frame(seen: Fields, facts: np.ndarray) -> Frame:
+def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     hand, top = seen["hand"].reshape(KINDS, -1), seen["top"].reshape(KINDS, -1)
     sizes, piles, seated = seen["hand_sizes"], seen["piles"], seen["seated"]
     unseen = seated.sum(0) - hand - seen["played"].reshape(KINDS, -1)

@@ -1,6 +1,6 @@
 """Tallies of how a Poopyhead seat plays, for reports."""
 
-from gopoo_env.games.marks import Counts, Table, rule
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
 from gopoo_env.games.poopyhead.cards import PRESS, WAIT
 from gopoo_env.games.poopyhead.rules import playable_bits
 

@@ -1,10 +1,10 @@
 """Wiping the cards that a Poopyhead seat cannot see, and dealing them anew."""
 
-from gopoo_env.games.chance import Bits, bits_at, shuffle
-from gopoo_env.games.marks import Table, rule
+from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.random_streams import Bits, bits_at, shuffle
+from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import KINDS
 from gopoo_env.games.poopyhead.rules import followers
-from gopoo_env.games.record import NOBODY
 
 TAKEN = -1
 
@@ -20,7 +20,7 @@ def conceal(table: Table, seat: int) -> None:
 
 
 @rule
-def imagine(table: Table, seat: int, stream: Bits) -> None:
+def determinize(table: Table, seat: int, stream: Bits) -> None:
     deck, unseen = table["deck"], 0
     for kind in range(KINDS):
         for _ in range(table["num_players"] - table["played"][kind] - table["hand"][seat, kind]):

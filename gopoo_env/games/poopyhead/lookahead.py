@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gopoo_env.games.framing import rows
+from gopoo_env.games.features import rows
 from gopoo_env.games.poopyhead.cards import COLOURS, SYMBOLS
 
 ONE, OTHER = [1, 2, 0], [2, 0, 1]  # the two colours that may follow each colour

@@ -1,11 +1,11 @@
 """What a Poopyhead seat sees."""
 
-from gopoo_env.games.bits import copy_by_seat, copy_run, seat_bit, spread_bits
+from gopoo_env.engine.bits import copy_by_seat, copy_run, seat_bit, spread_bits
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.games.layout import Field, Layout
-from gopoo_env.games.marks import Counts, Table, rule
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS, PATIENCE
 from gopoo_env.games.poopyhead.cards import WINDOW as WINDOW_TICKS
-from gopoo_env.games.record import SEATS, seat_after
 
 FULL = Layout(
     Field("hand", (4, 3), "my copies, by symbol and colour", SEATS),
@@ -37,7 +37,7 @@ OTHER_HANDS = STATE.start("other_hands")
 
 
 @rule
-def see(table: Table, seat: int, seen: Counts) -> None:
+def observe(table: Table, seat: int, seen: Counts) -> None:
     players = int(table["num_players"])
     copy_run(seen, HAND, table["hand"][seat], KINDS)
     copy_run(seen, PLAYED, table["played"], KINDS)
@@ -52,7 +52,7 @@ def see(table: Table, seat: int, seen: Counts) -> None:
 
 
 @rule
-def see_hidden(table: Table, seat: int, seen: Counts) -> None:
+def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
         copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

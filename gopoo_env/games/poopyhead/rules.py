@@ -1,8 +1,9 @@
 """The rules of Poopyhead, in ticks."""
 
-from gopoo_env.games.bits import count_bits, nth_bit
-from gopoo_env.games.chance import DEAL, RACE, below, open_stream, shuffle
-from gopoo_env.games.marks import Table, rule
+from gopoo_env.engine.bits import count_bits, nth_bit
+from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.random_streams import DEAL, RACE, below, open_stream, shuffle
+from gopoo_env.engine.record import NOBODY, SEATS, TERMINATED, seat_after
 from gopoo_env.games.poopyhead.cards import (
     COLOURS,
     HAND_SIZE,
@@ -15,7 +16,6 @@ from gopoo_env.games.poopyhead.cards import (
     WAIT,
     WINDOW,
 )
-from gopoo_env.games.record import NOBODY, SEATS, TERMINATED, seat_after
 
 
 @rule

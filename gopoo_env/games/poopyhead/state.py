@@ -1,7 +1,7 @@
 """Poopyhead's state record."""
 
+from gopoo_env.engine.record import SEATS, table_dtype
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS
-from gopoo_env.games.record import SEATS, table_dtype
 
 TABLE = table_dtype(
     movers=SEATS,

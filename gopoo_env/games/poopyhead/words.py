@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from gopoo_env.games import wording
 from gopoo_env.games.poopyhead.cards import CARD_NAMES, PLAY, PRESS, WAIT
-from gopoo_env.games.poopyhead.pile import playable_cards, round_of, top_card
+from gopoo_env.games.poopyhead.scene import playable_cards, round_of, top_card
 from gopoo_env.games.scene import Cards, Scene
 from gopoo_env.games.spec import Event
+from gopoo_env.games.text import wording
 
 PHRASES: wording.Phrases = {
     "title": ("Poopyhead", "便便头"),

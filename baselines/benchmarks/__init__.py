@@ -1,0 +1,1 @@
+"""The scripts behind the published figures. Run one as `python -m baselines.NAME`."""

@@ -1,0 +1,34 @@
+"""Keeps the generated parts of the Markdown pages in step with what generates them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gopoo_env._files import write_atomically
+from gopoo_env.arena.evaluation import Report
+
+ROOT = Path(__file__).parents[2]
+
+
+def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def win_rate(report: Report) -> str:
+    low, high = report.win_rate_ci
+    return f"{report.win_rate:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def split_at_markers(page: Path, name: str) -> tuple[str, str, str]:
+    """The text up to `<!-- begin NAME -->`, what is generated, and `<!-- end NAME -->` onwards."""
+    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->\n"
+    before, _, rest = page.read_text(encoding="utf-8").partition(begin)
+    generated, found, after = rest.partition(end)
+    if not found:
+        raise SystemExit(f"{page} needs the lines {begin.strip()} and {end.strip()}")
+    return before + begin, generated, end + after
+
+
+def rewrite_between_markers(page: Path, name: str, text: str) -> None:
+    before, _, after = split_at_markers(page, name)
+    write_atomically(page, before + text.rstrip("\n") + "\n" + after)

@@ -1,0 +1,85 @@
+"""What a game supplies to the compiled core. `linker` puts the game's own rules in their place."""
+
+# mypy: disable-error-code="empty-body"
+from gopoo_env.engine.jit.decorators import Counts, Table, supplied
+from gopoo_env.engine.random_streams import Bits
+
+
+@supplied
+def mover_count(table: Table) -> int:
+    """How many seats choose in a step. They are table["mover"] and those after it."""
+
+
+@supplied
+def open_game(table: Table) -> None:
+    """Clears the last game, shuffles and deals."""
+
+
+@supplied
+def deal(table: Table) -> None:
+    """Lays out table["deck"]. Called again, it replaces the deal just made."""
+
+
+@supplied
+def legal_bits(table: Table, seat: int) -> int:
+    """A bit for each action open to a mover in a live game."""
+
+
+@supplied
+def play(table: Table) -> None:
+    """Applies table["choices"], all legal; counts cycles; sets TERMINATED at the end."""
+
+
+@supplied
+def forfeit(table: Table, seat: int) -> int:
+    """Applies the penalty for an illegal action, and gives the offender's whole dense return."""
+
+
+@supplied
+def dense_points(table: Table, seat: int) -> int:
+    """What a seat's return under reward="score" should be by now."""
+
+
+@supplied
+def score(table: Table, seat: int) -> int:
+    """A seat's score if the game stopped now."""
+
+
+@supplied
+def winner_bits(table: Table) -> int:
+    """A bit for each winner, given table["scores"]."""
+
+
+@supplied
+def observe(table: Table, seat: int, seen: Counts) -> None:
+    """Writes every entry of a seat's full observation, as whole numbers."""
+
+
+@supplied
+def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
+    """Writes what the state adds to the observation, into zeros."""
+
+
+@supplied
+def conceal(table: Table, seat: int) -> None:
+    """Wipes whatever this seat has not seen."""
+
+
+@supplied
+def determinize(table: Table, seat: int, stream: Bits) -> None:
+    """Deals the hidden cards of a concealed table anew, true to all that is public."""
+
+
+@supplied
+def bot_policy(level: int, seen: Counts, legal: int, deck_counts: Counts, chances: Counts) -> None:
+    """Writes a bot's probability of each action, into zeros."""
+
+
+@supplied
+def note_habits(table: Table, habits: Counts) -> None:
+    """Tallies table["choices"] by seat and habit, before they are played."""
+
+
+@supplied
+def note_outcome(table: Table, habits: Counts) -> None:
+    """Tallies the habits that show when a game has ended."""

@@ -1,0 +1,1 @@
+"""How the rules are compiled. No game needs to know."""

@@ -1,0 +1,63 @@
+"""The functions of a game's public module."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from gopoo_env._checks import flag
+from gopoo_env.envs.aec import TurnEnv
+from gopoo_env.envs.batch import BatchEnv
+from gopoo_env.envs.common import checked_device
+from gopoo_env.envs.parallel import TickEnv
+from gopoo_env.envs.rendering import Renderer
+from gopoo_env.games.game import Game
+
+
+class Constructors:
+    def __init__(self, game_class: type[Game]) -> None:
+        self._game_class = game_class
+
+    def raw_env(self, **options: Any) -> TurnEnv:
+        """A PettingZoo AEC environment in which an illegal action raises.
+
+        It takes the game's options, and `render_mode` and `render_view`.
+        """
+        renderer = Renderer.take_from(options)
+        return TurnEnv(self._game_class.set_up(**options), renderer)
+
+    def env(self, **options: Any) -> TurnEnv:
+        """Like `raw_env`, but an illegal action forfeits the game."""
+        return self.raw_env(**{"illegal_action": "forfeit"} | options)
+
+    def parallel_env(self, **options: Any) -> TickEnv:
+        """A PettingZoo Parallel environment, with the options of `env`."""
+        renderer = Renderer.take_from(options)
+        return TickEnv(self._game_class.set_up(**{"illegal_action": "forfeit"} | options), renderer)
+
+    def batch_env(
+        self,
+        num_envs: int,
+        *,
+        seed: int | None = None,
+        threads: int = 1,
+        copy: bool = True,
+        device: Any = "cpu",
+        **options: Any,
+    ) -> BatchEnv:
+        """Many tables stepped at once, every seat played by the caller.
+
+        With `device="cuda"` or `"cuda:N"` it has the same methods, and its arrays are tensors.
+        """
+        setup, device = self._game_class.set_up(**options), checked_device(device)
+        if device == "cpu":
+            return BatchEnv(setup, num_envs, seed, threads, copy)
+        if threads != 1:
+            raise ValueError(f'threads is for the CPU: leave it out with device="{device}"')
+        flag("copy", copy)  # a GPU gains nothing from reusing arrays
+        from gopoo_env.envs.cuda.batch import CudaBatchEnv  # needs the [cuda] extra
+
+        return cast(BatchEnv, CudaBatchEnv(setup, num_envs, seed, device))
+
+    def decode(self, vector: Any, **options: Any) -> dict[str, np.ndarray]:
+        """An observation, or an array of them, as named integer arrays."""
+        return self._game_class.set_up(**options).observed.decode(vector)

@@ -1,0 +1,1 @@
+"""The wording and the typed commands that both games share."""

@@ -1,0 +1,1 @@
+"""Child processes and Ray: starting them, sending them an agent, and time limits."""

@@ -1,0 +1,1 @@
+"""The drawing tools, and each game's art, picture and terminal view."""

@@ -1,0 +1,96 @@
+"""The furniture that both tables have: a mat for each seat, card backs, and the news."""
+
+from collections.abc import Callable, Sequence
+
+from PIL import Image
+
+from gopoo_env.games.scene import Scene
+from gopoo_env.games.text.wording import Words
+from gopoo_env.render import art
+from gopoo_env.render.canvas import Box, Canvas, can_write, spread, text_width
+from gopoo_env.render.pen import INK, WHITE, Pen
+
+WIDTH, HEIGHT = 960, 688  # multiples of 16, as video encoders like
+MARGIN = 10
+FELT, MAT, FAINT, BACK = "#2f8f83", "#fff6e2", "#75655a", "#6a5acd"
+FAR = Box(MARGIN, MARGIN, WIDTH - 2 * MARGIN, 212)
+MIDDLE = Box(MARGIN, 232, WIDTH - 2 * MARGIN, 150)
+NEAR = Box(MARGIN, 392, WIDTH - 2 * MARGIN, 286)
+SMALL_CARD = (34, 46)
+
+
+class Stage(Canvas):
+    """The viewer sits at the bottom, and the others along the top, clockwise from the left."""
+
+    def __init__(self, scene: Scene, words: Words) -> None:
+        super().__init__(WIDTH, HEIGHT, FELT)
+        if not all(map(can_write, words.names)):
+            words = Words.for_scene(scene, words.language)
+        self.scene, self.words = scene, words
+        near, *far = scene.seats
+        width = (FAR.width + MARGIN) // len(far) - MARGIN
+        self.mats = {near: NEAR} | {
+            seat: FAR._replace(left=FAR.left + place * (width + MARGIN), width=width)
+            for place, seat in enumerate(far)
+        }
+
+    def frame(self) -> Image.Image:
+        return self.image.convert("RGB")
+
+    def has_won(self, seat: int) -> bool:
+        result = self.scene.result
+        return result is not None and not result.truncated and seat in result.winners
+
+    def mat(self, seat: int, lit: bool) -> Box:
+        lit = lit or self.has_won(seat)
+        self.box(self.mats[seat], 16, MAT, art.GOLD if lit else None, 6)
+        return self.mats[seat]
+
+    def tag(
+        self,
+        left: float,
+        y: int,
+        text: str,
+        fill: str,
+        icon: Callable[[Pen], None] | None = None,
+        colour: str = INK,
+    ) -> float:
+        """A word in a pill. Returns where the next one may start."""
+        indent = 24 if icon else 9
+        box = Box(round(left), y - 10, indent + text_width(text, 13) + 9, 21)
+        self.box(box, 10, fill)
+        if icon:
+            self.art(icon, box.left + 14, y, 15)
+        self.text(box.left + indent, y, text, 13, colour, "l")
+        return box.right + 4
+
+    def small_hand(self, box: Box, count: int, faces: Sequence[Image.Image] | None) -> None:
+        """A far seat's cards, face down unless the spectator is looking."""
+        width, height = SMALL_CARD
+        for place, left in enumerate(spread(count, box.left, box.width, width, 2)):
+            if faces is None:
+                self.box(Box(round(left), box.top, width, height), 5, BACK, WHITE)
+                self.art(art.poo, left + width / 2, box.top + height / 2, 22, "#b9b0f5")
+            else:
+                self.paste(faces[place], left, box.top)
+
+    def news(self, left: int) -> None:
+        """The latest events over a line that says what comes next; at the end, the scores."""
+        scene, words = self.scene, self.words
+        board = MIDDLE._replace(left=left, width=MIDDLE.right - left)
+        self.box(board, 16, WHITE)
+        x, room = board.centre[0], board.width - 28
+        self.box(Box(left + 6, board.bottom - 36, board.width - 12, 30), 12, "#ffeeb3")
+        self.text(x, board.bottom - 21, words.status(scene), 17, room=room)
+        told = [words.event(event) for event in words.worth_telling(scene.history)[-3:]]
+        if scene.result is not None:
+            step = min(30, 104 // len(scene.seats))
+            for row, seat in enumerate(scene.seats):
+                y = board.top + 58 + step * (row - (len(scene.seats) - 1) / 2)
+                self.art(art.animal, left + 28, y, 24, seat)
+                line = words.labelled(words.who(seat), words.score_sum(scene, seat))
+                self.text(left + 46, y, line, 17, align="l", room=board.width - 60)
+        elif told:
+            for row, earlier in enumerate(reversed(told[:-1])):
+                self.text(x, board.top + 37 - 20 * row, earlier, 15, FAINT, room=room)
+            self.paragraph(Box(left + 14, board.top + 52, room, 58), told[-1], 23)

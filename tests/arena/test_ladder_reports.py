@@ -1,0 +1,126 @@
+"""A ladder's files, and the script that publishes them."""
+
+import csv
+import io
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from rich.console import Console
+
+from baselines import ladder as publishing
+from gopoo_env.arena import read_results, run_ladder, write_reports
+from gopoo_env.arena.reports.terminal import print_standings
+from tests.support import arena_agents as agents
+
+SAMPLE = Path(__file__).parents[1] / "samples/ladder_format_1.json"
+NAMES = ['<img src=x onerror="go()">', "=1+1", "@sum, 'or' \"so\"", "[bold]便便", "\x1b[2J\nwiped"]
+SHOWN = [*NAMES[:-1], r"\x1b[2J\nwiped"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("ladder")
+    entrants = dict.fromkeys(NAMES, "smart") | {"-broken": agents.raises}
+    run_ladder(entrants, out, game="gopoo", num_players=2, games=10, panel="easy", workers=0)
+    return out
+
+
+def test_names_and_errors_stay_text_on_the_page(folder):
+    page = Page(folder / "report.html")
+    assert set(SHOWN) <= set(page.texts)
+    assert any("no such <b>weights</b>" in text for text in page.texts)
+    assert not page.tags & {"img", "script", "link", "iframe"}
+
+
+def test_the_page_needs_nothing_else(folder):
+    page = Page(folder / "report.html")
+    places = {f"#{value}" for name, value in page.attributes if name == "id"}
+    assert {value for name, value in page.attributes if name in ("href", "src")} == places
+    assert not any("url(" in text or "@import" in text for text in page.texts)
+
+
+def test_names_stay_text_in_the_sheets(folder):
+    guarded = {f"'{name}" if name[0] in "=@" else name for name in SHOWN} | {"easy"}
+    assert {row["against"] for row in rows_of(folder / "matches.csv")} == guarded
+    *played, broken = rows_of(folder / "standings.csv")
+    assert {row["agent"] for row in played} == guarded
+    assert (broken["agent"], broken["win_rate"]) == ("'-broken", "")
+    assert "KeyError" in broken["error"]
+
+
+def test_names_stay_text_in_the_terminal(folder):
+    console = Console(file=io.StringIO(), width=120)
+    print_standings(read_results(folder / "ladder.json"), console)
+    assert all(name in console.file.getvalue() for name in SHOWN)
+
+
+def test_format_1_opens_and_every_file_shows_its_figures(tmp_path):
+    results = read_results(SAMPLE)
+    write_reports(results, tmp_path)
+    assert read_results(tmp_path / "ladder.json") == results
+    texts, tables = set(Page(tmp_path / "report.html").texts), results["tables"]
+    assert {"At a glance", "Head to head", "Seat advantage", "Asks", "False calls"} <= texts
+    for kind in ("standings", "matches"):
+        rows = [row for row in rows_of(tmp_path / f"{kind}.csv") if row["games"]]
+        for row, figures in zip(rows, (f for table in tables for f in table[kind]), strict=True):
+            written = [float(row[name]) for name in ("win_rate", "win_rate_low", "win_rate_high")]
+            rates = [figures["win_rate"], *figures["win_rate_ci"]]
+            assert written == pytest.approx(rates, abs=1e-6)
+            assert (row["format"], row["agent"]) == ("1", figures["agent"])
+            assert f"{figures['win_rate']:.1%}" in texts
+
+
+def test_todays_results_have_the_keys_of_format_1(folder):
+    old, new = read_results(SAMPLE), read_results(folder / "ladder.json")
+    assert old.keys() <= new.keys() and old["tables"][0].keys() <= new["tables"][0].keys()
+    for kind in ("standings", "matches", "comparisons", "broken"):
+        assert old["tables"][0][kind][0].keys() <= new["tables"][0][kind][0].keys()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is not a ladder.json"),
+        ("[1]", "is not a ladder.json"),
+        ('{"format": 1}', "is not a ladder.json"),
+        (json.dumps({"format": 2, "tables": []}), "needs a newer gopoo-env"),
+    ],
+)
+def test_other_files_are_refused(content, message, tmp_path):
+    (tmp_path / "ladder.json").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        read_results(tmp_path / "ladder.json")
+
+
+@pytest.mark.needs("choix")
+def test_publishing_replaces_only_what_is_between_the_markers(tmp_path, monkeypatch):
+    results, readme = read_results(SAMPLE), tmp_path / "README.md"
+    monkeypatch.setattr(publishing, "run_ladder", lambda **settings: results)
+    begin, end = "<!-- begin results -->\n", "<!-- end results -->\n"
+    readme.write_text(f"above\n{begin}stale\n{end}below\n")
+    publishing.main(tmp_path)
+    tables = publishing.markdown(results)
+    assert readme.read_text() == f"above\n{begin}{tables}{end}below\n"
+    assert f"| {results['tables'][0]['standings'][0]['win_rate']:.1%} (" in tables
+    assert read_results(tmp_path / "results/ladder.json") == results

@@ -1,0 +1,49 @@
+"""Games and a command runner for the tests of words, pictures, replays and the terminal."""
+
+import io
+import random
+
+import pytest
+
+from gopoo_env.cli import main
+from tests.support.apis import MODULES, brisk
+
+
+def positions(game, players=2, seed=0, **options):
+    """One random game, yielded after the deal and after each step."""
+    table, rng = MODULES[game].Game(players, seed=seed, **options), random.Random(seed)
+    yield table
+    while not table.done:
+        table.step(*[brisk(table.legal_actions(seat), rng) for seat in table.to_move])
+        yield table
+
+
+def finished(game, players=2, seed=0, **options):
+    *_, table = positions(game, players, seed, **options)
+    return table
+
+
+def dealt(*hands, toilet, **options):
+    """Go Poo! with a deck of just these cards, given as strings such as "size-2 smell-1"."""
+    deal = " ".join([*hands, toilet]).split()
+    names = MODULES["gopoo"].Game.spec.card_names
+    deck = {}
+    for card in names:
+        deck.setdefault(card[:-2], []).append(deal.count(card))
+    return MODULES["gopoo"].Game(len(hands), seed=0, deal=deal, deck=deck, **options)
+
+
+@pytest.fixture
+def gopoo(monkeypatch, capsys, tmp_path):
+    """Runs the command in a folder of its own, and gives (exit code, stdout, stderr)."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+
+    def run(line, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed) if isinstance(typed, str) else typed)
+        with pytest.raises(SystemExit) as ending:
+            main(line.split())
+        return ending.value.code, *capsys.readouterr()
+
+    return run

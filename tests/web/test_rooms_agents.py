@@ -1,0 +1,81 @@
+"""Agents named on the command line."""
+
+import pytest
+
+from gopoo_env.web import agent_process
+from tests.support.rooms import eventually, serving, synchronous
+
+AGENTS = {"mine": "tests.support.room_agents:Moody"}
+QUICK = 0.001
+
+
+@pytest.fixture(autouse=True)
+def moods(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROOM_AGENT", str(tmp_path))
+
+
+async def exchange(client):
+    """The person's first legal move, and the agent's until the person is on again."""
+    assert await client.move(client.legal[0]) == "accepted"
+    await eventually(lambda: client.legal)
+
+
+def notices(client):
+    return sum(message["type"] == "notice" for message in client.heard)
+
+
+@synchronous
+async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
+    tmp_path, monkeypatch, caplog, capfd
+):
+    monkeypatch.setattr(agent_process, "RESTART_PAUSE", QUICK)
+    async with serving(tmp_path, AGENTS, pace=QUICK) as server:
+        ann = await server.create(players=3, agent="mine")
+        assert [seat["name"] for seat in ann.seats] == ["Ann", "mine", "mine 2"]
+        await ann.play_out()
+        assert {step.actions for step in server.match(ann).game.transcript().steps} == {(0,)}
+        assert notices(ann) == 0
+        assert "Warning" not in capfd.readouterr().err
+        assert (tmp_path / "memory").read_text().split().count("0") == 2
+
+        for mood, cause in [("raise", "a bug"), ("cheat", "action 15"), ("crash", "has stopped")]:
+            (tmp_path / mood).touch()
+            bo = await server.create(agent="mine")
+            await exchange(bo)
+            assert notices(bo) > 0
+            await eventually(lambda cause=cause: cause in caplog.text)
+            assert cause not in str(bo.heard)  # an agent's error could mention its cards
+            (tmp_path / mood).unlink()
+
+        await eventually(lambda: server.lobby.roster._named["mine"]._process)
+        cy = await server.create(agent="mine")
+        await exchange(cy)
+        assert notices(cy) == 0
+
+    async with serving(tmp_path, pace=QUICK) as server:  # restarted without that agent
+        cy = await server.resume(cy)
+        await exchange(cy)
+        assert notices(cy) > 0
+
+
+@synchronous
+async def test_a_slow_agent_stalls_no_other_room_and_not_even_its_own(tmp_path):
+    (tmp_path / "stall").touch()
+    async with serving(tmp_path, AGENTS, pace=QUICK, tick=QUICK) as server:
+        stalled = await server.create(agent="mine")
+        await stalled.move(0)
+        await eventually((tmp_path / "memory").exists)
+        await (await server.create(agent="smart")).play_out()
+        assert server.match(stalled).step == 1
+
+        racer = await server.create("poopyhead", agent="mine")
+        await racer.reach(8)  # ticks do not wait for it
+
+        server.retune(agent_limit=0.05)
+        impatient = await server.create(agent="mine")
+        await exchange(impatient)
+        assert notices(impatient) > 0
+
+        (tmp_path / "stall").unlink()
+        await stalled.reach(2)
+        assert notices(stalled) == 0
