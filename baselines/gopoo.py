@@ -156,4 +156,5 @@ def lead(seen: Fields) -> float:
     return float(np.clip((mine - seen["hand"][DIARRHEA] @ POINTS - max(others)) / 10, -1, 1))
 
 
-easy, normal, smart, never_asks = Easy(0), Normal(0), Smart(0), NeverAsks(0)
+easy, normal, never_asks = Easy(0), Normal(0), NeverAsks(0)
+smart = smart_v1 = smart_v0 = Smart(0)

@@ -54,4 +54,5 @@ class Smart(PoopyheadBot):
     reaction = 1.0
 
 
-easy, normal, smart = Easy(0), Normal(0), Smart(0)
+easy, normal = Easy(0), Normal(0)
+smart = smart_v1 = smart_v0 = Smart(0)

@@ -1,18 +1,26 @@
 """The compiled bots, as agents."""
 
+from typing import Any
+
 import numpy as np
 
 from gopoo_env.agents.policy import Policy
 from gopoo_env.engine.record import RANDOM
+from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.games.setup import Setup
 
 
 class Bot(Policy):
-    """One of a game's `spec.bots`. They read the full observation."""
+    """One of a game's `spec.bots`, under its permanent name. They read the full observation."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
-        super().__init__(name, setup, seed)
+        super().__init__(permanent_name(name), setup, seed)
         self.level = setup.spec.bots.index(name)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The level says which bot was pickled: its name may be an alias that has moved on."""
+        vars(self).update(state)
+        self.name = self.setup.spec.bots[self.level]
 
     def checked(self, observation: np.ndarray) -> np.ndarray:
         if self.level == RANDOM and np.shape(observation)[-1:] == (self.setup.observed.size,):

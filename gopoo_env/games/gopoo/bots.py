@@ -2,43 +2,48 @@
 
 from gopoo_env.engine.bits import count_bits, nth_bit, share_evenly
 from gopoo_env.engine.jit.decorators import Counts, rule
-from gopoo_env.engine.record import EASY, LEVELS, NORMAL, SEATS, SMART
+from gopoo_env.engine.record import EASY, NORMAL, SEATS
+from gopoo_env.games.bot_names import BotNames
 from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
 from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
 from gopoo_env.games.gopoo.smart import smart_turn
 
-NAMES = (*LEVELS, "never-asks")
-ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0)  # by level
+# Pickles hold these numbers, so a bot is only ever added at the end.
+NAMES = BotNames(("random", "easy", "normal", "smart-v0", "never-asks", "smart-v1"))
+NEVER_ASKS, SMART_V1 = NAMES.index("never-asks"), NAMES.index("smart-v1")
+ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0, 0.5)  # by level
 ASK_BITS = (1 << CATEGORIES * (SEATS - 1)) - 1 << ASK
 GIVE_BITS = 0b11111 << GIVE + 1
 ATTACK_BITS = 0b1111 << ATTACK + 2
 
 
 @rule
-def bot_policy(level: int, seen: Counts, legal: int, deck_counts: Counts, chances: Counts) -> None:
+def bot_policy(
+    level: int, seen: Counts, legal: int, deck_counts: Counts, probabilities: Counts
+) -> None:
     if not legal >> DRAW & 1:
-        answer(level, legal, chances)
+        answer(level, legal, probabilities)
     elif level == EASY:
-        share_evenly(chances, 1 << DRAW, 0.5 if legal & ASK_BITS else 1.0)
-        share_evenly(chances, legal & ASK_BITS, 0.5)
+        share_evenly(probabilities, 1 << DRAW, 0.5 if legal & ASK_BITS else 1.0)
+        share_evenly(probabilities, legal & ASK_BITS, 0.5)
     elif level == NORMAL:
-        share_evenly(chances, normal_turn(seen, legal), 1.0)
-    elif level == SMART:
-        share_evenly(chances, smart_turn(seen, legal, deck_counts), 1.0)
+        share_evenly(probabilities, normal_turn(seen, legal), 1.0)
+    elif level == NEVER_ASKS:
+        probabilities[DRAW] = 1.0
     else:
-        chances[DRAW] = 1.0
+        share_evenly(probabilities, smart_turn(seen, legal, deck_counts), 1.0)
 
 
 @rule
-def answer(level: int, legal: int, chances: Counts) -> None:
+def answer(level: int, legal: int, probabilities: Counts) -> None:
     gifts, attacks = legal & GIVE_BITS, legal & ATTACK_BITS
     rate = ATTACK_RATES[level] if attacks else 0.0
     if level != EASY:
         gifts &= -gifts  # the lowest
     if level != EASY and attacks:
         attacks = 1 << nth_bit(attacks, count_bits(attacks) - 1)  # the costliest
-    share_evenly(chances, gifts, 1.0 - rate)
-    share_evenly(chances, attacks, rate)
+    share_evenly(probabilities, gifts, 1.0 - rate)
+    share_evenly(probabilities, attacks, rate)
 
 
 @rule
