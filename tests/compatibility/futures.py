@@ -14,6 +14,8 @@ import gopoo_env
 from gopoo_env.arena import compare
 
 MODULES = {"gopoo": gopoo_env.gopoo_v0, "poopyhead": gopoo_env.poopyhead_v0}
+# What release 0.1 meant by names that follow the newest version.
+PERMANENT_NAMES = {"smart": "smart-v0", "expert": "expert-v0"}
 INTO_THE_NEXT_GAME = 10  # steps
 EVENT = ("kind", "seat", "target", "topic", "cards", "numbers")
 RESULT = ("scores", "winners", "truncated", "offenders")
@@ -29,7 +31,7 @@ def future(kind, sample, about):
 
 
 def differences(pinned, now, place="future"):
-    """Where two futures differ. A dict may have gained keys."""
+    """Where two futures differ. A dict may have gained keys, and an agent its permanent name."""
     if isinstance(pinned, dict) and isinstance(now, dict):
         for key, value in pinned.items():
             yield from differences(value, now.get(key, "(missing)"), f"{place}.{key}")
@@ -39,7 +41,7 @@ def differences(pinned, now, place="future"):
     elif isinstance(pinned, float) and isinstance(now, float):
         if not math.isclose(pinned, now, abs_tol=2e-4):
             yield f"{place} was {pinned}, and is {now}"
-    elif pinned != now:
+    elif now not in (pinned, PERMANENT_NAMES.get(str(pinned), pinned)):
         yield f"{place} was {pinned!r}, and is {now!r}"
 
 
@@ -177,9 +179,10 @@ def of_rllib(env, about, steps=None):
 
 
 def of_batch(batch, about, steps=None):
+    smart = "smart-v0" if "smart-v0" in batch.setup.spec.bots else "smart"
     seen, ends = [], []
     for turn in _turns(steps, ends):
-        step = batch.step(batch.bot_actions(("smart", "random", "normal", "easy")[turn % 4]))
+        step = batch.step(batch.bot_actions((smart, "random", "normal", "easy")[turn % 4]))
         seen.append(digest(_fields(step, BATCH_STEP), batch.state(), batch.observe(1)))
         if len(step.final_observation):
             ends.append(turn)

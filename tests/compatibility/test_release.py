@@ -46,8 +46,6 @@ def test_a_pickle_opens_and_goes_on_to_the_same_future(name):
     sample = pickle.loads(archive.read(RELEASE / "pickles.zip", name))
     (cloudpickle if entry["bytecode"] else pickle).dumps(sample)  # it can be saved again
     now = futures.future(entry["kind"], sample, entry)
-    if entry["kind"] == "actor" and now["name"] == "smart-v0":
-        now["name"] = "smart"  # the permanent name of what the release called so
     assert_none(futures.differences(entry["future"], now))
 
 
