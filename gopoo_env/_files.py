@@ -1,12 +1,20 @@
 """Reading within a size limit, and writing all or nothing."""
 
+import io
+import json
 import os
+import re
 import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
+
+OPEN_ELSEWHERE = (5, 32)  # Windows' "access is denied" and "used by another process"
+PATIENCE_SECONDS = 10.0
 
 
 def read_limited(path: PathLike, limit: int, what: str) -> bytes:
@@ -26,29 +34,66 @@ def read_limited(path: PathLike, limit: int, what: str) -> bytes:
 def read_text(path: PathLike, limit: int, what: str) -> str:
     """Text as editors save it: UTF-8 or UTF-16, any BOM, any line ending."""
     data = read_limited(path, limit, what)
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeError:
         raise ValueError(f"the {what} {path} is not UTF-8 text; save it as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yields a scratch path, which becomes `path` only if the block succeeds."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
-    try:
-        yield scratch
-        with open(scratch, "rb+") as file:
-            os.fsync(file.fileno())
-        os.replace(scratch, target)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yields a scratch path, whose content goes to `path` only if the block succeeds.
+
+    A link stays a link, and the file behind it is replaced. A pipe or a device is written to.
+    """
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"cannot write the file {path}: that is a folder")
+    if is_stream(path):
+        with tempfile.TemporaryDirectory() as folder:
+            scratch = Path(folder, "output" + Path(path).suffix)
+            yield scratch
+            with open(scratch, "rb") as source, open(path, "ab") as stream:
+                shutil.copyfileobj(source, stream)
+        return
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # It ends as the given name does, because some writers choose their format by the suffix.
+    scratch = target.with_name(f".{secrets.token_hex(4)}.{Path(path).name[-60:]}")
+    try:
+        yield scratch
+        with open(scratch, "rb+") as file:
+            os.fsync(file.fileno())
+        with suppress(OSError):  # there may be no file yet, or no modes on this file system
+            shutil.copymode(target, scratch)
+        move(scratch, target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, which cannot be replaced or reread."""
+    is_descriptor = re.fullmatch(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+", os.path.abspath(path))
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return bool(is_descriptor) or is_special
+
+
+def is_scratch(path: PathLike) -> bool:
+    """Whether it is named as what `replacing` leaves behind when its process is killed."""
+    return bool(re.match(r"\.[0-9a-f]{8}\.", Path(path).name))
+
+
+def move(source: PathLike, target: PathLike) -> None:
+    """`os.replace`, which on Windows must wait while a reader or a virus scanner has the file."""
+    import tenacity
+
+    tenacity.Retrying(
+        retry=tenacity.retry_if_exception(lambda e: getattr(e, "winerror", 0) in OPEN_ELSEWHERE),
+        wait=tenacity.wait_exponential(0.01, max=0.5),
+        stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+        reraise=True,
+    )(os.replace, source, target)

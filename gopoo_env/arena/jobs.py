@@ -1,32 +1,17 @@
 """One block of games as a piece of work, and how its agents travel to another process."""
 
-import functools
-import hashlib
-import pickle
 import signal
-import sys
-import sysconfig
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from types import ModuleType
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import cloudpickle
-
-from gopoo_env.agents import AgentError, agent_for, name_of
+from gopoo_env.agents import AgentError, name_of
 from gopoo_env.arena.matches import Outcomes, play_block
 from gopoo_env.games.setup import Setup
-
-PACKAGE = Path(__file__).parent.parent
-DECIDES_RESULTS = (
-    "engine/*.py",
-    "games/**/*.py",
-    "agents/**/*.py",
-    "agents/**/*.safetensors",
-    "envs/seated.py",
-)
+from gopoo_env.parallel.digest import code_digest as code_digest
+from gopoo_env.parallel.packing import pack as pack
+from gopoo_env.parallel.packing import unpack
 
 
 class Job(NamedTuple):
@@ -44,54 +29,6 @@ class Failure(NamedTuple):
 
 
 Result = Outcomes | Failure
-
-
-@functools.cache
-def code_digest() -> str:
-    """A hash of the rules, the bots and the shipped weights: what a result depends on."""
-    digest = hashlib.sha256()
-    for pattern in (*DECIDES_RESULTS, "arena/matches.py"):
-        for path in sorted(PACKAGE.glob(pattern)):
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
-
-
-def pack(agent: Any, source: Any) -> bytes | str:
-    """A loaded agent with its weights and its code, or else the text that a worker can load.
-
-    Every job unpacks a fresh copy, so no agent carries anything over from one block to the next.
-    """
-    with suppress(Exception), ExitStack() as stack:
-        for module in _uninstalled_modules():
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(agent)
-    if isinstance(source, str):
-        return source
-    try:
-        return cloudpickle.dumps(agent)
-    except Exception as error:
-        raise AgentError(
-            f"agent {name_of(agent)!r} cannot be copied to a worker ({error}); "
-            "name it as module:attribute, or play it in this process with workers=0"
-        ) from error
-
-
-def _uninstalled_modules() -> list[ModuleType]:
-    """The user's own code, which another machine cannot be expected to have."""
-    elsewhere = (str(PACKAGE), sysconfig.get_path("stdlib"))
-    already = cloudpickle.list_registry_pickle_by_value()
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType
-        and module.__name__ == name
-        and name not in already
-        and (file := str(vars(module).get("__file__"))).endswith(".py")
-        and not file.startswith(elsewhere)
-        and "site-packages" not in file
-        and "dist-packages" not in file
-    ]
 
 
 def perform(job: Job) -> Result:
@@ -112,8 +49,7 @@ def perform_packed(job: Job) -> Result:
         if packed in loaded:
             continue
         try:
-            is_text = isinstance(packed, str)
-            loaded[packed] = agent_for(packed, job.setup, 0) if is_text else pickle.loads(packed)
+            loaded[packed] = unpack(packed, job.setup)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             return Failure(f"a worker could not load the agent: {cause}", (place,))

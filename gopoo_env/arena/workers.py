@@ -1,19 +1,18 @@
 """Where jobs are played: in this process, in child processes, or on Ray."""
 
-import os
 import pickle
 import subprocess
-import sys
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from itertools import islice
 from types import ModuleType
 from typing import Any, TypeVar
 
 from gopoo_env._checks import whole_number
 from gopoo_env.arena.jobs import Failure, Job, Result, code_digest, pack, perform, perform_packed
+from gopoo_env.parallel import children
 
 MAX_WORKERS = 1024
 TRIES = 3  # a job whose worker dies is played again from its start, by another
@@ -98,7 +97,7 @@ class ChildPool(_ParallelPool):
                 if self._closed:
                     break
                 if thread not in self._children:
-                    self._children[thread] = _start_child()
+                    self._children[thread] = children.start(serve)
                 child: Any = self._children[thread]
             try:
                 pickle.dump(job, child.stdin)
@@ -106,46 +105,25 @@ class ChildPool(_ParallelPool):
                 return pickle.load(child.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
                 with self._lock:
-                    _dispose_of(self._children.pop(thread))
+                    children.dispose_of(self._children.pop(thread))
         return DIED
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for child in self._children.values():
-                child.kill()
+                children.kill(child)
         self._threads.shutdown(cancel_futures=True)
         for child in self._children.values():
-            _dispose_of(child)
-
-
-def _start_child() -> subprocess.Popen[bytes]:
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=one_thread | dict(os.environ) | {"PYTHONPATH": path},
-        start_new_session=True,  # Ctrl-C is for the parent, which then stops its children
-    )
-
-
-def _dispose_of(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError), child:  # leaving the block closes its pipes and waits for it
-        child.kill()
+            children.dispose_of(child)
 
 
 def serve() -> None:
-    """A child's life: a job in on stdin, its result out on stdout, until the parent is gone."""
-    jobs, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what an agent prints must not get among the results
-    with suppress(EOFError, BrokenPipeError), results:
-        while True:
-            pickle.dump(perform_packed(pickle.load(jobs)), results)
-            results.flush()
-            sys.stdout.flush()
+    """A child's life: a job in, its result out, until the parent is gone."""
+    jobs, results = children.connect_to_parent()
+    for job in jobs:
+        pickle.dump(perform_packed(job), results)
+        results.flush()
 
 
 class RayPool(_ParallelPool):

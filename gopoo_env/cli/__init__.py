@@ -1,5 +1,6 @@
 """The `gopoo` command. Each subcommand imports what it needs when it runs, so help is quick."""
 
+import re
 import sys
 from typing import Annotated
 
@@ -8,8 +9,18 @@ import typer
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
 from gopoo_env.cli import evaluate, ladder, play, replays, serve, train
+from gopoo_env.cli.output import command_streams
 
 USER_MISTAKE, INTERRUPTED = 2, 130
+MEMORY_SETTINGS = {  # what to lower, for each subcommand
+    "eval": "--games or --workers",
+    "ladder": "--games or --workers",
+    "train": "tables, rollout_steps or hidden in the recipe, or --actors",
+    "exploit": "--games",
+    "record": "--games",
+    "replay": "the number of steps drawn, with --from and --to",
+    "export": "the number of games in the file",
+}
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command("eval")(evaluate.command)
@@ -38,17 +49,36 @@ def overview(
 
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake gets one line on stderr and exit code 2."""
+    with command_streams(restore=arguments is not None):
+        sys.exit(_run(sys.argv[1:] if arguments is None else arguments))
+
+
+def _run(arguments: list[str]) -> int:
     try:
-        sys.exit(app(arguments, prog_name="gopoo", standalone_mode=False) or 0)
+        return app(arguments, prog_name="gopoo", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):
-        sys.exit(INTERRUPTED)
+        return INTERRUPTED
+    except SystemExit as error:
+        if error.code:
+            raise
+        message = "an agent called sys.exit() before the work was done"
     except Exception as error:
+        if _is_out_of_memory(error):
+            setting = MEMORY_SETTINGS.get(arguments[0])
+            message = f"out of memory; lower {setting}" if setting else "out of memory"
         # Typer's usage errors are known by this method, as their class has moved between releases.
-        if hasattr(error, "format_message"):
+        elif hasattr(error, "format_message"):
             message = error.format_message()
         elif isinstance(error, ValueError | TypeError | OSError | MissingExtraError):
             message = str(error)
         else:
             raise
-        print("gopoo: " + " ".join(message.split()), file=sys.stderr)
-        sys.exit(USER_MISTAKE)
+    print("gopoo: " + " ".join(message.split()), file=sys.stderr)
+    return USER_MISTAKE
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """PyTorch raises a RuntimeError, which on the CPU is known only by its words."""
+    words = r"out of memory|can't allocate memory|not enough memory"
+    is_torchs = isinstance(error, RuntimeError) and re.search(words, str(error))
+    return isinstance(error, MemoryError) or bool(is_torchs)

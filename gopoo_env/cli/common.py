@@ -1,6 +1,7 @@
 """Flags and a progress bar that the subcommands share."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -9,12 +10,23 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
+from gopoo_env.cli.output import reserve_stdout
 from gopoo_env.games import GAMES
+
+
+def _json_alone(context: typer.Context, wanted: bool) -> bool:
+    """A command with this flag prints its result with `output.print_json`."""
+    if wanted and "print_json" in vars(sys.modules[context.command.callback.__module__]):
+        reserve_stdout()
+    return wanted
+
 
 GameFlag = Annotated[str, typer.Option("--game", help=f"{' or '.join(GAMES)}.")]
 PlayersFlag = Annotated[int, typer.Option("--players", help="Seats at the table: 2, 3 or 4.")]
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+JsonFlag = Annotated[
+    bool, typer.Option("--json", help="Print the result as JSON.", callback=_json_alone)
+]
 OptionFlags = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="NAME=VALUE", help="A game option, such as rounds=3."),

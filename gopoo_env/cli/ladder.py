@@ -1,9 +1,7 @@
 """`gopoo ladder`."""
 
-import json
 import sys
 from collections import Counter
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +9,7 @@ import typer
 from rich.console import Console
 
 from gopoo_env.cli.common import AGENT_HELP, JsonFlag, RayFlag, SeedFlag, progress_bar
+from gopoo_env.cli.output import long_work, print_json
 from gopoo_env.games import GAMES
 
 AGENT_BROKE = 1
@@ -54,7 +53,7 @@ def command(
     flags = {"game": game, "num_players": players, "games": games, "time_limit": time_limit}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     try:
-        with redirect_stdout(sys.stderr), progress_bar("Playing") as progress:
+        with long_work(), progress_bar("Playing") as progress:
             results = run_ladder(
                 agents or (),
                 out,
@@ -70,7 +69,7 @@ def command(
         print("gopoo: stopped. Run it again, without --fresh, to go on from here.", file=sys.stderr)
         raise
     if as_json:
-        print(json.dumps(results, indent=2))
+        print_json(results)
     else:
         print_standings(results, Console(highlight=False))
         print(f"\nThe report is {out / 'report.html'}, with JSON and CSV beside it.")
