@@ -19,6 +19,12 @@ def reads_views(agent: Any) -> bool:
     return callable(getattr(agent, "start", None)) and callable(getattr(agent, "choose", None))
 
 
+def keeps_state(agent: Any) -> bool:
+    """Whether it follows the third: `initial_state(count)` and `step(observations, ...)`."""
+    methods = (getattr(agent, name, None) for name in ("initial_state", "step"))
+    return all(map(callable, methods)) and not reads_views(agent)
+
+
 def name_of(agent: Any) -> str:
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) else getattr(agent, "__name__", type(agent).__name__)
@@ -30,8 +36,15 @@ def blamed_on(agent: Any) -> Iterator[None]:
         yield
     except AgentError:
         raise
+    except SystemExit as error:
+        raise AgentError(f"agent {name_of(agent)!r} called sys.exit({error})") from error
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
+        if "read-only" in cause and reads_views(agent):
+            cause += (
+                ". Its games share its large arrays: make an array that holds one game's memory "
+                "in start(), or name one that all may write in the class's shared_attributes"
+            )
         raise AgentError(f"agent {name_of(agent)!r} failed: {cause}") from error
 
 

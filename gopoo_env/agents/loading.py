@@ -10,10 +10,10 @@ from typing import Any
 
 from gopoo_env._checks import brief
 from gopoo_env.agents.expert import EXPERTS, Expert
-from gopoo_env.agents.foreign import ForeignAgent, name_of, reads_views
+from gopoo_env.agents.foreign import ForeignAgent, keeps_state, name_of, reads_views
 from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.network import Network
-from gopoo_env.agents.policy import Policy
+from gopoo_env.agents.policy import Sampler
 from gopoo_env.agents.sb3_zip import read_sb3_zip
 from gopoo_env.agents.search import DEFAULT_BUDGET, Search
 from gopoo_env.agents.weights import Weights
@@ -24,7 +24,7 @@ from gopoo_env.games.setup import Setup
 NAMES = (*LEVELS, "expert", "search")
 ACCEPTED = (
     f"an agent is one of {', '.join(NAMES)}; the path of a .safetensors or an SB3 .zip; "
-    "module:attribute; an object with act, or with start and choose; "
+    "module:attribute; an object with act, with start and choose, or with initial_state and step; "
     "or a function (observation, action_mask) -> action"
 )
 
@@ -64,7 +64,7 @@ def load_opponents(opponents: Any, setup: Setup) -> list[Any]:
 
 
 def agent_for(agent: Any, setup: Setup, seed: int | None = None) -> Any:
-    """A `Policy`, a `ForeignAgent`, or an agent that reads views."""
+    """A `Policy`, a `ForeignAgent`, or an agent that reads views or keeps a state."""
     if isinstance(agent, str | os.PathLike):
         return _from_text(os.fspath(agent), setup, seed)
     return _from_object(agent, setup, name_of(agent))
@@ -99,7 +99,7 @@ def _imported(module: str, attribute: str) -> Any:
         for part in attribute.split("."):
             found = getattr(found, part)
         return found() if isinstance(found, type) else found
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f"cannot load the agent {module}:{attribute}: {cause}") from error
 
@@ -107,11 +107,11 @@ def _imported(module: str, attribute: str) -> Any:
 def _from_object(agent: Any, setup: Setup, name: str) -> Any:
     if isinstance(agent, type):
         raise TypeError(f"{name} is a class: pass an instance, {name}()")
-    if isinstance(agent, Policy | ForeignAgent) and agent.setup.spec is not setup.spec:
+    if isinstance(agent, Sampler | ForeignAgent) and agent.setup.spec is not setup.spec:
         raise ValueError(f"agent {name!r} plays {agent.setup.spec.title}, not {setup.spec.title}")
-    if isinstance(agent, Policy):
+    if isinstance(agent, Sampler):
         return agent.under(setup)
-    if isinstance(agent, ForeignAgent) or reads_views(agent):
+    if isinstance(agent, ForeignAgent) or reads_views(agent) or keeps_state(agent):
         return agent
     if callable(getattr(agent, "act", agent)):
         return ForeignAgent(agent, setup, name)

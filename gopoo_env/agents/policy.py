@@ -9,13 +9,31 @@ from gopoo_env._checks import seed_or_entropy
 from gopoo_env.games.setup import Setup
 
 
-class Policy:
-    """A subclass supplies `chances`; this class checks the input and samples."""
+class Sampler:
+    """What policies with and without a state have in common."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         self.name = name
         self.setup = setup
         self._generator = np.random.default_rng(seed_or_entropy(seed))
+
+    def under(self, setup: Setup) -> Self:
+        """This agent for the same game under other options, if it can play them."""
+        twin = copy.copy(self)
+        twin.setup = setup
+        return twin
+
+    def checked(self, observation: Any) -> np.ndarray:
+        """A caller's observations as float32, refused if they are not this game's."""
+        self.setup.full.counts(observation)
+        return np.asarray(observation, np.float32)
+
+    def __repr__(self) -> str:
+        return f"<{self.setup.spec.title} agent {self.name!r}>"
+
+
+class Policy(Sampler):
+    """A subclass supplies `chances`; this class checks the input and samples."""
 
     def act(self, observation: Any, action_mask: Any) -> Any:
         """An int for one position; an (N,) array for (N, D) observations."""
@@ -35,23 +53,9 @@ class Policy:
         """Actions for the core's own full observations, given a random fraction for each."""
         return sample(self.chances(vectors, masks), fractions)
 
-    def under(self, setup: Setup) -> Self:
-        """This agent for the same game under other options, if it can play them."""
-        twin = copy.copy(self)
-        twin.setup = setup
-        return twin
-
-    def checked(self, observation: Any) -> np.ndarray:
-        """A caller's observations as float32, refused if they are not this game's."""
-        self.setup.full.counts(observation)
-        return np.asarray(observation, np.float32)
-
     def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """(N, A) probabilities for checked (N, D) observations and (N, A) masks."""
         raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return f"<{self.setup.spec.title} agent {self.name!r}>"
 
 
 def sample(chances: np.ndarray, fractions: np.ndarray) -> np.ndarray:

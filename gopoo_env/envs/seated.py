@@ -1,15 +1,18 @@
 """Tables with agents seated at them: the engine behind the Gymnasium environments and the arena."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gopoo_env.agents import AgentError, Bot, ForeignAgent, Policy, blamed_on, name_of, reads_views
+from gopoo_env.agents import AgentError, Bot, Policy, blamed_on, keeps_state, name_of, reads_views
+from gopoo_env.agents.policy import sample
+from gopoo_env.agents.seating import started_copy
+from gopoo_env.agents.stateful import Events, StatefulPolicy, States
 from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS
 from gopoo_env.games.game import Game, warn_of_forfeit
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
 
 LOG_LENGTH = 64  # steps that the compiled bots may play before a kept Game catches up
 CALLER = None  # in place of an agent: the caller chooses for that seat
@@ -19,15 +22,20 @@ class SeatedTables:
     """Plays tables on until they end or need the caller.
 
     Bots play inside compiled code. Other agents are asked for all their tables at once, and those
-    that read views one table at a time. Every seat draws from a random stream of its own, so a
-    game never depends on which tables are beside it.
+    that read views one table at a time, unless they have `choose_many(copies, views)`. Every seat
+    has a random stream and a memory of its own, so a game never depends on the tables beside it.
 
     `agents[0]` is the one under test and gets the observation that the options describe; the
     rest always get the full one.
     """
 
     def __init__(
-        self, setup: Setup, count: int, agents: Sequence[Any], keep_games: bool = False
+        self,
+        setup: Setup,
+        count: int,
+        agents: Sequence[Any],
+        keep_games: bool = False,
+        events: bool = False,
     ) -> None:
         self.setup = setup
         self.agents = list(agents)
@@ -41,12 +49,18 @@ class SeatedTables:
         self._level_of = np.array(levels, np.int8)
         self._levels = np.zeros((count, setup.num_players), np.int8)
         self._asked = [n for n, a in enumerate(agents) if levels[n] == OUTSIDE and a is not CALLER]
-        self._keep_games = keep_games or any(map(reads_views, self.agents))
+        self._states = {n: States(a, count) for n, a in enumerate(agents) if keeps_state(a)}
+        self._keep_events = events or any(states.wants_events for states in self._states.values())
+        self._keep_games = keep_games or any(map(reads_views, self.agents)) or self._keep_events
+        self._events_seen = np.zeros((count, setup.num_players), np.int64)
         self._copies: dict[tuple[int, int], Any] = {}  # of view readers, by table and seat
         self._streams = np.zeros((count, SEATS), np.uint64)
         self._waiting = np.zeros((count, setup.num_players), bool)
         self._log = np.zeros((count, LOG_LENGTH if self._keep_games else 0), np.int64)
         self._logged = np.zeros(count, np.int64)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_states": {}, "_keep_events": False} | state)
 
     @property
     def finished(self) -> np.ndarray:
@@ -73,6 +87,10 @@ class SeatedTables:
         self._levels[which] = self._level_of[lineup]
         self.rewards[which] = 0
         self.habits[which] = 0
+        if self._keep_events:
+            self._events_seen[which] = 0
+        for states in self._states.values():
+            states.reset(which)
         for index, game in zip(which.tolist(), games, strict=False):
             self.games[index] = game
             self._follow_game(index)
@@ -86,6 +104,14 @@ class SeatedTables:
         """Of seats that are waiting."""
         return self.tables["legal"][which, seats - self.tables["mover"][which]]
 
+    def events(self, which: np.ndarray, seats: np.ndarray) -> Events:
+        """What these seats have seen since this was last asked for them. Needs `events=True`."""
+        places = zip(which.tolist(), seats.tolist(), strict=True)
+        news = [self.games[i].view(s).events[self._events_seen[i, s] :] for i, s in places]
+        counts = np.array([len(rows) for rows in news], np.int64)
+        self._events_seen[which, seats] += counts
+        return np.concatenate(news), counts
+
     def run(self) -> None:
         """Plays until every table has finished or waits for the caller alone."""
         setup, busy = self.setup, True
@@ -96,10 +122,17 @@ class SeatedTables:
             )
             busy = self._keep_games and self._update_games()
             for number in self._asked:
-                pairs = np.flatnonzero(self._waiting & (self.lineup == number))
+                pairs = np.flatnonzero(self._waiting & self._seats_asked_with(number))
                 if len(pairs):
                     self._ask(number, *np.divmod(pairs, setup.num_players))
+                    self._waiting.flat[pairs] = False
                     busy = True
+
+    def _seats_asked_with(self, number: int) -> np.ndarray:
+        agent = self.agents[number]
+        if _chooses_many(agent):
+            return np.array([other is agent for other in self.agents])[self.lineup]
+        return self.lineup == number
 
     def _update_games(self) -> bool:
         """Replays the logs on the kept games. True if a table stopped only as its log was full."""
@@ -122,23 +155,19 @@ class SeatedTables:
             agent = self.agents[number]
             if reads_views(agent):
                 setup = self.setup.fully_observed() if number else self.setup
-                # Half of the bits: too few to work back to the game's seed, and so to the deal.
-                seed = int(self._streams[index, seat]) >> 32
-                with blamed_on(agent):
-                    self._copies[index, seat] = own = copy.copy(agent)
-                    own.start(seat, setup.options.to_dict(), seed)
+                stream = self._streams[index, seat]
+                self._copies[index, seat] = started_copy(agent, setup, seat, stream)
 
     def _ask(self, number: int, which: np.ndarray, seats: np.ndarray) -> None:
         agent, setup = self.agents[number], self.setup
         if reads_views(agent):
-            places = zip(which.tolist(), seats.tolist(), strict=True)
-            actions = np.array([self._choose_from_view(number, *place) for place in places])
+            actions = self._choose_from_views(agent, which, seats)
         elif isinstance(agent, Policy):
-            fractions = np.empty(len(which))
-            setup.spec.kernels.draw_fractions(self._streams, which, seats, fractions)
-            actions = agent.pick(*setup.observe(self.tables, which, seats, full=True), fractions)
+            seen = setup.observe(self.tables, which, seats, full=True)
+            actions = agent.pick(*seen, self._fractions(which, seats))
+        elif number in self._states:
+            actions = self._step_states(number, which, seats)
         else:
-            assert isinstance(agent, ForeignAgent)
             actions = agent.act(*setup.observe(self.tables, which, seats, full=number > 0))
         legal = self.legal_bits(which, seats)
         for row in np.flatnonzero(~legal >> actions & 1)[:1]:
@@ -148,8 +177,38 @@ class SeatedTables:
             warn_of_forfeit()
         self.choose(which, seats, actions)
 
-    def _choose_from_view(self, number: int, index: int, seat: int) -> int:
+    def _fractions(self, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        fractions = np.empty(len(which))
+        self.setup.spec.kernels.draw_fractions(self._streams, which, seats, fractions)
+        return fractions
+
+    def _step_states(self, number: int, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """An entry of `agents` has one seat at each table, so its states go by table."""
+        states = self._states[number]
+        ours = isinstance(states.agent, StatefulPolicy)
+        seen = self.setup.observe(self.tables, which, seats, full=ours or number > 0)
+        events = self.events(which, seats) if states.wants_events else None
+        if ours:
+            return sample(states.probabilities(which, *seen, events), self._fractions(which, seats))
+        return states.step(which, *seen, events)
+
+    def _choose_from_views(self, agent: Any, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        places = list(zip(which.tolist(), seats.tolist(), strict=True))
+        copies = [self._copies[place] for place in places]
+        views = [self._view(*place) for place in places]
+        with blamed_on(agent):
+            if _chooses_many(agent):
+                actions = list(agent.choose_many(copies, views))
+                if len(actions) != len(views):
+                    raise ValueError(f"choose_many() gave {len(actions)} moves for {len(views)}")
+            else:
+                actions = [own.choose(view) for own, view in zip(copies, views, strict=True)]
+            return np.array([self.setup.spec.checked_action(a) for a in actions], np.int64)
+
+    def _view(self, index: int, seat: int) -> View:
         view = self.games[index].view(seat)
-        with blamed_on(self.agents[number]):
-            action = self._copies[index, seat].choose(view.fully_observed() if number else view)
-            return self.setup.spec.checked_action(action)
+        return view.fully_observed() if self.lineup[index, seat] else view
+
+
+def _chooses_many(agent: Any) -> bool:
+    return reads_views(agent) and hasattr(agent, "choose_many")
