@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ class Job(NamedTuple):
     seed: int
     deals: range
     time_limit: int | None = None  # seconds
+    play: Callable[..., Any] = play_block  # a module's function, so that it can travel
 
 
 class Failure(NamedTuple):
@@ -35,7 +36,7 @@ def perform(job: Job) -> Result:
     """Plays a job of loaded agents. What one of them raises comes back as a `Failure`."""
     try:
         with _time_limit(job.time_limit):
-            return play_block(job.setup, job.agents, job.seed, job.deals)
+            return job.play(job.setup, job.agents, job.seed, job.deals)
     except (AgentError, TimeoutError, SystemExit) as error:
         message = f"an agent called {error!r}" if isinstance(error, SystemExit) else str(error)
         named = [message.startswith(f"agent {name_of(agent)!r}") for agent in job.agents]
