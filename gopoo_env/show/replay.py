@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
@@ -34,11 +34,21 @@ class Replay:
     transcript: Transcript
     players: tuple[str, ...] | None  # by seat
     result: Result | None  # None if the game was left unfinished
+    seat: int | None = None  # of the person who saved it
+    bot_moves: tuple[tuple[int, int], ...] = ()  # (step from 0, seat) where a bot stood in
 
     @classmethod
-    def of(cls, game: Game, players: Sequence[str] | None = None) -> Self:
+    def of(
+        cls,
+        game: Game,
+        players: Sequence[str] | None = None,
+        seat: int | None = None,
+        bot_moves: Iterable[Sequence[int]] = (),
+    ) -> Self:
+        setup, transcript = game.setup, game.transcript()
         result = game.result() if game.done else None
-        return cls(game.setup, game.transcript(), checked_names(players, game.setup), result)
+        notes = _checked_notes(seat, list(bot_moves), setup, transcript)
+        return cls(setup, transcript, checked_names(players, setup), result, *notes)
 
     def positions(self) -> Iterator[Game]:
         """The game after the deal and after each step: one object, so `copy()` what you keep."""
@@ -80,6 +90,10 @@ class Replay:
         if spec.simultaneous:
             record["quickest"] = [step.quickest for step in steps]
         record["result"] = _written(self.result)
+        if self.seat is not None:
+            record["seat"] = self.seat
+        if self.bot_moves:
+            record["bot_moves"] = self.bot_moves
         record["checksum"] = _checksum(record)
         if part:
             record["part"] = part
@@ -94,13 +108,14 @@ class Replay:
         setup = _setup_of(record)
         transcript = Transcript(listed(record["deal"], "the deal"), _steps_of(record, setup))
         players = checked_names(record.get("players"), setup)
+        notes = _checked_notes(record.get("seat"), record.get("bot_moves", []), setup, transcript)
         result = _referee(setup, transcript, record["result"])
         if record.get("checksum") not in (None, _checksum(record)):
             raise ValueError(
                 "the game obeys the rules, but was edited since it was recorded; "
                 "if that was meant, delete its 'checksum'"
             )
-        return cls(setup, transcript, players, result)
+        return cls(setup, transcript, players, result, *notes)
 
 
 def parse_line(line: str) -> Record:
@@ -133,6 +148,20 @@ def checked_names(players: Any, setup: Setup) -> tuple[str, ...] | None:
             f"not {brief(players)}"
         )
     return names
+
+
+def _checked_notes(
+    seat: Any, bot_moves: Any, setup: Setup, transcript: Transcript
+) -> tuple[int | None, tuple[tuple[int, int], ...]]:
+    last_seat, last_step = setup.num_players - 1, len(transcript.steps) - 1
+    moves = set()
+    for move in listed(bot_moves, "bot_moves"):
+        if len(pair := listed(move, "a bot's move")) != 2:
+            raise ValueError(f"a bot's move is a step and a seat, not {brief(move)}")
+        step = whole_number("the step of a bot's move", pair[0], 0, last_step)
+        moves.add((step, whole_number("the seat of a bot's move", pair[1], 0, last_seat)))
+    owner = None if seat is None else whole_number("the seat", seat, 0, last_seat)
+    return owner, tuple(sorted(moves))
 
 
 def _written(result: Result | None) -> Record | None:

@@ -63,6 +63,12 @@ def test_unfinished_truncated_and_forfeited_games_come_back(path):
     assert forfeited.result.offenders == (1,) and truncated.result.truncated
 
 
+def test_the_owners_seat_and_a_stand_ins_moves_come_back(path):
+    append_replay(path, Replay.of(finished("poopyhead"), seat=1, bot_moves=[[4, 1], (2, 0)]))
+    (replay,) = read_replays(path)
+    assert (replay.seat, replay.bot_moves) == (1, ((2, 0), (4, 1)))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_first_format_opens_however_an_editor_saved_it(encoding, path):
     path.write_bytes(SAMPLE.read_text().replace("\n", "\r\n\r\n").encode(encoding))
@@ -87,6 +93,9 @@ def first_race(game):
         (0, changed(game="chess"), "game must be one of"),
         (0, changed(players=["one"]), "players must be 2 names"),
         (0, changed(players=["a", "b"]), "was edited"),
+        (0, changed(seat=2), "the seat must be"),
+        (0, changed(bot_moves=[[9999, 0]]), "the step of a bot's move must be"),
+        (0, changed(bot_moves=[[1]]), "a step and a seat"),
         (0, changed(deal=None), "the deal must be a list"),
         (0, changed(result=None), "by the rules the result is"),
         (0, lambda game: game.pop("actions"), "lacks 'actions'"),
