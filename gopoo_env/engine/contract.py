@@ -1,6 +1,8 @@
 """What a game supplies to the compiled core. `linker` puts the game's own rules in their place."""
 
 # mypy: disable-error-code="empty-body"
+from typing import Any
+
 from gopoo_env.engine.jit.decorators import Counts, Table, supplied
 from gopoo_env.engine.random_streams import Bits
 
@@ -68,6 +70,21 @@ def conceal(table: Table, seat: int) -> None:
 @supplied
 def determinize(table: Table, seat: int, stream: Bits) -> None:
     """Deals the hidden cards of a concealed table anew, true to all that is public."""
+
+
+@supplied
+def log_deal(table: Table, log: Any) -> None:
+    """Tells each seat what it sees of the deal just made, by `event_rows.tell`."""
+
+
+@supplied
+def log_choices(table: Table, log: Any) -> Any:
+    """Tells of table["choices"], legal or not, before the step. Gives what `log_outcome` needs."""
+
+
+@supplied
+def log_outcome(table: Table, before: Any, log: Any) -> None:
+    """Tells of the rest of a step that nobody forfeited."""
 
 
 @supplied

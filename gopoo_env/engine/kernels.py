@@ -14,12 +14,15 @@ from gopoo_env.engine.contract import (
     conceal,
     deal,
     determinize,
+    log_deal,
     mover_count,
     note_habits,
     note_outcome,
     observe,
     observe_hidden,
 )
+from gopoo_env.engine.event_rows import unpack_entry
+from gopoo_env.engine.events import begin_logged, has_room, mark_read, resolve_logged
 from gopoo_env.engine.jit.decorators import Counts, Table, rule
 from gopoo_env.engine.random_streams import (
     BOT,
@@ -40,12 +43,15 @@ from gopoo_env.engine.record import (
     TERMINATED,
     TRUNCATED,
     UNCHOSEN,
+    packed,
+    unpacked,
 )
 from gopoo_env.engine.referee import begin, legal_for, next_seed, offer_moves, resolve, reward
 
 ACTIONS = 0  # the game's number of actions
 WORDS = 0  # the size of its record, in 8 bytes
 FEATURES = 0  # the length of its full observation
+STEPS_PER_CALL = 500_000  # Python sees Ctrl-C only between calls: about a tenth of a second
 
 Int = Annotated[int, "int64"]
 Seed = Annotated[Any, "uint64"]
@@ -58,6 +64,7 @@ Bytes3 = Annotated[np.ndarray, "int8", 3]
 Shorts1 = Annotated[np.ndarray, "int16", 1]
 Shorts2 = Annotated[np.ndarray, "int16", 2]
 Words2 = Annotated[np.ndarray, "int32", 2]
+Words3 = Annotated[np.ndarray, "int32", 3]
 Ints1 = Annotated[np.ndarray, "int64", 1]
 Ints2 = Annotated[np.ndarray, "int64", 2]
 Ints3 = Annotated[np.ndarray, "int64", 3]
@@ -155,7 +162,7 @@ def step_one(tables: Tables, move: Int) -> int:
     """Gives the first seat that moves next, or NOBODY."""
     table = tables[0]
     for mover in range(mover_count(table)):
-        table["choices"][mover] = move >> 8 * mover & 0xFF
+        table["choices"][mover] = unpacked(move, mover)
     table["fixed_race"] = (move >> FIXED_RACE_SHIFT) - 1
     resolve(table)
     return table["mover"] if table["status"] == LIVE else NOBODY
@@ -247,6 +254,37 @@ def first_illegal(legal: Words2, actions: Ints2) -> int:
     return -1
 
 
+@rule
+def step_table(index: int, end: int, state: Any, outputs: Any, log: Any) -> None:
+    """Steps a table of a batch. One that finishes is copied aside and starts its next game."""
+    tables, table_words, finished_words, streams, legal, actions, scale = state
+    vectors, masks, seats, rewards, terminated, truncated, seen = outputs
+    table = tables[index]
+    # Memory is slower than the rules, so it is fetched while they run.
+    prefetch(table_words[min(index + 2, end - 1)], WORDS)
+    for mover in range(mover_count(table)):
+        prefetch(vectors[index, mover], FEATURES)
+        table["choices"][mover] = actions[index, mover]
+        mark_read(log, table["mover"] + mover)
+    resolve_logged(table, log)
+    if table["dense"] or table["status"] != LIVE:
+        for seat in range(table["num_players"]):
+            rewards[index, seat] = reward(table, seat)
+    if table["status"] != LIVE:
+        terminated[index] = table["status"] == TERMINATED
+        truncated[index] = table["status"] == TRUNCATED
+        copy_table(table_words[index], finished_words[index])
+        begin_logged(table, next_seed(table["seed"]), log)
+        open_bot_streams(streams[index], table["seed"])
+    for mover in range(mover_count(table)):
+        seat = table["mover"] + mover
+        seats[index, mover] = seat
+        legal[index, mover] = table["legal"][mover]
+        observe(table, seat, seen)
+        encode(seen, scale, vectors[index, mover])
+        spell_mask(int(table["legal"][mover]), masks[index, mover])
+
+
 def step_batch(
     first: Int,
     end: Int,
@@ -264,36 +302,52 @@ def step_batch(
     terminated: Bools1,
     truncated: Bools1,
 ) -> None:
-    """Steps tables[first:end]. One that finishes is copied aside and starts its next game.
-
-    `rewards` and the two flags must be zeros.
-    """
-    seen = np.empty(FEATURES, np.int16)
+    """Steps tables[first:end]. `rewards` and the two flags must be zeros."""
+    state = (tables, table_words, finished_words, streams, legal, actions, scale)
+    outputs = (vectors, masks, seats, rewards, terminated, truncated, np.empty(FEATURES, np.int16))
     for counter in range(first, end):
         index = fresh_index(counter)
-        table = tables[index]
-        # Memory is slower than the rules, so it is fetched while they run.
-        prefetch(table_words[min(index + 2, end - 1)], WORDS)
-        for mover in range(mover_count(table)):
-            prefetch(vectors[index, mover], FEATURES)
-            table["choices"][mover] = actions[index, mover]
-        resolve(table)
-        if table["dense"] or table["status"] != LIVE:
-            for seat in range(table["num_players"]):
-                rewards[index, seat] = reward(table, seat)
-        if table["status"] != LIVE:
-            terminated[index] = table["status"] == TERMINATED
-            truncated[index] = table["status"] == TRUNCATED
-            copy_table(table_words[index], finished_words[index])
-            begin(table, next_seed(table["seed"]))
-            open_bot_streams(streams[index], table["seed"])
-        for mover in range(mover_count(table)):
-            seat = table["mover"] + mover
-            seats[index, mover] = seat
-            legal[index, mover] = table["legal"][mover]
-            observe(table, seat, seen)
-            encode(seen, scale, vectors[index, mover])
-            spell_mask(int(table["legal"][mover]), masks[index, mover])
+        step_table(index, end, state, outputs, None)
+
+
+def step_batch_logged(
+    first: Int,
+    end: Int,
+    tables: Tables,
+    table_words: Ints2,
+    finished_words: Ints2,
+    streams: Seeds2,
+    legal: Words2,
+    actions: Ints2,
+    scale: Floats1,
+    vectors: Floats3,
+    masks: Bytes3,
+    seats: Ints2,
+    rewards: Floats2,
+    terminated: Bools1,
+    truncated: Bools1,
+    entries: Words3,
+    counts: Words2,
+) -> None:
+    """Steps tables[first:end]. `rewards` and the two flags must be zeros."""
+    state = (tables, table_words, finished_words, streams, legal, actions, scale)
+    outputs = (vectors, masks, seats, rewards, terminated, truncated, np.empty(FEATURES, np.int16))
+    for counter in range(first, end):
+        index = fresh_index(counter)
+        step_table(index, end, state, outputs, (entries, counts, index))
+
+
+def log_deals(tables: Tables, which: Ints1, entries: Words3, counts: Words2) -> None:
+    for index in which:
+        log_deal(tables[index], (entries, counts, index))
+
+
+def read_events(entries: Words3, which: Ints1, seats: Ints1, counts: Ints1, rows: Shorts2) -> None:
+    row = 0
+    for pair in range(len(which)):
+        for position in range(counts[pair]):
+            unpack_entry(entries[position, which[pair], seats[pair]], rows[row])
+            row += 1
 
 
 def report_endings(
@@ -365,6 +419,94 @@ def bot_chances(
         bot_policy(level, seen[row], legal[row], deck_counts, chances[row])
 
 
+@rule
+def play_on(index: int, steps: int, state: Any, outputs: Any, log: Any) -> int:
+    """Plays a table until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
+
+    Gives how many of `steps` are left, or -1 if those or the event log ran out first.
+    """
+    tables, levels, deck_counts, streams, seen, chances = state
+    waiting, rewards, habits, moves, moved = outputs
+    table = tables[index]
+    for seat in range(table["num_players"]):
+        waiting[index, seat] = False
+    while table["status"] == LIVE and not 0 < moves.shape[1] == moved[index]:
+        if steps == 0 or not has_room(log):
+            return -1
+        ready, move = True, 0
+        for mover in range(mover_count(table)):
+            seat = table["mover"] + mover
+            level = levels[index, seat]
+            if table["choices"][mover] == UNCHOSEN and level == OUTSIDE:
+                waiting[index, seat] = True
+                ready = False
+            elif table["choices"][mover] == UNCHOSEN:
+                bits = draw_bits(streams[index], seat)
+                choice = bot_choice(table, seat, level, bits, deck_counts, seen, chances)
+                table["choices"][mover] = choice
+            move |= packed(int(table["choices"][mover]), mover)
+        if not ready:
+            break
+        if moves.shape[1]:
+            moves[index, moved[index]] = move
+            moved[index] += 1
+        note_habits(table, habits[index])
+        resolve_logged(table, log)
+        steps -= 1
+        if table["dense"] or table["status"] != LIVE:
+            for seat in range(table["num_players"]):
+                rewards[index, seat] += reward(table, seat)
+        if table["status"] != LIVE:
+            note_outcome(table, habits[index])
+    return steps
+
+
+def play_bots(
+    first: Int,
+    tables: Tables,
+    levels: Bytes2,
+    deck_counts: Shorts1,
+    streams: Seeds2,
+    waiting: Bools2,
+    rewards: Doubles2,
+    habits: Ints3,
+    moves: Ints2,
+    moved: Ints1,
+) -> int:
+    """Plays on from table `first`, and gives the table to go on from. See `Setup.run_bots`."""
+    state = (tables, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
+    outputs, steps = (waiting, rewards, habits, moves, moved), STEPS_PER_CALL
+    for index in range(first, len(tables)):
+        steps = play_on(index, steps, state, outputs, None)
+        if steps < 0:
+            return index
+    return len(tables)
+
+
+def play_bots_logged(
+    first: Int,
+    tables: Tables,
+    levels: Bytes2,
+    deck_counts: Shorts1,
+    streams: Seeds2,
+    waiting: Bools2,
+    rewards: Doubles2,
+    habits: Ints3,
+    moves: Ints2,
+    moved: Ints1,
+    entries: Words3,
+    counts: Words2,
+) -> int:
+    """Plays on from table `first`, and gives the table to go on from. See `Setup.run_bots`."""
+    state = (tables, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
+    outputs, steps = (waiting, rewards, habits, moves, moved), STEPS_PER_CALL
+    for index in range(first, len(tables)):
+        steps = play_on(index, steps, state, outputs, (entries, counts, index))
+        if steps < 0:
+            return index
+    return len(tables)
+
+
 def run_bots(
     tables: Tables,
     levels: Bytes2,
@@ -400,7 +542,7 @@ def run_bots(
                     bits = draw_bits(streams[index], seat)
                     choice = bot_choice(table, seat, level, bits, deck_counts, seen, chances)
                     table["choices"][mover] = choice
-                move |= int(table["choices"][mover]) << 8 * mover
+                move |= packed(int(table["choices"][mover]), mover)
             if not ready:
                 break
             if log.shape[1]:

@@ -1,5 +1,6 @@
 """The part of a table's state record that every game has."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ LEVELS = ("random", "easy", "normal", "smart")
 RANDOM, EASY, NORMAL, SMART = range(4)
 OUTSIDE = -1
 
-# A step as one integer, for logs: a byte for each mover's action, then 1 + a fixed race's winner.
-FIXED_RACE_SHIFT = 8 * SEATS
+# A move is a step as one integer: a byte for each mover's action, then 1 + a fixed race's winner.
+ACTION_BITS = 8
+MOVE_SHIFTS = tuple(ACTION_BITS * mover for mover in range(SEATS))  # for where a call is too slow
+FIXED_RACE_SHIFT = ACTION_BITS * SEATS
 
 
 def table_dtype(movers: int, deck: int, fields: list[tuple[Any, ...]]) -> np.dtype:
@@ -47,6 +50,21 @@ def table_dtype(movers: int, deck: int, fields: list[tuple[Any, ...]]) -> np.dty
         ("deck", "i1", deck),  # the latest deal, in dealing order
     ]
     return np.dtype(common + fields, align=True)
+
+
+@rule
+def packed(action: int, mover: int) -> int:
+    """One mover's part of a move."""
+    return (action & 0xFF) << ACTION_BITS * mover
+
+
+@rule
+def unpacked(move: int, mover: int) -> int:
+    return move >> ACTION_BITS * mover & 0xFF
+
+
+def move_of(actions: Iterable[int]) -> int:
+    return sum(packed(action, mover) for mover, action in enumerate(actions))
 
 
 @rule

@@ -9,6 +9,7 @@ from gopoo_env.engine.record import RANDOM, SEATS
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.spares import Spares
 from gopoo_env.envs.threads import MAX_THREADS, Crew
+from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.setup import Setup
 
@@ -43,8 +44,16 @@ class BatchEnv:
     (8, 2)
     """
 
+    _log: EventLog | None = None
+
     def __init__(
-        self, setup: Setup, num_envs: int, seed: Any = None, threads: int = 1, copy: bool = True
+        self,
+        setup: Setup,
+        num_envs: int,
+        seed: Any = None,
+        threads: int = 1,
+        copy: bool = True,
+        events: bool = False,
     ) -> None:
         self.setup = setup
         self.num_envs = count = checked_num_envs(num_envs)
@@ -64,6 +73,8 @@ class BatchEnv:
         self._vectors = Spares((count, setup.movers, setup.observed.size), np.float32)
         self._masks = Spares((count, setup.movers, setup.num_actions), np.int8)
         self._reused: tuple[np.ndarray, np.ndarray] | None = None
+        if flag("events", events):
+            self._log = EventLog(setup, count)
 
     def reset(self, seed: Any = None) -> BatchStep:
         """Deals every table: from `seed`, else the constructor's, else each table's next game."""
@@ -73,6 +84,8 @@ class BatchEnv:
         else:
             seeds = setup.next_seeds(tables["seed"]) if self._dealt else self._first_seeds
         setup.spec.kernels.start_some(tables, np.arange(count), seeds, self._streams, seeds)
+        if self._log is not None:
+            self._log.start(tables, np.arange(count))
         self._dealt = True
         return self._first_step()
 
@@ -89,17 +102,34 @@ class BatchEnv:
             vectors, masks = self._reused
         rewards = np.zeros((count, setup.num_players), np.float32)
         terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
+        log: tuple[np.ndarray, ...] = ()
+        if self._log is not None:
+            self._log.make_room()
+            log = (self._log.entries, self._log.counts)
         self._crew.run(
-            setup.spec.kernels.step_batch,
+            setup.spec.kernels.step_batch_logged if log else setup.spec.kernels.step_batch,
             count,
             *(self._tables(self._words), self._words, self._finished_words, self._streams),
             *(self._legal, actions, setup.observed.scale),
-            *(vectors, masks, self._seats, rewards, terminated, truncated),
+            *(vectors, masks, self._seats, rewards, terminated, truncated, *log),
         )
         endings = self._endings((terminated | truncated).nonzero()[0])
         return BatchStep(
             vectors, masks, self._seats.copy(), rewards, terminated, truncated, *endings
         )
+
+    def events(self) -> tuple[np.ndarray, np.ndarray]:
+        """What each mover has seen since its last decision, or since the deal.
+
+        (E, F) rows as in `view.events`, table by table and mover by mover, and (N, M) counts.
+        """
+        if self._log is None:
+            raise RuntimeError("this batch keeps no events: make it with events=True")
+        if not self._dealt:
+            raise not_reset()
+        which = np.repeat(np.arange(self.num_envs), self.setup.movers)
+        rows, counts = self._log.read(which, self._seats.ravel())
+        return rows, counts.reshape(self._seats.shape)
 
     def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
         """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""

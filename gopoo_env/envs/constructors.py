@@ -42,15 +42,19 @@ class Constructors:
         threads: int = 1,
         copy: bool = True,
         device: Any = "cpu",
+        events: bool = False,
         **options: Any,
     ) -> BatchEnv:
         """Many tables stepped at once, every seat played by the caller.
 
+        With `events=True`, `batch.events()` gives what each mover has seen since it last chose.
         With `device="cuda"` or `"cuda:N"` it has the same methods, and its arrays are tensors.
         """
         setup, device = self._game_class.set_up(**options), checked_device(device)
         if device == "cpu":
-            return BatchEnv(setup, num_envs, seed, threads, copy)
+            return BatchEnv(setup, num_envs, seed, threads, copy, events)
+        if flag("events", events):
+            raise ValueError(f'events=True is for the CPU: leave it out with device="{device}"')
         if threads != 1:
             raise ValueError(f'threads is for the CPU: leave it out with device="{device}"')
         flag("copy", copy)  # a GPU gains nothing from reusing arrays

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env.engine.jit.decorators import Table
-from gopoo_env.engine.record import LIVE, NOBODY
+from gopoo_env.engine.record import LIVE, NOBODY, unpacked
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event
 
@@ -70,7 +70,7 @@ class Chronicle:
             before, tables = setup.new_tables(1, self._table)[0], setup.new_tables(1, self._table)
             advance(setup, tables, move, self._decks)
             self._table, after = tables.tobytes(), tables[0]
-            actions = tuple(move >> 8 * mover & 0xFF for mover in range(setup.movers))
+            actions = tuple(unpacked(move, mover) for mover in range(setup.movers))
             quickest = int(after["quickest"])
             self.steps.append(Step(actions, None if quickest == NOBODY else quickest))
             self._note(setup.spec.step_events(before, actions, after))

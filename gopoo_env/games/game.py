@@ -3,6 +3,7 @@
 import functools
 import warnings
 from array import array
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy import empty, float32, frombuffer, int8
 
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env.engine import referee
-from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE
+from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, MOVE_SHIFTS
 from gopoo_env.games.chronicle import Chronicle, History, Origin, Transcript, advance, lay_out
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import GAME_CLASSES, Setup, shared_setup
@@ -32,10 +33,20 @@ class Game:
     """
 
     spec: ClassVar[GameSpec]
-    __slots__ = ("_bytes", "_chronicle", "_legal", "_log", "_origin", "_tables", "setup", "to_move")
+    __slots__ = (
+        "_bytes",
+        "_chronicle",
+        "_log",
+        "_origin",
+        "_tables",
+        "legal_bits",
+        "setup",
+        "to_move",
+    )
 
     setup: Setup
     to_move: tuple[int, ...]  # the seats that choose next; none at the end
+    legal_bits: Sequence[int]  # for each of those, a bit for each legal action
 
     def __init__(
         self, num_players: int = 2, *, seed: int | None = None, deal: Any = None, **options: Any
@@ -75,7 +86,7 @@ class Game:
             seat = self._checked_seat(seat)
             if seat not in to_move:
                 return []
-        legal = self._legal[seat - to_move[0]]
+        legal = self.legal_bits[seat - to_move[0]]
         return LOW_ACTIONS[legal & 0xFF] + HIGH_ACTIONS[legal >> 8]
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
@@ -95,7 +106,7 @@ class Game:
 
         `quickest` names the winner of this step's race, to replay a recorded game.
         """
-        to_move, legal = self.to_move, self._legal
+        to_move, legal = self.to_move, self.legal_bits
         if len(actions) != len(to_move) or not actions:
             raise self._miscounted(actions)
         if len(actions) == 1:  # the same as the loop below, in half the time
@@ -111,13 +122,13 @@ class Game:
                     or not legal[mover] >> action & 1
                 ):
                     action = self.checked_action(to_move[mover], action)
-                move |= action << 8 * mover
-        self._apply(move if quickest is None else self._with_race_fixed(move, quickest))
+                move |= action << MOVE_SHIFTS[mover]
+        self.play_move(move if quickest is None else self._with_race_fixed(move, quickest))
 
     def checked_action(self, seat: int, action: Any) -> int:
         """An action of a seat in `to_move` as an int. Raises, unless it is legal or may forfeit."""
         number = self.spec.checked_action(action)
-        legal = self._legal[seat - self.to_move[0]]
+        legal = self.legal_bits[seat - self.to_move[0]]
         if not legal >> number & 1:
             if not self.setup.forfeits:
                 raise ValueError(self.spec.illegal_message(f"seat {seat}", number, legal))
@@ -179,7 +190,7 @@ class Game:
         twin._log = self._log[:]
         twin._bytes = record = self._bytes[:]
         twin._tables = frombuffer(record, self.spec.dtype)
-        twin._legal = memoryview(record).cast("i")[self.setup.legal_at]
+        twin.legal_bits = memoryview(record).cast("i")[self.setup.legal_at]
         twin._chronicle = None
         return twin
 
@@ -194,14 +205,31 @@ class Game:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._start_at(state["setup"], Origin(*state["origin"]))
         for move in state["log"]:
-            self._apply(move)
+            self.play_move(move)
 
     def __repr__(self) -> str:
         stage = f"to_move={self.to_move}" if self.to_move else "over"
         return f"<{self.spec.title} for {self.num_players}, {len(self._log)} steps in, {stage}>"
 
+    # For the environments and tools that are built on a Game.
+
+    @property
+    def has_chosen_deals(self) -> bool:
+        """Whether `deal=` fixed later rounds, which the state record alone does not know of."""
+        return bool(self._origin.decks)
+
+    def record(self) -> np.ndarray:
+        """A copy of the state record, hidden cards too, as an array of one table."""
+        return frombuffer(self._bytes[:], self.spec.dtype)
+
     @classmethod
-    def _from_origin(cls, setup: Setup, origin: Origin) -> Self:
+    def from_setup(cls, setup: Setup, seed: int | None, deal: Any) -> Self:
+        game = cls.__new__(cls)
+        game._open(setup, seed, deal)
+        return game
+
+    @classmethod
+    def from_origin(cls, setup: Setup, origin: Origin) -> Self:
         game = cls.__new__(cls)
         game._start_at(setup, origin)
         return game
@@ -222,12 +250,12 @@ class Game:
         self._tables = frombuffer(record, self.spec.dtype)
         self._log = array("q")
         self._chronicle: Chronicle | None = None
-        self._legal = memoryview(record).cast("i")[setup.legal_at]
+        self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
         self.to_move = setup.to_move[record[setup.mover_at]] if live else ()
 
-    def _apply(self, move: int) -> None:
-        """Plays a checked move, packed as `record` describes."""
+    def play_move(self, move: int) -> None:
+        """Plays a move packed by `engine.record`, unchecked: an illegal action forfeits."""
         setup = self.setup
         if self._origin.decks:
             mover = advance(setup, self._tables, move, self._origin.decks)
@@ -236,11 +264,14 @@ class Game:
         self.to_move = setup.to_move[mover]
         self._log.append(move)
 
+    _apply = play_move
+    _legal = property(lambda self: self.legal_bits)
+
     def _with_race_fixed(self, move: int, quickest: int) -> int:
         seat = whole_number("quickest", quickest, 0, self.num_players - 1)
         move |= seat + 1 << FIXED_RACE_SHIFT
         trial = self.copy()
-        trial._apply(move)
+        trial.play_move(move)
         if trial._tables["quickest"][0] != seat:
             raise ValueError(f"seat {seat} cannot be the quickest: it is in no race in this step")
         return move

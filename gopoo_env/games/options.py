@@ -62,6 +62,9 @@ class Options:
         """The full layout, followed by what it hides."""
         raise NotImplementedError
 
+    def largest_event_number(self) -> int:
+        raise NotImplementedError
+
     def limits(self) -> dict[str, int]:
         """The values of the layouts' named limits."""
         raise NotImplementedError

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gopoo_env._checks import one_of
+from gopoo_env.engine.record import SEATS
 from gopoo_env.games.layout import Encoding
 from gopoo_env.games.options import Options
 
 if TYPE_CHECKING:
     from gopoo_env.engine.jit.compiler import Kernel
+    from gopoo_env.games.event_log import EventLog
     from gopoo_env.games.game import Game
 
 # Every pickled game, view and env holds a Setup, so this versions them all, state records included.
@@ -69,9 +71,7 @@ class Setup:
         return self.spec.kernels.unchecked("observe_one")
 
     def new_game(self, seed: int | None = None, deal: Any = None) -> "Game":
-        game = self.game_class.__new__(self.game_class)
-        game._open(self, seed, deal)
-        return game
+        return self.game_class.from_setup(self, seed, deal)
 
     def changed(self, **options: Any) -> "Setup":
         return self.game_class.set_up(**self.options.to_dict() | options)
@@ -98,6 +98,46 @@ class Setup:
         vectors = np.empty((len(which), self.state.size), np.float32)
         self.spec.kernels.reveal_some(tables, which, seats, self.state.scale, vectors)
         return vectors
+
+    def run_bots(
+        self,
+        tables: np.ndarray,
+        levels: np.ndarray,
+        streams: np.ndarray,
+        waiting: np.ndarray,
+        rewards: np.ndarray,
+        habits: np.ndarray,
+        moves: np.ndarray,
+        moved: np.ndarray,
+        events: "EventLog | None" = None,
+    ) -> None:
+        """Plays each table until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
+
+        Adds to `rewards`, `habits` and `events`. `moved` counts the packed moves put in each row
+        of `moves`, which records nothing if it has no columns.
+        """
+        arrays = (tables, levels, self.deck_counts, streams, waiting, rewards, habits, moves, moved)
+        moved[:] = first = 0
+        while first < len(tables):
+            if events is None:
+                first = self.spec.kernels.play_bots(first, *arrays)
+            else:
+                events.make_room()
+                log = (events.entries, events.counts)
+                first = self.spec.kernels.play_bots_logged(first, *arrays, *log)
+
+    @property
+    def event_sizes(self) -> tuple[int, ...]:
+        """For each column of an event's row, one more than its largest value."""
+        spec = self.spec
+        indexed = (
+            len(spec.event_kinds),
+            SEATS,
+            SEATS,
+            len(spec.event_topics),
+            len(spec.card_names),
+        )
+        return (*(size + 1 for size in indexed), self.options.largest_event_number() + 1)
 
     def next_seeds(self, seeds: Any) -> np.ndarray:
         """The seeds of the games that follow these at their tables."""

@@ -41,6 +41,8 @@ class GameSpec:
     layout: Layout  # the full observation
     action_names: tuple[str, ...]
     card_names: tuple[str, ...]
+    event_kinds: tuple[str, ...]
+    event_topics: tuple[str, ...]
     bots: tuple[str, ...]  # the compiled ones, by number: `record.LEVELS`, then the game's own
     habits: tuple[str, ...]  # what `note_habits` and `note_outcome` tally
     modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares

@@ -8,6 +8,7 @@ import numpy as np
 from gopoo_env._checks import seed_or_entropy
 from gopoo_env.engine.record import LIVE
 from gopoo_env.games.chronicle import History, Origin
+from gopoo_env.games.event_log import event_rows
 from gopoo_env.games.result import Result
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
@@ -42,6 +43,11 @@ class View:
         return self.setup.observed.decode(self.observation)
 
     @property
+    def events(self) -> np.ndarray:
+        """`history` as (T, F) integers, with seats relative to this one. See `docs/api.md`."""
+        return event_rows(self.setup, self.history, self.seat)
+
+    @property
     def result(self) -> Result | None:
         """The public result, once the game is over."""
         table = self.setup.new_tables(1, self._concealed)[0]
@@ -52,7 +58,7 @@ class View:
         setup = self.setup.fully_observed()
         if setup.observed.size == self.setup.observed.size:
             return self
-        game = setup.game_class._from_origin(setup, Origin(self._concealed))
+        game = setup.game_class.from_origin(setup, Origin(self._concealed))
         return replace(self, setup=setup, observation=game.observe(self.seat)[0])
 
     def text(self, language: str = "en") -> str:
@@ -76,7 +82,7 @@ class View:
         the exact posterior.
         """
         origin = Origin(self.sample_tables(1, seed).tobytes(), (), self.seat, self.history)
-        return self.setup.game_class._from_origin(self.setup, origin)
+        return self.setup.game_class.from_origin(self.setup, origin)
 
     def sample_tables(self, count: int, seed: int | None) -> np.ndarray:
         """Many samples at once, as state records for compiled rollouts."""

@@ -29,6 +29,7 @@ def given_by_game(game, seat):
         "to move": (game.to_move, game.legal_actions(seat)),
         "rewards": (game.rewards, game.returns),
         "history": game.history(seat),
+        "events": view.events.tolist(),
         "text": view.text(),
         "pickled view": pickle.dumps(view),
         "sample": (sample.seed, sample.state().tolist(), pickle.dumps(sample)),

@@ -72,6 +72,9 @@ class GoPooOptions(Options):
     def state_layout(self) -> Layout:
         return observation.state_layout(sum(self.copies))
 
+    def largest_event_number(self) -> int:
+        return self.limits()["story points"]
+
     def limits(self) -> dict[str, int]:
         sizes = [sum(row) for row in self.deck]
         points = [sum(n * value for value, n in enumerate(row, 1)) for row in self.deck]

@@ -174,12 +174,10 @@ def lay_story(table: Table, seat: int) -> bool:
     if fewest_held(table, seat) == 0:
         return False
     for category in range(CATEGORIES):
-        points = VALUES
-        while table["hand"][seat, card_of(category, points)] == 0:
-            points -= 1
-        move_card(table, seat, card_of(category, points), -1)
-        table["face_up"][card_of(category, points)] += 1
-        table["story_points"][seat] += points
+        card = best_card(table, seat, category)
+        move_card(table, seat, card, -1)
+        table["face_up"][card] += 1
+        table["story_points"][seat] += card - card_of(category, 0)
     table["story_counts"][seat] += 1
     remember_story(table, seat)
     return True
@@ -236,6 +234,15 @@ def face_up_points(table: Table, seat: int) -> int:
 @rule
 def card_of(category: int, points: int) -> int:
     return VALUES * category + points - 1
+
+
+@rule
+def best_card(table: Table, seat: int, category: int) -> int:
+    """In a category that the seat holds."""
+    card = card_of(category, VALUES)
+    while table["hand"][seat, card] == 0:
+        card -= 1
+    return card
 
 
 @rule

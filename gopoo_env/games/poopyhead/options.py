@@ -35,6 +35,9 @@ class PoopyheadOptions(Options):
     def state_layout(self) -> Layout:
         return observation.STATE
 
+    def largest_event_number(self) -> int:
+        return max(self.rounds, HAND_SIZE)
+
     def limits(self) -> dict[str, int]:
         return {"rounds": self.rounds}
 

@@ -1,0 +1,69 @@
+"""What each seat has seen and not yet been handed, kept by compiled rules.
+
+A kernel that keeps events takes an `EventLog`'s two arrays, and calls `begin_logged` and
+`resolve_logged` in place of the referee's `begin` and `resolve`. Their `log` is
+`(entries, counts, the table's index)`, or None, which compiles to no logging at all.
+"""
+
+from typing import Any
+
+from gopoo_env.engine.contract import log_choices, log_deal, log_outcome
+from gopoo_env.engine.event_rows import END, FORFEIT, IGNORED, MOST_PER_STEP, NONE, tell_all
+from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.random_streams import Bits
+from gopoo_env.engine.record import LIVE
+from gopoo_env.engine.referee import begin, resolve
+
+
+@rule
+def begin_logged(table: Table, seed: Bits, log: Any) -> None:
+    """Deals a game. What was left unread of the last one is dropped."""
+    begin(table, seed)
+    if log is not None:
+        for seat in range(table["num_players"]):
+            mark_read(log, seat)
+        log_deal(table, log)
+
+
+@rule
+def resolve_logged(table: Table, log: Any) -> None:
+    """One step. Ask `has_room` first."""
+    if log is None:
+        resolve(table)
+    else:
+        deals, before = table["deals"], log_choices(table, log)
+        resolve(table)
+        if not table["offenders"]:
+            log_outcome(table, before, log)
+        if table["deals"] != deals:
+            log_deal(table, log)
+        if table["status"] != LIVE:
+            log_ending(table, log)
+
+
+@rule
+def log_ending(table: Table, log: Any) -> None:
+    for seat in range(table["num_players"]):
+        if table["offenders"] >> seat & 1:
+            tell_all(table, log, FORFEIT, seat, NONE, NONE, NONE, 0)
+    for seat in range(table["num_players"]):
+        tell_all(table, log, END, seat, NONE, NONE, NONE, int(table["scores"][seat]))
+
+
+@rule
+def has_room(log: Any) -> bool:
+    """Whether any step fits. If not, return to Python, and call `EventLog.make_room`."""
+    if log is None:
+        return True
+    entries, counts, index = log
+    most = 0
+    for seat in range(counts.shape[1]):
+        most = max(most, counts[index, seat])
+    return most + MOST_PER_STEP <= len(entries)
+
+
+@rule
+def mark_read(log: Any, seat: int) -> None:
+    if log is not None:
+        _, counts, index = log
+        counts[index, seat] = IGNORED if counts[index, seat] == IGNORED else 0

@@ -1,0 +1,103 @@
+"""Histories as arrays: one seat's whole history, and the unread events of many tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.engine.event_rows import COLUMNS, IGNORED, MOST_PER_STEP, NONE, seat_column
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import Event, GameSpec
+
+EVENT_DTYPE = np.int16
+
+
+def event_rows(setup: Setup, history: tuple[Event, ...], observer: int) -> np.ndarray:
+    """A seat's history as (T, F) rows."""
+    spec, players = setup.spec, setup.num_players
+    rows = [
+        (
+            1 + spec.event_kinds.index(kind),
+            seat_column(NONE if seat is None else seat, observer, players),
+            seat_column(NONE if target is None else target, observer, players),
+            0 if topic is None else 1 + spec.event_topics.index(topic),
+            1 + spec.card_names.index(cards[0]) if cards else 0,
+            numbers[0] if numbers else 0,
+        )
+        for event in history
+        for kind, seat, target, topic, cards, numbers in _one_thing_each(spec, event)
+    ]
+    return np.array(rows, EVENT_DTYPE).reshape(-1, len(COLUMNS))
+
+
+def _one_thing_each(spec: GameSpec, event: Event) -> Iterator[Event]:
+    """Splits an event that has several cards, or a number for each seat."""
+    if len(event.cards) > 1:
+        yield from (event._replace(cards=(card,)) for card in event.cards)
+    elif len(event.numbers) > 1:
+        if event.seat is not None:
+            yield event._replace(numbers=())
+        kind = event.kind if event.seat is None else "left"
+        yield from (Event(kind, seat, numbers=(n,)) for seat, n in enumerate(event.numbers))
+    else:
+        yield event
+
+
+class EventLog:
+    """For each table and seat, the events that it has not been handed yet.
+
+    Kernels fill `entries` and `counts` by the rules in `engine.events`. `entries` is replaced
+    when it grows, so fetch it for each call.
+    """
+
+    def __init__(self, setup: Setup, count: int) -> None:
+        self.setup = setup
+        self.counts = np.zeros((count, setup.num_players), np.int32)
+        # By position first: most seats have a few rows unread, and those then lie close together.
+        self.entries = np.zeros((2 * MOST_PER_STEP, *self.counts.shape), np.int32)
+
+    def start(self, tables: np.ndarray, which: np.ndarray, listening: Any = True) -> None:
+        """Begins again with the deals just made at these tables.
+
+        `listening`, (len(which), num_players) bools, leaves out the seats that will never read.
+        """
+        self.counts[which] = np.where(listening, 0, IGNORED)
+        self.setup.spec.kernels.log_deals(tables, _indices(which), self.entries, self.counts)
+
+    def read(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The unread rows of each pair of a table and a seat, end to end, and how many each has."""
+        which, seats = _indices(which), _indices(seats)
+        counts = self.counts[which, seats].astype(np.int64)
+        if counts.size and not 0 <= counts.min() <= counts.max() <= len(self.entries):
+            raise RuntimeError("these events were not kept: the seat was left out, or the log full")
+        rows = np.empty((counts.sum(), len(COLUMNS)), EVENT_DTYPE)
+        self.setup.spec.kernels.read_events(self.entries, which, seats, counts, rows)
+        return rows, counts
+
+    def take(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Like `read`, and those rows are not handed out again."""
+        events = self.read(which, seats)
+        self.counts[which, seats] = 0
+        return events
+
+    def make_room(self) -> None:
+        """Grows, if need be, so that one more step fits at every table."""
+        most = int(self.counts.max())
+        if most > len(self.entries):
+            raise RuntimeError("events were lost: a table was stepped without room in its log")
+        if most + MOST_PER_STEP > len(self.entries):
+            grown = np.zeros((2 * len(self.entries), *self.counts.shape), np.int32)
+            grown[:most] = self.entries[:most]
+            self.entries = grown
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"entries": self.entries[: max(self.counts.max(), 0)]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.setup, self.counts, used = state["setup"], state["counts"].copy(), state["entries"]
+        self.entries = np.zeros((len(used) + 2 * MOST_PER_STEP, *self.counts.shape), np.int32)
+        self.entries[: len(used)] = used
+
+
+def _indices(values: Any) -> np.ndarray:
+    return np.require(values, np.int64, ["C", "W"])

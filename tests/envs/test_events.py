@@ -1,0 +1,121 @@
+"""The compiled events of a batch and of the bots' loop are the rows of `view.events`."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from gopoo_env import gopoo_v0, poopyhead_v0
+from gopoo_env.engine.event_rows import COLUMNS, SHIFTS
+from gopoo_env.games.event_log import EventLog
+
+CASES = [
+    (gopoo_v0, {"num_players": 2}),
+    (gopoo_v0, {"num_players": 3, "ending": "play_on", "max_cycles": 60}),
+    (gopoo_v0, {"num_players": 4, "repeat_asks": True, "memory": False}),
+    (poopyhead_v0, {"num_players": 2, "rounds": 2}),
+    (poopyhead_v0, {"num_players": 3, "max_cycles": 70}),
+    (poopyhead_v0, {"num_players": 4, "rounds": 2}),
+]
+every_case = pytest.mark.parametrize(("module", "options"), CASES)
+
+
+@every_case
+def test_a_batchs_events_join_up_to_each_views(module, options):
+    batch = module.batch_env(3, seed=5, events=True, **options)
+    games = [module.Game(seed=5 + table, **options) for table in range(3)]
+    joined, finished, step = [{}, {}, {}], 0, batch.reset()
+    while finished < 4:
+        rows, counts = batch.events()
+        assert counts.shape == step.seat.shape and (rows < batch.setup.event_sizes).all()
+        parts = iter(np.split(rows, counts.cumsum()[:-1]))
+        actions = batch.bot_actions("easy")
+        step = batch.step(actions)
+        for table, game in enumerate(games):
+            for seat in game.to_move:
+                joined[table].setdefault(seat, []).extend(next(parts).tolist())
+                if len(joined[table][seat]) % 4 == 0:
+                    assert joined[table][seat] == game.view(seat).events.tolist()
+            game.step(*actions[table])
+            if game.done:
+                games[table] = game.setup.new_game(int(game.setup.next_seeds([game.seed])[0]))
+                joined[table], finished = {}, finished + 1
+
+
+def bots_play(setup, tables, log):
+    count, players = len(tables), setup.num_players
+    streams = np.zeros((count, 4), np.uint64)
+    seeds = np.arange(count, dtype=np.uint64)
+    setup.spec.kernels.start_some(tables, np.arange(count, dtype=np.int64), seeds, streams, seeds)
+    log.start(tables, np.arange(count), np.arange(players) != 1)
+    moves, moved = np.zeros((count, 5000), np.int64), np.zeros(count, np.int64)
+    setup.run_bots(
+        *(tables, np.ones((count, players), np.int8), streams, np.zeros((count, players), bool)),
+        np.zeros((count, players)),
+        np.zeros((count, players, len(setup.spec.habits)), np.int64),
+        *(moves, moved, log),
+    )
+    return [row[:length].tolist() for row, length in zip(moves, moved, strict=True)]
+
+
+@every_case
+def test_the_log_grows_to_hold_whole_games(module, options):
+    setup, kinds = module.Game.set_up(**options), set()
+    log = EventLog(setup, 20)
+    for table, moves in enumerate(bots_play(setup, setup.new_tables(20), log)):
+        game = setup.new_game(table)
+        for move in moves:
+            game.play_move(move)
+        assert game.done
+        for seat in {0, setup.num_players - 1} - {1}:
+            rows, _ = log.take([table], [seat])
+            assert np.array_equal(rows, game.view(seat).events)
+            assert not len(log.take([table], [seat])[0])
+            kinds |= set(rows[:, 0])
+    assert len(kinds) >= len(setup.spec.event_kinds) - 3
+    with pytest.raises(RuntimeError, match="not kept"):
+        log.read([0], [1])
+
+
+def test_a_rows_columns_say_who_did_what_from_the_observers_side():
+    game = gopoo_v0.Game(3, seed=0)
+    game.step(gopoo_v0.parse_action("ask +1 for color"))
+    asked = game.spec.event_kinds.index("ask") + 1
+    for seat, (asker, target) in enumerate([(1, 2), (3, 1), (2, 3)]):
+        assert [asked, asker, target, 3, 0, 0] in game.view(seat).events[-2:].tolist()
+
+
+@pytest.mark.parametrize(
+    "setup", [gopoo_v0.Game.set_up(), poopyhead_v0.Game.set_up(rounds=100)], ids=["go", "head"]
+)
+def test_every_value_fits_its_column(setup):
+    assert len(setup.event_sizes) == len(COLUMNS)
+    assert (setup.event_sizes <= 2 ** np.diff(SHIFTS)).all()
+
+
+@pytest.mark.parametrize("module", [gopoo_v0, poopyhead_v0])
+def test_events_change_no_step_and_survive_threads_and_pickling(module):
+    options = {"seed": 1, "num_players": 3, "max_cycles": 30}
+    plain, logged = module.batch_env(600, **options), module.batch_env(600, events=True, **options)
+    twin = module.batch_env(600, events=True, threads=2, **options)
+    for batch in (plain, logged, twin):
+        batch.reset()
+    for number in range(80):
+        actions = plain.bot_actions("easy")
+        assert all(map(np.array_equal, plain.step(actions), logged.step(actions)))
+        twin.step(actions)
+        twin.events()[0][:] = 0
+        if number % 20 == 0:
+            twin = pickle.loads(pickle.dumps(twin))
+        assert all(map(np.array_equal, logged.events(), twin.events()))
+
+
+def test_events_must_be_asked_for():
+    with pytest.raises(RuntimeError, match="events=True"):
+        gopoo_v0.batch_env(1).events()
+    with pytest.raises(RuntimeError, match="reset"):
+        gopoo_v0.batch_env(1, events=True).events()
+    with pytest.raises(TypeError, match="True or False"):
+        gopoo_v0.batch_env(1, events="yes")
+    with pytest.raises(ValueError, match="for the CPU"):
+        gopoo_v0.batch_env(1, events=True, device="cuda")
