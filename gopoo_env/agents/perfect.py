@@ -9,6 +9,7 @@ import numpy as np
 from gopoo_env.agents.policy import Policy, checked_masks
 from gopoo_env.games import poopyhead
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, PATIENCE, PLAY, PRESS, WAIT
+from gopoo_env.games.poopyhead.memo import remembered_landing_values
 from gopoo_env.games.poopyhead.positions import ME, THEM, next_kinds, positions_of, successors
 from gopoo_env.games.poopyhead.solver import best_landings, landing_values, round_values
 from gopoo_env.games.setup import Setup
@@ -63,7 +64,7 @@ class Perfect(Policy):
         # Solving is the cost, and is needless unless two cards compete, one of them mine.
         landings = np.where(held, np.float32(0.5), np.float32("nan"))
         contested = held[:, ME].any(axis=1) & (held.sum(axis=(1, 2)) > 1)
-        landings[contested] = landing_values(positions[contested])
+        landings[contested] = remembered_landing_values(positions[contested])
         # A match that is already decided is still played well: by the round's values.
         values = _masked(_round_action_values(seen, positions, landings), masks)
         best = values == np.nanmax(values, axis=1, keepdims=True)
