@@ -10,6 +10,7 @@ from gopoo_env.agents.foreign import (
 )
 from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.loading import agent_for, load_agent, load_opponents
+from gopoo_env.agents.perfect import Perfect
 from gopoo_env.agents.policy import Policy
 from gopoo_env.agents.search import Search
 from gopoo_env.agents.seating import SeatedAgent
@@ -19,6 +20,7 @@ __all__ = [
     "AgentError",
     "Bot",
     "ForeignAgent",
+    "Perfect",
     "Policy",
     "Search",
     "SeatedAgent",

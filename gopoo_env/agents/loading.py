@@ -13,6 +13,7 @@ from gopoo_env.agents.expert import EXPERTS, Expert
 from gopoo_env.agents.foreign import ForeignAgent, keeps_state, name_of, reads_views
 from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.network import Network
+from gopoo_env.agents.perfect import Perfect
 from gopoo_env.agents.policy import Sampler
 from gopoo_env.agents.sb3_zip import read_sb3_zip
 from gopoo_env.agents.search import DEFAULT_BUDGET, Search
@@ -21,7 +22,7 @@ from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
-NAMES = (*LEVELS, "expert", "search")
+NAMES = (*LEVELS, "expert", "search", "perfect")
 ACCEPTED = (
     f"an agent is one of {', '.join(NAMES)}; the path of a .safetensors or an SB3 .zip; "
     "module:attribute; an object with act, with start and choose, or with initial_state and step; "
@@ -76,6 +77,8 @@ def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
         return Bot(name, setup, seed)
     if name in EXPERTS:
         return Expert(name, setup, seed)
+    if name == "perfect":
+        return Perfect(name, setup, seed)
     if search := re.fullmatch(r"search(?:@(\d{1,20}))?", name):
         planner = Search(int(search[1] or DEFAULT_BUDGET))
         planner.prepare(setup.fully_observed())

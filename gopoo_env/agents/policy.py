@@ -12,6 +12,8 @@ from gopoo_env.games.setup import Setup
 class Sampler:
     """What policies with and without a state have in common."""
 
+    _reads: int | None = None  # how much of the observation, if not all
+
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         self.name = name
         self.setup = setup
@@ -25,7 +27,10 @@ class Sampler:
 
     def checked(self, observation: Any) -> np.ndarray:
         """A caller's observations as float32, refused if they are not this game's."""
-        self.setup.full.counts(observation)
+        observed = self.setup.observed
+        suffices = self._reads is not None and self._reads <= observed.size
+        as_observed = suffices and np.shape(observation)[-1:] == (observed.size,)
+        (observed if as_observed else self.setup.full).counts(observation)
         return np.asarray(observation, np.float32)
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -57,6 +58,23 @@ def wants_events(agent: Any) -> bool:
     return takes_them and getattr(agent, "reads_events", True)
 
 
+def padded(events: Events, length: int) -> np.ndarray:
+    """(N, length, F): each seat's rows, then rows of zeros. Of too many, the latest are kept."""
+    rows, counts = events
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(rows)) - (counts.cumsum() - np.minimum(counts, length))[owners]
+    fits = places >= 0
+    if not fits.all():
+        warnings.warn(
+            f"More than {length} events came between two decisions, so the earliest were "
+            "dropped. Make the env with a larger events=.",
+            stacklevel=1,
+        )
+    window = np.zeros((len(counts), length, rows.shape[1]), rows.dtype)
+    window[owners[fits], places[fits]] = rows[fits]
+    return window
+
+
 class States:
     """One agent's states in `count` games, a row each."""
 
@@ -65,6 +83,10 @@ class States:
         self.wants_events = wants_events(agent)
         with blamed_on(agent):
             self._state = _map(lambda part: _owned(part, count), agent.initial_state(count))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._state = _map(lambda part: _owned(part, len(part)), self._state)  # it may be read-only
 
     def reset(self, rows: np.ndarray) -> None:
         with blamed_on(self.agent):

@@ -13,6 +13,29 @@ from gopoo_env.games.layout import Encoding
 MAX_ENVS = 2**20
 
 
+class DealsFromNpRandom:
+    """For a Gymnasium env. A generator assigned to `np_random` decides the next reset's deals.
+
+    Later games follow from those, as from a seed, so a wrapper's draws never shift them.
+    """
+
+    _generator_assigned = False
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random  # type: ignore[misc, no-any-return]
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random: np.random.Generator | None = generator
+        self._np_random_seed: int | None = -1  # Gymnasium's "unknown"
+        self._generator_assigned = True
+
+    def _generator_to_deal_from(self, dealt: bool) -> np.random.Generator | None:
+        fresh, self._generator_assigned = self._generator_assigned or not dealt, False
+        return self.np_random if fresh else None
+
+
 def checked_num_envs(num_envs: Any, name: str = "num_envs") -> int:
     return whole_number(name, num_envs, 1, MAX_ENVS)
 
@@ -36,6 +59,14 @@ def table_seeds(seed: Any, count: int) -> np.ndarray:
             raise ValueError(f"give one seed, or one for each of {count} tables, not {len(seed)}")
         return np.array([seed_or_entropy(each) for each in seed], np.uint64)
     return np.arange(count, dtype=np.uint64) + np.uint64(seed_or_entropy(seed))
+
+
+def writable(state: dict[str, Any]) -> dict[str, Any]:
+    """An unpickled object's attributes. Arrays that come through Ray are read-only."""
+    return {
+        name: value.copy() if isinstance(value, np.ndarray) and not value.flags.writeable else value
+        for name, value in state.items()
+    }
 
 
 def chosen_deal(options: Any) -> Any:

@@ -9,7 +9,10 @@ from gopoo_env.agents import AgentError, Bot, Policy, blamed_on, keeps_state, na
 from gopoo_env.agents.policy import sample
 from gopoo_env.agents.seating import started_copy
 from gopoo_env.agents.stateful import Events, StatefulPolicy, States
+from gopoo_env.engine.event_rows import IGNORED
 from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS
+from gopoo_env.envs.common import writable
+from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import Game, warn_of_forfeit
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
@@ -26,7 +29,7 @@ class SeatedTables:
     has a random stream and a memory of its own, so a game never depends on the tables beside it.
 
     `agents[0]` is the one under test and gets the observation that the options describe; the
-    rest always get the full one.
+    rest always get the full one. With `events`, the caller's seats can read theirs.
     """
 
     def __init__(
@@ -38,29 +41,31 @@ class SeatedTables:
         events: bool = False,
     ) -> None:
         self.setup = setup
-        self.agents = list(agents)
         self.tables = setup.new_tables(count)
         self.lineup = np.zeros((count, setup.num_players), np.int64)  # indices into `agents`
         self.rewards = np.zeros((count, setup.num_players))  # summed until the caller clears them
         self.habits = np.zeros((count, setup.num_players, len(setup.spec.habits)), np.int64)
         self.games: dict[int, Game] = {}  # by table, if kept: views and rendering need histories
+        self.copies: dict[tuple[int, int], Any] = {}  # of view readers, by table and seat
 
-        levels = [agent.level if type(agent) is Bot else OUTSIDE for agent in self.agents]
-        self._level_of = np.array(levels, np.int8)
+        self._caller_keeps_games, self._caller_reads_events = keep_games, events
+        # For each table's next deal: indices into `agents`, clockwise from the one under test.
+        self._next_lineup = np.tile(np.arange(setup.num_players, dtype=np.int64), (count, 1))
         self._levels = np.zeros((count, setup.num_players), np.int8)
-        self._asked = [n for n, a in enumerate(agents) if levels[n] == OUTSIDE and a is not CALLER]
-        self._states = {n: States(a, count) for n, a in enumerate(agents) if keeps_state(a)}
-        self._keep_events = events or any(states.wants_events for states in self._states.values())
-        self._keep_games = keep_games or any(map(reads_views, self.agents)) or self._keep_events
-        self._events_seen = np.zeros((count, setup.num_players), np.int64)
-        self._copies: dict[tuple[int, int], Any] = {}  # of view readers, by table and seat
         self._streams = np.zeros((count, SEATS), np.uint64)
         self._waiting = np.zeros((count, setup.num_players), bool)
-        self._log = np.zeros((count, LOG_LENGTH if self._keep_games else 0), np.int64)
         self._logged = np.zeros(count, np.int64)
+        self._events: EventLog | None = None
+        self._take_on(list(agents), _states_of(agents, count))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_states": {}, "_keep_events": False} | state)
+        vars(self).update(writable(state))
+        if "_copies" in state:  # release 0.1
+            self.copies = vars(self).pop("_copies")
+            self._caller_keeps_games, self._caller_reads_events = self._keep_games, False
+            self._next_lineup = np.indices(self.lineup.shape, np.int64)[1]
+            self._events = None
+            self._take_on(self.agents, {})
 
     @property
     def finished(self) -> np.ndarray:
@@ -78,23 +83,41 @@ class SeatedTables:
 
         A chosen `deal` needs `keep_games`.
         """
-        setup = self.setup
+        setup, which = self.setup, _indices(which)
         games = [setup.new_game(seed, deal) for seed in seeds.tolist()] if self._keep_games else []
         agent_seeds = seeds if agent_seeds is None else agent_seeds
         setup.spec.kernels.start_some(self.tables, which, seeds, self._streams, agent_seeds)
-        lineup = (np.arange(setup.num_players) - first_seats[:, None]) % setup.num_players
-        self.lineup[which] = lineup
+        places = (np.arange(setup.num_players) - first_seats[:, None]) % setup.num_players
+        self.lineup[which] = lineup = self._next_lineup[which[:, None], places]
         self._levels[which] = self._level_of[lineup]
         self.rewards[which] = 0
         self.habits[which] = 0
-        if self._keep_events:
-            self._events_seen[which] = 0
         for states in self._states.values():
             states.reset(which)
         for index, game in zip(which.tolist(), games, strict=False):
             self.games[index] = game
             self._follow_game(index)
             self._start_view_readers(index)
+        if self._events is not None:
+            self._events.start(self.tables, which, self._reads_events[lineup])
+
+    def swap_opponents(self, opponents: Sequence[Any], which: np.ndarray) -> None:
+        """These follow `agents[0]` at these tables from their next deals on."""
+        first_new = len(self.agents)
+        states = self._states | _states_of(opponents, len(self.tables), first_new)
+        agents = [*self.agents, *opponents]
+        self._next_lineup[which, 1:] = np.arange(first_new, len(agents))
+        # Agents that no table has, or will have, are let go.
+        needed = np.union1d(self.lineup, self._next_lineup)
+        self.lineup = np.searchsorted(needed, self.lineup)
+        self._next_lineup = np.searchsorted(needed, self._next_lineup)
+        kept = {new: states[old] for new, old in enumerate(needed.tolist()) if old in states}
+        self._take_on([agents[old] for old in needed], kept)
+
+    def keep_games(self) -> None:
+        """From each table's next deal on."""
+        self._caller_keeps_games = True
+        self._take_on(self.agents, self._states)
 
     def choose(self, which: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> None:
         """Takes checked actions for seats that are waiting."""
@@ -105,20 +128,23 @@ class SeatedTables:
         return self.tables["legal"][which, seats - self.tables["mover"][which]]
 
     def events(self, which: np.ndarray, seats: np.ndarray) -> Events:
-        """What these seats have seen since this was last asked for them. Needs `events=True`."""
-        places = zip(which.tolist(), seats.tolist(), strict=True)
-        news = [self.games[i].view(s).events[self._events_seen[i, s] :] for i, s in places]
-        counts = np.array([len(rows) for rows in news], np.int64)
-        self._events_seen[which, seats] += counts
-        return np.concatenate(news), counts
+        """What these seats have seen since this was last asked for them, or since the deal."""
+        if self._events is None:
+            raise RuntimeError("these tables keep no events: make them with events=True")
+        rows, counts = self._events.take(which, seats)
+        if self.games:  # only the game knows the cards of a chosen later round
+            for index, seat, count, end in zip(which, seats, counts, counts.cumsum(), strict=True):
+                if count and index in self.games and self.games[index].has_chosen_deals:
+                    rows[end - count : end] = self.games[index].view(seat).events[-count:]
+        return rows, counts
 
     def run(self) -> None:
         """Plays until every table has finished or waits for the caller alone."""
         setup, busy = self.setup, True
         while busy:
-            setup.spec.kernels.run_bots(
-                *(self.tables, self._levels, setup.deck_counts, self._streams, self._waiting),
-                *(self.rewards, self.habits, self._log, self._logged),
+            setup.run_bots(
+                *(self.tables, self._levels, self._streams, self._waiting),
+                *(self.rewards, self.habits, self._log, self._logged, self._events),
             )
             busy = self._keep_games and self._update_games()
             for number in self._asked:
@@ -127,6 +153,27 @@ class SeatedTables:
                     self._ask(number, *np.divmod(pairs, setup.num_players))
                     self._waiting.flat[pairs] = False
                     busy = True
+
+    def _take_on(self, agents: list[Any], states: dict[int, States]) -> None:
+        """Keeps what these agents need, and no more. Games in progress go on as they are."""
+        self.agents, self._states = agents, states
+        levels = [agent.level if type(agent) is Bot else OUTSIDE for agent in agents]
+        self._level_of = np.array(levels, np.int8)
+        self._asked = [n for n, a in enumerate(agents) if levels[n] == OUTSIDE and a is not CALLER]
+
+        self._keep_games = self._caller_keeps_games or any(map(reads_views, agents))
+        self._log = np.zeros((len(self.tables), LOG_LENGTH if self._keep_games else 0), np.int64)
+        if not self._keep_games:
+            self.games.clear()
+            self.copies.clear()
+
+        self._reads_events = np.array([a is CALLER and self._caller_reads_events for a in agents])
+        self._reads_events[list(states)] = [each.wants_events for each in states.values()]
+        if not self._reads_events.any():
+            self._events = None
+        elif self._events is None:
+            self._events = EventLog(self.setup, len(self.tables))
+            self._events.counts[:] = IGNORED
 
     def _seats_asked_with(self, number: int) -> np.ndarray:
         agent = self.agents[number]
@@ -138,17 +185,20 @@ class SeatedTables:
         """Replays the logs on the kept games. True if a table stopped only as its log was full."""
         full = False
         for index in self._logged.nonzero()[0].tolist():
-            game, moves = self.games[index], self._log[index, : self._logged[index]].tolist()
+            moves = self._log[index, : self._logged[index]].tolist()
+            full |= len(moves) == LOG_LENGTH
+            if (game := self.games.get(index)) is None:  # dealt before games were kept
+                continue
             for move in moves:
-                game._apply(move)
-            if game._origin.decks:  # only the game knows the chosen deals of later rounds
+                game.play_move(move)
+            if game.has_chosen_deals:  # only the game knows those of later rounds
                 self._follow_game(index)
                 self._waiting[index] = False
-            full |= len(moves) == LOG_LENGTH or bool(game._origin.decks)
+                full = True
         return full
 
     def _follow_game(self, index: int) -> None:
-        self.tables[index : index + 1].view(np.uint8)[:] = self.games[index]._bytes
+        self.tables[index : index + 1].view(np.uint8)[:] = self.games[index].record().view(np.uint8)
 
     def _start_view_readers(self, index: int) -> None:
         for seat, number in enumerate(self.lineup[index].tolist()):
@@ -156,7 +206,7 @@ class SeatedTables:
             if reads_views(agent):
                 setup = self.setup.fully_observed() if number else self.setup
                 stream = self._streams[index, seat]
-                self._copies[index, seat] = started_copy(agent, setup, seat, stream)
+                self.copies[index, seat] = started_copy(agent, setup, seat, stream)
 
     def _ask(self, number: int, which: np.ndarray, seats: np.ndarray) -> None:
         agent, setup = self.agents[number], self.setup
@@ -194,7 +244,7 @@ class SeatedTables:
 
     def _choose_from_views(self, agent: Any, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
         places = list(zip(which.tolist(), seats.tolist(), strict=True))
-        copies = [self._copies[place] for place in places]
+        copies = [self.copies[place] for place in places]
         views = [self._view(*place) for place in places]
         with blamed_on(agent):
             if _chooses_many(agent):
@@ -208,6 +258,15 @@ class SeatedTables:
     def _view(self, index: int, seat: int) -> View:
         view = self.games[index].view(seat)
         return view.fully_observed() if self.lineup[index, seat] else view
+
+
+def _states_of(agents: Sequence[Any], count: int, first: int = 0) -> dict[int, States]:
+    return {n: States(agent, count) for n, agent in enumerate(agents, first) if keeps_state(agent)}
+
+
+def _indices(values: np.ndarray) -> np.ndarray:
+    """As the kernels take them: NumPy 1's default integer has 32 bits on Windows."""
+    return np.asarray(values, np.int64)
 
 
 def _chooses_many(agent: Any) -> bool:

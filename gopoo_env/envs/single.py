@@ -5,23 +5,30 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from gopoo_env._checks import MAX_SEED, seed_or_entropy
-from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
+from gopoo_env._checks import brief, seed_or_entropy
+from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, game_over, not_reset
 from gopoo_env.envs.learner import LearnerTables
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games.game import Game
+from gopoo_env.games.setup import Setup
 
 
-class SingleEnv(gymnasium.Env):
-    """It takes `opponents`, `seat`, `render_mode`, `render_view` and the game's options."""
+class SingleEnv(DealsFromNpRandom, gymnasium.Env):
+    """It takes `opponents`, `seat`, `events`, the rendering arguments and the game's options."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, game: str, **options: Any) -> None:
+    def __init__(self, game: str, *, frameskip: int = 1, **options: Any) -> None:
+        if frameskip != 1:  # TorchRL always passes it
+            raise ValueError(f"frameskip must be 1, not {brief(frameskip)}: moves cannot repeat")
         self._learner = learner = LearnerTables(game, 1, True, **options)
         self.render_mode = learner.renderer.mode
-        self.observation_space = vector_space(learner.setup.observed)
+        self.observation_space = learner.observation_space
         self.action_space = gymnasium.spaces.Discrete(learner.setup.num_actions)
+
+    @property
+    def setup(self) -> Setup:
+        return self._learner.setup
 
     @property
     def game(self) -> Game:
@@ -37,23 +44,20 @@ class SingleEnv(gymnasium.Env):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         learner, deal = self._learner, chosen_deal(options)
         if deal is not None:
             learner.setup.spec.read_deal(deal, learner.setup.options)  # refuse before any change
-        seeds = None
         if seed is not None:
             seed = seed_or_entropy(seed)
             super().reset(seed=seed)
-            seeds = np.array([seed], np.uint64)
-        elif not learner.dealt:
-            seeds = self.np_random.integers(MAX_SEED, size=1, dtype=np.uint64)
+        seeds = learner.seeds_for(seed, self._generator_to_deal_from(learner.dealt))
         learner.deal(learner.everyone, seeds, deal)
         return self._look()
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
-        if game.done:
+        if self._learner.finished[0]:
             raise game_over()
         actions = np.array([game.spec.checked_action(action)])
         rewards, terminated, truncated = self._learner.step(actions)
@@ -64,16 +68,21 @@ class SingleEnv(gymnasium.Env):
         """The learner's legal actions, where sb3-contrib looks for them."""
         return self.game.observe(self.seat)[1]
 
+    def swap_opponents(self, opponents: Any) -> None:
+        """They play from the next deal on."""
+        self._learner.swap_opponents(opponents)
+
     def render(self) -> Any:
         return self._learner.render(0)
 
     def close(self) -> None:
         self._learner.renderer.close()
 
-    def _look(self) -> tuple[np.ndarray, dict[str, Any]]:
+    def _look(self) -> tuple[Any, dict[str, Any]]:
         game, seat = self.game, self.seat
         observation, mask = game.observe(seat)
         forfeited = game.done and seat in game.result().offenders
         if self.render_mode == "human":
             self.render()
-        return observation, {"action_mask": mask, "illegal_action": int(forfeited), "seat": seat}
+        info = {"action_mask": mask, "illegal_action": int(forfeited), "seat": seat}
+        return self._learner.with_events(observation, 0), info

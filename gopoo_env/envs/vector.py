@@ -7,16 +7,24 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gopoo_env._checks import brief
-from gopoo_env.envs.common import chosen_deal, table_seeds, vector_space
-from gopoo_env.envs.learner import LearnerTables
+from gopoo_env._checks import brief, seed_or_entropy
+from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, not_reset, table_seeds
+from gopoo_env.envs.learner import LearnerTables, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from gopoo_env.games.setup import Setup
 
-AUTORESET_MODES = (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP)
+COMMON_ATTRIBUTES = (
+    "setup",
+    "spec",
+    "metadata",
+    "render_mode",
+    "observation_space",
+    "action_space",
+)
 Info = dict[str, Any]
 
 
-class NativeVectorEnv(VectorEnv):
+class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
     """Plays the same games as a `SyncVectorEnv` of the single env, in compiled code."""
 
     metadata = {  # noqa: RUF012
@@ -30,36 +38,52 @@ class NativeVectorEnv(VectorEnv):
         game: str,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        *,
+        disable_env_checker: bool | None = None,  # gymnasium.make's; there is no checker to disable
         **options: Any,
     ) -> None:
-        modes = [mode for mode in AUTORESET_MODES if autoreset_mode in (mode, mode.value)]
+        modes = [mode for mode in AutoresetMode if autoreset_mode in (mode, mode.value)]
         if not modes:
             raise ValueError(
-                f"autoreset_mode must be 'NextStep' or 'SameStep', not {brief(autoreset_mode)}"
+                "autoreset_mode must be 'NextStep', 'SameStep' or 'Disabled', "
+                f"not {brief(autoreset_mode)}"
             )
         self.autoreset_mode = modes[0]
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._learner = learner = LearnerTables(game, num_envs, **options)
         self.num_envs = learner.count
         self.render_mode = learner.renderer.mode
-        self.single_observation_space = vector_space(learner.setup.observed)
+        self.single_observation_space = learner.observation_space
         self.single_action_space = Discrete(learner.setup.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[np.ndarray, Info]:
-        learner = self._learner
-        if chosen_deal(options) is not None or "reset_mask" in (options or ()):
-            raise ValueError("a chosen deal or a reset_mask needs vectorization_mode='sync'")
-        fresh = seed is not None or not learner.dealt
-        learner.deal(learner.everyone, table_seeds(seed, self.num_envs) if fresh else None)
+    @property
+    def setup(self) -> Setup:
+        return self._learner.setup
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
+        """`options` may hold a `deal`, and a `reset_mask` of the tables to reset."""
+        learner, deal = self._learner, chosen_deal(options)
+        chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
+        table_seeds(seed, self.num_envs)  # refuse before any change
+        if deal is not None:
+            learner.setup.spec.read_deal(deal, learner.setup.options)
+        if seed is not None and not np.ndim(seed):
+            super().reset(seed=seed_or_entropy(seed))
+        seeds = learner.seeds_for(seed, self._generator_to_deal_from(learner.dealt))
+        learner.deal(np.flatnonzero(chosen), seeds[chosen], deal)
         if self.render_mode == "human":
             self.render()
-        return self._look()
+        return self._look(chosen)
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, Info]:
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         learner = self._learner
-        due = np.flatnonzero(learner.seated.finished)  # under NextStep, those that ended last time
+        due = np.flatnonzero(learner.finished)  # those that ended last time, and were not reset
+        if len(due) and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise RuntimeError(
+                f"the game at table {due[0]} is over: call reset(options={{'reset_mask': ...}})"
+            )
         rewards, terminated, truncated = learner.step(actions)
         terminated[due] = truncated[due] = False
         endings = {}
@@ -76,13 +100,52 @@ class NativeVectorEnv(VectorEnv):
     def action_masks(self) -> np.ndarray:
         return self._learner.observe()[1]
 
+    def swap_opponents(self, opponents: Any) -> None:
+        """They play from each table's next deal on."""
+        self._learner.swap_opponents(opponents)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """What a `SyncVectorEnv` would get from each table's method or attribute."""
+        if name in ("action_masks", "render"):
+            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "swap_opponents":
+            self.swap_opponents(*args, **kwargs)
+            return (None,) * self.num_envs
+        if name == "seat":
+            return tuple(self._learner.seats.tolist())
+        if name not in COMMON_ATTRIBUTES:
+            raise AttributeError(
+                f"the tables have action_masks, render, swap_opponents, seat and "
+                f"{', '.join(COMMON_ATTRIBUTES)}; {brief(name)} needs vectorization_mode='sync'"
+            )
+        return (getattr(self, f"single_{name}" if "space" in name else name),) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        raise AttributeError(f"cannot set {brief(name)}: pass options to make_vec instead")
+
     def render(self) -> tuple[Any, ...]:
         return tuple(map(self._learner.render, range(self.num_envs)))
 
     def close_extras(self, **kwargs: Any) -> None:
         self._learner.renderer.close()
 
-    def _look(self) -> tuple[np.ndarray, Info]:
+    def _checked_reset_mask(self, mask: Any) -> np.ndarray:
+        if mask is None:
+            return np.ones(self.num_envs, bool)
+        chosen = np.asarray(mask)
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,) or not chosen.any():
+            raise ValueError(
+                f"a reset_mask is {self.num_envs} bools, some of them True, not {brief(mask)}"
+            )
+        if not (self._learner.dealt or chosen.all()):
+            raise not_reset()
+        return chosen
+
+    def _look(self, chosen: np.ndarray | bool = True) -> tuple[Any, Info]:
+        """The info is flagged as holding for the `chosen` tables."""
         learner = self._learner
         observations, masks = learner.observe()
         info = {
@@ -90,16 +153,17 @@ class NativeVectorEnv(VectorEnv):
             "illegal_action": learner.seat_flag("offenders"),
             "seat": learner.seats.copy(),
         }
-        return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+        return observations, info | {f"_{key}": np.full(self.num_envs, chosen) for key in info}
 
     def _endings(self, finished: np.ndarray) -> Info:
-        observations, info = self._look()
+        observations, info = self._look(finished)
+        rows = one_by_one(observations)
         final = np.full(self.num_envs, None, object)
         for index in np.flatnonzero(finished):
-            final[index] = observations[index]
+            final[index] = rows[index]
         return {
             "final_obs": final,
             "_final_obs": finished,
-            "final_info": info | {key: finished.copy() for key in info if key.startswith("_")},
+            "final_info": info,
             "_final_info": finished.copy(),
         }

@@ -168,8 +168,8 @@ def test_a_chosen_deal_is_played_in_every_round_and_lasts_one_game(game, api):
 @every_game
 def test_reset_options_that_an_api_cannot_honour_are_refused(game):
     deal = MODULES[game].Game(seed=0).transcript().deal
-    with pytest.raises(ValueError, match="vectorization_mode='sync'"):
-        gymnasium.make_vec(IDS[game], 2).reset(options={"deal": deal})
+    with pytest.raises(ValueError, match="a reset_mask is"):
+        gymnasium.make_vec(IDS[game], 2).reset(options={"deal": deal, "reset_mask": [1]})
     with pytest.raises(TypeError, match="reset options are a dict"):
         MODULES[game].env().reset(options=deal)
 
