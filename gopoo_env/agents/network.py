@@ -1,35 +1,55 @@
 """Trained networks, run with NumPy."""
 
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
 
+from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.policy import Policy
-from gopoo_env.agents.weights import Weights, layout_of
-from gopoo_env.games.features import FRAME_VERSION, framed
+from gopoo_env.agents.weights import FRAMED, NORMALIZED, PLAIN, Weights, layout_of
+from gopoo_env.games.event_features import slot_order
+from gopoo_env.games.features import framed
 from gopoo_env.games.setup import Setup
 
-FRAMED, PLAIN = f"frame-{FRAME_VERSION}", "observation"
 ACTIVATIONS: dict[str, Any] = {"relu": lambda x: np.maximum(x, 0, out=x), "tanh": np.tanh}
+INPUTS = (PLAIN, NORMALIZED, FRAMED)
 ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
+FEW_ROWS = 4  # BLAS gives these no threads anyway
 
 Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Network(Policy):
-    """A multilayer perceptron: a trunk, then a policy head and a value head."""
+    """A multilayer perceptron: a trunk, then a policy head and a value head.
 
-    def __init__(self, name: str, weights: Weights, setup: Setup, seed: int | None = None) -> None:
+    Inside a `Recurrent`, its trunk also reads a memory of `memory_width` for each slot.
+    """
+
+    memory_width = 0
+
+    def __init__(
+        self,
+        name: str,
+        weights: Weights,
+        setup: Setup,
+        seed: int | None = None,
+        memory_width: int = 0,
+    ) -> None:
         super().__init__(name, setup, seed)
         self.weights = weights
+        self.memory_width = memory_width
         try:
-            self._reads = _encoding_size(weights, setup)
-            self._trunk, self._policy, self._value = (
-                _layers(weights, part) for part in ("trunk", "policy", "value")
-            )
-            self._try_out()
+            self._reads = encoding_size(weights, setup)
+            _check_numbers(weights)
+            self._build()
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise ValueError(f"cannot use {name}: {error}") from None
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it reads the fields that `memory=False` leaves out."""
+        return self._reads == self.setup.full.size
 
     def under(self, setup: Setup) -> Self:
         twin = type(self)(self.name, self.weights, setup)
@@ -43,41 +63,63 @@ class Network(Policy):
             return np.asarray(observation, np.float32)
         return super().checked(observation)
 
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        chances = masks.astype(np.float64)
+    def chances(
+        self, vectors: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
+    ) -> np.ndarray:
+        probabilities = masks.astype(np.float64)
         choosing = np.flatnonzero(masks.sum(axis=1) > 1)  # the rest have only one move
-        logits = self.judge(vectors[choosing])[0] / self.weights.temperature
-        logits = np.where(masks[choosing], logits, -np.inf)
+        logits, _ = self.judge(vectors[choosing], None if memory is None else memory[choosing])
+        logits = np.where(masks[choosing], logits / self.weights.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-        chances[choosing] = odds / odds.sum(axis=1, keepdims=True)
+        probabilities[choosing] = odds / odds.sum(axis=1, keepdims=True)
         if impatience := self.weights.impatience:
             rows, action = self.setup.spec.features.stalemates(self.setup, vectors)
             rows &= masks[:, action] == 1
-            chances[rows] *= 1 - impatience
-            chances[rows, action] += impatience
-        return chances
+            probabilities[rows] *= 1 - impatience
+            probabilities[rows, action] += impatience
+        return probabilities
 
     def value(self, observation: Any) -> Any:
-        """For a seat that is to move: its chance of winning, or an SB3 agent's expected return."""
-        vectors = self.checked(observation)
-        values = self.judge(vectors.reshape(-1, vectors.shape[-1]))[1]
-        return float(values[0]) if vectors.ndim == 1 else values.reshape(vectors.shape[:-1])
+        """For a seat that is to move: its chance of winning, or else its expected return."""
+        observations = self.checked(observation)
+        values = self.judge(observations.reshape(-1, observations.shape[-1]))[1]
+        return (
+            float(values[0]) if observations.ndim == 1 else values.reshape(observations.shape[:-1])
+        )
 
-    def judge(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def judge(
+        self, vectors: np.ndarray, memory: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """(N, A) logits and (N,) values of checked observations."""
         logits = np.empty((len(vectors), self.setup.num_actions), np.float32)
         values = np.empty(len(vectors), np.float32)
-        for first in range(0, len(vectors), ROWS_AT_ONCE):
-            at = slice(first, first + ROWS_AT_ONCE)
-            if self.weights.inputs == FRAMED:
-                inputs, actions, _ = framed(self.setup, self.setup.full, vectors[at])
-                outputs, values[at] = self._forward(inputs)
+        with one_blas_thread() if len(vectors) > FEW_ROWS else nullcontext():
+            for first in range(0, len(vectors), ROWS_AT_ONCE):
+                at = slice(first, first + ROWS_AT_ONCE)
+                inputs, actions = self.inputs_of(vectors[at])
+                if memory is not None:
+                    order = slot_order(self.setup, actions)[..., None]
+                    turned = np.take_along_axis(memory[at], order, axis=1)
+                    inputs = np.concatenate([inputs, turned.reshape(len(inputs), -1)], axis=1)
+                outputs, values[at] = self.forward(inputs)
                 np.put_along_axis(logits[at], actions, outputs, axis=1)
-            else:
-                logits[at], values[at] = self._forward(vectors[at, : self._reads])
-        return logits, (1 + np.tanh(values / 2)) / 2 if self.weights.value == "win" else values
+        return logits, sigmoid(values) if self.weights.value == "win" else values
 
-    def _forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What the first layer reads, and the game's action behind each output."""
+        setup, weights, inputs = self.setup, self.weights, observations[:, : self._reads]
+        if weights.inputs == FRAMED:
+            padded = inputs
+            if not self.remembers:
+                padded = np.pad(inputs, [(0, 0), (0, setup.full.size - self._reads)])
+            return framed(setup, setup.full, padded, self.remembers)[:2]
+        if weights.inputs == NORMALIZED:
+            mean, std, clip = (weights.tensors[f"normalizer.{n}"] for n in ("mean", "std", "clip"))
+            inputs = np.clip((inputs - mean) / std, -clip, clip).astype(np.float32)
+        return inputs, np.tile(np.arange(setup.num_actions), (len(inputs), 1))
+
+    def forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The two heads' raw outputs."""
         activate = ACTIVATIONS[self.weights.activation]
 
         def through(layers: Layers, x: np.ndarray, last_is_linear: bool) -> np.ndarray:
@@ -90,29 +132,36 @@ class Network(Policy):
         shared = through(self._trunk, inputs, False)
         return through(self._policy, shared, True), through(self._value, shared, True)[:, 0]
 
-    def _try_out(self) -> None:
-        weights = self.weights
-        if weights.activation not in ACTIVATIONS or weights.inputs not in (FRAMED, PLAIN):
-            raise ValueError(
-                f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
-                f"has {' and '.join(ACTIVATIONS)} on {PLAIN} and {FRAMED}"
-            )
-        if not all(np.isfinite(tensor).all() for tensor in weights.tensors.values()):
-            raise ValueError("its weights hold NaN or infinity")
-        if not weights.temperature > 0:
-            raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
-        if not 0 <= weights.impatience <= 1:
-            raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
-        if (
-            not self._value
-            or not self._policy
-            or len(self._policy[-1][1]) != self.setup.num_actions
-        ):
-            raise ValueError(f"it needs a value head, and {self.setup.num_actions} policy outputs")
+    def _build(self) -> None:
+        setup = self.setup
+        self._trunk, self._policy, self._value = (
+            _layers(self.weights, part) for part in ("trunk", "policy", "value")
+        )
+        if not self._value or not self._policy or len(self._policy[-1][1]) != setup.num_actions:
+            raise ValueError(f"it needs a value head, and {setup.num_actions} policy outputs")
+        blank = np.zeros((1, setup.spec.features.SLOTS.number, self.memory_width), np.float32)
         try:
-            self.judge(np.zeros((1, self.setup.full.size), np.float32))
+            self.judge(np.zeros((1, setup.full.size), np.float32), blank if blank.size else None)
         except ValueError:
             raise ValueError("its layers do not fit the observation, or each other") from None
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _check_numbers(weights: Weights) -> None:
+    if weights.activation not in ACTIVATIONS or weights.inputs not in INPUTS:
+        raise ValueError(
+            f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
+            f"has {' and '.join(ACTIVATIONS)} on {', '.join(INPUTS)}"
+        )
+    if not all(np.isfinite(tensor).all() for tensor in weights.tensors.values()):
+        raise ValueError("its weights hold NaN or infinity")
+    if not weights.temperature > 0:
+        raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
+    if not 0 <= weights.impatience <= 1:
+        raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
 
 
 def _layers(weights: Weights, part: str) -> Layers:
@@ -123,7 +172,7 @@ def _layers(weights: Weights, part: str) -> Layers:
     return layers
 
 
-def _encoding_size(weights: Weights, setup: Setup) -> int:
+def encoding_size(weights: Weights, setup: Setup) -> int:
     """How much of the observation it reads, provided that this means what it meant in training."""
     spec = setup.spec
     if (weights.game, weights.version) != (spec.name, spec.version):
@@ -136,7 +185,7 @@ def _encoding_size(weights: Weights, setup: Setup) -> int:
 
     def misreads(other: Setup) -> bool:
         # A frame is made from whole numbers, so it does not mind how the vector was scaled.
-        rescaled = weights.inputs == PLAIN and trained.full.field_limits != other.full.field_limits
+        rescaled = weights.inputs != FRAMED and trained.full.field_limits != other.full.field_limits
         return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
 
     if misreads(setup):
@@ -147,4 +196,4 @@ def _encoding_size(weights: Weights, setup: Setup) -> int:
             if misreads(set_up(**weights.options | {name: given[name], "num_players": 2}))
         ]
         raise ValueError(f"its observations differ: it was trained with {', '.join(causes)}")
-    return setup.full.size if weights.inputs == FRAMED else trained.observed.size
+    return trained.observed.size

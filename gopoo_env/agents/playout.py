@@ -13,4 +13,4 @@ def play_on(setup: Setup, tables: np.ndarray, levels: np.ndarray, streams: np.nd
     habits = np.zeros((*levels.shape, len(setup.spec.habits)), np.int64)
     no_log = np.zeros((len(tables), 0), np.int64), np.zeros(len(tables), np.int64)
     unread = np.zeros(levels.shape, bool), np.zeros(levels.shape), habits, *no_log
-    setup.spec.kernels.run_bots(tables, levels, setup.deck_counts, streams, *unread)
+    setup.run_bots(tables, levels, streams, *unread)

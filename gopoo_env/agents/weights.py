@@ -10,9 +10,12 @@ import safetensors
 import safetensors.numpy
 
 from gopoo_env._files import PathLike, read_limited, write_atomically
+from gopoo_env.games.features import FRAME_VERSION
 from gopoo_env.games.setup import Setup
 
-WEIGHTS_FORMAT = 1
+WEIGHTS_FORMAT = 2
+MLP, GRU = "mlp", "gru"
+FRAMED, PLAIN, NORMALIZED = f"frame-{FRAME_VERSION}", "observation", "normalized"
 MAX_FILE_BYTES = 256 * 2**20
 METADATA_KEY = "gopoo_env"
 
@@ -28,11 +31,14 @@ class Weights:
     version: int
     options: dict[str, Any]  # those that it was trained under
     layout: list[list[Any]]  # each observed field's name, shape and limit
-    inputs: str  # "observation", or "frame-1" for the game's own features
+    inputs: str  # PLAIN, NORMALIZED, or FRAMED for the game's own features
     activation: str  # "relu" or "tanh"
     value: str  # "win" for the logit of the chance of winning, "return" for the expected return
     temperature: float = 1.0
     impatience: float = 0.0  # the share of its probability that goes to breaking a stalemate
+    # Format 2 has these too.
+    network: str = MLP  # GRU, or the "module:Class" of a user's own
+    hidden: list[int] = field(default_factory=list)  # what a user's class was built with
 
     @staticmethod
     def purpose(setup: Setup) -> dict[str, Any]:
@@ -45,8 +51,24 @@ class Weights:
         }
 
     def save(self, path: PathLike) -> None:
+        """In format 1 wherever that says it all, so that older releases can read the file."""
         about = {name: value for name, value in vars(self).items() if name != "tensors"}
-        save_tensors(path, self.tensors, {"format": WEIGHTS_FORMAT} | about)
+        frames_less = self.inputs == FRAMED and self.options.get("memory") is False
+        if self.network == MLP and not frames_less:
+            about = {name: about[name] for name in about if name not in ("network", "hidden")}
+        version = WEIGHTS_FORMAT if "network" in about else 1
+        save_tensors(path, self.tensors, {"format": version} | about)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Of the hidden layers."""
+        if self.network not in (MLP, GRU):
+            return tuple(self.hidden)
+        biases = (self.tensors.get(f"trunk.{number}.bias") for number in range(len(self.tensors)))
+        return tuple(len(bias) for bias in biases if bias is not None)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"hidden": []} | state)
 
     @classmethod
     def load(cls, path: PathLike) -> "Weights":
@@ -84,10 +106,10 @@ def load_tensors(
         raise ValueError(f"the {what} {path} is damaged, or is no .safetensors: {error}") from None
     if about is None:
         raise ValueError(f"the {what} {path} was not written by gopoo-env: it names no game")
-    if about.get("format") != known_format:
+    if about.get("format") not in range(1, known_format + 1):
         raise ValueError(
-            f"the {what} {path} has format {about.get('format')}, and this release reads format "
-            f"{known_format}: upgrade gopoo-env"
+            f"the {what} {path} has format {about.get('format')}, and this release reads formats "
+            f"up to {known_format}: upgrade gopoo-env"
         )
     if about.pop("sha256", None) != _checksum(tensors, about):
         raise ValueError(f"the {what} {path} is damaged: its checksum does not match")

@@ -21,15 +21,20 @@ class Frame(NamedTuple):
 
     inputs: np.ndarray  # (N, F) float32, from the observation alone
     actions: np.ndarray  # (N, A): the game's action behind each of the network's outputs
-    secrets: np.ndarray | None  # (N, S) for a critic, if the fields were those of the state
+    privileged: np.ndarray | None  # (N, S) for a critic, if the fields were those of the state
 
 
-def framed(setup: Setup, encoding: Encoding, vectors: np.ndarray) -> Frame:
-    """The frame of (N, D) full observations, or of states."""
-    counts = np.ascontiguousarray(vectors.T, like=vectors)
+def framed(
+    setup: Setup, encoding: Encoding, observations: np.ndarray, remembers: bool = True
+) -> Frame:
+    """The frame of (N, D) observations, or of states. Unless it `remembers`, it reads only what
+    `memory=False` shows."""
+    counts = np.ascontiguousarray(observations.T, like=observations)
     counts = np.rint(counts * np.asarray(encoding.limits, like=counts)[:, None])
     layout = encoding.layout
     fields = {f.name: counts[layout.slices[f.name]].reshape(*f.shape, -1) for f in layout.fields}
+    if not remembers:
+        fields = setup.spec.features.without_memory(fields)
     return setup.spec.features.frame(fields, setup.deck_counts)
 
 

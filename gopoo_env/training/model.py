@@ -26,13 +26,13 @@ class Model(nn.Module):
         self.settings = settings
         self.setup = setup = settings.setup()
         example = framed(setup, setup.state, np.zeros((1, setup.state.size), np.float32))
-        assert example.secrets is not None
+        assert example.privileged is not None
         widths = [example.inputs.shape[1], *settings.hidden]
         self.trunk = nn.ModuleList(_layer(*pair, 2**0.5) for pair in itertools.pairwise(widths))
         self.policy = nn.ModuleList([_layer(widths[-1], setup.num_actions, 0.01)])
         self.value = nn.ModuleList([_layer(widths[-1], 1, 0.1)])
         self.critic_sight = _layer(widths[-1], CRITIC_WIDTH, 1.0)
-        self.critic_secrets = _layer(example.secrets.shape[1], CRITIC_WIDTH, 1.0)
+        self.critic_secrets = _layer(example.privileged.shape[1], CRITIC_WIDTH, 1.0)
         self.critic = _layer(CRITIC_WIDTH, 1, 0.01)
 
     def forward(

@@ -115,7 +115,7 @@ class Collector:
         device = next(model.parameters()).device
         inputs, secrets, legal, lots = (
             as_tensor(array, device)
-            for array in (frame.inputs, frame.secrets, turned_masks, fractions)
+            for array in (frame.inputs, frame.privileged, turned_masks, fractions)
         )
         log_chances, _, informed = model(inputs, legal, secrets)
         totals = log_chances.softmax(dim=1).cumsum(dim=1)

@@ -103,7 +103,7 @@ def path(tmp_path):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
         (lambda data: data.replace(b"relu", b"tanh"), "checksum"),
-        (lambda data: data.replace(b'format\\": 1', b'format\\": 2'), "format 2.*upgrade"),
+        (lambda data: data.replace(b'format\\": 1', b'format\\": 9'), "format 9.*upgrade"),
         (lambda data: safetensors.numpy.save({"x": np.zeros(1)}), "not written by gopoo-env"),
     ],
 )

@@ -2,17 +2,39 @@
 
 import numpy as np
 
+from gopoo_env.games.event_features import Channel, Slots
 from gopoo_env.games.features import Fields, Frame, reordered, rows
+from gopoo_env.games.gopoo import compiled_features
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
 
 LAST_CARDS = 6
+COMPILED = compiled_features
+SLOTS = Slots(
+    number=CATEGORIES,
+    column="topic",
+    channels=(
+        *map(Channel, ("ask", "refuse", "give", "attack", "draw")),
+        Channel("give", "target"),
+        Channel("story", weight=1 / CATEGORIES),  # it has a row for each card
+    ),
+    fields=("held", "holds", "asked_category"),
+    first_action=ASK,
+)
 
 
-def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
+def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
     """Where a table could stall, and the way out: near the end, all may prefer another to draw."""
-    return np.rint(vectors[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
+    return np.rint(observations[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
+
+
+def without_memory(seen: Fields) -> Fields:
+    """The memory's fields as they would be for someone who had just come to the table."""
+    sizes, no_pairs = seen["hand_sizes"], 0 * seen["asked"]
+    bounds = {"at_least": no_pairs, "at_most": no_pairs + sizes[:, None], "recent_asks": no_pairs}
+    tallies = dict.fromkeys(("asks", "gifts", "attacks"), 0 * sizes)
+    return seen | bounds | tallies | {"fresh_cards": sizes}
 
 
 def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
@@ -78,10 +100,12 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
     for first in range(ASK, GIVE, CATEGORIES):
         actions[:, first : first + CATEGORIES] = first + order
-    return Frame(inputs, actions, _secrets(seen, order, points) if "other_hands" in seen else None)
+    return Frame(
+        inputs, actions, _privileged(seen, order, points) if "other_hands" in seen else None
+    )
 
 
-def _secrets(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _privileged(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
     """What the others really hold."""
     hands = seen["other_hands"]
     held = np.minimum(hands.sum(2), 2)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gopoo_env.games.event_features import Channel, Slots
 from gopoo_env.games.features import Fields, Frame, reordered, rows
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS, WAIT
 from gopoo_env.games.poopyhead.lookahead import look_ahead
@@ -26,10 +27,19 @@ ORDERS = np.array(_orders(False) + _orders(True))
 FOLLOWS = np.array([[kind in followers(top) for kind in range(KINDS)] for top in range(KINDS)])
 WASH_BLUE = KINDS - 1  # stands in for the empty pile, which puts the orange toilet first
 
+COMPILED = None  # it learns by fitting, where the features are a small part of the work
+SLOTS = Slots(
+    number=KINDS,
+    column="card",
+    channels=tuple(map(Channel, ("play", "call", "quiet", "round"))),
+    fields=("hand", "played", "top"),
+    first_action=PLAY,
+)
 
-def stalemates(setup: Setup, vectors: np.ndarray) -> tuple[np.ndarray, int]:
+
+def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
     """There are none: the rules end every round."""
-    return np.zeros(len(vectors), bool), WAIT
+    return np.zeros(len(observations), bool), WAIT
 
 
 def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:

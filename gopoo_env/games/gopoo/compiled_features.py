@@ -1,0 +1,238 @@
+"""The twin of `features.frame` that the trainer runs: compiled, and straight from the tables.
+
+It leaves out the inputs that are always zero with `seats` players or fewer, which at two seats is
+nearly half of them. A test holds it to `features.frame`, which explains each input.
+"""
+
+import numpy as np
+
+from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.kernels import Bools2, Bytes2, Floats2, Int, Ints1, Shorts1, Tables
+from gopoo_env.engine.record import SEATS, seat_after
+from gopoo_env.engine.referee import legal_for
+from gopoo_env.games.gopoo import observation as at
+from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, VALUES
+from gopoo_env.games.gopoo.observation import observe
+
+ACTIONS, OBSERVED = len(ACTION_NAMES), at.FULL.size
+OTHERS = SEATS - 1
+
+# The inputs in order, as runs: (length, the seat of its first entry, or None if it is not by seat).
+_BY_CATEGORY = [(6, None), (3, 1), (4, 0), (3, 1), (4, 0), (3, 1), (3, 1)]
+_OVERALL = [(21, None), (2, 2), (3, 1), *[(4, 0)] * 6, (3, 1), (3, 1), (4, 0)]
+_OVERALL += [*[(3, 1)] * 4, (4, 0), (3, 1), (3, 1)]
+
+# Where `survey` leaves its whole numbers.
+UNSEEN, UNSEEN_POINTS, LOOSE, NEED, UNKNOWN, POOL, FRESH, KNOWN, ORDER = range(0, 72, 8)
+SURVEY_SIZE = 72
+
+
+def kept_inputs(seats: int) -> np.ndarray:
+    """Which of the frame's inputs `frame_tables` writes."""
+    runs = _BY_CATEGORY * CATEGORIES + _OVERALL
+    return np.flatnonzero(
+        [first is None or first + n < seats for length, first in runs for n in range(length)]
+    )
+
+
+def frame_tables(
+    tables: Tables,
+    which: Ints1,
+    viewers: Ints1,
+    deck_counts: Shorts1,
+    seats: Int,
+    remembers: Int,
+    inputs: Floats2,
+    actions: Bytes2,
+    masks: Bools2,
+    privileged: Floats2,
+) -> None:
+    """`masks` go by the network's outputs. `privileged` must be zeros, or have no columns."""
+    seen, found = np.empty(OBSERVED, np.int16), np.empty(SURVEY_SIZE, np.int64)
+    for row in range(len(which)):
+        table = tables[which[row]]
+        observe(table, viewers[row], seen)
+        if not remembers:
+            forget(seen)
+        survey(seen, deck_counts, seats, found)
+        place = 0
+        for rank in range(CATEGORIES):
+            place = write_category(seen, found, found[ORDER + rank], seats, inputs[row], place)
+        write_overall(seen, found, seats, inputs[row], place)
+        for action in range(ACTIONS):
+            actions[row, action] = action
+        for first in range(ASK, ASK + CATEGORIES * OTHERS, CATEGORIES):
+            for rank in range(CATEGORIES):
+                actions[row, first + rank] = first + found[ORDER + rank]
+        legal = int(legal_for(table, viewers[row]))
+        for output in range(ACTIONS):
+            masks[row, output] = legal >> actions[row, output] & 1
+        if privileged.shape[1]:
+            write_privileged(table, viewers[row], found, privileged[row])
+
+
+@rule
+def forget(seen: Counts) -> None:
+    """As `features.without_memory` does."""
+    for entry in range(at.AT_LEAST, OBSERVED):
+        seen[entry] = 0
+    for seat in range(SEATS):
+        seen[at.FRESH_CARDS + seat] = seen[at.HAND_SIZES + seat]
+        for category in range(CATEGORIES):
+            seen[at.AT_MOST + CATEGORIES * seat + category] = seen[at.HAND_SIZES + seat]
+
+
+@rule
+def survey(seen: Counts, deck_counts: Counts, seats: int, found: Counts) -> None:
+    """Counts the cards whose place is unknown, and sorts the categories by need."""
+    for category in range(CATEGORIES + 1):
+        cards, points = 0, 0
+        for value in range(VALUES):
+            card = VALUES * category + value
+            copies = deck_counts[card] - seen[at.FACE_UP + card] - seen[at.HAND + card]
+            cards += copies
+            points += copies * (value + 1)
+        found[UNSEEN + category], found[UNSEEN_POINTS + category] = cards, points
+    for category in range(CATEGORIES):
+        loose = found[UNSEEN + category]
+        for seat in range(1, seats):
+            loose -= seen[at.AT_LEAST + CATEGORIES * seat + category]
+        found[LOOSE + category] = max(loose, 0)
+        held = seen[at.HELD + category] - 128 * seen[at.ASKED_CATEGORY + category]
+        found[NEED + category] = 8 * (128 * held + found[LOOSE + category]) + category
+    for category in range(CATEGORIES):
+        rank = 0
+        for other in range(CATEGORIES):
+            rank += found[NEED + other] < found[NEED + category]
+        found[ORDER + rank] = category
+    for seat in range(seats):
+        placed, known, pool = 0, 0, found[UNSEEN + DIARRHEA]
+        for category in range(CATEGORIES):
+            pair = CATEGORIES * seat + category
+            placed += seen[at.AT_LEAST + pair]
+            known += seen[at.AT_LEAST + pair] > 0
+            pool += found[LOOSE + category] * (seen[at.AT_MOST + pair] > seen[at.AT_LEAST + pair])
+        found[UNKNOWN + seat] = max(seen[at.HAND_SIZES + seat] - placed, 0)
+        found[FRESH + seat] = min(found[UNKNOWN + seat], seen[at.FRESH_CARDS + seat])
+        found[KNOWN + seat], found[POOL + seat] = known, max(pool, 1)
+
+
+@rule
+def write_category(
+    seen: Counts, found: Counts, category: int, seats: int, out: Counts, place: int
+) -> int:
+    held, best, others = seen[at.HELD + category], 0, seats - 1
+    for value in range(VALUES):
+        best = max(best, (value + 1) * (seen[at.HAND + VALUES * category + value] > 0))
+    out[place], out[place + 1], out[place + 2] = held == 0, held > 1, held / 4
+    out[place + 3], out[place + 4] = best / 4, found[LOOSE + category] * (1 / 6)
+    out[place + 5] = unseen_worth(found, category)
+    odds = place + 6
+    known = odds + others
+    least_held = known + seats
+    has_none = least_held + others
+    asked = has_none + seats
+    recent = asked + others
+    for seat in range(seats):
+        pair = CATEGORIES * seat + category
+        least, most = seen[at.AT_LEAST + pair], seen[at.AT_MOST + pair]
+        out[known + seat] = least > 0
+        out[has_none + seat] = (most == 0) * seen[at.SEATED + seat]
+        if seat:
+            wanted, cards = found[LOOSE + category] * (most > 0), min(found[UNKNOWN + seat], most)
+            out[odds + seat - 1] = max(any_of(wanted, found[POOL + seat], cards), least > 0)
+            out[least_held + seat - 1] = min(least, 4) * (1 / 3)
+            out[asked + seat - 1] = seen[at.ASKED + pair]
+            out[recent + seat - 1] = seen[at.RECENT_ASKS + pair]
+    return recent + others
+
+
+@rule
+def write_overall(seen: Counts, found: Counts, seats: int, out: Counts, place: int) -> None:
+    burden, missing, toilet, others = 0, CATEGORIES, seen[at.TOILET], seats - 1
+    for value in range(VALUES):
+        copies, asked_for = seen[at.HAND + VALUES * DIARRHEA + value], 0
+        burden += copies * (value + 1)
+        if value:
+            out[place + value - 1] = min(copies, 2)
+        for category in range(CATEGORIES):
+            copies = seen[at.HAND + VALUES * category + value]
+            asked_for += copies * seen[at.ASKED_CATEGORY + category]
+        out[place + 4 + value] = min(asked_for, 2)
+    for category in range(CATEGORIES):
+        missing -= seen[at.HOLDS + category]
+    out[place + 9], out[place + 10] = seen[at.HELD + DIARRHEA] > 0, burden / 8
+    out[place + 11], out[place + 12] = missing * (1 / 3), missing == 1
+    out[place + 13] = 1 - seen[at.ON_TURN]
+    out[place + 14], out[place + 15] = toilet * (1 / 25), 4 / (4 + toilet)
+    out[place + 16], out[place + 17], out[place + 18] = toilet <= 1, toilet == 2, toilet == 3
+    out[place + 19] = found[UNSEEN + DIARRHEA] * (1 / 6)
+    out[place + 20] = unseen_worth(found, DIARRHEA)
+    place = write_run(out, place + 21, seen, at.SEATED + 2, seats - 2, 1.0)
+    place = write_run(out, place, seen, at.ON_TURN + 1, others, 1.0)
+    place = write_run(out, place, seen, at.SKIPPING, seats, 1.0)
+    place = write_run(out, place, seen, at.HAND_SIZES, seats, 1 / 8)
+    place = write_run(out, place, found, UNKNOWN, seats, 1 / 6)
+    place = write_run(out, place, seen, at.STORY_POINTS, seats, 1 / 25)
+    place = write_run(out, place, seen, at.DIARRHEA_POINTS, seats, 1 / 12)
+    place = write_run(out, place, seen, at.STORY_COUNTS, seats, 1 / 3)
+    mine = seen[at.STORY_POINTS] - seen[at.DIARRHEA_POINTS] - burden
+    for seat in range(1, seats):
+        theirs = seen[at.STORY_POINTS + seat] - seen[at.DIARRHEA_POINTS + seat]
+        margin = (mine - theirs) * seen[at.SEATED + seat]
+        out[place + seat - 1] = margin * (1 / 25)
+        out[place + others + seat - 1] = min(max(margin, -6), 6) * (1 / 6)
+    place = write_run(out, place + 2 * others, found, KNOWN, seats, 1 / 3)
+    place = write_run(out, place, seen, at.ASKS + 1, others, 1 / 10)
+    for seat in range(1, seats):
+        out[place + seat - 1] = min(seen[at.ASKS + seat], 2) / 2
+    place = write_run(out, place + others, seen, at.GIFTS + 1, others, 1 / 10)
+    place = write_run(out, place, seen, at.ATTACKS + 1, others, 1 / 4)
+    place = write_run(out, place, found, FRESH, seats, 1 / 5)
+    for seat in range(1, seats):
+        diarrhea, pool = found[UNSEEN + DIARRHEA], found[POOL + seat]
+        out[place + seat - 1] = any_of(diarrhea, pool, found[UNKNOWN + seat])
+        out[place + others + seat - 1] = any_of(diarrhea, pool, found[FRESH + seat])
+
+
+@rule
+def write_privileged(table: Table, viewer: int, found: Counts, out: Counts) -> None:
+    overall = CATEGORIES * OTHERS
+    for other in range(OTHERS):
+        lacking = CATEGORIES
+        if other + 1 < table["num_players"]:
+            seat, burden = seat_after(table, viewer, other + 1), 0
+            for rank in range(CATEGORIES):
+                held = table["held"][seat, found[ORDER + rank]]
+                out[OTHERS * rank + other] = min(held, 2)
+                lacking -= held > 0
+            for value in range(VALUES):
+                burden += table["hand"][seat, VALUES * DIARRHEA + value] * (value + 1)
+            out[overall + other] = min(table["held"][seat, DIARRHEA], 2)
+            out[overall + OTHERS + other] = burden / 8
+        out[overall + 2 * OTHERS + other] = lacking * (1 / 3)
+        out[overall + 3 * OTHERS + other] = lacking == 1
+
+
+@rule
+def write_run(
+    out: Counts, place: int, counts: Counts, first: int, length: int, scale: float
+) -> int:
+    for entry in range(length):
+        out[place + entry] = counts[first + entry] * scale
+    return place + length
+
+
+@rule
+def unseen_worth(found: Counts, category: int) -> float:
+    return found[UNSEEN_POINTS + category] / (3 * max(found[UNSEEN + category], 1))
+
+
+@rule
+def any_of(wanted: int, pool: int, cards: int) -> float:
+    """The power is taken by squaring, in a fixed number of steps that mispredict no branch."""
+    miss, all_miss = max(1 - wanted / pool, 1e-4), 1.0
+    for bit in range(7):
+        all_miss *= miss if cards >> bit & 1 else 1.0
+        miss = max(miss * miss, 1e-30)
+    return 1 - all_miss

@@ -1,0 +1,54 @@
+"""The compiled features are the NumPy ones, and events are tallied where they belong."""
+
+import numpy as np
+import pytest
+
+from gopoo_env import gopoo_v0
+from gopoo_env.games.event_features import tally_events
+from gopoo_env.games.features import framed
+from gopoo_env.games.gopoo import compiled_features
+
+LOPSIDED = {
+    "person": [30, 0, 0, 0, 1],
+    "size": [0, 0, 0, 0, 0],
+    "color": [9, 9, 9, 9, 9],
+    "consistency": [1, 0, 0, 0, 0],
+    "smell": [3, 3, 2, 1, 1],
+    "diarrhea": [0, 20, 0, 0, 9],
+}
+
+
+@pytest.mark.parametrize("remembers", [True, False])
+@pytest.mark.parametrize(
+    ("players", "seats", "options"),
+    [(2, 2, {}), (3, 3, {}), (2, 4, {}), (4, 4, {}), (3, 3, {"deck": LOPSIDED})],
+)
+def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remembers):
+    batch = gopoo_v0.batch_env(48, num_players=players, seed=0, **options)
+    setup, step, rows = batch.setup, batch.reset(), np.arange(48)
+    kernel = setup.spec.kernels.compile(compiled_features.frame_tables)
+    kept = compiled_features.kept_inputs(seats)
+    for number in range(150):
+        expected = framed(setup, setup.state, batch.state()[:, 0], remembers)
+        inputs = np.full((48, len(kept)), np.nan, np.float32)
+        actions, masks = np.empty((48, 25), np.int8), np.empty((48, 25), bool)
+        privileged = np.zeros_like(expected.privileged, order="C")
+        position = batch.records(rows), rows, step.seat[:, 0].copy()
+        kernel(*position, setup.deck_counts, seats, remembers, inputs, actions, masks, privileged)
+        assert np.abs(inputs - expected.inputs[:, kept]).max() < 1e-5
+        assert np.abs(privileged - expected.privileged).max() < 1e-6
+        assert not np.delete(expected.inputs, kept, axis=1).any()
+        assert (actions == expected.actions).all()
+        assert (masks == np.take_along_axis(step.action_mask[:, 0], expected.actions, 1)).all()
+        step = batch.step(batch.bot_actions("normal" if number % 3 else "easy"))
+
+
+def test_an_event_counts_for_its_own_category_or_else_for_all():
+    game = gopoo_v0.Game(seed=0)
+    game.step(gopoo_v0.parse_action("draw"))
+    game.step(gopoo_v0.parse_action("ask +1 for color"))
+    rows = game.view(0).events
+    tallies = tally_events(game.setup, rows, np.array([0, len(rows)]), seats=2).reshape(2, 5, 7, 2)
+    assert not tallies[0].any()
+    assert tallies[1, :, 0].tolist() == [[0, 0], [0, 0], [0, 1], [0, 0], [0, 0]]  # asks
+    assert tallies[1, :, 4].tolist() == [[1, 0]] * 5  # draws
