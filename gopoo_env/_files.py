@@ -40,6 +40,18 @@ def read_text(path: PathLike, limit: int, what: str) -> str:
         raise ValueError(f"the {what} {path} is not UTF-8 text; save it as UTF-8") from None
 
 
+def check_writable(path: PathLike) -> None:
+    """Raises now what writing the file would raise after the work. It leaves nothing behind."""
+    if os.path.isdir(path):
+        raise ValueError(f"cannot write the file {path}: that is a folder")
+    if not is_stream(path):
+        folder = next(filter(Path.exists, Path(os.path.realpath(path)).parents))
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise ValueError(f"cannot write the file {path}: {error.strerror}") from None
+
+
 def write_atomically(path: PathLike, content: str | bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)

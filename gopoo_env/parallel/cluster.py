@@ -2,11 +2,11 @@
 
 import os
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from types import ModuleType
 from typing import Any
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from gopoo_env._checks import brief
@@ -15,6 +15,16 @@ from gopoo_env._extras import needs_extra
 LOOPBACK = "127.0.0.1"
 THIS_MACHINE = ("local", "auto", "localhost", LOOPBACK, "::1")
 CONNECT_SECONDS = 5
+
+NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0"}
+# Despite its name, this makes 127.0.0.1 the node's address on any system. Otherwise Ray finds an
+# address by opening a socket towards a public DNS server, even when it was given one.
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# With reports off, a head still asks the clouds' metadata addresses where it runs, and Ray has no
+# switch for that. A proxy of a kind that does not exist fails each request before any look-up.
+NO_WEB = dict.fromkeys(("http_proxy", "https_proxy"), f"none://{LOOPBACK}") | {
+    "no_proxy": f"{LOOPBACK},localhost"
+}
 
 
 @contextmanager
@@ -25,45 +35,55 @@ def connected(address: str, cpus: int | None = None) -> Iterator[ModuleType]:
     "auto" joins the cluster that this machine is part of, and HOST:PORT the one with that head.
     """
     host, port = _parsed(address)
-    ray = _imported()
-    if ray.is_initialized():
-        yield ray
+    if sys.modules.get("ray") and _imported().is_initialized():
+        yield _imported()
         return
     settings: dict[str, Any] = {"logging_level": "ERROR", "log_to_driver": False}
     if host == "local":
         settings |= {"num_cpus": cpus, "include_dashboard": False, "_node_ip_address": LOOPBACK}
-    elif port:
-        _check_that_it_answers(host, port)
+        # Agents may need the web, as a language model does, so workers get the user's own proxies.
+        own = {name: os.environ.get(name, os.environ.get(name.upper(), "")) for name in NO_WEB}
+        settings["runtime_env"] = {"env_vars": own}
     with ExitStack() as stack:
-        if host in THIS_MACHINE:
-            stack.enter_context(kept_private())
-        stack.callback(ray.shutdown)
-        try:
-            ray.init(address.strip() if port else host, **settings)
-        except (ConnectionError, RuntimeError) as error:
-            raise ConnectionError(f"cannot connect to Ray at {address}: {error}") from error
+        with kept_private() if host in THIS_MACHINE else nullcontext():
+            ray = _imported()
+            if port:
+                _check_that_it_answers(host, port)
+            stack.callback(ray.shutdown)
+            try:
+                ray.init(address.strip() if port else host, **settings)
+            except (ConnectionError, RuntimeError) as error:
+                raise ConnectionError(f"cannot connect to Ray at {address}: {error}") from error
         yield ray
 
 
 @contextmanager
 def kept_private() -> Iterator[None]:
-    """Ray nodes started in this block listen on loopback, and contact nothing beyond it.
+    """Ray nodes started in this block listen on loopback, and contact nothing beyond it."""
+    with ExitStack() as stack:
+        for name, value in (NO_REPORTS | LOOPBACK_ONLY | NO_WEB).items():
+            stack.callback(_set_variable, name, os.environ.get(name))
+            _set_variable(name, value)
+        if sys.modules.get("ray"):
+            # Ray read LOOPBACK_ONLY when it was imported, and has no public way to read it again.
+            try:
+                from ray._private import ray_constants as read
 
-    Ray has no public switch for the last two patches. If a release renames what they replace,
-    they raise, and no node starts.
-    """
-    _imported()
-    # Despite its name, this makes 127.0.0.1 the node's address on any system. Otherwise Ray finds
-    # an address by opening a socket towards a public DNS server, even when it was given one.
-    variables = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    with (
-        patch.dict(os.environ, variables),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with the dashboard and usage reports off, this process starts, and asks the clouds'
-        # metadata addresses where it is running.
-        patch("ray._private.node.Node.start_api_server"),
-    ):
+                stack.callback(setattr, read, "ENABLE_RAY_CLUSTER", read.ENABLE_RAY_CLUSTER)
+            except (ImportError, AttributeError):
+                raise ConnectionError(
+                    "this release of Ray cannot be kept on loopback once it is imported; "
+                    "call ray.init() yourself, and that connection will be used"
+                ) from None
+            read.ENABLE_RAY_CLUSTER = False
         yield
+
+
+def _set_variable(name: str, value: str | None) -> None:
+    if value is None:
+        os.environ.pop(name, None)
+    else:
+        os.environ[name] = value
 
 
 def _imported() -> ModuleType:

@@ -46,11 +46,9 @@ def test_ray_local_gives_the_figures_of_one_process():
     assert json.loads(output) == evaluate("normal", games=2100).to_dict()
 
 
-def test_the_nodes_are_on_loopback_and_the_reporting_process_is_absent(address, ray_cluster):  # noqa: F811
+def test_the_nodes_are_on_loopback(address):
     with connected(address) as ray:
         assert [node["NodeManagerAddress"] for node in ray.nodes()] == [LOOPBACK] * 2
-    assert "raylet" in ray_cluster.head_node.all_processes
-    assert "dashboard" not in ray_cluster.head_node.all_processes
 
 
 def test_agents_and_weights_travel_without_a_shared_disk(address, tmp_path, monkeypatch, capsys):
