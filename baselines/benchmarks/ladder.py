@@ -13,7 +13,7 @@ import typer
 
 from baselines.benchmarks.pages import rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
-from gopoo_env.arena.ladder import STANDARD_GAMES
+from gopoo_env.arena.benchmark import STANDARD_GAMES
 from gopoo_env.arena.ratings import fitter
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
@@ -24,6 +24,7 @@ HERE = Path(__file__).parents[1]
 
 def markdown(results: Figures) -> str:
     lines = [f"{wording.benchmark_title(results)}. In brackets are 95% intervals."]
+    lines[0] = f"{lines[0]} {wording.aliases(results)}".rstrip()
     for table in results["tables"]:
         names = [row["agent"] for row in table["standings"]]
         matches = {(match["agent"], match["against"]): match for match in table["matches"]}

@@ -1,17 +1,21 @@
 """The agents of a ladder: their names, and what tells one version of an agent from the next."""
 
 import hashlib
-import inspect
 import os
-import sys
+import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from gopoo_env._checks import brief
-from gopoo_env.agents import ForeignAgent, name_of
+from gopoo_env.agents import agent_for, name_of
+from gopoo_env.agents.expert import EXPERTS
+from gopoo_env.agents.loading import NAMES
+from gopoo_env.arena.fingerprint import Fingerprint, file_digest, fingerprint
 from gopoo_env.arena.names import printable
+from gopoo_env.games import GAMES, set_up
+from gopoo_env.games.bot_names import permanent_name
+from gopoo_env.games.setup import Setup
 
 MAX_NAME = 200
 
@@ -22,28 +26,34 @@ class Entrant:
     source: Any  # whatever `load_agent` takes
 
     @property
-    def is_file(self) -> bool:
-        return isinstance(self.source, str) and os.path.isfile(self.source)
+    def built_in(self) -> str | None:
+        """Its permanent name, if it is one of ours."""
+        name = self.source.strip().lower() if isinstance(self.source, str) else ""
+        bots = (bot for game in GAMES for bot in set_up(game).spec.bots)
+        if re.sub(r"@\d+$", "", name) in (*NAMES, *EXPERTS, *bots):
+            return EXPERTS.get(name, permanent_name(name))
+        return None
 
     @property
     def is_code(self) -> bool:
-        """A user's Python may depend on anything, so no digest can vouch that it is unchanged."""
-        return not self.is_file and (not isinstance(self.source, str) or ":" in self.source)
+        """Neither ours nor a file of weights. It may depend on more than any digest covers."""
+        return not (self.built_in or (isinstance(self.source, str) and os.path.isfile(self.source)))
 
-    def digest(self, agent: Any) -> str:
-        """A hash of how it is named, and of its weights file or the files that define it."""
-        text = self.source if isinstance(self.source, str) else self.name
-        files = [text] if self.is_file else []
+    def load(self, setup: Setup) -> tuple[Any, Fingerprint]:
+        """The agent, and a hash of the very weights, code and state that were loaded."""
         if self.is_code:
-            inner = agent.inner if isinstance(agent, ForeignAgent) else agent
-            for holder in (inner, type(inner), sys.modules.get(text.partition(":")[0])):
-                with suppress(TypeError, OSError):  # not everything has a file
-                    files.append(inspect.getfile(holder))  # type: ignore[arg-type]
-        digest = hashlib.sha256(os.fsencode(text))
-        for path in filter(os.path.isfile, files):
-            with open(path, "rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        return digest.hexdigest()
+            agent = agent_for(self.source, setup, 0)
+            return agent, fingerprint(agent)
+        before = self._digest()
+        agent = agent_for(self.source, setup, 0)
+        if self._digest() != before:
+            raise ValueError(f"{self.source} changed while it was read; enter a copy of it")
+        return agent, Fingerprint(before, None)
+
+    def _digest(self) -> str:
+        if self.built_in:
+            return hashlib.sha256(os.fsencode(self.built_in)).hexdigest()
+        return hashlib.sha256(os.fsencode(self.source) + file_digest(self.source)).hexdigest()
 
 
 def entrants_from(agents: Any) -> list[Entrant]:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from gopoo_env._files import write_atomically
-from gopoo_env.arena.jobs import code_digest
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.games.setup import Setup
+from gopoo_env.parallel.digest import code_digest
 
 BLOCK_FORMAT = 1
 
@@ -29,10 +29,13 @@ def save_block(path: Path, outcomes: Outcomes) -> None:
     write_atomically(path, packed.getvalue())
 
 
-def load_block(path: Path) -> Outcomes | None:
-    """None if it is missing or damaged, which costs only playing it again."""
+def load_block(path: Path, shape: tuple[int, int]) -> Outcomes | None:
+    """`shape` is (deals, seats). None if it is missing or damaged, which costs only a replay."""
     try:
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return Outcomes(**arrays)
+            is_whole = arrays.zip.testzip() is None
+            if is_whole and all(array.shape[:2] == shape for array in arrays.values()):
+                return Outcomes(**arrays)
     except Exception:  # a damaged file can raise anything
-        return None
+        pass
+    return None

@@ -27,7 +27,7 @@ class Schedule:
         total = sum(block.games for block in self.blocks)
         for block, result in pool.results(self._jobs(pool, time_limit)):
             self._results[block] = result
-            if self.folder and not isinstance(result, Failure):
+            if self._is_kept(block) and not isinstance(result, Failure):
                 save_block(self._path(block), result)
             self._settle()
             if progress:
@@ -37,8 +37,7 @@ class Schedule:
     def forget(self, code_only: bool) -> None:
         """Deletes these blocks' files: all, or those that a user's Python code played in."""
         for block in self.blocks if self.folder else []:
-            players = (block.table.players[name] for name in block.lineup)
-            if not code_only or any(player.entrant.is_code for player in players):
+            if not code_only or any(player.entrant.is_code for player in block.players):
                 self._path(block).unlink(missing_ok=True)
 
     def _jobs(self, pool: Pool, time_limit: int) -> Iterator[tuple[Block, Job]]:
@@ -46,7 +45,8 @@ class Schedule:
         for block in self.blocks:
             if block.called_off:
                 continue
-            if self.folder and (saved := load_block(self._path(block))):
+            shape = len(block.deals), block.table.setup.num_players
+            if self._is_kept(block) and (saved := load_block(self._path(block), shape)):
                 self._results[block] = saved
                 continue
             agents = tuple(packed[block.table][name] for name in block.lineup)
@@ -67,9 +67,13 @@ class Schedule:
             self._settled += 1
             self._games_settled += block.games
 
+    def _is_kept(self, block: Block) -> bool:
+        """Only if another run could tell whether it has the very same agents."""
+        return self.folder is not None and not any(player.hidden for player in block.players)
+
     def _path(self, block: Block) -> Path:
         assert self.folder
-        digests = [block.table.players[name].digest for name in block.lineup]
+        digests = [player.digest for player in block.players]
         return self.folder / block_name(block.table.setup, digests, self.seed, block.deals)
 
 

@@ -25,6 +25,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
     ranked = sorted(with_panel, key=lambda name: -with_panel[name].won.sum())
     anchor = ANCHOR if ANCHOR in table.panel else table.panel[0]
     fitted = ratings(ranked, matches, anchor, seed) if rated else {}
+    built_in = {name: table.players[name].entrant.built_in for name in ranked}
     standings = []
     for name in ranked:
         outcomes, mirror = with_panel[name], matches[name, name].won
@@ -50,6 +51,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
         "options": setup.options.to_dict(),
         "par": setup.options.par(),
         "panel": table.panel,
+        "permanent_names": {name: kept for name, kept in built_in.items() if kept},
         "anchor": anchor,
         "standings": standings,
         "matches": [

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
-from gopoo_env.agents import agent_for
 from gopoo_env.arena.entrants import Entrant
 from gopoo_env.arena.matches import Outcomes, blocks_of
 from gopoo_env.arena.names import printable
@@ -20,6 +19,7 @@ class Player(NamedTuple):
     entrant: Entrant
     agent: Any
     digest: str
+    hidden: str | None  # a part of it that the digest could not cover
 
 
 class Block(NamedTuple):
@@ -37,6 +37,10 @@ class Block(NamedTuple):
     @property
     def lineup(self) -> list[str]:
         return [self.agent] + [self.against] * (self.table.setup.num_players - 1)
+
+    @property
+    def players(self) -> list[Player]:
+        return [self.table.players[name] for name in self.lineup]
 
     @property
     def called_off(self) -> bool:
@@ -57,8 +61,8 @@ class Table:
         return [name for name in self.players if name not in self.broken]
 
     def seat(self, entrant: Entrant) -> None:
-        agent = agent_for(entrant.source, self.setup, 0)
-        self.players[entrant.name] = Player(entrant, agent, entrant.digest(agent))
+        agent, (digest, hidden) = entrant.load(self.setup)
+        self.players[entrant.name] = Player(entrant, agent, digest, hidden)
 
     def mark_broken(self, name: str, stage: str, message: str) -> None:
         error = printable(" ".join(message.split())[:MAX_MESSAGE])

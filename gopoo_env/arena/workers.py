@@ -1,22 +1,36 @@
 """Where jobs are played: in this process, in child processes, or on Ray."""
 
+import functools
+import os
 import pickle
 import subprocess
 import threading
+import traceback
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from types import ModuleType
 from typing import Any, TypeVar
 
 from gopoo_env._checks import whole_number
-from gopoo_env.arena.jobs import Failure, Job, Result, code_digest, pack, perform, perform_packed
+from gopoo_env.arena.jobs import Failure, Job, Result, perform, perform_packed
+from gopoo_env.arena.time_limits import too_slow, watchdog
 from gopoo_env.parallel import children
+from gopoo_env.parallel.cluster import connected
+from gopoo_env.parallel.digest import code_digest, require_same_code
+from gopoo_env.parallel.packing import pack
 
 MAX_WORKERS = 1024
 TRIES = 3  # a job whose worker dies is played again from its start, by another
-DIED = Failure(f"a worker process died on each of {TRIES} tries at the same games")
+DIED = Failure(
+    f"a worker process died on each of {TRIES} tries at the same games; "
+    "if memory is short, lower workers"
+)
+START_SECONDS = 900  # to load the agents and compile the rules, where a job has a time limit
+GRACE_SECONDS = 2  # for a child to give up by itself, and so say which agent was thinking
+NO_CORES_SECONDS = 300  # that a cluster may be without a core before the run stops
+POLL_SECONDS = 1  # on Windows, Ctrl-C does not end a wait
 
 Key = TypeVar("Key")
 
@@ -29,8 +43,6 @@ def pool_of(workers: int, ray: str | None = None) -> Iterator["Pool"]:
         with closing(ChildPool(workers) if workers else Pool()) as pool:
             yield pool
         return
-    from gopoo_env.parallel.cluster import connected
-
     with connected(ray, workers or None) as module, closing(RayPool(module)) as pool:
         yield pool
 
@@ -63,6 +75,9 @@ class _ParallelPool(Pool):
     def collect(self, future: Future[Any]) -> Result:
         return future.result()
 
+    def check_health(self) -> None:
+        """Called while waiting. It raises if no result can come."""
+
     def results(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Result]]:
         waiting, running = iter(jobs), dict[Future[Any], Key]()
         while True:
@@ -70,15 +85,14 @@ class _ParallelPool(Pool):
                 running[self.submit(job)] = key
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            while not (done := wait(running, POLL_SECONDS, FIRST_COMPLETED).done):
+                self.check_health()
+            for future in done:
                 yield running.pop(future), self.collect(future)
 
 
 class ChildPool(_ParallelPool):
-    """A thread tends each child, so a child's death is traced to the one job that it had.
-
-    `multiprocessing` cannot say that, and would run the user's script again in every child.
-    """
+    """A thread tends each child, so a child's death or delay is traced to the job that it had."""
 
     def __init__(self, workers: int) -> None:
         self.width = 2 * workers
@@ -98,14 +112,13 @@ class ChildPool(_ParallelPool):
                     break
                 if thread not in self._children:
                     self._children[thread] = children.start(serve)
-                child: Any = self._children[thread]
-            try:
-                pickle.dump(job, child.stdin)
-                child.stdin.flush()
-                return pickle.load(child.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
+                child = self._children[thread]
+            result, is_usable = _exchange(child, job)
+            if not is_usable:
                 with self._lock:
                     children.dispose_of(self._children.pop(thread))
+            if result is not None:
+                return result
         return DIED
 
     def close(self) -> None:
@@ -118,20 +131,45 @@ class ChildPool(_ParallelPool):
             children.dispose_of(child)
 
 
+def _exchange(child: Any, job: Job) -> tuple[Result | None, bool]:
+    """The job's result, or None if the child died; and whether the child can take another job."""
+    limit, kill = job.time_limit, functools.partial(children.kill, child)
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        with watchdog(limit and max(limit, START_SECONDS), kill) as expired:
+            late = "a worker took too long to load the agents"
+            _send(job, child.stdin)
+            reply = pickle.load(child.stdout)
+        if reply is None:  # it has started to play
+            with watchdog(limit and limit + GRACE_SECONDS, kill) as expired:
+                late = too_slow(limit or 0)
+                reply = pickle.load(child.stdout)
+        return reply, not expired.is_set()
+    return Failure(late) if expired.is_set() else None, False
+
+
+def _send(message: Any, pipe: Any) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
 def serve() -> None:
-    """A child's life: a job in, its result out, until the parent is gone."""
-    jobs, results = children.connect_to_parent()
-    for job in jobs:
-        pickle.dump(perform_packed(job), results)
-        results.flush()
+    """A child's life: a job in, None out when it starts to play, and then the result."""
+    jobs, replies = children.connect_to_parent()
+    try:
+        for job in jobs:
+            _send(perform_packed(job, lambda: _send(None, replies)), replies)
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)  # without waiting for any thread that an agent started
 
 
 class RayPool(_ParallelPool):
     def __init__(self, ray: ModuleType) -> None:
-        self.width = max(8, 2 * int(ray.cluster_resources().get("CPU", 0)))
         self._ray = ray
         self._task = ray.remote(max_retries=TRIES - 1)(_perform_on_ray)
         self._tasks: dict[Future[Any], Any] = {}
+        self._seconds_without_cores = 0
+        self.width = max(8, 2 * self._cores())
 
     def submit(self, job: Job) -> Future[Any]:
         task = self._task.remote(code_digest(), pickle.dumps(job))
@@ -146,6 +184,8 @@ class RayPool(_ParallelPool):
             return future.result()
         except errors.WorkerCrashedError:
             return DIED
+        except errors.OutOfMemoryError as error:
+            raise MemoryError("Ray stopped the games, as a node was out of memory") from error
         except errors.RayError as error:
             cause = str(getattr(error, "cause", error)).strip().splitlines()[-1:]
             raise ConnectionError(
@@ -153,12 +193,28 @@ class RayPool(_ParallelPool):
                 "every node must be up, with this same gopoo-env installed"
             ) from error
 
+    def check_health(self) -> None:
+        """Ray itself would wait for ever for a core."""
+        waited = 0 if self._cores() else self._seconds_without_cores + POLL_SECONDS
+        self._seconds_without_cores = waited
+        if waited >= NO_CORES_SECONDS:
+            raise ConnectionError(f"the Ray cluster has had no core to play on for {waited} s")
+
     def close(self) -> None:
         for task in self._tasks.values():
             self._ray.cancel(task, force=True)
 
+    def _cores(self) -> int:
+        return int(self._ray.cluster_resources().get("CPU", 0))
 
-def _perform_on_ray(expected_code: str, job: bytes) -> Result:
-    if code_digest() != expected_code:
-        raise RuntimeError("a node has other rules or weights than this machine")
-    return perform_packed(pickle.loads(job))
+
+def _perform_on_ray(expected_code: str, pickled: bytes) -> Result:
+    require_same_code(expected_code)
+    job = pickle.loads(pickled)
+    # Ray has no time limits, so a job with one goes to a child, which this worker can stop.
+    return _own_child().submit(job).result() if job.time_limit else perform_packed(job)
+
+
+@functools.cache
+def _own_child() -> ChildPool:
+    return ChildPool(1)

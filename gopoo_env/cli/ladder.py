@@ -8,7 +8,15 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from gopoo_env.cli.common import AGENT_HELP, JsonFlag, RayFlag, SeedFlag, progress_bar
+from gopoo_env.cli.common import (
+    AGENT_HELP,
+    JsonFlag,
+    OptionFlags,
+    RayFlag,
+    SeedFlag,
+    game_options,
+    progress_bar,
+)
 from gopoo_env.cli.output import long_work, print_json
 from gopoo_env.games import GAMES
 
@@ -34,6 +42,10 @@ def command(
     panel: Annotated[
         list[str] | None, typer.Option(help="Replaces the reference panel. Repeatable.")
     ] = None,
+    option: OptionFlags = None,
+    benchmark: Annotated[
+        int | None, typer.Option(help="The standard ladder's version (default: the newest).")
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(help="Processes (default: one a core). 0 plays in this one.")
     ] = None,
@@ -51,6 +63,7 @@ def command(
     from gopoo_env.arena.reports.wording import troubles
 
     flags = {"game": game, "num_players": players, "games": games, "time_limit": time_limit}
+    flags |= {"benchmark": benchmark}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     try:
         with long_work(), progress_bar("Playing") as progress:
@@ -59,6 +72,7 @@ def command(
                 out,
                 seed=seed,
                 panel=panel or None,
+                options=game_options(option),
                 workers=workers,
                 ray=ray,
                 fresh=fresh,

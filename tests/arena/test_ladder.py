@@ -6,69 +6,19 @@ import sys
 import numpy as np
 import pytest
 
-from gopoo_env import evaluate, load_agent
+from gopoo_env import evaluate
 from gopoo_env.arena import compare, ladder, ratings, read_results, run_ladder
 from gopoo_env.arena.matches import Outcomes
-from gopoo_env.games import GAMES, set_up
+from gopoo_env.games import GAMES
 from tests.support import arena_agents as agents
 from tests.support.arena import gopoo
-
-SMALL = {"game": "gopoo", "num_players": 2, "games": 20, "panel": ["easy", "normal"], "workers": 0}
-SMALL_FLAGS = ["--game", "gopoo", "--players", 2, "--games", 20, "--workers", 0]
-SMALL_FLAGS += ["--panel", "easy", "--panel", "normal"]
-
-
-@pytest.fixture(autouse=True)
-def few_resamples(monkeypatch):
-    monkeypatch.setattr(ratings, "RESAMPLES", 40)
-
-
-def small(entrants=(), out=None, **changes):
-    return run_ladder(entrants, out, **SMALL | changes)
-
-
-def standings(results):
-    return {row["agent"]: row for row in results["tables"][0]["standings"]}
-
-
-def errors_of(results):
-    return {row["agent"]: row["error"] for row in results["tables"][0]["broken"]}
-
-
-def blocks_played(entrants, out, stop_after=None, **changes):
-    """Runs a small ladder, interrupted if asked. Progress is called once for each new block."""
-    calls = []
-
-    def progress(done, total):
-        calls.append(done)
-        if len(calls) == stop_after:
-            raise KeyboardInterrupt
-
-    if stop_after:
-        with pytest.raises(KeyboardInterrupt):
-            small(entrants, out, progress=progress, **changes)
-    else:
-        small(entrants, out, progress=progress, **changes)
-    return len(calls)
-
-
-def test_the_standard_benchmark_is_fixed():
-    """If this fails, published results no longer hold: raise BENCHMARK_VERSION."""
-    assert (ladder.BENCHMARK_VERSION, ladder.STANDARD_GAMES, ladder.STANDARD_SEED) == (1, 2400, 0)
-    panels = {game: [e.source for e in ladder.standard_panel(set_up(game))] for game in GAMES}
-    levels = ["random", "easy", "normal", "smart"]
-    assert panels == {
-        "gopoo": [*levels, "never-asks", "expert-v0"],
-        "poopyhead": [*levels, "expert-v0"],
-    }
-    tallies = [evaluate("normal", "easy", game, 3, 120).outcomes.habits.sum() for game in GAMES]
-    assert tallies == [7198, 23270]
+from tests.support.ladders import SMALL, SMALL_FLAGS, errors_of, few_resamples, small, standings  # noqa: F401
 
 
 def test_by_default_it_plays_the_whole_panel_at_every_table(monkeypatch):
     monkeypatch.setattr(ladder, "STANDARD_GAMES", 1)
     results = run_ladder(
-        ["Smart", "expert-v0"], game="poopyhead", num_players=2, games=1, workers=0
+        ["Smart", "expert", "smart-v1"], game="poopyhead", num_players=2, games=1, workers=0
     )
     assert results["standard"] and not small()["standard"]
     assert sorted(standings(results)) == ["easy", "expert", "normal", "random", "smart"]
@@ -97,7 +47,7 @@ def test_its_figures_are_those_of_evaluate(game):
 
 
 def test_its_comparisons_are_paired():
-    (table,) = small(["smart"], panel="easy", games=200)["tables"]
+    (table,) = small(["smart-v1"], panel="easy", games=200)["tables"]
     paired = compare(*(evaluate(name, "easy", games=200) for name in ("smart", "easy")))
     assert table["comparisons"] == [paired.to_dict()] and paired.real
 
@@ -162,43 +112,10 @@ def test_an_agent_with_its_own_generator_starts_every_block_afresh():
     assert standings(results)["one"]["habits"] == standings(results)["two"]["habits"]
 
 
-def test_it_resumes_after_an_interruption(tmp_path):
-    entrants = [agents.FirstLegal()]
-    blocks_played(entrants, tmp_path, stop_after=6)
-    assert not (tmp_path / "ladder.json").exists()
-    damaged = next((tmp_path / ".games").iterdir())
-    damaged.write_bytes(damaged.read_bytes()[:-40])
-    assert blocks_played(entrants, tmp_path) == 9 - 6 + 1
-    assert read_results(tmp_path / "ladder.json") == small(entrants)
-
-
-def test_a_finished_run_keeps_only_games_that_cannot_go_stale(tmp_path):
-    entrants = [agents.FirstLegal()]
-    assert [blocks_played(entrants, tmp_path) for _ in range(2)] == [9, 9 - 4]
-    assert blocks_played([], tmp_path) == 0
-    for change in ({"fresh": True}, {"seed": 1}, {"games": 22}, {"num_players": 3}):
-        assert blocks_played([], tmp_path, **change) == 4
-
-
-def test_an_agent_that_changed_is_played_again(tmp_path, monkeypatch):
-    path, networks = tmp_path / "agent.safetensors", load_agent("expert").networks
-    settings = {"panel": "easy", "games": 2}
-    counts = []
-    for seats in (2, 2, 3):
-        networks[seats].weights.save(path)
-        counts.append(blocks_played([path], tmp_path, **settings))
-    assert counts == [4, 0, 3]
-
-    monkeypatch.syspath_prepend(tmp_path)
-    source = tmp_path / "edited_agent.py"
-    source.write_text("def act(observation, mask): return int(mask.argmax())")
-    blocks_played(["edited_agent:act"], tmp_path, stop_after=2, **settings)
-    source.write_text(source.read_text() + "  # edited")
-    assert blocks_played(["edited_agent:act"], tmp_path, **settings) == 3
-
-
 def test_broken_agents_are_reported_and_cost_the_others_nothing():
     class LateFailure(agents.FirstLegalFromView):
+        shared_attributes = ("games",)
+
         def start(self, seat, options, seed):
             self.games.append(seed)
             assert len(self.games) < 50, "tired"
@@ -209,7 +126,7 @@ def test_broken_agents_are_reported_and_cost_the_others_nothing():
     broken = [agents.raises, agents.exits, agents.hangs, late, "absent:agent"]
     results = small([*broken, "smart"], time_limit=2)
     errors = errors_of(results)
-    assert "KeyError" in errors["raises"] and "SystemExit(3)" in errors["exits"]
+    assert "KeyError" in errors["raises"] and "sys.exit(3)" in errors["exits"]
     assert "time limit of 2 s" in errors["hangs"] and "tired" in errors["LateFailure"]
     assert "No module named 'absent'" in errors["absent:agent"]
     assert results["tables"][0] | {"broken": []} == small(["smart"])["tables"][0]

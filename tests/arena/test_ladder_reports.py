@@ -11,6 +11,7 @@ from rich.console import Console
 
 from baselines import ladder as publishing
 from gopoo_env.arena import read_results, run_ladder, write_reports
+from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.terminal import print_standings
 from tests.support import arena_agents as agents
 
@@ -73,6 +74,35 @@ def test_names_stay_text_in_the_terminal(folder):
     console = Console(file=io.StringIO(), width=120)
     print_standings(read_results(folder / "ladder.json"), console)
     assert all(name in console.file.getvalue() for name in SHOWN)
+
+
+@pytest.mark.parametrize("width", [60, 80])
+def test_a_narrow_terminal_shows_every_name_and_figure_whole(width):
+    console, results = Console(file=io.StringIO(), width=width), read_results(SAMPLE)
+    print_standings(results, console)
+    shown = console.file.getvalue()
+    assert "…" not in shown and max(map(len, shown.splitlines())) <= width
+    for row in (row for table in results["tables"] for row in table["standings"]):
+        figures = (*wording.win_rate(row), *wording.rating(row))
+        assert all(text in shown for text in (row["agent"], *figures))
+
+
+def test_a_file_with_a_match_missing_is_not_taken_for_whole(tmp_path):
+    results = read_results(SAMPLE)
+    results["tables"][0]["matches"].pop()
+    (tmp_path / "ladder.json").write_text(json.dumps(results))
+    with pytest.raises(ValueError, match="is damaged"):
+        read_results(tmp_path / "ladder.json")
+
+
+def test_a_failed_write_leaves_no_mix_of_two_runs(folder, tmp_path):
+    write_reports(read_results(SAMPLE), tmp_path)
+    (tmp_path / "report.html").unlink()
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    (tmp_path / "report.html").mkdir()
+    with pytest.raises(OSError, match="that is a folder"):
+        write_reports(read_results(folder / "ladder.json"), tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()} == before
 
 
 def test_format_1_opens_and_every_file_shows_its_figures(tmp_path):

@@ -1,5 +1,6 @@
 """Users' agents, sound and faulty, for the tests of the arena. They play either game."""
 
+import contextlib
 import os
 import random
 import signal
@@ -92,3 +93,33 @@ def crashes(observation, mask):
 
 def hangs(observation, mask):
     time.sleep(600)
+
+
+def hangs_deafly(observation, mask):
+    """As it would in compiled code, or on a system without signals."""
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    time.sleep(600)
+
+
+class Dawdles(FirstLegal):
+    """Its first move is slow, and it makes light of any error."""
+
+    seconds = 1.5
+
+    def act(self, observations, masks):
+        with contextlib.suppress(Exception):
+            time.sleep(self.seconds)
+        self.seconds = 0
+        return super().act(observations, masks)
+
+
+class SlowToLoad(FirstLegal):
+    """The first copy that each process makes takes this long."""
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def __setstate__(self, state):
+        if os.environ.get("LOADED_IN") != str(os.getpid()):
+            os.environ["LOADED_IN"] = str(os.getpid())
+            time.sleep(state["seconds"])

@@ -1,10 +1,12 @@
 """Writes a ladder's four files, and reads the one that holds everything."""
 
 import json
+from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from gopoo_env._files import PathLike, read_text, write_atomically
+from gopoo_env._files import PathLike, read_text, replacing
 from gopoo_env.arena.reports.page import page
 from gopoo_env.arena.reports.sheets import matches_sheet, standings_sheet
 
@@ -19,8 +21,9 @@ def write_reports(results: dict[str, Any], folder: PathLike) -> None:
         "matches.csv": matches_sheet(results),
         "report.html": page(results),
     }
-    for name, content in contents.items():
-        write_atomically(Path(folder, name), content)
+    with ExitStack() as stack:  # all are written before any is replaced, and ladder.json goes last
+        for name, content in contents.items():
+            stack.enter_context(replacing(Path(folder, name))).write_bytes(content.encode())
 
 
 def read_results(path: PathLike) -> dict[str, Any]:
@@ -33,4 +36,20 @@ def read_results(path: PathLike) -> dict[str, Any]:
         raise ValueError(f"{path} is not a ladder.json that `gopoo ladder` wrote") from None
     if written_in != LADDER_FORMAT:
         raise ValueError(f"{path} is in format {written_in!r}; it needs a newer gopoo-env")
+    if not _is_whole(results):
+        raise ValueError(f"{path} is damaged: some of its tables, rows or matches are missing")
     return results
+
+
+def _is_whole(results: dict[str, Any]) -> bool:
+    try:
+        for table in results["tables"]:
+            names = [row["agent"] for row in table["standings"]]
+            played = [(match["agent"], match["against"]) for match in table["matches"]]
+            if sorted(played) != sorted(product(names, repeat=2)):
+                return False
+            if not set(table["panel"]) <= set(names):
+                return False
+    except (LookupError, TypeError):
+        return False
+    return bool(results["tables"])

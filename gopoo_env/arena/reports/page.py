@@ -52,7 +52,7 @@ def page(results: Figures) -> str:
             "header",
             tag("p.kicker", "gopoo-env"),
             tag("h1", "The ladder"),
-            tag("p.summary", f"{title} ({games:,} games in all)"),
+            tag("p.summary", f"{title} ({games:,} games in all). {wording.aliases(results)}"),
         ),
         tag("nav", (tag("a", wording.table_title(t), href=f"#{_id(t)}") for t in tables)),
         tag(
@@ -142,7 +142,7 @@ def _standings(table: Figures) -> Markup:
     headings = ["", "Win rate", "", "Rating", "Lead over next", "", "Truncated", "Forfeited"]
     caption = (
         f"{standings[0]['games']:,} games each against the panel ({', '.join(table['panel'])}). "
-        "The dashed line is par."
+        f"The dashed line is par. {wording.unreadable_replies(table)}"
     )
     return _grid("standings", headings, rows, caption)
 

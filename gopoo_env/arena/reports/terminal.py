@@ -8,37 +8,45 @@ from rich.text import Text
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 
+WIDE = 76  # columns that hold a row on one line, with room for a name
+
 
 def print_standings(results: Figures, console: Console) -> None:
     console.print(Text(wording.benchmark_title(results), "bold"))
-    console.print(Text("In brackets are 95% intervals.", "dim"))
+    console.print(Text(f"In brackets are 95% intervals. {wording.aliases(results)}", "dim"))
     for table in results["tables"]:
         games = table["standings"][0]["games"]
         detail = f"{games:,} games each against the panel, par {table['par']:.1%}"
         console.print(Text.assemble("\n", (wording.table_title(table), "bold"), f": {detail}"))
-        console.print(_standings(table))
+        console.print(_standings(table, console))
         for key, what in (("truncated", "Truncated"), ("illegal", "Forfeited")):
             counts = [f"{row['agent']} {row[key]:,}" for row in table["standings"] if row[key]]
             if counts:
                 console.print(Text(f"{what} games: {', '.join(counts)}"))
+        if unreadable := wording.unreadable_replies(table):
+            console.print(Text(unreadable))
 
 
-def _standings(table: Figures) -> Table:
+def _standings(table: Figures, console: Console) -> Table:
+    """In a narrow terminal, each interval and verdict goes under its figure."""
+    gap = " " if console.width >= WIDE else "\n"
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     grid.add_column("Agent", overflow="fold")
-    for heading in ("Win rate", "Rating", "Lead over next"):
+    for heading in ("Win rate", "Rating", f"Lead{gap}over next"):
         grid.add_column(heading, no_wrap=True)
     leads = wording.leads_over_next(table)
     for row in table["standings"]:
         name, lead = row["agent"], leads.get(row["agent"])
+        # Letters that the code page lacks are spelled out here, so that the columns stay straight.
+        shown = name.encode(console.encoding, "backslashreplace").decode(console.encoding)
         grid.add_row(
-            Text(name, "" if name in table["panel"] else "bold cyan"),
-            _with_interval(*wording.win_rate(row), width=6),
-            _with_interval(*wording.rating(row), width=4),
-            Text(f"{wording.lead(lead)[0]:>5} {wording.verdict(lead)}" if lead else ""),
+            Text(shown, "" if name in table["panel"] else "bold cyan"),
+            _with_interval(*wording.win_rate(row), width=6, gap=gap),
+            _with_interval(*wording.rating(row), width=4, gap=gap),
+            Text(f"{wording.lead(lead)[0]:>5}{gap}{wording.verdict(lead)}" if lead else ""),
         )
     return grid
 
 
-def _with_interval(figure: str, interval: str, width: int) -> Text:
-    return Text.assemble(figure.rjust(width), (f" ({interval})" if interval else "", "dim"))
+def _with_interval(figure: str, interval: str, width: int, gap: str) -> Text:
+    return Text.assemble(figure.rjust(width), (f"{gap}({interval})" if interval else "", "dim"))

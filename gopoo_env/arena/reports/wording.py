@@ -2,12 +2,34 @@
 
 from typing import Any
 
+from gopoo_env._checks import brief
+
 Figures = dict[str, Any]
 
 
 def benchmark_title(results: Figures) -> str:
     kind = f"Standard ladder v{results['benchmark']}" if results["standard"] else "Custom ladder"
-    return f"{kind}: {results['games']:,} games a match, seed {results['seed']}"
+    options = (f", {name}={brief(value)}" for name, value in results.get("options", {}).items())
+    return f"{kind}: {results['games']:,} games a match, seed {results['seed']}{''.join(options)}"
+
+
+def aliases(results: Figures) -> str:
+    """Which agents the rows with a plain name are; empty if there are none."""
+    named = (pair for t in results["tables"] for pair in t.get("permanent_names", {}).items())
+    meanings = sorted({f"{name} is {kept}" for name, kept in named if name.lower() != kept})
+    return f"Here {', '.join(meanings)}." if meanings else ""
+
+
+def unreadable_replies(table: Figures) -> str:
+    """Of each text agent, in its matches against the panel; empty if there were none."""
+    counts = []
+    for row in table["standings"]:
+        own = (m for m in table["matches"] if m["agent"] == row["agent"])
+        matches = [match for match in own if match["against"] in table["panel"]]
+        prompts, failed = (sum(m.get(key, 0) for m in matches) for key in ("prompts", "unreadable"))
+        if failed:
+            counts.append(f"{row['agent']} {failed:,} of {prompts:,}")
+    return f"Unreadable replies against the panel: {', '.join(counts)}." if counts else ""
 
 
 def table_title(table: Figures) -> str:
