@@ -6,12 +6,14 @@ It goes on after an interruption, from the games saved in runs/.
 """
 
 import time
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from baselines.benchmarks.pages import rewrite_between_markers, split_at_markers
+from baselines.benchmarks.pages import markdown_table, rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
 from gopoo_env.arena.benchmark import STANDARD_GAMES
 from gopoo_env.arena.ratings import fitter
@@ -23,24 +25,22 @@ HERE = Path(__file__).parents[1]
 
 
 def markdown(results: Figures) -> str:
-    lines = [f"{wording.benchmark_title(results)}. In brackets are 95% intervals."]
-    lines[0] = f"{lines[0]} {wording.aliases(results)}".rstrip()
-    for table in results["tables"]:
-        names = [row["agent"] for row in table["standings"]]
-        matches = {(match["agent"], match["against"]): match for match in table["matches"]}
-        # The two strongest tables tell most about an agent.
-        headings = ["Agent", "Against the panel", *(f"Against `{name}`" for name in names[:2])]
-        rows = [[*headings, "Rating", "Truncated"], ["---"] * (len(headings) + 2)]
-        for row in table["standings"]:
-            rates = [row, *(matches[row["agent"], name] for name in names[:2])]
-            figures = [*map(wording.win_rate, rates), wording.rating(row)]
-            cells = [f"{figure} ({interval})" for figure, interval in figures]
-            rows.append([f"`{row['agent']}`", *cells, f"{row['truncated']:,}"])
-        games = table["standings"][0]["games"]
-        lines += ["", f"### {wording.table_title(table)}", ""]
-        lines += [f"Par is {table['par']:.1%}. Each plays {games:,} games against the panel.", ""]
-        lines += [f"| {' | '.join(cells)} |" for cells in rows]
-    return "\n".join(lines) + "\n"
+    """A table for each game. Ratings and single matches are in results/."""
+    text = f"{wording.benchmark_title(results)}. {wording.aliases(results)}".rstrip()
+    text += " Win rates against the whole panel, with 95% intervals:\n"
+    for title, group in groupby(results["tables"], itemgetter("title")):
+        tables = list(group)
+        columns = [{row["agent"]: _cell(row) for row in table["standings"]} for table in tables]
+        rows = [["Par", *(f"{table['par']:.1%}" for table in tables)]]
+        rows += [[f"`{name}`", *(cells.get(name, "") for cells in columns)] for name in columns[0]]
+        first = f"{title}, {tables[0]['standings'][0]['games']:,} games"
+        text += "\n" + markdown_table([first, *(f"{t['num_players']} seats" for t in tables)], rows)
+    return text
+
+
+def _cell(row: Figures) -> str:
+    figure, interval = wording.win_rate(row)
+    return f"{figure} ({interval.replace(' to ', '–')})"
 
 
 def main(
