@@ -106,10 +106,10 @@ def new_host(address: str, home: str, token: str) -> Iterator[Host]:
     """It lives, with all that was started on it, until the pipe to its first process closes."""
     boot = (
         'mount -t tmpfs none "$0" && mount -t tmpfs none /dev/shm && mount --bind -o ro "$1" "$1"'
-        " && ip link set lo up && echo up && exec cat"
+        ' && ip link set lo up && ip address add "$2" dev lo && echo up && exec cat'
     )
     spaces = ["--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
-    command = ["unshare", *spaces, "sh", "-c", boot, home, str(ROOT)]
+    command = ["unshare", *spaces, "sh", "-c", boot, home, str(ROOT), address]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as first:
         if not (first.stdout and first.stdout.readline()):
             raise SystemExit("cannot make the namespaces: this needs Linux and root")

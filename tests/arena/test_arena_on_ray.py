@@ -77,6 +77,19 @@ def test_the_ladder_is_that_of_one_process(address):
     assert [len(table["broken"]) for table in results["tables"]] == [1, 1]
 
 
+def test_the_time_limit_holds_on_ray(address):
+    settings = {"game": "gopoo", "num_players": 2, "games": 2, "panel": "easy", "time_limit": 1}
+    (table,) = run_ladder([agents.hangs_deafly], ray=address, **settings)["tables"]
+    assert "time limit of 1 s" in table["broken"][0]["error"]
+
+
+def test_a_cluster_without_cores_is_not_waited_for(address, monkeypatch):
+    monkeypatch.setattr("gopoo_env.arena.workers.NO_CORES_SECONDS", 1)
+    monkeypatch.setattr("gopoo_env.arena.workers.RayPool._cores", lambda pool: 0)
+    with pytest.raises(ConnectionError, match="no core to play on"):
+        evaluate(agents.hangs, games=2, ray=address)
+
+
 def test_an_agent_that_kills_every_worker_is_given_up(address, monkeypatch):
     monkeypatch.setattr("gopoo_env.arena.workers.TRIES", 1)  # each death costs a start-up
     with pytest.raises(AgentError, match="a worker process died"):
