@@ -1,18 +1,20 @@
 """For RLlib: a `MultiAgentEnv`, an `RLModule` that obeys masks, and a way to save it."""
 
 import itertools
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from gopoo_env._checks import brief
+from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
-from gopoo_env.agents.network import PLAIN
-from gopoo_env.agents.weights import Weights
-from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
+from gopoo_env.agents.exporting import real_positions, unlike, with_suffix
+from gopoo_env.agents.network import Network
+from gopoo_env.agents.weights import PLAIN, Weights
+from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space, writable
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
@@ -28,6 +30,10 @@ with needs_extra("rllib", "gopoo_env.rllib"):
 __all__ = ["MaskedModule", "MultiAgentTable", "connected", "save_agent"]
 
 MASKED = -1e9
+CHANGED_OBSERVATIONS = (
+    "a connector or a wrapper, such as MeanStdFilter, changes this module's observations, and "
+    "save_agent cannot keep that. They already lie in [0, 1]: leave it out"
+)
 ByAgent = dict[str, Any]
 
 
@@ -36,6 +42,8 @@ class MultiAgentTable(MultiAgentEnv):
 
     Observations have the keys of RLlib's own masking example: "observations" and "action_mask".
     """
+
+    _runner = 0
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
@@ -49,9 +57,17 @@ class MultiAgentTable(MultiAgentEnv):
         self.observation_spaces = dict.fromkeys(self.agents, seen)
         self.action_spaces = {agent: spaces.Discrete(setup.num_actions) for agent in self.agents}
         self.game: Game | None = None
+        self._runner = getattr(env_config, "worker_index", 0)  # RLlib passes an EnvContext
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(writable(state))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
-        if seed is None and self.game is not None:
+        if seed is not None and self._runner:
+            # RLlib gives env i of runner r the seed + r + i, which most runners' envs would share.
+            mixed = np.random.SeedSequence(seed_or_entropy(seed), spawn_key=[self._runner])
+            seed = int(mixed.generate_state(1, np.uint64)[0])
+        elif seed is None and self.game is not None:
             seed = int(self.setup.next_seeds([self.game.seed])[0])
         self.game = self.setup.new_game(seed, chosen_deal(options))
         super().reset(seed=self.game.seed)
@@ -99,6 +115,8 @@ class MultiAgentTable(MultiAgentEnv):
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """A perceptron for PPO that never picks a masked action. `model_config`: {"hidden": widths}."""
 
+    saw_changed_observations = False
+
     def setup(self) -> None:
         observation_space: Any = self.observation_space
         action_space: Any = self.action_space
@@ -122,6 +140,9 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
     def _embed(self, batch: dict[str, Any]) -> Any:
         inputs = batch[Columns.OBS]["observations"]
+        if not self.saw_changed_observations and (inputs < 0).any():
+            self.saw_changed_observations = True
+            warnings.warn(CHANGED_OBSERVATIONS, stacklevel=1)
         for layer in self.trunk:
             inputs = layer(inputs).relu()
         return inputs
@@ -132,16 +153,30 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 
 def save_agent(module: MaskedModule, path: PathLike, env_config: Mapping[str, Any]) -> None:
-    """Writes a .safetensors that `load_agent` and `gopoo eval` run with neither Ray nor torch."""
+    """Writes a .safetensors that `load_agent` and `gopoo eval` run with neither Ray nor torch.
+
+    It is refused unless it plays as the module does on real positions.
+    """
     if not isinstance(module, MaskedModule):
         raise TypeError(f"save_agent takes a MaskedModule, not {type(module).__name__}")
+    if module.saw_changed_observations:
+        raise ValueError(CHANGED_OBSERVATIONS)
     setup = _setup_of(env_config)
     tensors = {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
     observation_space: Any = module.observation_space
     if observation_space["observations"] != vector_space(setup.observed):
         raise ValueError("the module was made for other observations than those of env_config")
     purpose = Weights.purpose(setup)
-    Weights(tensors, **purpose, inputs=PLAIN, activation="relu", value="return").save(path)
+    weights = Weights(tensors, **purpose, inputs=PLAIN, activation="relu", value="return")
+    observations, masks = real_positions(setup)
+    seen = {"observations": observations, "action_mask": masks.astype(np.float32)}
+    device = next(module.parameters()).device
+    batch = {Columns.OBS: {key: torch.tensor(part, device=device) for key, part in seen.items()}}
+    with torch.no_grad():
+        own = module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS].softmax(1)
+    if fault := unlike(Network("it", weights, setup), own.numpy(force=True)):
+        raise ValueError(f"cannot export this {type(module).__name__}: {fault}")
+    weights.save(with_suffix(path, ".safetensors"))
 
 
 def _setup_of(env_config: Mapping[str, Any] | None) -> Setup:

@@ -1,8 +1,6 @@
 """The Stable-Baselines3 environment: a native `VecEnv` that feeds MaskablePPO its masks."""
 
-import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,14 +8,11 @@ from gymnasium.spaces import Discrete
 
 from gopoo_env._checks import brief, one_of, seed_or_entropy
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import PathLike, replacing
-from gopoo_env.agents.sb3_zip import read_sb3_zip
-from gopoo_env.agents.weights import Weights
-from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, vector_space
-from gopoo_env.envs.learner import LearnerTables
+from gopoo_env.agents.sb3_saving import save_agent, save_model
+from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, writable
+from gopoo_env.envs.learner import LearnerTables, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
-from gopoo_env.games.setup import Setup
 
 with needs_extra("train", "gopoo_env.sb3"):
     from stable_baselines3.common.vec_env import VecEnv
@@ -36,28 +31,6 @@ def make_vec_env(
     return env
 
 
-def save_model(model: Any, path: PathLike) -> None:
-    """SB3's `model.save`, made atomic, and noting the game so that the wrong one is refused."""
-    model.gopoo_env = Weights.purpose(_setup_of(model))  # SB3 saves every attribute
-    with replacing(path) as scratch, open(scratch, "wb") as file:
-        model.save(file)
-
-
-def save_agent(model: Any, path: PathLike) -> None:
-    """Exports an MlpPolicy as a .safetensors, which `load_agent` runs without PyTorch."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = Path(folder, "model.zip")
-        save_model(model, archive)
-        read_sb3_zip(archive, _setup_of(model)).save(path)
-
-
-def _setup_of(model: Any) -> Setup:
-    env = model.get_env()
-    if env is None or not isinstance(env.unwrapped, NativeVecEnv):
-        raise ValueError("the model's env must come from gopoo_env.sb3.make_vec_env")
-    return env.unwrapped.setup
-
-
 class NativeVecEnv(VecEnv):
     """A finished episode's info has `episode`, as from a Monitor, and `is_success` for a win."""
 
@@ -70,18 +43,21 @@ class NativeVecEnv(VecEnv):
         self._returns = np.zeros(learner.count)
         self._lengths = np.zeros(learner.count, np.int64)
         self._started = time.time()
-        super().__init__(learner.count, vector_space(setup.observed), Discrete(setup.num_actions))
+        super().__init__(learner.count, learner.observation_space, Discrete(setup.num_actions))
         self.metadata: dict[str, Any] = {
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
         }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(writable(state))
 
     def seed(self, seed: int | None = None) -> list[Any]:
         """Takes effect at the next reset: table i gets seed + i."""
         self._seeds = table_seeds(seed_or_entropy(seed), self.num_envs).tolist()
         return list(self._seeds)
 
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Any:
         learner = self._learner
         if any("deal" in options for options in self._options):
             raise ValueError("a chosen deal needs single envs, such as those in a DummyVecEnv")
@@ -96,7 +72,7 @@ class NativeVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         learner = self._learner
         rewards, terminated, truncated = learner.step(self._actions)
         self._returns += rewards
@@ -107,7 +83,7 @@ class NativeVecEnv(VecEnv):
         ]
         if dones.any():
             finished = np.flatnonzero(dones)
-            self._describe_endings(finished, truncated, infos)
+            self._describe_endings(finished, truncated & ~terminated, infos)
             learner.deal(finished)
         observations, self._masks = learner.observe()
         return observations, rewards.astype(np.float32), dones, infos
@@ -117,7 +93,7 @@ class NativeVecEnv(VecEnv):
             raise not_reset()
         return self._masks.copy()
 
-    def set_opponents(self, opponents: Any) -> np.ndarray:
+    def set_opponents(self, opponents: Any) -> Any:
         """Abandons the games in progress and deals against other opponents, as `reset` does."""
         learner = self._learner
         seeds = self.setup.next_seeds(learner.seated.tables["seed"]) if learner.dealt else None
@@ -126,13 +102,23 @@ class NativeVecEnv(VecEnv):
             self._seeds = seeds.tolist()
         return self.reset()
 
+    def swap_opponents(self, opponents: Any) -> None:
+        """They play from each table's next deal on, so a callback may call this at any time."""
+        self._learner.swap_opponents(opponents)
+
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
         if method_name == "action_masks":
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(self._get_indices(indices))])
         if method_name == "render":
             return [self._learner.render(index) for index in self._get_indices(indices)]
-        raise AttributeError(f"the tables have action_masks and render, not {brief(method_name)}")
+        if method_name == "swap_opponents":
+            which = self._learner.everyone[list(self._get_indices(indices))]
+            self._learner.swap_opponents(*args, **kwargs, which=which)
+            return [None] * len(which)
+        raise AttributeError(
+            f"the tables have action_masks, render and swap_opponents, not {brief(method_name)}"
+        )
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
@@ -157,7 +143,8 @@ class NativeVecEnv(VecEnv):
     def _describe_endings(self, finished: np.ndarray, truncated: np.ndarray, infos: Any) -> None:
         learner, elapsed = self._learner, round(time.time() - self._started, 6)
         forfeited, won = learner.seat_flag("offenders"), learner.seat_flag("winners")
-        for index, observation in zip(finished.tolist(), learner.observe(finished)[0], strict=True):
+        observations = one_by_one(learner.observe(finished)[0])
+        for index, observation in zip(finished.tolist(), observations, strict=True):
             episode: dict[str, Any] = {
                 "r": float(self._returns[index]),
                 "l": int(self._lengths[index]),

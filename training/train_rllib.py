@@ -18,6 +18,7 @@ from gopoo_env.rllib import MaskedModule, MultiAgentTable, connected, save_agent
 
 POLICY = "shared"
 BATCH = 4_000
+SEED_SPACING = 4096
 
 
 def configure(env_config: dict[str, Any], runners: int, seed: int) -> PPOConfig:
@@ -42,7 +43,8 @@ def configure(env_config: dict[str, Any], runners: int, seed: int) -> PPOConfig:
             use_kl_loss=False,
             grad_clip=0.5,
         )
-        .debugging(seed=seed, log_level="ERROR")
+        # Env i plays seed + i, so neighbouring seeds would share most of their deals.
+        .debugging(seed=seed * SEED_SPACING % (2**31 - 1), log_level="ERROR")
     )
 
 

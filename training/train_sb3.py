@@ -20,7 +20,7 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import BaseCallback
 
 import gopoo_env
-from gopoo_env.sb3 import NativeVecEnv, make_vec_env, save_agent, save_model
+from gopoo_env.sb3 import make_vec_env, save_agent, save_model
 
 ENV_IDS = {"gopoo": "GoPoo-v0", "poopyhead": "Poopyhead-v0"}
 EVALUATIONS = 6
@@ -37,9 +37,9 @@ TUNED: dict[str, Any] = {
 class SelfPlay(BaseCallback):
     """Every so often saves a snapshot, and seats one of them, or the first opponents again."""
 
-    def __init__(self, env: NativeVecEnv, first: Any, folder: Path, every: int, seed: int) -> None:
+    def __init__(self, first: Any, folder: Path, every: int, seed: int) -> None:
         super().__init__()
-        self.env, self.folder, self.every = env, folder, every
+        self.folder, self.every = folder, every
         self.pool = [first]
         self.chance = random.Random(seed)
 
@@ -48,9 +48,7 @@ class SelfPlay(BaseCallback):
             snapshot = self.folder / f"{self.num_timesteps}.safetensors"
             save_agent(self.model, snapshot)
             self.pool.append(snapshot)
-            # Every table is dealt afresh, and SB3 has to be told what they show now.
-            self.model._last_obs = self.env.set_opponents(self.chance.choice(self.pool))
-            self.model._last_episode_starts.fill(True)  # type: ignore[union-attr]
+            self.training_env.env_method("swap_opponents", self.chance.choice(self.pool))
 
     def _on_step(self) -> bool:
         return True
@@ -59,9 +57,10 @@ class SelfPlay(BaseCallback):
 def train(args: argparse.Namespace) -> None:
     opponents = args.against if len(args.against) > 1 else args.against[0]
     table = {"num_players": args.players, "opponents": opponents, **args.options}
-    env = make_vec_env(ENV_IDS[args.game], n_envs=args.envs, seed=args.seed, **table)
-    # Table i plays seed + i, so this keeps the evaluation's deals apart from training's.
-    eval_env = make_vec_env(ENV_IDS[args.game], n_envs=100, seed=args.seed + 2**32, **table)
+    # Table i plays seed + i, so neighbouring seeds would share most of their deals.
+    first_seed = args.seed << 33
+    env = make_vec_env(ENV_IDS[args.game], n_envs=args.envs, **table)
+    eval_env = make_vec_env(ENV_IDS[args.game], n_envs=100, seed=first_seed + 2**32, **table)
 
     torch.set_num_threads(1)  # the network is too small to gain from more
     model = MaskablePPO(
@@ -72,13 +71,14 @@ def train(args: argparse.Namespace) -> None:
         device="cpu",
         tensorboard_log=str(args.out / "tensorboard"),
     )
+    env.seed(first_seed)  # after the model, which gives the env its own seed
     every = max(1, args.steps // args.envs // EVALUATIONS)
     callbacks: list[BaseCallback] = [
         MaskableEvalCallback(eval_env, n_eval_episodes=200, eval_freq=every, deterministic=False)
     ]
     if args.self_play:
         snapshots = args.out / "snapshots"
-        callbacks.append(SelfPlay(env, opponents, snapshots, args.self_play, args.seed))
+        callbacks.append(SelfPlay(opponents, snapshots, args.self_play, args.seed))
     try:
         model.learn(args.steps, callback=callbacks, progress_bar=True)
     except KeyboardInterrupt:
@@ -112,6 +112,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise ValueError(f"{args.out} is in use: choose a new folder with --out")
         if min(args.steps, args.games, args.self_play or 1) < 1:
             raise ValueError("--steps, --games and --self-play must be at least 1")
+        if not 0 <= args.seed < 2**31:
+            raise ValueError("--seed must be from 0 to 2**31-1")
         train(args)
     except (ValueError, TypeError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")

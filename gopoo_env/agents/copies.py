@@ -23,11 +23,11 @@ MANY_OBJECTS = 50_000  # more than this take a noticeable time to copy
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _CONSTANTS = (
     *(type(None), int, float, complex, str, bytes, np.generic, type, Setup),
-    *(types.FunctionType, types.BuiltinFunctionType, types.ModuleType),
+    *(types.FunctionType, types.ModuleType),
 )
 _CONTAINERS = (
     *(list, tuple, dict, set, frozenset, deque),
-    *(types.SimpleNamespace, types.MethodType, functools.partial),
+    *(types.SimpleNamespace, types.MethodType, types.BuiltinMethodType, functools.partial),
 )
 
 
@@ -49,7 +49,7 @@ def own_copy(agent: Any, seed: int) -> Any:
 def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
     """A memo for `deepcopy`: what takes the place of each object that it must not copy."""
     memo: dict[int, Any] = {}
-    seen, waiting = set(), [agent]
+    seen, waiting, methods = set(), [agent], []
     while waiting:
         part = waiting.pop()
         if isinstance(part, _CONSTANTS):
@@ -57,7 +57,10 @@ def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
         if id(part) in seen or id(part) in memo:
             continue
         seen.add(id(part))
-        if (generator := _reseeded(part, [seed, len(seen)])) is not None:
+        if isinstance(part, types.BuiltinMethodType):  # deepcopy leaves it bound to the original
+            methods += [] if isinstance(part.__self__, _CONSTANTS) else [part]
+            waiting.append(part.__self__)
+        elif (generator := _reseeded(part, [seed, len(seen)])) is not None:
             memo[id(part)] = generator
         elif isinstance(part, np.ndarray) and _is_weights(part):
             memo[id(part)] = read_only = part.view()
@@ -68,7 +71,10 @@ def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
             for name in getattr(type(part), "shared_attributes", ()):
                 memo[id(getattr(part, name))] = getattr(part, name)
             waiting += gc.get_referents(part)
-    if len(seen) + len(memo) > MANY_OBJECTS:
+    objects = len(seen) + len(memo)
+    for method in methods:
+        memo[id(method)] = getattr(copy.deepcopy(method.__self__, memo), method.__name__)
+    if objects > MANY_OBJECTS:
         warnings.warn(
             f"agent {name_of(agent)!r} holds over {MANY_OBJECTS:,} objects, which are copied for "
             "each game. Name those that are no memory of a game in its class's shared_attributes.",

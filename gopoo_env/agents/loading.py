@@ -1,31 +1,34 @@
 """Turns anything that names an agent into one."""
 
-import importlib
 import os
 import re
-import sys
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from gopoo_env._checks import brief
+from gopoo_env._imports import imported, is_reference
 from gopoo_env.agents.expert import EXPERTS, Expert
 from gopoo_env.agents.foreign import ForeignAgent, keeps_state, name_of, reads_views
 from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.perfect import Perfect
 from gopoo_env.agents.policy import Sampler
+from gopoo_env.agents.sb3_model import is_sb3_model, live_agent
 from gopoo_env.agents.sb3_zip import read_sb3_zip
 from gopoo_env.agents.search import DEFAULT_BUDGET, Search
-from gopoo_env.agents.weights import Weights
+from gopoo_env.agents.trained import load_trained, split_class
 from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
 NAMES = (*LEVELS, "expert", "search", "perfect")
+SUFFIXES = (".safetensors", ".zip")
 ACCEPTED = (
     f"an agent is one of {', '.join(NAMES)}; the path of a .safetensors or an SB3 .zip; "
-    "module:attribute; an object with act, with start and choose, or with initial_state and step; "
+    "an SB3 model; module:attribute; "
+    "an object with act, with start and choose, or with initial_state and step; "
     "or a function (observation, action_mask) -> action"
 )
 
@@ -68,7 +71,7 @@ def agent_for(agent: Any, setup: Setup, seed: int | None = None) -> Any:
     """A `Policy`, a `ForeignAgent`, or an agent that reads views or keeps a state."""
     if isinstance(agent, str | os.PathLike):
         return _from_text(os.fspath(agent), setup, seed)
-    return _from_object(agent, setup, name_of(agent))
+    return _from_object(agent, setup, name_of(agent), seed)
 
 
 def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
@@ -83,33 +86,42 @@ def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
         planner = Search(int(search[1] or DEFAULT_BUDGET))
         planner.prepare(setup.fully_observed())
         return planner
-    if Path(name).suffix == ".safetensors":
-        return Network(text, Weights.load(text), setup, seed)
-    if Path(name).suffix == ".zip":
-        return Network(text, read_sb3_zip(text, setup), setup, seed)
-    module, _, attribute = text.strip().rpartition(":")
-    if all(part.isidentifier() for part in (*module.split("."), *attribute.split("."))):
-        return _from_object(_imported(module, attribute), setup, text.strip())
+    if split_class(text)[0]:
+        return load_trained(text, setup, seed)
+    if path := agent_file(text):
+        suffix = Path(path.strip()).suffix.lower()
+        if suffix == ".zip" or (suffix != ".safetensors" and zipfile.is_zipfile(path)):
+            return Network(path, read_sb3_zip(path, setup), setup, seed)
+        return load_trained(path, setup, seed)
+    if is_reference(text):
+        return _from_object(_made(text.strip()), setup, text.strip(), seed)
     raise ValueError(f"unknown agent {brief(text)}: {ACCEPTED}")
 
 
-def _imported(module: str, attribute: str) -> Any:
-    # The `gopoo` command, unlike `python -m`, does not look in the working directory by itself.
-    if os.getcwd() not in sys.path and "" not in sys.path:
-        sys.path.append(os.getcwd())
+def agent_file(text: str) -> str | None:
+    """The file that `text` means, if any. As in SB3, the suffix may be left out."""
+    if Path(text.strip()).suffix.lower() in SUFFIXES:
+        return text
+    found = [text + end for end in ("", *SUFFIXES) if os.path.isfile(text + end)]
+    if len(found) > 1:
+        raise ValueError(f"{text} could mean {' or '.join(found)}: give the whole name")
+    return found[0] if found else None
+
+
+def _made(reference: str) -> Any:
+    found = imported(reference, "agent")
     try:
-        found = importlib.import_module(module)
-        for part in attribute.split("."):
-            found = getattr(found, part)
         return found() if isinstance(found, type) else found
     except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f"cannot load the agent {module}:{attribute}: {cause}") from error
+        raise ValueError(f"cannot load the agent {reference}: {cause}") from error
 
 
-def _from_object(agent: Any, setup: Setup, name: str) -> Any:
+def _from_object(agent: Any, setup: Setup, name: str, seed: int | None) -> Any:
     if isinstance(agent, type):
         raise TypeError(f"{name} is a class: pass an instance, {name}()")
+    if is_sb3_model(agent):
+        return live_agent(agent, setup, name, seed)
     if isinstance(agent, Sampler | ForeignAgent) and agent.setup.spec is not setup.spec:
         raise ValueError(f"agent {name!r} plays {agent.setup.spec.title}, not {setup.spec.title}")
     if isinstance(agent, Sampler):

@@ -1,43 +1,72 @@
 """Reads the network out of a Stable-Baselines3 .zip without running anything in it.
 
 SB3's own `load` unpickles, which lets a stranger's file run code. This reads the archive's JSON as
-text, and its tensors with a reader that can build nothing but arrays.
+text, and its pickles with an unpickler that can import nothing: it knows a few names, and gives
+stand-ins for them that only hold their arguments.
 """
 
+import base64
 import io
 import json
-import pickletools
+import pickle
 import zipfile
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from gopoo_env._files import PathLike, read_limited
-from gopoo_env.agents.weights import MAX_FILE_BYTES, Tensors, Weights
+from gopoo_env.agents.sb3_inputs import check_unchanged
+from gopoo_env.agents.weights import MAX_FILE_BYTES, NORMALIZED, PLAIN, Tensors, Weights
+from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
 HEADS = {
     "policy": ("mlp_extractor.policy_net.", "action_net."),
     "value": ("mlp_extractor.value_net.", "value_net."),
 }
-ACTIVATIONS = {"activation.Tanh'": "tanh", "activation.ReLU'": "relu"}
+ACTIVATIONS = {f"<class 'torch.nn.modules.activation.{n}'>": n.lower() for n in ("Tanh", "ReLU")}
+STOCK_POLICIES = ("sb3_contrib.common.maskable.policies", "stable_baselines3.common.policies")
+STOCK_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
+STAND_INS = {
+    "torch": ("FloatStorage",),
+    "torch._utils": ("_rebuild_tensor_v2",),
+    "numpy": ("dtype", "ndarray"),
+    **{f"numpy.{core}.multiarray": ("_reconstruct",) for core in ("core", "_core")},
+    **{f"numpy.{core}.numeric": ("_frombuffer",) for core in ("core", "_core")},
+}
 MAX_INDEX_BYTES = 2**20
+# What `save_model` adds to the archive: "activation" and "normalizer", or else "refused".
+NOTE, NOTE_FORMAT = "gopoo_env.json", 1
 
 
 def read_sb3_zip(path: PathLike, setup: Setup) -> Weights:
     """A model that does not say which game it is for is taken to be for `setup`."""
     content = read_limited(path, MAX_FILE_BYTES, "SB3 file")
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            data = json.loads(_member(archive, "data", MAX_FILE_BYTES))
-            state = _read_state_dict(_member(archive, "policy.pth", MAX_FILE_BYTES))
-        tensors = _as_heads(state)
-        purpose = data.get("gopoo_env") or Weights.purpose(setup)
-        return Weights(
-            tensors, **purpose, inputs="observation", activation=_activation(data), value="return"
-        )
+        return weights_in(content, setup)
     except Exception as error:  # a damaged archive can raise anything
         raise ValueError(f"cannot read {path} as a saved MaskablePPO model: {error}") from None
+
+
+def weights_in(content: bytes, setup: Setup) -> Weights:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        data = json.loads(_member(archive, "data", MAX_FILE_BYTES))
+        purpose = data.get("gopoo_env") or Weights.purpose(setup)
+        if NOTE in archive.namelist():
+            note = _checked_note(json.loads(_member(archive, NOTE, MAX_INDEX_BYTES)))
+        else:
+            _check_stock(data, set_up(purpose["game"], **purpose["options"]))
+            activation = data.get("policy_kwargs", {}).get("activation_fn")
+            note = {"activation": activation or next(iter(ACTIVATIONS)), "normalizer": {}}
+        tensors = _as_heads(_read_state_dict(_member(archive, "policy.pth", MAX_FILE_BYTES)))
+    if note["activation"] not in ACTIVATIONS:
+        raise ValueError(f"only Tanh and ReLU layers can be read, not {note['activation']}")
+    for name, values in note["normalizer"].items():
+        tensors[f"normalizer.{name}"] = np.array(values, np.float64)
+    inputs = NORMALIZED if note["normalizer"] else PLAIN
+    activation = ACTIVATIONS[note["activation"]]
+    return Weights(tensors, **purpose, inputs=inputs, activation=activation, value="return")
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
@@ -48,12 +77,38 @@ def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
     return content
 
 
-def _activation(data: dict[str, Any]) -> str:
-    named = str(data.get("policy_kwargs", {}).get("activation_fn", "activation.Tanh'"))
-    for pattern, name in ACTIVATIONS.items():
-        if pattern in named:
-            return name
-    raise ValueError(f"only Tanh and ReLU layers can be read, not {named}")
+def _checked_note(note: dict[str, Any]) -> dict[str, Any]:
+    if note["format"] != NOTE_FORMAT:
+        raise ValueError(f"its {NOTE} has format {note['format']}: upgrade gopoo-env")
+    if "refused" in note:
+        raise ValueError(note["refused"])
+    return note
+
+
+def _check_stock(data: dict[str, Any], setup: Setup) -> None:
+    """Nobody has compared this file with its model, so it may hold nothing that we cannot see."""
+    policy = data["policy_class"].get("__module__")
+    extractor = data.get("policy_kwargs", {}).get("features_extractor_class", STOCK_EXTRACTOR)
+    if policy not in STOCK_POLICIES or extractor != STOCK_EXTRACTOR:
+        part = f"a policy from {policy}" if policy not in STOCK_POLICIES else extractor
+        raise ValueError(
+            f"it has {part}, whose code cannot be run from a file. Save it with "
+            "gopoo_env.sb3.save_model, which tests whether that matters, or pass the model itself"
+        )
+    check_unchanged(_array_in(data.get("_last_obs")), setup)
+
+
+def _array_in(entry: Any) -> np.ndarray | None:
+    """An array of floats that SB3 pickled into its JSON; None for anything else."""
+    with suppress(Exception):
+        pickled = _unpickled(base64.b64decode(entry[":serialized:"]))
+        if pickled.state is None:  # protocol 5: the bytes, dtype and shape are arguments
+            content, kind, shape = pickled.arguments[:3]
+        else:
+            _, shape, kind, _, content = pickled.state
+        if kind.arguments[0] in ("f4", "f8"):
+            return np.frombuffer(content, "<" + kind.arguments[0]).reshape(shape)
+    return None
 
 
 def _as_heads(state: Tensors) -> Tensors:
@@ -76,11 +131,10 @@ def _read_state_dict(content: bytes) -> Tensors:
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise ValueError(f"its tensors unpack to more than {MAX_FILE_BYTES:,} bytes")
         folder = archive.namelist()[0].split("/")[0]
-        index = _read_index(_member(archive, f"{folder}/data.pkl", MAX_INDEX_BYTES))
+        index = _unpickled(_member(archive, f"{folder}/data.pkl", MAX_INDEX_BYTES))
         tensors, room = {}, MAX_FILE_BYTES
-        for name, ((_, kind, key, *_), offset, shape, strides, *_) in index.items():
-            if kind != "torch FloatStorage":
-                raise ValueError(f"{name} is not float32")
+        for name, tensor in index.items():
+            (_, _, key, *_), offset, shape, strides, *_ = tensor.arguments
             stored = _member(archive, f"{folder}/data/{key}", room)
             room -= len(stored)
             # NumPy checks that the shape and strides stay inside the buffer.
@@ -91,52 +145,37 @@ def _read_state_dict(content: bytes) -> Tensors:
         return tensors
 
 
-def _read_index(index: bytes) -> dict[str, Any]:
-    """Follows the index's opcodes as data. Names stay text, and nothing is imported or called."""
-    stack: list[Any] = []
-    marks: list[int] = []
-    memo: dict[int, Any] = {}
+class _Call:
+    """Stands for a tensor, an array or a dtype, and keeps what that would be made from."""
 
-    def taken(first: int) -> tuple[Any, ...]:
-        items = tuple(stack[first:])
-        del stack[first:]
-        return items
+    __slots__ = ("arguments", "state")
 
-    for opcode, argument, _ in pickletools.genops(index):
-        match opcode.name:
-            case "PROTO" | "STOP" | "BINPERSID":
-                pass
-            case "GLOBAL" | "BINUNICODE" | "BININT" | "BININT1" | "BININT2":
-                stack.append(argument)
-            case "NEWFALSE" | "NEWTRUE" | "NONE" | "EMPTY_TUPLE":
-                stack.append(())
-            case "EMPTY_DICT":
-                stack.append({})
-            case "BINPUT" | "LONG_BINPUT":
-                memo[argument] = stack[-1]  # type: ignore[index]
-            case "BINGET" | "LONG_BINGET":
-                stack.append(memo[argument])  # type: ignore[index]
-            case "MARK":
-                marks.append(len(stack))
-            case "TUPLE":
-                stack.append(taken(marks.pop()))
-            case "TUPLE1" | "TUPLE2" | "TUPLE3":
-                stack.append(taken(-int(opcode.name[-1])))
-            case "SETITEM" | "SETITEMS":
-                items = taken(-2 if opcode.name == "SETITEM" else marks.pop())
-                stack[-1].update(zip(map(_text, items[::2]), items[1::2], strict=True))
-            case "BUILD":
-                stack.pop()
-            case "REDUCE" if stack[-2] == "collections OrderedDict":
-                stack[-2:] = [{}]
-            case "REDUCE" if stack[-2] == "torch._utils _rebuild_tensor_v2":
-                del stack[-2]  # its arguments stand for the tensor
-            case _:
-                raise ValueError("its policy.pth holds something other than tensors")
-    return stack.pop()
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments, self.state = arguments, None
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
 
 
-def _text(key: Any) -> str:
-    if not isinstance(key, str):
-        raise ValueError("its policy.pth has a key that is not text")
-    return key
+class _Index(dict[str, Any]):
+    """Stands for an OrderedDict, and drops its attributes."""
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        # Functions made for this one use, so that a pickle which alters them harms nothing.
+        if (module, name) == ("collections", "OrderedDict"):
+            return lambda: _Index()
+        if name in STAND_INS.get(module, ()):
+            return lambda *arguments: _Call(*arguments)
+        raise ValueError(f"it holds something other than tensors of float32: {module}.{name}")
+
+    def persistent_load(self, storage: Any) -> Any:
+        return storage
+
+
+def _unpickled(content: bytes) -> Any:
+    return _Unpickler(io.BytesIO(content)).load()

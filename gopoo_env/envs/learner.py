@@ -18,7 +18,7 @@ from gopoo_env.games.event_log import EVENT_DTYPE
 from gopoo_env.games.game import Game, warn_of_forfeit
 
 MAX_REDEALS = 1000
-EVENT_ROWS, MAX_EVENT_ROWS = 128, 4096  # in an observation: for events=True, and at most
+EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True, and at most
 MAX_STEPS = 2**62
 
 

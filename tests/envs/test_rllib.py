@@ -12,6 +12,7 @@ pytest.importorskip("tree", reason="needs the [rllib] extra")  # ray[rllib] has 
 pytest.importorskip("ray.rllib")
 
 import torch
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
@@ -101,13 +102,7 @@ def test_mistakes_are_named():
 @each_game
 def test_a_saved_agent_has_the_modules_probabilities(game, tmp_path):
     config, path = {"game": game}, tmp_path / "agent.safetensors"
-    env = MultiAgentTable(config)
-    module = MaskedModule(
-        observation_space=env.get_observation_space("player_0"),
-        action_space=env.get_action_space("player_0"),
-        model_config={"hidden": (16, 8)},
-    )
-    seen = env.reset(seed=0)[0]["player_0"]
+    module, seen = module_for(config), MultiAgentTable(config).reset(seed=0)[0]["player_0"]
     batch = {"obs": {name: torch.tensor(array)[None] for name, array in seen.items()}}
     chances = module.forward_inference(batch)["action_dist_inputs"].softmax(1)[0].numpy(force=True)
     assert np.array_equal(chances > 0, seen["action_mask"] > 0)
@@ -120,6 +115,46 @@ def test_a_saved_agent_has_the_modules_probabilities(game, tmp_path):
     other = {"gopoo": "poopyhead", "poopyhead": "gopoo"}[game]
     with pytest.raises(ValueError, match="other observations"):
         save_agent(module, path, {"game": other})
+
+
+def module_for(config, kind=MaskedModule):
+    env = MultiAgentTable(config)
+    return kind(
+        observation_space=env.get_observation_space("player_0"),
+        action_space=env.get_action_space("player_0"),
+        model_config={"hidden": (16, 8)},
+    )
+
+
+def test_a_module_that_a_file_cannot_hold_is_refused(tmp_path):
+    class Sharper(MaskedModule):
+        def _embed(self, batch):
+            return 5 * super()._embed(batch)
+
+    with pytest.raises(ValueError, match="a file cannot hold"):
+        save_agent(module_for({}, Sharper), tmp_path / "agent", {})
+    filtered, seen = module_for({}), MultiAgentTable().reset(seed=0)[0]["player_0"]
+    with pytest.warns(UserWarning, match="MeanStdFilter"):
+        filtered.forward_inference(
+            {"obs": {k: torch.tensor(v)[None] - 0.5 for k, v in seen.items()}}
+        )
+    with pytest.raises(ValueError, match="MeanStdFilter"):
+        save_agent(filtered, tmp_path / "agent", {})
+    assert not list(tmp_path.iterdir())
+    save_agent(module_for({}), tmp_path / "agent", {})
+    assert (tmp_path / "agent.safetensors").exists()
+
+
+def test_no_two_runners_or_runs_share_a_deal():
+    def deals(seed, index):
+        config = train_rllib.configure({"game": "gopoo"}, runners=index, seed=seed)
+        runner = MultiAgentEnvRunner(config=config, worker_index=index)
+        runner.sample(num_timesteps=1)
+        return [env.unwrapped.game.seed for env in runner.env.envs]
+
+    dealt = [deals(seed, index) for seed in (0, 1) for index in range(4)]
+    assert len({seed for seeds in dealt for seed in seeds}) == 8 * 16
+    assert dealt[0] == list(range(16)) and dealt[1] == deals(0, 1)
 
 
 @pytest.fixture(scope="module")

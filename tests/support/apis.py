@@ -249,7 +249,7 @@ class GymnasiumApi(Api):
 
 
 class NextStepApi(Api):
-    takes_deals, restarts = False, True
+    restarts = True
     autoreset_mode = "NextStep"
 
     def make(self, options):

@@ -1,0 +1,230 @@
+"""Every kind of agent, at one seat or in a batch, with a memory of its own."""
+
+import pickle
+import random
+import sys
+import threading
+from collections import deque
+
+import numpy as np
+import pytest
+
+from gopoo_env import AgentError, evaluate, load_agent
+from gopoo_env.agents import SeatedAgent, agent_for
+from gopoo_env.agents.copies import own_copy
+from gopoo_env.envs.seated import SeatedTables
+from gopoo_env.games import set_up
+from tests.support.apis import SHORT, every_game
+from tests.support.stateful_agents import Checksum, SampledChecksum, nth_legal
+
+needs_torch = pytest.mark.needs("torch")
+
+
+class Reader:
+    def __init__(self, **parts):
+        self.seen, self.chance = [], random.Random(0)
+        vars(self).update(parts)
+
+    def start(self, seat, options, seed):
+        pass
+
+    def choose(self, view):
+        self.seen.append(len(view.history))
+        assert self.seen == sorted(set(self.seen)), "it holds another game's moves"
+        return self.chance.choice(view.legal_actions)
+
+
+KINDS = {
+    "bot": lambda setup: "normal",
+    "function": lambda setup: lambda observation, mask: int(np.flatnonzero(mask)[-1]),
+    "views": lambda setup: Reader(),
+    "state": lambda setup: Checksum(),
+    "sampled state": lambda setup: SampledChecksum("sampled", setup),
+}
+
+
+def short_setup(game, **options):
+    return set_up(game, max_cycles=40, **SHORT[game], **options)
+
+
+def played_together(tables, seeds):
+    which = np.arange(len(seeds), dtype=np.int32)  # NumPy 1's default on Windows
+    tables.start(which, np.array(seeds, np.uint64), which % tables.setup.num_players)
+    tables.run()
+    return [tables.games[index].transcript() for index in which]
+
+
+def played_alone(setup, agent, seed):
+    game, seats = setup.new_game(seed), range(setup.num_players)
+    seated = [SeatedAgent(agent, setup, seat, seed) for seat in seats]
+    while not game.done:
+        game.step(*[seated[seat].choose(game.view(seat)) for seat in game.to_move])
+    return game.transcript()
+
+
+@every_game
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_batch_plays_the_games_that_are_played_one_at_a_time(game, kind):
+    setup = short_setup(game, num_players=3)
+    agent = agent_for(KINDS[kind](setup), setup)
+    tables = SeatedTables(setup, 3, [agent] * 3, keep_games=True)
+    for seeds in ([1, 2, 3], [4, 5, 6]):  # the second deals must start from blank memories
+        assert played_together(tables, seeds) == [played_alone(setup, agent, s) for s in seeds]
+
+
+def test_a_state_is_kept_as_the_agents_own_loop_would_keep_it():
+    setup, agent = short_setup("gopoo"), Checksum()
+    game, states, handed = setup.new_game(7), [agent.initial_state(1) for _ in range(2)], [0, 0]
+    while not game.done:
+        view = game.view(seat := game.to_move[0])
+        news, handed[seat] = view.events[handed[seat] :], len(view.events)
+        seen = view.observation[None], view.action_mask[None]
+        actions, states[seat] = agent.step(*seen, states[seat], (news, np.array([len(news)])))
+        game.step(actions[0])
+    assert game.transcript() == played_alone(setup, agent, 7)
+
+
+class Halves:
+    """It takes no events, and its state starts as integers."""
+
+    def __init__(self, zeros):
+        self.zeros, self.largest = zeros, 0.0
+
+    def initial_state(self, count):
+        return self.zeros(count)
+
+    def step(self, observations, action_masks, state):
+        self.largest = max(self.largest, float(state.max()))
+        return nth_legal(action_masks, np.zeros(len(state), int)), state + 0.5
+
+
+@pytest.mark.parametrize("library", ["numpy", pytest.param("torch", marks=needs_torch)])
+def test_a_state_of_arrays_or_tensors_is_never_rounded(library):
+    module = pytest.importorskip(library)
+    agent = Halves(lambda count: module.zeros((count, 2), dtype=module.int64))
+    evaluate(agent, "easy", games=4, options=SHORT["gopoo"])
+    assert agent.largest > 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "complaint"),
+    [
+        (lambda moves, state: moves, r"must return \(actions, state\)"),
+        (lambda moves, state: (moves, None), "must keep the form"),
+        (lambda moves, state: (moves, state[:, :1]), "must keep their shape"),
+        (lambda moves, state: (moves, state.T), "a row for each of the"),
+        (lambda moves, state: (moves + 99, state), "must be from 0 to 24"),
+        (lambda moves, state: sys.exit(), r"called sys.exit\(\)"),
+    ],
+)
+def test_a_wrong_answer_is_blamed_on_the_agent(answer, complaint):
+    agent = Halves(lambda count: np.zeros((count, 7)))
+    agent.step = lambda observations, masks, state: answer(masks.argmax(axis=1), state)
+    with pytest.raises(AgentError, match=f"'Halves'.*{complaint}"):
+        evaluate(agent, "easy", games=4)
+
+
+def test_a_seated_agent_refuses_the_wrong_view_and_reports_an_illegal_move():
+    game = set_up("gopoo").new_game(0)
+    clumsy = SeatedAgent(lambda observation, mask: int(mask.argmin()), game.setup, 0)
+    with pytest.raises(AgentError, match="<lambda>"):
+        clumsy.choose(game.view(0))
+    assert clumsy.choose(game.view(0), allow_illegal=True) not in game.legal_actions(0)
+    with pytest.raises(ValueError, match="has seat 0"):
+        clumsy.choose(game.view(1))
+    with pytest.raises(ValueError, match="not to move"):
+        SeatedAgent("easy", game.setup, 1).choose(game.view(1))
+    expected = load_agent("normal").probabilities(*game.observe(0))
+    assert np.array_equal(
+        SeatedAgent("normal", game.setup, 0).probabilities(game.view(0)), expected
+    )
+
+
+def test_choose_many_is_asked_once_for_all_the_seats_that_wait():
+    sizes = []
+
+    class Together(Reader):
+        def choose_many(self, copies, views):
+            sizes.append(len(views))
+            return [own.choose(view) for own, view in zip(copies, views, strict=True)]
+
+    setup = short_setup("poopyhead", num_players=3)
+    together, apart = (
+        played_together(SeatedTables(setup, 2, [kind()] * 3), [0, 1]) for kind in (Together, Reader)
+    )
+    assert together == apart and sizes[0] == 6
+
+
+class Notebook:
+    def __init__(self, **parts):
+        self.lines = deque()
+        vars(self).update(parts)
+
+
+def test_a_copy_has_its_own_memory_and_the_originals_weights_and_locks():
+    lock, event, weights = threading.Lock(), threading.Event(), np.ones(10**5)
+    agent = Reader(
+        book=Notebook(lock=lock, layers={"first": weights}), event=event, tally=np.zeros(9)
+    )
+    agent.write = agent.book.lines.append
+    own = own_copy(agent, 0)
+    own.book.lines.append(1)
+    own.tally += 1
+    assert not agent.book.lines and not agent.tally.any()
+    assert own.book.lock is lock and own.event is event
+    assert np.shares_memory(own.book.layers["first"], weights) and weights.flags.writeable
+    own.write(2)
+    assert list(own.book.lines) == [1, 2]
+
+
+@needs_torch
+def test_a_copy_shares_torch_layers_but_not_a_hidden_state():
+    import torch
+
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.cell, self.hidden = torch.nn.GRUCell(2, 2), torch.zeros(2)
+            self.gain = torch.nn.Parameter(torch.ones(1))
+
+    agent = Reader(net=Net())
+    own = own_copy(agent, 0)
+    own.net.hidden += 1
+    assert own.net.cell is agent.net.cell and own.net.gain is agent.net.gain
+    assert not agent.net.hidden.any()
+
+
+def test_each_copy_draws_numbers_of_its_own():
+    agent = Reader(new=np.random.default_rng(0), old=np.random.RandomState(0))
+
+    def draws(seed):
+        own = own_copy(agent, seed)
+        return own.chance.random(), own.new.random(), own.old.random()
+
+    assert draws(0) == draws(0) and not set(draws(0)) & set(draws(1))
+
+
+def test_writing_to_shared_weights_is_an_error_unless_they_are_shared_on_purpose():
+    class Learns(Reader):
+        def choose(self, view):
+            self.table[0] += 1
+            return super().choose(view)
+
+    agent = Learns(table=np.zeros(10**5))
+    with pytest.raises(AgentError, match=r"read-only.*shared_attributes"):
+        evaluate(agent, "easy", games=2, options=SHORT["gopoo"])
+    Learns.shared_attributes = ("table",)
+    evaluate(agent, "easy", games=2, options=SHORT["gopoo"])
+    assert agent.table[0] > 2
+
+
+def test_a_copy_that_is_slow_to_make_is_pointed_out():
+    with pytest.warns(UserWarning, match="shared_attributes"):
+        own_copy(Reader(table={key: [] for key in range(30_000)}), 0)
+
+
+def test_tables_with_states_go_on_after_a_pickle():
+    setup = short_setup("gopoo")
+    tables = SeatedTables(setup, 2, [Checksum(), SampledChecksum("s", setup)], keep_games=True)
+    expected = played_together(tables, [0, 1])
+    assert played_together(pickle.loads(pickle.dumps(tables)), [0, 1]) == expected
