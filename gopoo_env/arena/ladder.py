@@ -2,14 +2,13 @@
 
 import logging
 import math
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from gopoo_env._checks import MAX_SEED, whole_number
 from gopoo_env._extras import MissingExtraError
-from gopoo_env._files import PathLike
+from gopoo_env._files import PathLike, check_writable
 from gopoo_env.agents.loading import checked_options
 from gopoo_env.arena import ratings
 from gopoo_env.arena.benchmark import (
@@ -22,7 +21,7 @@ from gopoo_env.arena.benchmark import (
 )
 from gopoo_env.arena.entrants import Entrant, entrants_from
 from gopoo_env.arena.evaluation import evaluation_setup, versions
-from gopoo_env.arena.reports.files import LADDER_FORMAT, write_reports
+from gopoo_env.arena.reports.files import FILES, LADDER_FORMAT, write_reports
 from gopoo_env.arena.schedule import Schedule
 from gopoo_env.arena.standings import figures_of
 from gopoo_env.arena.tables import Table
@@ -206,7 +205,8 @@ def _folder_for_games(out: Path) -> Path:
     """Made before any game is played, so that a bad `out` costs nothing."""
     try:
         (out / SAVED_GAMES).mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
     except OSError as error:
         raise ValueError(f"cannot write to the folder {out}: {error.strerror}") from None
+    for name in (*FILES, f"{SAVED_GAMES}/block"):
+        check_writable(out / name)
     return out / SAVED_GAMES

@@ -199,3 +199,9 @@ def test_a_file_in_the_place_of_the_folder_is_refused(tmp_path):
     with pytest.raises(ValueError, match="cannot write to the folder"):
         small(out=tmp_path / "taken")
     assert (tmp_path / "taken").read_text() == "mine"
+
+
+def test_a_report_that_cannot_be_written_is_refused_before_the_games(tmp_path):
+    (tmp_path / "report.html").mkdir()
+    with pytest.raises(ValueError, match="that is a folder"):
+        small(out=tmp_path, progress=pytest.fail)

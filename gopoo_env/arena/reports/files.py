@@ -1,6 +1,7 @@
 """Writes a ladder's four files, and reads the one that holds everything."""
 
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
@@ -12,18 +13,19 @@ from gopoo_env.arena.reports.sheets import matches_sheet, standings_sheet
 
 LADDER_FORMAT = 1
 MAX_BYTES = 64 << 20
+FILES: dict[str, Callable[[dict[str, Any]], str]] = {
+    "ladder.json": lambda results: json.dumps(results, indent=1, ensure_ascii=False) + "\n",
+    "standings.csv": standings_sheet,
+    "matches.csv": matches_sheet,
+    "report.html": page,
+}
 
 
 def write_reports(results: dict[str, Any], folder: PathLike) -> None:
-    contents = {
-        "ladder.json": json.dumps(results, indent=1, ensure_ascii=False) + "\n",
-        "standings.csv": standings_sheet(results),
-        "matches.csv": matches_sheet(results),
-        "report.html": page(results),
-    }
     with ExitStack() as stack:  # all are written before any is replaced, and ladder.json goes last
-        for name, content in contents.items():
-            stack.enter_context(replacing(Path(folder, name))).write_bytes(content.encode())
+        for name, content_of in FILES.items():
+            scratch = stack.enter_context(replacing(Path(folder, name)))
+            scratch.write_bytes(content_of(results).encode())
 
 
 def read_results(path: PathLike) -> dict[str, Any]:
