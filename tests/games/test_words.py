@@ -5,12 +5,10 @@ from string import Formatter
 
 import pytest
 
-import gopoo_env
 from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.games import set_up
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import LANGUAGES, Words
-from gopoo_env.show import TextAgent
 from tests.support.apis import MODULES, SHORT, TABLES, every_game
 from tests.support.showing import dealt, finished, positions
 
@@ -119,6 +117,12 @@ def test_parse_action_reads_looser_wording(module, text, name):
         ("give 1 or attack 2", "ambiguous"),
         ("give 12", "no action"),
         ("don't draw", "no action"),
+        ("it is better than a draw", "no action"),
+        ("draw or ask for size", "no action"),
+        ("draw and attack", "no action"),
+        ("avoid attack 2", "no action"),
+        ("If he refuses, draw", "no action"),
+        ("give 3.5", "no action"),
         ("withdraw", "no action"),
         ("3", "no action"),
         ("", "no action"),
@@ -144,6 +148,16 @@ def test_a_view_reads_back_each_move_as_its_text_lists_it(game):
                         assert view.parse_action(text) == action, text
 
 
+@pytest.mark.parametrize("text", ["no", "no press", "不", "不按放屁垫", "别等一等", "比等一等更好"])
+def test_a_negation_is_not_taken_for_a_part_of_the_call(text):
+    table = next(t for t in positions("poopyhead") if t.legal_actions(0) == [0, 13])
+    assert (
+        table.view(0).parse_action("no more possible") == table.view(0).parse_action("出不了") == 13
+    )
+    with pytest.raises(ValueError, match="no action"):
+        table.view(0).parse_action(text)
+
+
 def test_a_view_refuses_illegal_moves_and_a_number_that_could_be_either_seat():
     game = gopoo_v0.Game(3, seed=0)
     game.step(0)
@@ -156,25 +170,3 @@ def test_a_view_refuses_illegal_moves_and_a_number_that_could_be_either_seat():
         view.parse_action("give 3")
     with pytest.raises(ValueError, match="not to move"):
         game.view(0).parse_action("draw")
-
-
-def first_move(prompt):
-    return (
-        "Let me see: draw, wait or press?\n"
-        + re.findall(r"^- (.*?):", prompt.split("Legal")[1], re.M)[0]
-    )
-
-
-@every_game
-def test_a_text_function_can_be_evaluated(game):
-    report = gopoo_env.evaluate(TextAgent(first_move), "easy", game, games=2, options=SHORT[game])
-    assert (report.games, report.illegal) == (2, 0)
-
-
-def test_a_text_agent_is_told_its_mistake_and_forfeits_at_last():
-    prompts = []
-    agent = TextAgent(lambda prompt: prompts.append(prompt) or "dance", tries=2)
-    assert gopoo_env.evaluate(agent, "easy", games=2).illegal == 2
-    assert "You are playing Go Poo!" in prompts[0] and "'dance' is no action" in prompts[1]
-    with pytest.raises(ValueError, match="none of 2 replies"):
-        agent.choose(gopoo_v0.Game(seed=0).view(0))

@@ -24,7 +24,10 @@ PHRASES: wording.Phrases = {
     "round": ('Round {number}: "Three, two, one, Fart!"', "第{number}轮：“三、二、一，噗！”"),
     "deal": ("{who} got twelve cards.", "{who}拿到了十二张牌。"),
     "choose": ("{who} chose: {move}.", "{who}选择了：{move}。"),
-    "slow": ("{who} tried {card}, but not quickly enough.", "{who}想出{card}，可惜慢了一步。"),
+    "slow": (
+        "{who} tried {card} in the same tick, and lost the lot.",
+        "{who}同一拍想出{card}，可惜没抽中。",
+    ),
     "play": ('{who} played {card}: "{symbol}!"', "{who}打出了{card}：“{symbol}！”"),
     "done": ('{who} ran out of cards: "Done!"', "{who}出完了牌：“出完啦！”"),
     "call": ('{who} pressed the cushion: "No more possible!"', "{who}按下了放屁垫：“出不了啦！”"),
@@ -51,8 +54,8 @@ PHRASES: wording.Phrases = {
     "played": ("Played in this round", "本轮已出"),
     "race": ("Quick! Who has {cards}?", "快！谁有{cards}？"),
     "window": (
-        "{who} called! Seconds left to play {cards}: {count}.",
-        "{who}按了放屁垫！还有{count}秒可以出{cards}。",
+        "{who} called! Ticks left to play {cards}: {count}.",
+        "{who}按了放屁垫！还有{count}拍可以出{cards}。",
     ),
     "pile count": ("{count} poop piles", "{count}坨便便"),
     "one pile": ("1 poop pile", "1坨便便"),
@@ -67,7 +70,7 @@ has {players} of each kind. In every round, everyone gets twelve hidden cards.
 A round's first card is the Orange Toilet. After that, a card must show the next symbol, in the \
 order Toilet, Poop, Paper, Wash and Toilet again, and must differ in color from the top card.
 
-Time passes in ticks of one second. In each tick everyone chooses in secret: play a card, wait, \
+Time passes in ticks. In each tick everyone chooses in secret: play a card, wait, \
 or, with nothing to play, press the cushion and call "No more possible!". If several play, one of \
 them, drawn by lot, is the quickest, and the others keep their cards. After three ticks in which \
 nobody moved, waiting is not allowed.
@@ -83,11 +86,11 @@ the round. After the last round, those with the most piles lose, and everyone el
 每轮的第一张必须是橙色马桶。之后要按马桶、便便、厕纸、洗手、再回到马桶的顺序出牌，\
 而且颜色不能和最上面那张相同。
 
-时间一秒一秒地过。每一秒，大家同时悄悄做选择：出牌、等一等，或者在无牌可出时按下放屁垫，喊\
-“出不了啦！”。几个人同时出牌时，抽签决定谁最快，其他人的牌留在手里。连续三秒没有人动，\
+时间一拍一拍地过。每一拍，大家同时悄悄做选择：出牌、等一等，或者在无牌可出时按下放屁垫，喊\
+“出不了啦！”。几个人同时出牌时，抽签决定谁最快，其他人的牌留在手里。连续三拍没有人动，\
 就不能再等了。
 
-出完最后一张牌，或者按下放屁垫之后三秒内没有人出牌，你就结束了这一轮；最后一秒时，能出牌的人\
+出完最后一张牌，或者按下放屁垫之后三拍内没有人出牌，你就结束了这一轮；最后一拍时，能出牌的人\
 必须出。其余玩家中剩牌最多的人头上加一坨便便；一样多时，算从结束这一轮的人开始顺时针的第一位。\
 最后一轮结束后，便便最多的人输，其他人都赢。""",
     ),

@@ -15,7 +15,7 @@ from gopoo_env._checks import one_of
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event
-from gopoo_env.games.text.commands import read_action
+from gopoo_env.games.text.commands import Vocabulary
 
 LANGUAGES = ("en", "zh")
 RECENT_EVENTS = 12
@@ -58,15 +58,6 @@ PHRASES: Phrases = {
     "nobody leads": ("Nobody is in the lead.", "没有人领先。"),
     "forfeit": ("{who} made an illegal move and gave up the game.", "{who}违规出牌，被判负。"),
     "end": ("The game is over.", "游戏结束。"),
-    # For language models.
-    "last line": (
-        "Think if you like, then write your move alone on the last line.",
-        "可以先思考，然后在最后一行只写出你的行动。",
-    ),
-    "try again": (
-        "That answer was not accepted: {cause}. Answer with exactly one legal move.",
-        "这个回答无效：{cause}。请只回答一个可选的行动。",
-    ),
     # At the terminal.
     "welcome": ("Welcome to {title} ({others})", "来玩{title}（{others}）"),
     "prompt": ("Your move", "请选择"),
@@ -214,6 +205,9 @@ class Words:
 
     def parse_action(self, scene: Scene, text: str) -> int:
         """The legal action that `text` means: by its name, or its label in any language."""
+        return self.vocabulary(scene).read(text)
+
+    def vocabulary(self, scene: Scene) -> Vocabulary:
         if not scene.legal_actions:
             raise ValueError(f"seat {scene.viewer} is not to move, so it has no action to name")
         # With bare numbers as names too, "ask 1" is refused where it could be +1 or Player 1.
@@ -223,7 +217,7 @@ class Words:
         spellings = {action: [name] for action, name in enumerate(self.setup.spec.action_names)}
         for action in scene.legal_actions:
             spellings[action] += [voice.action_label(scene, action) for voice in voices]
-        return read_action(text, spellings, scene.legal_actions)
+        return Vocabulary(spellings, scene.legal_actions)
 
     def status(self, scene: Scene) -> str:
         """One line: who is to do what, or who won."""

@@ -1,0 +1,292 @@
+"""Language models as agents: many prompts at once, failed requests, and the transcript."""
+
+import asyncio
+import json
+import logging
+import pickle
+import random
+import shutil
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from gopoo_env import AgentError, evaluate, gopoo_v0
+from gopoo_env.arena import run_ladder
+from gopoo_env.show import TextAgent, read_replays, text_requests
+from gopoo_env.show.text_transcript import transcript_at
+from tests.support.apis import every_game
+from tests.support.arena import same_games
+from tests.support.arena_agents import GlobalDice
+from tests.support.text_models import by_hash, moves_in
+from training import evaluate_llm
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "text_transcript_format_1.jsonl"
+BRIEF = {"gopoo": {"max_cycles": 12}, "poopyhead": {"rounds": 1, "max_cycles": 12}}
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(text_requests, "FIRST_WAIT", 0.001)
+
+
+def played(agent, against="easy", game="gopoo", games=12, **more):
+    return evaluate(agent, against, game, games=games, options=BRIEF[game], **more)
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def unaskable(prompt):
+    raise AssertionError("the reply was in the transcript")
+
+
+@every_game
+def test_every_kind_of_ask_plays_the_same_games_whatever_the_order_of_replies(game):
+    delays, batches, loops = random.Random(0), [], set()
+
+    def threaded(prompt):
+        time.sleep(delays.random() / 500)
+        return by_hash(prompt)
+
+    async def awaited(prompt):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(delays.random() / 500)
+        return by_hash(prompt)
+
+    def listed(prompts):
+        batches.append(len(prompts))
+        return list(map(by_hash, prompts))
+
+    kinds = [
+        TextAgent(by_hash),
+        TextAgent(threaded, concurrency=5),
+        TextAgent(awaited, concurrency=4),
+        TextAgent(lambda prompt: awaited(prompt)),
+        TextAgent(listed, concurrency=3, batched=True),
+    ]
+    first, *rest = (played(agent, GlobalDice(), game, games=6) for agent in kinds)
+    assert all(same_games(first, report) for report in rest)
+    assert first.prompts == sum(batches) > first.unreadable > first.illegal == 0
+    assert (max(batches), len(loops)) == (3, 1)
+
+
+@pytest.mark.parametrize("ladder", [False, True])
+def test_as_many_prompts_wait_at_once_as_were_asked_for_and_no_more(ladder):
+    calls, everyone, room = count(), threading.Barrier(24), threading.Semaphore(24)
+
+    def ask(prompt):
+        assert room.acquire(blocking=False)
+        if next(calls) < 24:
+            everyone.wait(60)
+        room.release()
+        return "dance"
+
+    agent = TextAgent(ask, tries=1, concurrency=24, retries=0)
+    if ladder:
+        results = run_ladder(
+            [agent], game="gopoo", num_players=2, games=32, panel=["easy"], workers=0
+        )
+        assert not results["tables"][0]["broken"]
+    else:
+        assert played(agent, games=32).prompts == 32
+
+
+def test_by_default_ask_is_called_in_the_callers_thread_and_async_works_inside_a_running_loop():
+    threads = set()
+    played(TextAgent(lambda prompt: threads.add(threading.current_thread()) or by_hash(prompt)))
+    assert threads == {threading.current_thread()}
+
+    async def ask(prompts):
+        return ["draw"] * len(prompts)
+
+    async def notebook_cell():
+        return TextAgent(ask, batched=True).choose(gopoo_v0.Game(seed=0).view(0))
+
+    assert asyncio.run(notebook_cell()) == 0
+
+
+@pytest.mark.parametrize(
+    ("language", "told"), [("en", "'dance' is no action"), ("zh", "“dance”不是")]
+)
+def test_a_text_agent_is_told_its_mistake_and_forfeits_at_last(language, told):
+    prompts = []
+    agent = TextAgent(lambda prompt: prompts.append(prompt) or "dance", language, tries=2)
+    report = evaluate(agent, "easy", games=2)
+    assert (report.illegal, report.prompts, report.unreadable) == (2, 4, 4)
+    assert "Go Poo!" in prompts[0] and told in prompts[1].removeprefix(prompts[0])
+    assert "prompts 4, unreadable replies 4" in str(report)
+    with pytest.raises(ValueError, match="none of 2 replies"):
+        agent.choose(gopoo_v0.Game(seed=0).view(0))
+
+
+def test_a_failed_request_is_made_again_after_longer_and_longer_waits(monkeypatch, tmp_path):
+    calls = count()
+
+    def flaky(prompt):
+        if next(calls) % 5 < 3:
+            raise ConnectionError("429")
+        return by_hash(prompt)
+
+    path = tmp_path / "t.jsonl"
+    report = played(TextAgent(flaky, transcript=path, name="flaky"), GlobalDice(), games=4)
+    assert same_games(report, played(TextAgent(by_hash), GlobalDice(), games=4))
+    failures = [(line.get("attempt"), line.get("error")) for line in lines_of(path)[:4]]
+    assert failures == [*((n, "ConnectionError: 429") for n in (1, 2, 3)), (None, None)]
+
+    class Clock(list):
+        wait = list.append
+
+    with pytest.raises(ZeroDivisionError):
+        text_requests.request(lambda _: 1 / 0, "", 3, Exception, print, waits := Clock())
+    assert waits == pytest.approx([0.001, 0.002, 0.004], rel=0.25)
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+@pytest.mark.parametrize(
+    ("error", "attempts"),
+    [(TimeoutError("slow"), 3), (KeyError("refused"), 1), (SystemExit(0), 1)],
+    ids=repr,
+)
+def test_a_request_that_keeps_failing_is_an_error_and_no_forfeit(error, attempts, concurrency):
+    asked = []
+
+    async def ask(prompt):
+        asked.append(prompt)
+        raise error
+
+    agent = TextAgent(ask, concurrency=concurrency, retries=2, retry_on=OSError)
+    with pytest.raises(AgentError, match="agent 'ask'"):
+        played(agent)
+    assert max(map(asked.count, asked)) == attempts
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, ConnectionError])
+def test_an_interrupted_evaluation_pays_for_no_reply_twice(stop, tmp_path, caplog):
+    paid, dice, path = [], random.Random(0), tmp_path / "new" / "t.jsonl"
+
+    def run(budget):
+        def sampling(prompt):
+            if len(paid) >= budget:
+                raise stop
+            paid.append(prompt)
+            return dice.choice(["dance", *moves_in(prompt)])
+
+        return played(TextAgent(sampling, concurrency=4, retries=0, transcript=path, name="m"))
+
+    with pytest.raises((KeyboardInterrupt, AgentError)):
+        run(budget=30)
+    with open(path, "ab") as file:  # as a kill in the middle of a write leaves it
+        file.write(path.read_bytes()[:500])
+    with caplog.at_level(logging.WARNING):
+        report = run(budget=10**6)
+    assert report.prompts == len(paid) > 50 and "Using the replies of 'm'" in caplog.text
+    assert same_games(report, played(TextAgent(unaskable, transcript=path, name="m")))
+    with pytest.raises(AgentError, match="was in the transcript"):
+        played(TextAgent(unaskable, transcript=path, name="another model"))
+    path.unlink()
+    assert run(budget=10**6).prompts == len(paid) - report.prompts
+
+
+def test_workers_share_a_transcript_and_the_counts_reach_the_report(tmp_path):
+    path = tmp_path / "t.jsonl"
+    agent = TextAgent(by_hash, concurrency=2, transcript=path, name="m")
+    report = played(agent, agent, games=44, workers=2)
+    assert same_games(report, played(TextAgent(by_hash), TextAgent(by_hash), games=44))
+    lines = lines_of(path)
+    ours = [line for line in lines if line["seat"] == line["match"]["seat"]]
+    figures = report.to_dict()
+    assert (figures["prompts"], figures["opponent_prompts"]) == (len(ours), len(lines) - len(ours))
+    assert figures["unreadable"] == sum(line["move"] is None for line in ours) > 0
+    said = [x["move"] for x in lines if (x["match"]["deal"], x["match"]["seat"]) == (21, 1)]
+    made = iter(gopoo_v0.action_name(s.actions[0]) for s in report.replay(21, 1).transcript.steps)
+    assert said and all(move in made for move in filter(None, said))
+
+
+def test_a_transcript_of_format_1_is_read_and_written(tmp_path):
+    sample, path = lines_of(SAMPLE), tmp_path / "t.jsonl"
+    shutil.copy(SAMPLE, path)
+    agent = TextAgent(unaskable, transcript=path, name="sample")
+    saved = [transcript_at(path.resolve()).saved_reply(line) for line in sample[1:]]
+    assert saved == [line["reply"] for line in sample[1:]] and "error" in sample[0]
+    path.write_bytes(b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
+    played(TextAgent(lambda _: "抽牌\ud800", "zh", transcript=path, name="m"), games=2)
+    assert list(lines_of(path)[-1]) == list(sample[-1])
+    assert pickle.loads(pickle.dumps(agent)).name == "sample"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"concurrency": 0}, "concurrency must be a whole number from 1 to 256"),
+        ({"retry_on": "429"}, "retry_on is an exception class"),
+        ({"transcript": "t.jsonl"}, "needs name="),
+        ({"transcript": ".", "name": "m"}, "folder"),
+        ({"transcript": "notes.txt", "name": "m"}, "is no transcript"),
+        ({"transcript": "newer.jsonl", "name": "m"}, "has version 2"),
+    ],
+)
+def test_a_bad_setting_is_refused_at_once(settings, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("my notes")
+    Path("newer.jsonl").write_text('{"format": "gopoo-transcript", "version": 2}\n')
+    with pytest.raises((TypeError, ValueError), match=message):
+        TextAgent(by_hash, **settings)
+
+
+def test_replies_of_the_wrong_kind_are_errors():
+    with pytest.raises(AgentError, match="pass batched=True"):
+        played(TextAgent(lambda prompts: ["draw" for _ in prompts]))
+    with pytest.raises(AgentError, match="2 prompts need a list of as many replies"):
+        played(TextAgent(lambda prompts: ["draw"], concurrency=2, batched=True))
+
+
+def test_a_subclass_keeps_its_own_choose():
+    class Silent(TextAgent):
+        def choose(self, view):
+            return view.legal_actions[0]
+
+    assert played(Silent(unaskable, concurrency=4)).prompts == 0
+
+
+class ChatServer(BaseHTTPRequestHandler):
+    """Speaks OpenAI's chat protocol, and is busy or at fault now and then."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        known = (self.path, body["model"]) == ("/v1/chat/completions", "tiny")
+        status = {3: 429, 7: 503}.get(next(self.server.requests), 200) if known else 404
+        status = status if self.headers["Authorization"] == "Bearer test-key" else 401
+        message = {"role": "assistant", "content": by_hash(body["messages"][0]["content"])}
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_the_example_for_openai_compatible_servers(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    with ThreadingHTTPServer(("127.0.0.1", 0), ChatServer) as server:
+        server.requests = count()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        flags = ["--url", f"http://127.0.0.1:{server.server_port}/v1", "--games", "2"]
+        try:
+            with pytest.raises(AgentError, match="404"):
+                evaluate_llm.main(["misspelt", *flags])
+            for _ in range(2):
+                evaluate_llm.main(["tiny", *flags, "--record", "games.jsonl"])
+        finally:
+            server.shutdown()
+    report = evaluate(TextAgent(by_hash), "normal", games=2)
+    assert capsys.readouterr().out.count(str(report).partition("\n")[2]) == 2
+    assert next(server.requests) == report.prompts + 2
+    assert "test-key" not in Path("transcript.jsonl").read_text(encoding="utf-8")
+    assert len(list(read_replays("games.jsonl"))) == 2
