@@ -62,15 +62,18 @@ def compare(first: Report, second: Report) -> Comparison:
                 f"a paired comparison needs the same {name} in both reports, "
                 f"not {value!r} and {theirs[name]!r}"
             )
-    return Comparison.of(first.agent, first.outcomes.won, second.agent, second.outcomes.won)
+    return Comparison.of(first.label, first.won, second.label, second.won)
 
 
 def _conditions(report: Report) -> dict[str, Any]:
     """What must be equal. How much of the observation the agent reads is its own affair."""
+    opponents = report.permanent_names[1:]
+    if report.setup.spec.name == "poopyhead" or report.setup.num_players == 2:  # they play alike
+        opponents = tuple("smart-v0" if name == "smart-v1" else name for name in opponents)
     return {
         "game": report.setup.spec.name,
         **report.setup.options.fully_observed().to_dict(),
-        "opponents": report.against,
+        "opponents": opponents,
         "seed": report.seed,
         "number of games": report.games,
     }

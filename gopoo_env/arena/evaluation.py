@@ -1,27 +1,34 @@
 """`evaluate`: how good one agent is against one table."""
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from gopoo_env._checks import MAX_SEED, whole_number
+from gopoo_env._checks import MAX_SEED, flag, whole_number
+from gopoo_env._files import PathLike
 from gopoo_env._version import __version__
-from gopoo_env.agents import AgentError, agent_for, load_opponents, name_of
 from gopoo_env.agents.loading import checked_options
-from gopoo_env.arena.jobs import Failure, Job
-from gopoo_env.arena.matches import Outcomes, blocks_of
+from gopoo_env.arena.matches import Outcomes
+from gopoo_env.arena.moves import Moves
 from gopoo_env.arena.names import printable
+from gopoo_env.arena.playback import Playback
+from gopoo_env.arena.series import Series
 from gopoo_env.arena.statistics import Interval, mean_interval, rate_interval, signed_interval
 from gopoo_env.arena.workers import pool_of
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
+from gopoo_env.show.replay import Replay
+from gopoo_env.show.replay_file import write_replays
 
 MAX_GAMES = 10_000_000
 REPORT_FORMAT = 1
+FIRST_MEANINGS = {"smart": "smart-v0", "expert": "expert-v0"}  # for reports that recorded none
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,20 @@ class Report:
     setup: Setup = field(repr=False)
     seed: int
     outcomes: Outcomes = field(repr=False)
+    greedy: bool = False
+    _playback: Playback | None = field(default=None, repr=False)
+    _moves: Moves | None = field(default=None, repr=False)
+
+    @property
+    def permanent_names(self) -> tuple[str, ...]:
+        """The agent's, then its opponents': what aliases such as `smart` stood for."""
+        if self._playback:
+            return self._playback.names
+        return tuple(FIRST_MEANINGS.get(name, name) for name in (self.agent, *self.against))
+
+    @property
+    def label(self) -> str:
+        return f"{self.agent} (greedy)" if self.greedy else self.agent
 
     @property
     def games(self) -> int:
@@ -73,6 +94,29 @@ class Report:
         return int(self.outcomes.opponent_illegal.sum())
 
     @property
+    def prompts(self) -> int:
+        """The prompts that a `TextAgent` had answered, those from its transcript included."""
+        return int(self.outcomes.prompts[..., 0].sum())
+
+    @property
+    def unreadable(self) -> int:
+        """Its replies that stated no one legal move."""
+        return int(self.outcomes.unreadable[..., 0].sum())
+
+    @property
+    def opponent_prompts(self) -> int:
+        return int(self.outcomes.prompts[..., 1].sum())
+
+    @property
+    def opponent_unreadable(self) -> int:
+        return int(self.outcomes.unreadable[..., 1].sum())
+
+    @property
+    def won(self) -> np.ndarray:
+        """(deals, seats): whether the agent won each deal, from each seat."""
+        return self.outcomes.won
+
+    @property
     def rewards(self) -> np.ndarray:
         """(deals, seats): the agent's return on each deal, from each seat."""
         return self.outcomes.rewards
@@ -81,9 +125,31 @@ class Report:
     def scores(self) -> np.ndarray:
         return self.outcomes.scores
 
+    def replay(self, deal: int, seat: int) -> Replay:
+        """The game that was counted on that deal, with the agent in that seat. No agent is asked.
+
+        >>> report = evaluate("normal", games=20)
+        >>> deal, seat = np.argwhere(~report.won)[0]
+        >>> report.replay(deal, seat).result.winners == (1 - seat,)
+        True
+        """
+        deals, players = self.outcomes.won.shape
+        deal = whole_number("deal", deal, 0, deals - 1)
+        game = deal * players + whole_number("seat", seat, 0, players - 1)
+        if self._playback is None or self._moves is None:
+            raise ValueError(
+                "this report holds no moves, as it is from an older version: evaluate again"
+            )
+        if game >= len(self._moves.counts):
+            raise ValueError(
+                f"the report has the moves of only its first {len(self._moves.counts) // players:,}"
+                " deals, to save memory: evaluate with record=FILE to keep every game"
+            )
+        return next(self._playback.replays(0, self._moves, self.outcomes, range(game, game + 1)))
+
     def figures(self) -> dict[str, Any]:
         """What was measured, as JSON can hold it."""
-        return {
+        figures = {
             "games": self.games,
             "win_rate": self.win_rate,
             "win_rate_ci": list(self.win_rate_ci),
@@ -94,6 +160,10 @@ class Report:
             "illegal": self.illegal,
             "opponent_illegal": self.opponent_illegal,
         }
+        if self.prompts or self.opponent_prompts:
+            counts = ("prompts", "unreadable", "opponent_prompts", "opponent_unreadable")
+            figures |= {name: getattr(self, name) for name in counts}
+        return figures
 
     def to_dict(self) -> dict[str, Any]:
         spec = self.setup.spec
@@ -101,6 +171,8 @@ class Report:
             "format": REPORT_FORMAT,
             "agent": self.agent,
             "against": list(self.against),
+            "permanent_names": list(self.permanent_names),
+            "greedy": self.greedy,
             "game": spec.name,
             "num_players": self.setup.num_players,
             **self.figures(),
@@ -112,15 +184,28 @@ class Report:
     def __str__(self) -> str:
         (low, high), (least, most) = self.win_rate_ci, self.mean_reward_ci
         table = ", ".join(self.against if len(set(self.against)) > 1 else self.against[:1])
-        return (
-            f"{printable(self.agent)} against {printable(table)}: {self.setup.spec.title}, "
-            f"{self.setup.num_players} players, {self.games:,} games, seed {self.seed}\n"
+        lines = [
+            f"{printable(self.label)} against {printable(table)}: {self.setup.spec.title}, "
+            f"{self.setup.num_players} players, {self.games:,} games, seed {self.seed}",
             f"  win rate     {self.win_rate:.1%}  (95% interval {low:.1%} to {high:.1%}; "
-            f"par {self.par:.1%})\n"
-            f"  mean reward  {self.mean_reward:+.3f}  (95% interval {least:+.3f} to {most:+.3f})\n"
+            f"par {self.par:.1%})",
+            f"  mean reward  {self.mean_reward:+.3f}  (95% interval {least:+.3f} to {most:+.3f})",
             f"  truncated {self.truncated:,}, forfeited {self.illegal:,}, "
-            f"forfeited by opponents {self.opponent_illegal:,}"
-        )
+            f"forfeited by opponents {self.opponent_illegal:,}",
+        ]
+        if self.prompts:
+            lines.append(f"  prompts {self.prompts:,}, unreadable replies {self.unreadable:,}")
+        if self.opponent_prompts:
+            lines.append(
+                f"  opponents' prompts {self.opponent_prompts:,}, "
+                f"unreadable replies {self.opponent_unreadable:,}"
+            )
+        if self.greedy:
+            lines.append("  greedy: it played its likeliest move, never sampling")
+        names = dict(zip((self.agent, *self.against), self.permanent_names, strict=True))
+        if aliases := [f"{name} is {meant}" for name, meant in names.items() if name != meant]:
+            lines.append(f"  {', '.join(aliases)}")
+        return "\n".join(lines)
 
 
 def versions() -> dict[str, str]:
@@ -147,36 +232,63 @@ def evaluate(
     progress: Callable[[int, int], None] | None = None,
     workers: int = 0,
     ray: str | None = None,
+    greedy: bool = False,
+    record: PathLike | None = None,
 ) -> Report:
     """Seats `agent` once among copies of `against`, and plays each deal from every seat.
 
     `num_players` is 2 unless given here or in `options`. `games` is rounded up to whole deals.
     `progress` is called with the games played and the total. `workers` processes, or the Ray
     cluster at the address `ray`, share out the games, with the same result as this process alone.
+    With `greedy` the agent plays its likeliest move. `record` is a replay file for all the games.
 
     >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
     True
     """
     setup = evaluation_setup(game, num_players, options)
+    return evaluate_each(
+        [agent], against, setup, games, seed, progress, workers, ray, greedy, record
+    )[0]
+
+
+def evaluate_each(
+    agents: Sequence[Any],
+    against: Any,
+    setup: Setup,
+    games: int,
+    seed: int,
+    progress: Callable[[int, int], None] | None,
+    workers: int,
+    ray: str | None,
+    greedy: bool,
+    record: PathLike | None,
+) -> list[Report]:
+    """Several agents on the same deals, one after another. All are checked before any plays."""
     deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / setup.num_players)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    agents = [agent_for(agent, setup), *load_opponents(against, setup)]
-    played: dict[int, Outcomes] = {}
-    done = 0
+    greedy = flag("greedy", greedy)
+    all_series = [Series(agent, against, setup, seed, deals, greedy) for agent in agents]
+    if record is not None:
+        for series in all_series:
+            series.check_record_path(record)
+    total = len(agents) * deals * setup.num_players
+
+    def played() -> Iterator[Iterator[Replay]]:
+        """Each block's replays, which cost nothing unless they are taken."""
+        done = 0
+        for series in all_series:
+            for count, replays in series.play(pool):
+                yield replays
+                done += count
+                if progress:
+                    progress(done, total)
+
     with pool_of(workers, ray) as pool:
-        others = against if isinstance(against, list | tuple) else [against] * len(agents[1:])
-        sources = [agent, *others]
-        packed = tuple(map(pool.packed, agents, sources))
-        jobs = (
-            (block.start, Job(setup, packed, seed, block)) for block in blocks_of(deals, agents)
-        )
-        for first_deal, result in pool.results(jobs):
-            if isinstance(result, Failure):
-                raise result.error or AgentError(result.message)
-            played[first_deal] = result
-            done += result.won.size
-            if progress:
-                progress(done, deals * setup.num_players)
-    name, *opponents = map(name_of, agents)
-    outcomes = Outcomes.joined(played[first_deal] for first_deal in sorted(played))
-    return Report(name, tuple(opponents), setup, seed, outcomes)
+        if record is None:
+            deque(played(), maxlen=0)
+        else:
+            write_replays(record, chain.from_iterable(played()), total)
+    return [
+        Report(s.names[0], s.names[1:], setup, seed, s.outcomes(), greedy, s.playback, s.moves())
+        for s in all_series
+    ]

@@ -1,22 +1,28 @@
 """Plays one agent against a table, each deal from every seat."""
 
-import random
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gopoo_env.agents import ForeignAgent, Policy, reads_views
-from gopoo_env.engine.record import SEATS, TRUNCATED
+from gopoo_env.agents import ForeignAgent, reads_views
+from gopoo_env.agents.policy import Sampler
+from gopoo_env.arena.moves import LoggedTables, Moves
+from gopoo_env.arena.seeding import deal_tables, global_generators_seeded
+from gopoo_env.engine.record import TRUNCATED
 from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games.setup import Setup
+from gopoo_env.show.text_agent import TextAgent
 
 # A block of deals is the unit of work. Agents that are asked one position at a time gain little
 # from a large one, and may be slow, so theirs are small enough to share out and to show progress.
 BATCHED_DEALS, FUNCTION_DEALS, VIEW_DEALS = 500, 50, 10
-EVALUATION = 0xE7A1  # keeps these deals apart from those of any env or training run
+# A block's games move in step, so each step ends with a wait for its slowest reply. Several games
+# for each prompt in flight make that wait a small part of the step.
+GAMES_PER_PROMPT = 4
+NOT_COUNTED = np.zeros((0, 0, 2), np.int32)
 
 
 class Outcomes(NamedTuple):
@@ -30,6 +36,9 @@ class Outcomes(NamedTuple):
     illegal: np.ndarray  # the agent forfeited
     opponent_illegal: np.ndarray
     habits: np.ndarray  # (deals, seats, habits), named by the game's spec
+    # Of text agents, (deals, seats, 2): the agent's, and its opponents'. Older pickles have none.
+    prompts: np.ndarray = NOT_COUNTED
+    unreadable: np.ndarray = NOT_COUNTED
 
     @classmethod
     def joined(cls, blocks: Iterable[Self]) -> Self:
@@ -39,6 +48,9 @@ class Outcomes(NamedTuple):
 def blocks_of(deals: int, agents: Sequence[Any]) -> list[range]:
     """They depend on the agents alone, so a result is the same however the run is shared out."""
     size = min(map(_deals_per_block, agents))
+    for agent in agents:
+        if isinstance(agent, TextAgent):  # a deal is at least two games
+            size = max(size, math.ceil(GAMES_PER_PROMPT * agent.concurrency / 2))
     return [range(at, min(at + size, deals)) for at in range(0, deals, size)]
 
 
@@ -54,23 +66,47 @@ def play_block(setup: Setup, agents: Sequence[Any], seed: int, deals: range) -> 
 
     A deal depends on the seed and its number alone, so two agents' results can be paired.
     """
-    players = setup.num_players
-    deal_base, agent_base = np.random.SeedSequence([EVALUATION, seed]).generate_state(2, np.uint64)
-    numbers = np.repeat(np.arange(deals.start, deals.stop), players)
-    seats = np.tile(np.arange(players), len(deals))
-    rows = np.arange(len(seats))
-    seated = SeatedTables(setup, len(rows), agents)
-    agent_seeds = agent_base + (numbers * SEATS + seats).astype(np.uint64)
-    with ExitStack() as stack:
-        if not all(isinstance(agent, Policy) for agent in agents):
-            stack.enter_context(_global_generators_seeded(seed, deals.start))
-        seated.start(rows, deal_base + numbers.astype(np.uint64), seats, agent_seeds)
+    return _play(SeatedTables(setup, len(deals) * setup.num_players, agents), seed, deals)
+
+
+def play_block_keeping_moves(
+    setup: Setup, agents: Sequence[Any], seed: int, deals: range
+) -> tuple[Outcomes, Moves]:
+    """The same games as `play_block`."""
+    seated = LoggedTables(setup, len(deals) * setup.num_players, agents)
+    return _play(seated, seed, deals), seated.moves()
+
+
+def _play(seated: SeatedTables, seed: int, deals: range) -> Outcomes:
+    players = seated.setup.num_players
+    games = np.arange(deals.start * players, deals.stop * players)
+    seats = games % players
+    all_ours = all(isinstance(agent, Sampler) for agent in seated.agents)
+    with nullcontext() if all_ours else global_generators_seeded(seed, deals.start):
+        deal_tables(seated, seed, games)
+        text_agents = {
+            place: own for place, own in seated.copies.items() if isinstance(own, TextAgent)
+        }
+        for (row, _), own in text_agents.items():
+            lineup = [seated.agents[number] for number in seated.lineup[row]]
+            own.label_game(int(games[row]) // players, int(seats[row]), lineup)
         seated.run()
 
-    tables = seated.tables
+    prompts, unreadable = np.zeros((2, len(games), 2), np.int32)
+    for (row, seat), own in text_agents.items():
+        side = int(seat != seats[row])
+        prompts[row, side] += own.prompts
+        unreadable[row, side] += own.unreadable
+    by_game = outcomes_of(seated, seats)._replace(prompts=prompts, unreadable=unreadable)
+    return Outcomes(*(column.reshape(len(deals), players, *column.shape[1:]) for column in by_game))
+
+
+def outcomes_of(seated: SeatedTables, seats: np.ndarray) -> Outcomes:
+    """A row for each finished table, where the agent had these seats."""
+    tables, rows = seated.tables, np.arange(len(seats))
     truncated = tables["status"] == TRUNCATED
-    winners = setup.seat_flags(tables["winners"]) & ~truncated[:, None]
-    by_game = Outcomes(
+    winners = seated.setup.seat_flags(tables["winners"]) & ~truncated[:, None]
+    return Outcomes(
         won=winners[rows, seats],
         opponents_won=winners.sum(axis=1, dtype=np.int8) - winners[rows, seats],
         rewards=seated.rewards[rows, seats],
@@ -80,20 +116,3 @@ def play_block(setup: Setup, agents: Sequence[Any], seed: int, deals: range) -> 
         opponent_illegal=tables["offenders"] & ~(1 << seats) != 0,
         habits=seated.habits[rows, seats].astype(np.int32),
     )
-    return Outcomes(*(column.reshape(len(deals), players, *column.shape[1:]) for column in by_game))
-
-
-@contextmanager
-def _global_generators_seeded(seed: int, first_deal: int) -> Iterator[None]:
-    """Makes agents repeatable that draw on `random`, `np.random` or torch. The caller's states
-    are put back afterwards."""
-    seeds = np.random.SeedSequence([EVALUATION, seed], spawn_key=[first_deal]).generate_state(3)
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        random.seed(int(seeds[0]))
-        stack.callback(np.random.set_state, np.random.get_state())
-        np.random.seed(seeds[1])
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
-            torch.default_generator.manual_seed(int(seeds[2]))
-        yield

@@ -1,8 +1,10 @@
 """`gopoo eval`."""
 
-import json
+import re
+import shutil
 import sys
-from contextlib import ExitStack, redirect_stdout
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,6 +20,9 @@ from gopoo_env.cli.common import (
     game_options,
     progress_bar,
 )
+from gopoo_env.cli.output import long_work, print_json
+
+PHRASE_END = re.compile(r"(?<=[:,;] )|(?=  \()")
 
 
 def command(
@@ -37,33 +42,51 @@ def command(
         str | None,
         typer.Option("--compare", metavar="AGENT", help="Play this one too, on the same deals."),
     ] = None,
+    greedy: Annotated[
+        bool, typer.Option("--greedy", help="The agent plays its likeliest move, never sampling.")
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the games in this replay file.")
+    ] = None,
     workers: Annotated[int, typer.Option(help="Processes to play in. 0 plays in this one.")] = 0,
     ray: RayFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's win rate against a table of opponents."""
-    from gopoo_env.agents import agent_for
-    from gopoo_env.arena import compare, evaluate
-    from gopoo_env.arena.evaluation import evaluation_setup
-    from gopoo_env.arena.workers import pool_of
+    from gopoo_env.arena import compare
+    from gopoo_env.arena.evaluation import evaluate_each, evaluation_setup
 
     against = against or ["smart"]
     opponents = against if len(against) > 1 else against[0]
-    options = game_options(option)
-    reports = []
-    with redirect_stdout(sys.stderr), ExitStack() as stack:  # an agent may print
-        if compare_with is not None:  # a mistake in it should not wait for the first's games
-            agent_for(compare_with, evaluation_setup(game, players, options))
-            stack.enter_context(pool_of(workers, ray))  # one Ray serves both
-        for each in [agent] if compare_with is None else [agent, compare_with]:
-            with progress_bar("Playing") as progress:
-                conditions = opponents, game, players, games, seed, options
-                reports.append(
-                    evaluate(each, *conditions, progress=progress, workers=workers, ray=ray)
-                )
+    agents = [agent] if compare_with is None else [agent, compare_with]
+    setup = evaluation_setup(game, players, game_options(option))
+    # An agent may print. Only games that are being saved are worth playing with no terminal.
+    with (
+        long_work() if record else redirect_stdout(sys.stderr),
+        progress_bar("Playing") as progress,
+    ):
+        reports = evaluate_each(
+            agents, opponents, setup, games, seed, progress, workers, ray, greedy, record
+        )
     printed, figures = list(map(str, reports)), reports[0].to_dict()
     if compare_with is not None:
         comparison = compare(*reports)
         printed.append(str(comparison))
         figures |= {"compared_with": reports[1].to_dict(), "comparison": comparison.to_dict()}
-    print(json.dumps(figures, indent=2) if as_json else "\n".join(printed))
+    if as_json:
+        print_json(figures)
+    else:
+        width = shutil.get_terminal_size(fallback=(sys.maxsize, 0)).columns
+        print("\n".join(_folded(line, width) for text in printed for line in text.splitlines()))
+
+
+def _folded(line: str, width: int) -> str:
+    """Broken between phrases, so that a figure stays beside its name."""
+    first, *phrases = PHRASE_END.split(line)
+    rows = [first]
+    for phrase in phrases:
+        if len((rows[-1] + phrase).rstrip()) <= width:
+            rows[-1] += phrase
+        else:
+            rows.append("    " + phrase.lstrip())
+    return "\n".join(row.rstrip() for row in rows)

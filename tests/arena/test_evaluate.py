@@ -23,6 +23,8 @@ both_games = pytest.mark.parametrize("game", GAMES)
 class Witness:
     """Notes what each of its copies was started with, and first saw."""
 
+    shared_attributes = ("notes",)
+
     def __init__(self):
         self.notes = []
 
