@@ -10,6 +10,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from gopoo_env._checks import brief
+from gopoo_env.engine.record import MOVE_SHIFTS
 from gopoo_env.envs.common import game_over, not_reset
 from gopoo_env.envs.pettingzoo_base import PettingZooBase
 from gopoo_env.envs.rendering import Renderer
@@ -84,7 +85,11 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             return self._retire(action)
         seat = self._seat
         mover = seat - game.to_move[0]
-        if type(action) is not int or not 0 <= action < 32 or not game._legal[mover] >> action & 1:
+        if (
+            type(action) is not int
+            or not 0 <= action < 32
+            or not game.legal_bits[mover] >> action & 1
+        ):
             action = game.checked_action(seat, action)
 
         self._stepped = True
@@ -93,10 +98,10 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self._rewarded = False
         if seat != game.to_move[-1]:
-            self._move |= action << 8 * mover
+            self._move |= action << MOVE_SHIFTS[mover]
             seat += 1
         else:
-            game._apply(self._move | action << 8 * mover)
+            game.play_move(self._move | action << MOVE_SHIFTS[mover])
             self._move = 0
             if game.setup.dense or not game.to_move:
                 self._settle()

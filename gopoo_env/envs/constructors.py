@@ -8,6 +8,7 @@ from gopoo_env._checks import flag
 from gopoo_env.envs.aec import TurnEnv
 from gopoo_env.envs.batch import BatchEnv
 from gopoo_env.envs.common import checked_device
+from gopoo_env.envs.flat import FlatTickEnv, FlatTurnEnv
 from gopoo_env.envs.parallel import TickEnv
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.games.game import Game
@@ -17,22 +18,29 @@ class Constructors:
     def __init__(self, game_class: type[Game]) -> None:
         self._game_class = game_class
 
-    def raw_env(self, **options: Any) -> TurnEnv:
+    def raw_env(self, *, flat: bool = False, **options: Any) -> TurnEnv:
         """A PettingZoo AEC environment in which an illegal action raises.
 
-        It takes the game's options, and `render_mode` and `render_view`.
+        It takes the game's options, and `render_mode` and `render_view`. With `flat=True` an
+        observation is a plain vector, and its mask is in `info["action_mask"]`.
         """
         renderer = Renderer.take_from(options)
-        return TurnEnv(self._game_class.set_up(**options), renderer)
+        kind = FlatTurnEnv if flag("flat", flat) else TurnEnv
+        return kind(self._game_class.set_up(**options), renderer)
 
     def env(self, **options: Any) -> TurnEnv:
-        """Like `raw_env`, but an illegal action forfeits the game."""
+        """Like `raw_env`, but an illegal action forfeits the game.
+
+        The wrapper in PettingZoo's SB3 tutorial pays only the seat that moves last, so in Poopyhead
+        never seat 0: train with `gopoo_env.sb3.make_vec_env` and `swap_opponents` instead.
+        """
         return self.raw_env(**{"illegal_action": "forfeit"} | options)
 
-    def parallel_env(self, **options: Any) -> TickEnv:
+    def parallel_env(self, *, flat: bool = False, **options: Any) -> TickEnv:
         """A PettingZoo Parallel environment, with the options of `env`."""
         renderer = Renderer.take_from(options)
-        return TickEnv(self._game_class.set_up(**{"illegal_action": "forfeit"} | options), renderer)
+        kind = FlatTickEnv if flag("flat", flat) else TickEnv
+        return kind(self._game_class.set_up(**{"illegal_action": "forfeit"} | options), renderer)
 
     def batch_env(
         self,

@@ -32,11 +32,7 @@ class PettingZooBase:
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.observation_spaces: dict[str, spaces.Space] = {
-            agent: spaces.Dict(
-                observation=vector_space(setup.observed),
-                action_mask=spaces.Box(0, 1, (setup.num_actions,), np.int8),
-            )
-            for agent in self.possible_agents
+            agent: self._new_observation_space() for agent in self.possible_agents
         }
         self.action_spaces: dict[str, spaces.Space] = {
             agent: spaces.Discrete(setup.num_actions) for agent in self.possible_agents
@@ -77,6 +73,12 @@ class PettingZooBase:
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _new_observation_space(self) -> spaces.Space:
+        return spaces.Dict(
+            observation=vector_space(self.setup.observed),
+            action_mask=spaces.Box(0, 1, (self.setup.num_actions,), np.int8),
+        )
 
     def _seat_of(self, agent: str) -> int:
         try:
