@@ -1,0 +1,14 @@
+"""Both games in OpenSpiel. Importing this registers `python_gopoo` and `python_poopyhead`.
+
+`docs/algorithms.md` shows how to use them, and how agents pass between the two libraries.
+"""
+
+from gopoo_env._extras import needs_extra
+
+with needs_extra("openspiel", "gopoo_env.openspiel"):
+    from gopoo_env.openspiel.agents import as_agent, as_bot, as_policy
+    from gopoo_env.openspiel.game import register_games
+
+__all__ = ["as_agent", "as_bot", "as_policy"]
+
+register_games()

@@ -1,0 +1,80 @@
+"""Go Poo! in OpenSpiel: each card is a chance node, when it is dealt or drawn."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.games.chronicle import History
+from gopoo_env.games.gopoo.cards import (
+    ASK,
+    ATTACK,
+    CARD_NAMES,
+    CATEGORIES,
+    CATEGORY_NAMES,
+    DRAW,
+    GIVE,
+    HAND_SIZE,
+    VALUES,
+)
+from gopoo_env.games.options import MAX_CYCLES
+from gopoo_env.games.setup import Setup
+from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_table
+from gopoo_env.openspiel.gopoo_deals import sample_deal
+
+
+def resolve(
+    setup: Setup, table: bytes | None, actions: Numbers, outcomes: Numbers
+) -> bytes | Weights:
+    if table is None:
+        left = cards_left(setup.deck_counts.tolist(), outcomes)
+        if len(outcomes) < HAND_SIZE * setup.num_players:
+            return left
+        return first_table(setup, (*outcomes, *Counter(left).elements()))
+    tables = setup.new_tables(1, table)
+    if actions[0] == DRAW and (count := tables["toilet"][0]):
+        size = tables["deck_size"][0]
+        toilet = tables["deck"][0, size - count : size]
+        cards = toilet.tolist()  # sorted: a card has no place until it is drawn
+        if not outcomes:
+            return Counter(cards)
+        cards.remove(outcomes[0])
+        toilet[:] = outcomes[0], *cards
+    setup.step_one(tables, actions[0])
+    return tables.tobytes()
+
+
+def outcome_names(setup: Setup) -> tuple[str, ...]:
+    return CARD_NAMES
+
+
+def longest_game(setup: Setup) -> tuple[int, int]:
+    """Each ask and answer but a turn's last takes a card from another hand."""
+    cards = int(setup.deck_counts.sum())
+    return (setup.options.max_cycles or MAX_CYCLES) * 2 * (cards + 1), cards
+
+
+def points_range(setup: Setup) -> tuple[int, int]:
+    """A truncated game can leave a seat below zero."""
+    limits = setup.options.limits()
+    return -limits["diarrhea points"], max(limits["story points"], 1)
+
+
+def replay(state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Generator) -> None:
+    deck, gifts = map(iter, sample_deal(setup, seen, rng))
+    for event in seen:
+        match event.kind:
+            case "deal":
+                for _ in range(HAND_SIZE):
+                    state.apply_action(next(deck))
+            case "draw":
+                state.apply_action(DRAW)
+                state.apply_action(next(deck))
+            case "pass":
+                state.apply_action(DRAW)
+            case "ask":
+                skipped = (event.target - event.seat - 1) % setup.num_players  # type: ignore[operator]
+                state.apply_action(ASK + CATEGORIES * skipped + CATEGORY_NAMES.index(event.topic))
+            case "give" | "attack":
+                card = CARD_NAMES.index(event.cards[0]) if event.cards else next(gifts)
+                state.apply_action((GIVE if event.kind == "give" else ATTACK) + card % VALUES + 1)

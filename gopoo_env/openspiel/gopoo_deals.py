@@ -1,0 +1,218 @@
+"""Finds an order of the Go Poo! deck under which a seat would have seen exactly what it saw.
+
+`View.sample` deals only the present hands. OpenSpiel wants a whole history, which has to fit every
+refusal, gift and story on the way. So the events become facts about the hands, and compiled code
+swaps unseen cards until no fact is broken.
+"""
+
+import functools
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.kernels import Int, Ints1, Ints2, Seed
+from gopoo_env.engine.random_streams import Bits, below, bits_at, fraction
+from gopoo_env.engine.record import NOBODY, SEATS
+from gopoo_env.games.chronicle import History
+from gopoo_env.games.gopoo.cards import (
+    CARD_NAMES,
+    CATEGORIES,
+    CATEGORY_NAMES,
+    HAND_SIZE,
+    KINDS,
+    VALUES,
+)
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import GameSpec
+
+# A fact is (kind, seat, card, receiver).
+TAKES = 0  # the card at that place of the deck
+LACKS, HOLDS = 1, 2  # that card's category
+SHOWS = 3  # and parts with that card
+LAYS = 4  # that card, its best of the category
+GIVES = 5  # unseen: that card, which is a guess, or else the next of the category that it holds
+NO_STORY = 6
+KIND, SEAT, CARD, RECEIVER = range(4)
+
+MIXING_TRIES = 400  # after the first order that fits, to forget how it was reached
+MOST_TRIES = 10_000_000
+COLDNESS = 7.5  # a change that adds a fault is kept about once in exp(COLDNESS) tries
+LOOK_BACK = 5  # the gifts before a fault that a try passes over, on average
+
+
+def sample_deal(
+    setup: Setup, seen: History, rng: np.random.Generator
+) -> tuple[list[int], list[int]]:
+    """The deck in dealing order, and the cards of the gifts that the seat did not see."""
+    listed, dealt = _facts(seen)
+    unseen = Counter(dict(enumerate(setup.deck_counts.tolist()))) - Counter(dealt)
+    deck = np.array(dealt + [NOBODY] * (unseen.total() - dealt.count(NOBODY)), np.int64)
+    free = np.flatnonzero(deck == NOBODY)
+    deck[free] = rng.permutation([*unseen.elements()])
+    facts, given = np.array(listed, np.int64), np.zeros(len(listed), np.int64)
+    gifts = np.flatnonzero(facts[:, KIND] == GIVES)
+    facts[gifts, CARD] += rng.integers(VALUES, size=len(gifts))
+    seed = rng.integers(2**64, dtype=np.uint64)
+    if _compiled(setup.spec)(facts, deck, free, dealt.count(NOBODY), gifts, given, seed):
+        raise RuntimeError(f"no deal that fits this history was found in {MOST_TRIES:,} tries")
+    return deck.tolist(), given[gifts].tolist()
+
+
+def _facts(seen: History) -> tuple[list[tuple[int, ...]], list[int]]:
+    """The facts in order, and the cards dealt and drawn so far: NOBODY for those not seen."""
+    facts: list[Any] = []
+    dealt: list[int] = []
+    said = set()  # since a hand last changed: asks can repeat for hundreds of turns
+    unchecked: list[Any] = []  # seats that have just gained a card
+    for event, following in zip(seen, (*seen[1:], None), strict=True):
+        kind, seat = event.kind, event.seat
+        cards = [CARD_NAMES.index(card) for card in event.cards]
+        next_kind = following.kind if following else None
+        if kind in ("deal", "draw"):
+            for card in cards or [NOBODY] * (HAND_SIZE if kind == "deal" else 1):
+                facts.append((TAKES, seat, len(dealt), NOBODY))
+                dealt.append(card)
+            unchecked.append(seat)
+        elif kind == "ask" and next_kind != "give":
+            answer = LACKS if next_kind == "refuse" else HOLDS
+            fact = answer, event.target, _first_card(event.topic), NOBODY
+            if fact not in said:
+                facts.append(fact)
+                said.add(fact)
+        elif kind == "give":
+            card = cards[0] if cards else _first_card(event.topic)
+            facts.append((SHOWS if cards else GIVES, seat, card, event.target))
+            unchecked.append(event.target)
+        elif kind in ("attack", "story"):
+            facts += [(SHOWS if kind == "attack" else LAYS, seat, card, NOBODY) for card in cards]
+        if kind in ("draw", "give", "story"):
+            said.clear()
+        if next_kind not in ("deal", "story"):
+            facts += [(NO_STORY, gainer, 0, NOBODY) for gainer in unchecked]
+            unchecked.clear()
+    return facts, dealt
+
+
+def _first_card(category: str | None) -> int:
+    return VALUES * CATEGORY_NAMES.index(category)
+
+
+@functools.cache
+def _compiled(spec: GameSpec) -> Any:
+    return spec.kernels.compile(fit_deal)
+
+
+def fit_deal(
+    facts: Ints2, deck: Ints1, free: Ints1, taken: Int, gifts: Ints1, given: Ints1, seed: Seed
+) -> int:
+    """Metropolis search. Gives the number of faults left, and writes each gift's card in `given`.
+
+    A try swaps two `free` places of the deck, the first `taken` of which went to hands, or guesses
+    again at one of the facts that `gifts` lists.
+    """
+    hands = np.zeros((SEATS, KINDS + CATEGORIES + 1), np.int64)
+    broken, newly_broken = np.zeros(len(facts), np.int64), np.zeros(len(facts), np.int64)
+    faults = count_faults(facts, deck, given, hands, broken, len(deck) * len(facts))
+    mixed = 0
+    for tries in range(MOST_TRIES):
+        stream = bits_at(seed, tries)
+        allowed, gift = faults, NOBODY
+        if faults:
+            allowed += int(-math.log(1 - fraction(bits_at(stream, 0))) / COLDNESS)
+        if len(gifts) and tries % 2:
+            gift = gifts[below(bits_at(stream, 1), len(gifts))]
+            if faults:
+                fault = broken[below(bits_at(stream, 2), min(faults, len(broken)))]
+                gift = gift_before(facts, fault, gift, bits_at(stream, 3))
+        one = free[below(bits_at(stream, 4), taken)]
+        two = free[below(bits_at(stream, 5), len(free))]
+        guess = facts[gift, CARD]
+        if gift == NOBODY:
+            deck[one], deck[two] = deck[two], deck[one]
+        else:
+            facts[gift, CARD] = guess - guess % VALUES + below(bits_at(stream, 6), VALUES)
+        found = count_faults(facts, deck, given, hands, newly_broken, allowed)
+        if found <= allowed:
+            faults, broken, newly_broken = found, newly_broken, broken
+        elif gift == NOBODY:
+            deck[one], deck[two] = deck[two], deck[one]
+        else:
+            facts[gift, CARD] = guess
+        mixed += faults == 0
+        if mixed == MIXING_TRIES:
+            break
+    return count_faults(facts, deck, given, hands, broken, 0)
+
+
+@rule
+def gift_before(facts: Counts, fault: int, otherwise: int, stream: Bits) -> int:
+    """An unseen gift of a broken fact's category, not long before it: the likeliest culprit."""
+    gift = otherwise
+    for at in range(fault - 1, 0, -1):
+        if facts[at, KIND] == GIVES and facts[at, CARD] // VALUES == facts[fault, CARD] // VALUES:
+            gift = at
+            if below(bits_at(stream, at), LOOK_BACK) == 0:
+                break
+    return gift
+
+
+@rule
+def count_faults(
+    facts: Counts, deck: Counts, given: Counts, hands: Counts, broken: Counts, limit: int
+) -> int:
+    """Follows the hands through the facts, and lists the `broken` ones, until past the limit.
+
+    A hand is its copies of each card, then of each category. A card that is in the way is dropped,
+    so that it counts once however long it would stay.
+    """
+    for seat in range(SEATS):
+        for entry in range(hands.shape[1]):
+            hands[seat, entry] = 0
+    faults = 0
+    for at in range(len(facts)):
+        kind, seat, card = facts[at, KIND], facts[at, SEAT], facts[at, CARD]
+        first, wrong = card - card % VALUES, 0
+        if kind == TAKES:
+            change(hands, seat, deck[card], 1)
+        elif kind == NO_STORY:
+            wrong = 1
+            for category in range(CATEGORIES):
+                wrong = min(wrong, hands[seat, KINDS + category])
+        elif not hands[seat, KINDS + card // VALUES]:
+            wrong = int(kind != LACKS)
+        elif kind == LACKS:
+            wrong = drop(hands, seat, first, first + VALUES)
+        elif kind != HOLDS:
+            while kind == GIVES and not hands[seat, card]:
+                card = first + (card + 1) % VALUES
+            wrong = int(not hands[seat, card])
+            change(hands, seat, card, wrong - 1)
+            if kind == LAYS:
+                wrong += drop(hands, seat, card + 1, first + VALUES)
+        if facts[at, RECEIVER] != NOBODY:
+            change(hands, facts[at, RECEIVER], card, 1)
+            given[at] = card
+        for _ in range(wrong):
+            broken[min(faults, len(broken) - 1)] = at
+            faults += 1
+        if faults > limit:
+            break
+    return faults
+
+
+@rule
+def change(hands: Counts, seat: int, card: int, copies: int) -> None:
+    hands[seat, card] += copies
+    hands[seat, KINDS + card // VALUES] += copies
+
+
+@rule
+def drop(hands: Counts, seat: int, first: int, end: int) -> int:
+    dropped = 0
+    for card in range(first, end):
+        dropped += hands[seat, card]
+        change(hands, seat, card, -hands[seat, card])
+    return dropped

@@ -1,0 +1,140 @@
+"""Poopyhead in OpenSpiel: each card dealt is a chance node, and so is each tick's race.
+
+A tick with no race has its node too, or counting nodes would tell a seat what the others chose.
+"""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.engine.record import FIXED_RACE_SHIFT, NOBODY, move_of
+from gopoo_env.games.chronicle import History, lay_out
+from gopoo_env.games.poopyhead.cards import (
+    ACTION_NAMES,
+    CARD_NAMES,
+    HAND_SIZE,
+    KINDS,
+    PATIENCE,
+    PLAY,
+    PRESS,
+    WAIT,
+    WINDOW,
+)
+from gopoo_env.games.poopyhead.rules import followers
+from gopoo_env.games.setup import Setup
+from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_table
+
+NO_RACE = KINDS  # outcomes below it are cards
+QUICKEST = NO_RACE + 1  # + seat
+TICK_EVENTS = ("play", "call", "countdown", "stuck", "quiet")  # each tick has one
+MIXING_SWAPS = 200
+
+
+def resolve(
+    setup: Setup, table: bytes | None, actions: Numbers, outcomes: Numbers
+) -> bytes | Weights:
+    dealt = outcomes
+    if table is not None:
+        if not outcomes:
+            # The rules say who is in the race: those who can be made to win it.
+            trials = {seat: _stepped(setup, table, actions, seat) for seat in range(len(actions))}
+            runners = [seat for seat, after in trials.items() if after["quickest"][0] == seat]
+            return {QUICKEST + seat: 1 for seat in runners} or {NO_RACE: 1}
+        tables, dealt = _stepped(setup, table, actions, outcomes[0] - QUICKEST), outcomes[1:]
+        if tables["deals"][0] == setup.new_tables(1, table)["deals"][0]:
+            return tables.tobytes()
+    if left := cards_left([setup.num_players] * KINDS, dealt):
+        return left
+    if table is None:
+        return first_table(setup, dealt)
+    lay_out(setup, tables, bytes(dealt))
+    return tables.tobytes()
+
+
+def _stepped(setup: Setup, table: bytes, actions: Numbers, quickest: int) -> np.ndarray:
+    tables = setup.new_tables(1, table)
+    move = move_of(actions) | quickest + 1 << FIXED_RACE_SHIFT
+    setup.step_one(tables, move)
+    return tables
+
+
+def outcome_names(setup: Setup) -> tuple[str, ...]:
+    return (*CARD_NAMES, "no race", *(f"seat {n} is quickest" for n in range(setup.num_players)))
+
+
+def longest_game(setup: Setup) -> tuple[int, int]:
+    rounds, players = setup.options.limits()["rounds"], setup.num_players
+    ticks = rounds * (PATIENCE + 1 + WINDOW) * ((HAND_SIZE - 1) * players + 1)
+    ticks = min(ticks, setup.options.max_cycles or ticks)
+    return ticks, ticks + rounds * HAND_SIZE * players
+
+
+def points_range(setup: Setup) -> tuple[int, int]:
+    return -setup.options.limits()["rounds"], 0
+
+
+def replay(state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Generator) -> None:
+    starts = [at for at, event in enumerate(seen) if event.kind == "round"]
+    for start, end in zip(starts, [*starts[1:], len(seen)], strict=True):
+        events = seen[start:end]
+        for hand in _sample_hands(setup.num_players, events, rng):
+            for card in rng.permutation(hand).tolist():
+                state.apply_action(card)
+        choices = (ACTION_NAMES.index(event.topic) for event in events if event.kind == "choose")
+        ticks = (event for event in events if event.kind in TICK_EVENTS)
+        for choice, tick in zip(choices, ticks, strict=True):
+            actions = [_unseen_choice(state, n, tick.kind, rng) for n in range(setup.num_players)]
+            actions[seat] = choice
+            outcome = NO_RACE
+            if tick.kind in ("play", "call") and tick.seat is not None:
+                actions[tick.seat] = PLAY + CARD_NAMES.index(*tick.cards) if tick.cards else PRESS
+                outcome = QUICKEST + tick.seat
+            state.apply_actions(actions)
+            state.apply_action(outcome)
+
+
+def _unseen_choice(state: Any, seat: int, tick: str, rng: np.random.Generator) -> int:
+    """Any action that would have gone unseen: a card hides all else, and a call other presses."""
+    if tick not in ("play", "call"):
+        return WAIT
+    possible = [a for a in state.legal_actions(seat) if tick == "play" or a in (WAIT, PRESS)]
+    return int(possible[int(rng.random() * len(possible))])
+
+
+def _sample_hands(players: int, events: History, rng: np.random.Generator) -> list[list[int]]:
+    """A round's deal: what each seat played, and a random rest that fits the calls."""
+    hands: list[list[int]] = [[] for _ in range(players)]
+    lacked: list[set[int]] = [set() for _ in range(players)]
+    top, quiet = NOBODY, 0
+    for event in events:
+        cards = [CARD_NAMES.index(card) for card in event.cards]
+        if event.seat is None:
+            quiet += event.kind == "quiet"
+        elif event.kind == "deal":
+            hands[event.seat] = cards
+        elif event.kind == "play":
+            if len(hands[event.seat]) < HAND_SIZE:  # otherwise it is the observer's
+                hands[event.seat] += cards
+            top, quiet = cards[0], 0
+        elif event.kind in ("call", "stuck"):
+            # A caller holds nothing playable; nor does anyone, when nobody was allowed to wait.
+            forced = event.kind == "stuck" or quiet == PATIENCE
+            for seat in range(players) if forced else [event.seat]:
+                lacked[seat].update(followers(top))
+            quiet = 0
+
+    rest = [*Counter(cards_left([players] * KINDS, tuple(sum(hands, [])))).elements()]  # noqa: RUF017
+    rng.shuffle(rest)
+    holders = [seat for seat, hand in enumerate(hands) for _ in range(HAND_SIZE - len(hand))]
+    barred = [lacked[seat] for seat in holders]
+    fitted = not any(barred)
+    while not fitted:  # swaps that make nothing worse; a batch that starts from a fit mixes it
+        fitted = not any(card in bar for card, bar in zip(rest, barred, strict=True))
+        for one, two in rng.integers(len(rest), size=(MIXING_SWAPS, 2)).tolist():
+            before = (rest[one] in barred[one]) + (rest[two] in barred[two])
+            if (rest[two] in barred[one]) + (rest[one] in barred[two]) <= before:
+                rest[one], rest[two] = rest[two], rest[one]
+    for seat, card in zip(holders, rest, strict=True):
+        hands[seat].append(card)
+    return hands
