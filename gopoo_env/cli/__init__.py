@@ -8,7 +8,7 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate, ladder, play, replays, serve, train
+from gopoo_env.cli import evaluate, ladder, onnx, play, replays, serve, train
 from gopoo_env.cli.output import command_streams
 
 USER_MISTAKE, INTERRUPTED = 2, 130
@@ -32,6 +32,7 @@ app.command("play")(play.command)
 app.command("record")(replays.record)
 app.command("replay")(replays.replay)
 app.command("export")(replays.export)
+app.command("onnx")(onnx.command)
 
 
 @app.callback(invoke_without_command=True)

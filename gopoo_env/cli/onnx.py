@@ -1,0 +1,34 @@
+"""`gopoo onnx`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gopoo_env.cli.common import GameFlag, JsonFlag, OptionFlags, PlayersFlag, game_options
+from gopoo_env.cli.output import print_json
+
+
+def command(
+    agent: Annotated[str, typer.Argument(help="expert, or a .safetensors or SB3 .zip file.")],
+    out: Annotated[Path, typer.Option(help="The .onnx file to write.")],
+    game: GameFlag = "gopoo",
+    players: PlayersFlag = 2,
+    option: OptionFlags = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Export a trained agent to ONNX, with its features and mask inside."""
+    from gopoo_env.onnx import export_onnx
+
+    if out.suffix.lower() in (".safetensors", ".zip"):
+        raise ValueError(f"--out {out} is named like an agent's own file: end it in .onnx")
+    difference = export_onnx(agent, out, game, players, game_options(option))
+    if as_json:
+        print_json({"out": str(out), "largest_difference": difference})
+    else:
+        print(
+            f"Wrote {out}. In trial games its probabilities were within {difference:.0e} of "
+            "the agent's.",
+            file=sys.stderr,
+        )

@@ -1,0 +1,104 @@
+"""Writes an agent's model, once it has been seen to play as the agent does."""
+
+import json
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from gopoo_env._files import PathLike, write_atomically
+from gopoo_env._version import __version__
+from gopoo_env.agents import agent_for, name_of
+from gopoo_env.agents.expert import Expert
+from gopoo_env.agents.loading import checked_options
+from gopoo_env.agents.network import Network
+from gopoo_env.agents.recurrent import Recurrent
+from gopoo_env.agents.weights import METADATA_KEY
+from gopoo_env.games import set_up
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
+from gopoo_env.onnx.networks import model_of
+
+ONNX_FORMAT = 1
+TOLERANCE = 1e-3
+TRIAL_POSITIONS = 256
+
+
+def export_onnx(
+    agent: Any,
+    path: PathLike,
+    game: str = "gopoo",
+    num_players: int = 2,
+    options: dict[str, Any] | None = None,
+) -> float:
+    """Writes an expert, one of our trainer's agents or an SB3 export, for this table size.
+
+    Returns the largest difference from the agent's own probabilities over trial positions.
+    """
+    setup = set_up(game, num_players=num_players, **checked_options(options))
+    network = _network_of(agent_for(agent, setup), setup)
+    model = model_of(network)
+    about = {
+        "format": ONNX_FORMAT,
+        "game": f"{setup.spec.name}_v{setup.spec.version}",
+        "options": setup.options.to_dict(),
+        "actions": setup.spec.action_names,
+    }
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(about)})
+    model.producer_name, model.producer_version = "gopoo-env", __version__
+    content = model.SerializeToString()
+    difference = _largest_difference(content, network)
+    if not difference <= TOLERANCE:
+        raise ValueError(
+            f"the ONNX form of {network.name!r} gives probabilities up to {difference:.2g} from "
+            f"its own, so nothing was written: at temperature {network.weights.temperature:g}, "
+            "rounding may decide its moves"
+        )
+    write_atomically(path, content)
+    return difference
+
+
+def _network_of(agent: Any, setup: Setup) -> Network | Recurrent:
+    network = agent.networks[setup.num_players] if isinstance(agent, Expert) else agent
+    if type(network) not in (Network, Recurrent):
+        raise ValueError(
+            f"agent {name_of(agent)!r} has no ONNX form. An expert has one, and so have the mlp "
+            "and gru networks of `gopoo train`, and an SB3 model saved by gopoo_env.sb3.save_agent"
+        )
+    reader = network.network if isinstance(network, Recurrent) else network
+    if reader.remembers and setup.observed.size < setup.full.size:
+        raise ValueError(f"agent {name_of(agent)!r} reads the fields that memory=False leaves out")
+    return network
+
+
+def _largest_difference(content: bytes, agent: Network | Recurrent) -> float:
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(content, settings, ["CPUExecutionProvider"])
+    views = _trial_views(agent.setup)
+    observations = np.array([view.observation for view in views])
+    masks = np.array([view.action_mask for view in views])
+    inputs = {"observation": observations, "action_mask": masks}
+    if isinstance(agent, Recurrent):
+        latest = [view.events[-8:] for view in views]
+        events = np.concatenate(latest), np.array([len(rows) for rows in latest])
+        _, state = agent.probabilities(observations, masks, agent.initial_state(len(views)), events)
+        expected, _ = agent.probabilities(observations, masks, state, events)
+        padded = [np.pad(rows, [(0, 8 - len(rows)), (0, 0)]) for rows in latest]
+        inputs |= {"state": state, "events": np.array(padded)}
+    else:
+        expected = agent.probabilities(observations, masks)
+    return float(np.abs(session.run(["probabilities"], inputs)[0] - expected).max())
+
+
+def _trial_views(setup: Setup) -> list[View]:
+    """Decisions from whole games of random play that favours action 0, so that they get on."""
+    rng, views = np.random.default_rng(0), list[View]()
+    while len(views) < TRIAL_POSITIONS:
+        game = setup.new_game(len(views))
+        while not game.done and len(views) < 2 * TRIAL_POSITIONS:
+            views.append(game.view(game.to_move[0]))
+            choices = [game.legal_actions(seat) for seat in game.to_move]
+            game.step(*[legal[0] if rng.random() < 0.4 else rng.choice(legal) for legal in choices])
+    return views
