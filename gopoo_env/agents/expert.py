@@ -26,7 +26,7 @@ class Expert(Policy):
     """It reads the table size from each observation, so one agent plays them all."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
-        super().__init__(name, setup, seed)
+        super().__init__(EXPERTS[name], setup, seed)
         self.networks = {
             seats: Network(name, shipped_weights(name, setup.spec.name, seats), setup)
             for seats in range(2, SEATS + 1)

@@ -1,5 +1,6 @@
 """Trained networks, run with NumPy."""
 
+import copy
 from contextlib import nullcontext
 from typing import Any, Self
 
@@ -131,6 +132,12 @@ class Network(Policy):
 
         shared = through(self._trunk, inputs, False)
         return through(self._policy, shared, True), through(self._value, shared, True)[:, 0]
+
+    def narrowed(self, kept: np.ndarray) -> Self:
+        """A twin whose `forward` takes only these inputs, for where the others are all zero."""
+        twin = copy.copy(self)
+        twin._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
+        return twin
 
     def _build(self) -> None:
         setup = self.setup

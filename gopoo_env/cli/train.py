@@ -1,10 +1,10 @@
-"""`gopoo train` and `gopoo exploit`."""
+"""`gopoo train`, `gopoo exploit` and `gopoo plot`."""
 
-import functools
-import json
-import shlex
+import dataclasses
 import sys
 import tempfile
+import tomllib
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +13,9 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Column
 
+from gopoo_env._console import command_line
 from gopoo_env.cli.common import (
     AGENT_HELP,
     GameFlag,
@@ -24,12 +26,22 @@ from gopoo_env.cli.common import (
     SeedFlag,
     game_options,
 )
+from gopoo_env.cli.exact import DealsFlag, ExactFlag, exploit_exactly
+from gopoo_env.cli.output import long_work, print_json
 
 MinutesFlag = Annotated[float | None, typer.Option(help="How long to train (default: 10).")]
 StepsFlag = Annotated[
     int | None, typer.Option(help="Decisions to learn from, instead: the weights are repeatable.")
 ]
 GamesFlag = Annotated[int, typer.Option(min=1, max=10**7, help="Fresh games to measure it on.")]
+DeviceFlag = Annotated[str | None, typer.Option(help="cpu, cuda or auto (the default).")]
+SetFlags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="Any setting, such as network=gru or league.self=0.5."
+    ),
+]
+TABLES = ("options", "league")  # the settings whose entries `--set table.key=value` adds to
 
 
 def train(
@@ -38,47 +50,63 @@ def train(
         Path | None, typer.Argument(help="A TOML file of settings. Flags override it.")
     ] = None,
     game: Annotated[str | None, typer.Option(help="gopoo (the default) or poopyhead.")] = None,
-    players: Annotated[int | None, typer.Option(help="2 (the default), 3 or 4.")] = None,
+    players: Annotated[
+        str | None, typer.Option(help="2 (the default), 3 or 4; or several, such as 2,3,4.")
+    ] = None,
     minutes: MinutesFlag = None,
     steps: StepsFlag = None,
     seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
     option: OptionFlags = None,
-    device: Annotated[str | None, typer.Option(help="cpu, cuda or auto (the default).")] = None,
+    device: DeviceFlag = None,
     ray: RayFlag = None,
     actors: Annotated[
         int | None, typer.Option(help="Ray actors that play. Default: one for each core.")
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the run in --out, or with more, extend it.")
+    ] = False,
     games: GamesFlag = 10_000,
     as_json: JsonFlag = False,
+    set_: SetFlags = None,
 ) -> None:
     """Train an agent by self-play, with masked PPO."""
     from gopoo_env import training
-    from gopoo_env.training.best_response import final_report
+    from gopoo_env.training.best_response import final_report, run_agent
     from gopoo_env.training.folder import RunFolder
+    from gopoo_env.training.settings import changed, label, read_recipe
 
-    flags = _given(game=game, players=players, minutes=minutes, steps=steps, seed=seed)
-    flags |= _given(options=game_options(option) or None, device=device)
-    make = training.Settings
-    settings = make.from_recipe(recipe, **flags) if recipe else make(**flags)
-    if resume:
-        asked, settings = settings, RunFolder(out).read_settings()
-        for name in asked.to_dict() if recipe else flags:
-            if getattr(asked, name) != (kept := getattr(settings, name)):
-                raise ValueError(
-                    f"the run in {out} has {name}={kept}, and --resume cannot change it"
-                )
+    folder = RunFolder(out)
+    flags = _given(game=game, players=players and _value(players), seed=seed, device=device)
+    flags |= _given(minutes=minutes, steps=steps)
+    given = read_recipe(recipe) if recipe else {}
+    base = changed(folder.read_settings().to_dict(), given) if resume else given
+    given = changed(given, _with_sets(flags, option, set_, base))
     try:
-        with _training_bar() as show:
-            start = training.resume if resume else functools.partial(training.train, settings)
-            agent = start(out, show, ray=ray, actors=actors)
+        with long_work(), _training_bar() as show:
+            if resume:
+                agent = training.resume(out, show, ray=ray, actors=actors, **given)
+            else:
+                agent = training.train(
+                    training.Settings(**given), out, show, ray=ray, actors=actors
+                )
     except KeyboardInterrupt:
-        if RunFolder(out).agent.exists():
-            again = f"gopoo train --out {shlex.quote(str(out))} --resume"
+        if folder.is_started:
+            again = command_line("gopoo", "train", "--out", out, "--resume")
             print(f"Stopped. To go on from the checkpoint: {again}", file=sys.stderr)
         raise
-    report = final_report(agent, settings, games)
-    print(json.dumps(report.to_dict(), indent=2) if as_json else report)
+    settings = folder.read_settings()
+    against = label(settings.against)
+    rival = folder.read_pins().sources_now(settings, needs_start=False).get(against, against)
+    measured = dataclasses.replace(settings, against=_shortest(against, rival))
+    reports = [
+        final_report(run_agent(agent, settings), measured, games, size)
+        for size in settings.table_sizes
+    ]
+    if as_json:
+        results = [report.to_dict() for report in reports]
+        print_json(results[0] | ({"tables": results} if len(results) > 1 else {}))
+    else:
+        print(*reports, sep="\n\n")
 
 
 def exploit(
@@ -92,39 +120,120 @@ def exploit(
     out: Annotated[Path | None, typer.Option(help="A new folder to keep the response in.")] = None,
     games: GamesFlag = 20_000,
     as_json: JsonFlag = False,
+    device: DeviceFlag = None,
+    set_: SetFlags = None,
+    exact: ExactFlag = False,
+    deals: DealsFlag = None,
 ) -> None:
-    """Train a best response to a frozen agent: a lower bound on its exploitability."""
+    """Train a best response to a frozen agent, or with --exact compute the true one."""
+    if exact:
+        unused = {"minutes": minutes, "steps": steps, "out": out, "device": device, "set": set_}
+        return exploit_exactly(agent, game, players, deals, seed, option, as_json, **unused)
+    if deals is not None:
+        raise ValueError("--deals goes with --exact")
     from gopoo_env import training
 
-    settings = _given(game=game, players=players, minutes=minutes, steps=steps, seed=seed)
-    settings["options"] = game_options(option)
-    with tempfile.TemporaryDirectory() as scratch, _training_bar() as show:
-        report = training.exploit(agent, out or scratch, games, show, **settings)
-    untrained = report.agent == "expert"
-    response = "The expert, which this training did not better," if untrained else "The response"
-    result = report.to_dict() | {"agent": "expert" if untrained else "best response"}
+    flags = {"game": game, "players": players, "seed": seed}
+    flags |= _with_sets(_given(minutes=minutes, steps=steps, device=device), option, set_, {})
+    with tempfile.TemporaryDirectory() as scratch, long_work(), _training_bar() as show:
+        kept = Path(out or scratch)
+        report = training.exploit(agent, kept, games, show, **flags)
+    trained = report.agent.endswith(str(kept / "agent.safetensors"))
+    response = "The response" if trained else f"{report.agent}, which this training did not better,"
+    result = report.to_dict() | {"agent": "best response" if trained else report.agent}
     above_par = [max(0.0, rate - report.par) for rate in (report.win_rate, report.win_rate_ci[0])]
     if as_json:
-        print(json.dumps(result | {"exploitability_lower_bound": above_par[0]}, indent=2))
+        print_json(result | {"exploitability_lower_bound": above_par[0]})
     else:
         print(str(report).replace(report.agent, response, 1))
         print(
             f"A lower bound on exploitability: {100 * above_par[0]:.1f} points above par "
             f"({100 * above_par[1]:.1f} at the interval's low end). More training may find more."
         )
+    return None
+
+
+def plot(
+    runs: Annotated[
+        list[Path], typer.Argument(help="Runs' folders. Seeds of one recipe form a group.")
+    ],
+    out: Annotated[Path, typer.Option(help="A .png, .svg or .pdf.")] = Path("curves.png"),
+    metric: Annotated[
+        str | None, typer.Option(help="A key of metrics.jsonl. Default: the win rate.")
+    ] = None,
+) -> None:
+    """Plot training runs, each group as a mean with its band."""
+    from gopoo_env import training
+
+    for name, band in training.plot_runs(runs, out, metric).items():
+        low, mean, high = (band[part][-1] for part in ("low", "mean", "high"))
+        print(f"{name}: {mean:.3f} ({low:.3f} to {high:.3f}) at {band['steps'][-1]:,.0f} steps")
+    print(f"Wrote {out}")
 
 
 def _given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
+def _with_sets(
+    flags: dict[str, Any], options: list[str] | None, sets: list[str] | None, base: dict[str, Any]
+) -> dict[str, Any]:
+    """The flags, with `--option` and `--set`. An entry of a table adds to the one in `base`."""
+    from gopoo_env.training.settings import Settings, by_setting
+
+    given: dict[str, Any] = {}
+    for flag in sets or []:
+        key, equals, text = flag.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUE, such as network=gru, not {flag!r}")
+        setting, _, entry = key.strip().partition(".")
+        (name,) = by_setting({setting: None})
+        if name in flags or (name in given and not entry):
+            raise ValueError(f"{name} is given twice")
+        if entry and name not in TABLES:
+            raise ValueError(f"only {' and '.join(TABLES)} have entries, not {name}")
+        if entry and name == "league" and name not in given:
+            game = flags.get("game") or given.get("game") or base.get("game", "gopoo")
+            given[name] = base.get(name) or Settings(game).league
+        given[name] = given.get(name, {}) | {entry: _value(text)} if entry else _value(text)
+    if added := game_options(options):
+        given["options"] = given.get("options", {}) | added
+    return flags | given
+
+
+def _value(text: str) -> Any:
+    """As in a recipe; but text needs no quotes, a list no brackets, and "none" is nothing."""
+    plain = text.strip()
+    if plain.lower() in ("true", "false", "none"):
+        return {"true": True, "false": False, "none": None}[plain.lower()]
+    for spelled in (plain, f"[{plain}]"):
+        try:
+            return tomllib.loads(f"value = {spelled}")["value"]
+        except tomllib.TOMLDecodeError:
+            continue
+    return plain
+
+
+def _shortest(name: str, source: str) -> str:
+    """The name as the user gave it, where that still means the same agent."""
+    from gopoo_env.training.pins import permanent
+
+    return name if permanent(name) == source else source
+
+
 @contextmanager
 def _training_bar() -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal; elsewhere, a line for each tenth of the run."""
+    """A bar on a terminal; elsewhere, a line for each tenth of the run. Warnings are one line."""
     console, tenths_shown = Console(stderr=True), 0
-    columns = BarColumn(20), TaskProgressColumn(), TimeRemainingColumn()
-    status = TextColumn("{task.description}", markup=False)
-    with Progress(*columns, status, console=console, disable=not console.is_terminal) as bar:
+    columns = (
+        BarColumn(20 if console.width > 100 else 8),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+    )
+    status = TextColumn("{task.description}", markup=False, table_column=Column(overflow="fold"))
+    bar = Progress(*columns, status, console=console, disable=not console.is_terminal)
+    with bar, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"gopoo: {message}", file=sys.stderr)
         task = bar.add_task("warming up", total=1)
 
         def show(fraction: float, line: str) -> None:

@@ -13,23 +13,28 @@ import numpy as np
 import torch
 
 from gopoo_env._checks import whole_number
-from gopoo_env.arena.jobs import code_digest, pack
+from gopoo_env._imports import imported, is_reference
 from gopoo_env.parallel.cluster import connected
+from gopoo_env.parallel.digest import code_digest, require_same_code
+from gopoo_env.parallel.packing import pack, unpack
+from gopoo_env.training.collecting import Collectors, joined
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
-from gopoo_env.training.rollout import Collector, Decisions, Rollout
+from gopoo_env.training.rollout import Decisions, Rollout
 from gopoo_env.training.settings import Settings
 
 FEWEST_TABLES = 64  # for one actor: with fewer, a small share of the league would get none
 START_SECONDS = 300  # how long an actor may take to find a core and compile the rules
+ON_RAY = 3  # a random stream, after the trainer's own
 TRIES = 3  # rounds in a row that may lose every actor
 
 
 @contextmanager
 def actors_on_ray(
-    settings: Settings, stream: tuple[int, ...], address: str, count: int | None
+    model: Model, league: League, updates: int, address: str, count: int | None
 ) -> Iterator["ActorCollector"]:
     """`count` actors share `settings.tables`. The default is one for each core of the cluster."""
+    settings = model.settings
     most = max(1, settings.tables // FEWEST_TABLES)
     if count is not None:
         count = whole_number(f"actors, for {settings.tables:,} tables,", count, 1, most)
@@ -38,39 +43,39 @@ def actors_on_ray(
         if cores < (count or 1):
             raise ValueError(f"{count or 1} actors need a core each, and the cluster has {cores}")
         count = count or min(cores, most)
-        with closing(ActorCollector(ray, settings, stream, count)) as collector:
+        with closing(ActorCollector(ray, settings, league, updates, count)) as collector:
             collector.admit_actors(count)  # with all there from the start, a seed fixes the run
             yield collector
 
 
 class ActorCollector:
-    """Like a `Collector`. A lost actor costs its games in hand; a new one joins when it can."""
+    """Like `Collectors`. A lost actor costs its games in hand; a new one joins when it can."""
 
     def __init__(
-        self, ray: ModuleType, settings: Settings, stream: tuple[int, ...], count: int
+        self, ray: ModuleType, settings: Settings, league: League, updates: int, count: int
     ) -> None:
         self._ray = ray
-        self._settings = dataclasses.replace(
-            settings, tables=settings.tables // count, device="cpu"
-        )
-        self._streams = ((*stream, number) for number in itertools.count(1))  # never used twice
-        self._agents = {name: pack(agent, name) for name, agent in League(settings).agents.items()}
+        self._count, self._job = count, _job(settings, league)
+        self._streams = (
+            (ON_RAY, updates, number) for number in itertools.count()
+        )  # each used once
+        self._parts: dict[Any, int] = {}  # by actor: which of the league's tables it plays
         self._actor_class = ray.remote(num_cpus=1)(_Actor)
         self.playing: list[Any] = []
         self.starting: dict[Any, Any] = {}  # by the answer that says it is ready
-        for _ in range(count):
-            self._start_actor()
+        for part in range(count):
+            self._start_actor(part)
 
     def collect(self, learner: Model, past: Model) -> Rollout:
         weights = self._ray.put((learner.arrays(), past.arrays()))
         for _ in range(TRIES):
             self.admit_actors(1)
             asked = [(actor, actor.collect.remote(weights)) for actor in self.playing]
-            answers = [(actor, self._result(answer)) for actor, answer in asked]
+            answers = [(actor, self._result(actor, answer)) for actor, answer in asked]
             self.playing = [actor for actor, share in answers if share is not None]
             if self.playing:
                 shares = [share for _, share in answers if share is not None]
-                return _joined(shares, next(learner.parameters()).device)
+                return _joined(shares)
         raise ConnectionError(f"every Ray actor died, {TRIES} times running; is memory short?")
 
     def close(self) -> None:
@@ -87,15 +92,15 @@ class ActorCollector:
         for answer in answers:
             if self._ray.wait([answer], timeout=0)[0]:
                 actor = self.starting.pop(answer)
-                if self._result(answer):
+                if self._result(actor, answer):
                     self.playing.append(actor)
 
-    def _start_actor(self) -> None:
+    def _start_actor(self, part: int) -> None:
         actor = self._actor_class.remote()
-        job = pickle.dumps((self._settings, next(self._streams), self._agents))
-        self.starting[actor.start.remote(code_digest(), job)] = actor
+        self._parts[actor], share = part, (part, self._count, next(self._streams))
+        self.starting[actor.start.remote(code_digest(), self._job, *share)] = actor
 
-    def _result(self, answer: Any) -> Any:
+    def _result(self, actor: Any, answer: Any) -> Any:
         """What an actor answered; or None if it is lost, and then another is started."""
         errors = self._ray.exceptions
         try:
@@ -105,39 +110,49 @@ class ActorCollector:
             raise ValueError(f"a Ray actor could not play ({cause})") from error
         except (errors.RayActorError, errors.ObjectLostError, errors.OutOfMemoryError):
             print("gopoo-env: a Ray actor was lost; starting another", file=sys.stderr)
-            self._start_actor()
+            self._start_actor(self._parts.pop(actor))
             return None
 
 
+def _job(settings: Settings, league: League) -> bytes:
+    """The settings, and all that they name which another machine may not have."""
+    agents = {name: pack(agent, name) for (name, _), agent in league.agents.items()}
+    code = {name: getattr(settings, name) for name in ("network", "reward")}
+    for name, value in code.items():
+        is_named = isinstance(value, str) and is_reference(value)
+        code[name] = pack(imported(value, name) if is_named else value, None)
+    plain = settings.to_json() | {"device": "cpu", "against": "random"}
+    return pickle.dumps((plain, agents, code))
+
+
 class _Actor:
-    def start(self, expected_code: str, job: bytes) -> bool:
-        if code_digest() != expected_code:
-            raise RuntimeError("its node has other rules or weights than this machine")
+    def start(
+        self, expected_code: str, job: bytes, part: int, count: int, stream: tuple[int, ...]
+    ) -> bool:
+        require_same_code(expected_code)
         torch.set_num_threads(1)
-        settings, stream, packed = pickle.loads(job)
-        agents = {name: a if isinstance(a, str) else pickle.loads(a) for name, a in packed.items()}
-        self._collector = Collector(settings, stream, agents)
-        self._models = Model(settings), Model(settings)
+        plain, packed, code = pickle.loads(job)
+        settings = Settings(**plain)
+        settings = dataclasses.replace(settings, **{n: pickle.loads(c) for n, c in code.items()})
+        league = League(
+            settings, {n: unpack(agent, settings.setup()) for n, agent in packed.items()}
+        )
+        self._collectors = Collectors(settings, league, [league.part(part, count)], stream)
+        self._models = Model(settings).eval(), Model(settings).eval()
         return True
 
-    def collect(self, weights: tuple[dict[str, np.ndarray], ...]) -> Rollout:
+    def collect(self, weights: tuple[dict[str, np.ndarray], ...]) -> tuple[Any, ...]:
         for model, arrays in zip(self._models, weights, strict=True):
             model.load_arrays(arrays)
-        decisions, advantages, usable, results = self._collector.collect(*self._models)
+        decisions, advantages, sequences, results = self._collectors.collect(*self._models)
         # Ray passes NumPy's arrays through shared memory, and would pickle tensors.
-        columns: Any = [column.numpy() for column in (*decisions, advantages, usable)]
-        return Rollout(Decisions(*columns[:-2]), columns[-2], columns[-1], results)
+        return *(column.numpy() for column in (*decisions, advantages, sequences)), results
 
 
-def _joined(shares: list[Any], device: torch.device) -> Rollout:
-    def column(parts: Any) -> torch.Tensor:
-        return torch.from_numpy(np.concatenate(parts)).to(device)
-
-    decisions, advantages, usable, results = zip(*shares, strict=True)
-    firsts = itertools.accumulate(map(len, advantages), initial=0)
-    return Rollout(
-        Decisions(*map(column, zip(*decisions, strict=True))),
-        column(advantages),
-        column([first + rows for first, rows in zip(firsts, usable, strict=False)]),
-        {name: tuple(np.sum([r[name] for r in results], axis=0).tolist()) for name in results[0]},
-    )
+def _joined(shares: list[tuple[Any, ...]]) -> Rollout:
+    rollouts = []
+    for *arrays, results in shares:
+        *columns, advantages, sequences = map(torch.tensor, arrays)
+        rollouts.append(Rollout(Decisions(*columns), advantages, sequences, results))
+    by_column = zip(*(rollout.decisions for rollout in rollouts), strict=True)
+    return joined(rollouts, Decisions(*map(torch.cat, by_column)))

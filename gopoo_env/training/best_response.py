@@ -1,4 +1,4 @@
-"""Trains a best response to a frozen agent."""
+"""Trains a best response to a frozen agent, and measures a run's agent."""
 
 import dataclasses
 from typing import Any
@@ -6,17 +6,19 @@ from typing import Any
 from gopoo_env._files import PathLike
 from gopoo_env.agents.expert import shipped_weights
 from gopoo_env.agents.network import Network
+from gopoo_env.agents.trained import trained_agent
+from gopoo_env.agents.weights import GRU, MLP, Weights
 from gopoo_env.arena.evaluation import Report, evaluate
-from gopoo_env.training.league import PAST, SELF
 from gopoo_env.training.run import OnProgress, train
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
 FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.01}
+OF_THE_NETWORK = ("start_from", "hidden", "network", "features")
 
 
 def exploit(
-    agent: str,
+    agent: Any,
     out: PathLike,
     games: int = 20_000,
     on_progress: OnProgress | None = None,
@@ -27,32 +29,48 @@ def exploit(
     A longer search could find a better response, so this is a lower bound on exploitability.
     If training only made the starting network worse, the report is of that one instead.
     """
-    if agent in (SELF, PAST):
+    if isinstance(agent, str) and agent.strip().lower() in (SELF, PAST):
         raise ValueError(f"{agent!r} is no frozen agent; name a bot or a file")
-    chosen = Settings(**settings, league={agent: 1.0}, against=agent)
-    chosen = Settings(**chosen.to_dict() | _head_start(chosen) | settings)
-    response: PathLike = train(chosen, out, on_progress)
+    if fixed := settings.keys() & {"league", "against"}:
+        raise ValueError(f"exploit sets {', '.join(sorted(fixed))} itself")
+    settings |= {"league": {agent: 1.0}, "against": agent}
+    chosen = Settings(**settings)
+    if len(chosen.table_sizes) > 1:
+        raise ValueError("a best response is for one table size")
+    if not settings.keys() & {*OF_THE_NETWORK} and _expert_can_play(chosen):
+        settings["start_from"] = "expert"
+    chosen = Settings(**(FINE_TUNING if settings.get("start_from") else {}) | settings)
+    response: Any = run_agent(train(chosen, out, on_progress), chosen)
     if chosen.start_from:
         # The choice is made on other deals than the report's, or it would flatter the winner.
         trial = dataclasses.replace(chosen, seed=chosen.seed ^ 1)
-        candidates = response, chosen.start_from
+        candidates = response, run_agent(chosen.start_from, chosen)
         response = max(candidates, key=lambda c: final_report(c, trial, games // 4 + 1).win_rate)
     return final_report(response, chosen, games)
 
 
-def final_report(agent: PathLike, settings: Settings, games: int) -> Report:
+def run_agent(path: PathLike, settings: Settings) -> Any:
+    """What to give `evaluate` for an agent of this run. A user's network needs its class."""
+    if settings.network in (MLP, GRU):
+        return path
+    if isinstance(settings.network, str):
+        return f"{settings.network}@{path}"
+    return trained_agent(str(path), Weights.load(path), settings.setup(), None, settings.network)
+
+
+def final_report(agent: Any, settings: Settings, games: int, players: int | None = None) -> Report:
     """On deals that training never saw."""
-    game, players, seed = settings.game, settings.players, settings.seed
-    return evaluate(agent, settings.against, game, players, games, seed, settings.options)
+    players = players or settings.table_sizes[0]
+    return evaluate(
+        agent, settings.against, settings.game, players, games, settings.seed, settings.options
+    )
 
 
-def _head_start(settings: Settings) -> dict[str, Any]:
+def _expert_can_play(settings: Settings) -> bool:
     """Starting from the expert gives a tighter bound, where it can play under the options."""
-    weights = shipped_weights("expert", settings.game, settings.players)
+    setup = settings.setup()
     try:
-        Network("expert", weights, settings.setup())
+        Network("expert", shipped_weights("expert", settings.game, setup.num_players), setup)
     except ValueError:
-        return {}
-    layers = sorted(name for name in weights.tensors if name.startswith("trunk") and "bias" in name)
-    hidden = tuple(len(weights.tensors[name]) for name in layers)
-    return {"start_from": "expert", "hidden": hidden} | FINE_TUNING
+        return False
+    return setup.observed.size == setup.full.size

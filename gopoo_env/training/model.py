@@ -1,74 +1,155 @@
-"""The network in PyTorch. `agents/network.py` runs the same one in NumPy."""
+"""The network in PyTorch. `agents/network.py` and `recurrent.py` run the same ones in NumPy."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gopoo_env.agents.network import FRAMED
-from gopoo_env.agents.weights import Weights
-from gopoo_env.games.features import framed
+from gopoo_env._imports import imported, reference_to
+from gopoo_env.agents.own_network import built
+from gopoo_env.agents.weights import FRAMED, GRU, MLP, PLAIN, Tensors, Weights
+from gopoo_env.engine.record import SEATS
+from gopoo_env.games.table_features import Featurizer
+from gopoo_env.training.devices import uses_bfloat16
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
-MASKED = -1e9
+FIRST_LAYER, PRIVILEGED_LAYER = "trunk.0.weight", "critic_privileged.weight"
+TRAINING_ONLY = ("critic", "value_scale")
 
 
 class Model(nn.Module):
-    """A trunk with three heads: the policy, the chance of winning, and a critic for training.
+    """A trunk with three heads: the policy, the value, and a critic for training.
 
-    Only the critic is shown the hidden cards, and it is never saved with the agent.
+    Only the critic is shown the hidden cards, and it is never saved with the agent. A user's own
+    network stands in for the trunk and the first two heads. A value is the logit of the chance of
+    winning or, under any other reward, the return over `value_scale`.
     """
+
+    value_scale: Tensor
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
+        assert settings.hidden is not None
         self.settings = settings
         self.setup = setup = settings.setup()
-        example = framed(setup, setup.state, np.zeros((1, setup.state.size), np.float32))
-        assert example.privileged is not None
-        widths = [example.inputs.shape[1], *settings.hidden]
-        self.trunk = nn.ModuleList(_layer(*pair, 2**0.5) for pair in itertools.pairwise(widths))
-        self.policy = nn.ModuleList([_layer(widths[-1], setup.num_actions, 0.01)])
-        self.value = nn.ModuleList([_layer(widths[-1], 1, 0.1)])
+        self.is_own, self.is_recurrent = settings.network not in (MLP, GRU), settings.network == GRU
+        seats = SEATS if self.is_own else setup.num_players
+        self.featurizer = Featurizer(setup, seats, settings.features)
+        self.bfloat16 = uses_bfloat16(settings) and not self.is_own
+        self.register_buffer("value_scale", torch.tensor(1.0))
+
+        inputs, slots = len(self.featurizer.kept), setup.spec.features.SLOTS
+        if self.is_own:
+            self.own_class: Any = settings.network
+            if isinstance(self.own_class, str):
+                self.own_class = imported(self.own_class, "network")
+            self.own = built(self.own_class, inputs, setup.num_actions, settings.hidden)
+            widths = [inputs]
+        else:
+            widths = [inputs + self.is_recurrent * slots.number * settings.memory_width]
+            widths += settings.hidden
+            self.trunk = nn.ModuleList(_layer(*pair, 2**0.5) for pair in itertools.pairwise(widths))
+            self.policy = nn.ModuleList([_layer(widths[-1], setup.num_actions, 0.01)])
+            self.value = nn.ModuleList([_layer(widths[-1], 1, 0.1)])
+        # It is told the opponent too: otherwise that would be most of the noise in an advantage.
+        self.privileged_size = self.featurizer.privileged_size + len(settings.league)
         self.critic_sight = _layer(widths[-1], CRITIC_WIDTH, 1.0)
-        self.critic_secrets = _layer(example.privileged.shape[1], CRITIC_WIDTH, 1.0)
+        self.critic_privileged = _layer(self.privileged_size, CRITIC_WIDTH, 1.0)
         self.critic = _layer(CRITIC_WIDTH, 1, 0.01)
+        if self.is_recurrent:
+            news = len(slots.channels) * seats + len(slots.fields)
+            self.memory = _gru(news, settings.memory_width)
 
     def forward(
-        self, inputs: Tensor, masks: Tensor, secrets: Tensor | None = None
+        self, inputs: Tensor, privileged: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Log-probabilities of the moves; logits of winning, without the secrets and with them."""
-        for layer in self.trunk:
-            inputs = layer(inputs).relu_()
-        log_chances = torch.where(masks, self.policy[0](inputs), MASKED).log_softmax(dim=1)
-        value = self.value[0](inputs).squeeze(1)
-        if secrets is None or not self.settings.critic_sees_all:
-            return log_chances, value, value
-        informed = (self.critic_sight(inputs) + self.critic_secrets(secrets)).relu_()
-        return log_chances, value, value + self.critic(informed).squeeze(1)
+        """The moves' logits; the value; and the critic's value, given the privileged inputs."""
+        if self.is_own:
+            logits, value = self.own(inputs := inputs.float())
+        else:
+            with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.bfloat16):
+                inputs = inputs.to(torch.bfloat16 if self.bfloat16 else torch.float32)
+                for layer in self.trunk:
+                    inputs = layer(inputs).relu_()
+            inputs = inputs.float()
+            logits, value = self.policy[0](inputs), self.value[0](inputs).squeeze(1)
+        if privileged is None or not self.settings.critic_sees_all:
+            return logits, value, value
+        informed = self.critic_sight(inputs).add_(self.critic_privileged(privileged.float()))
+        return logits, value, value + self.critic(informed.relu_()).squeeze(1)
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def remember(self, news: Tensor, memories: Tensor) -> Tensor:
+        """(T, N, slots, width) memories, after each of T steps of (T, N, slots, F) news."""
+        first = memories.flatten(0, 1)[None].float()
+        return self.memory(news.flatten(1, 2).float(), first)[0].unflatten(1, memories.shape[:2])
+
+    def with_memories(self, inputs: Tensor, memories: Tensor, order: Tensor) -> Tensor:
+        """The trunk's inputs: a position's features, then its memories in the frame's order."""
+        rows = order + order.shape[1] * torch.arange(len(order), device=order.device)[:, None]
+        turned = memories.flatten(0, 1).index_select(0, rows.ravel())
+        return torch.cat([inputs.float(), turned.view(memories.shape).flatten(1)], dim=1)
+
+    def expected_return(self, value: Tensor) -> Tensor:
+        return value.sigmoid() if self.settings.reward == "win" else value * self.value_scale
+
+    def twin(self) -> "Model":
+        with torch.random.fork_rng(devices=[]):
+            twin = Model(self.settings).to(self.value_scale.device)
+        twin.load_state_dict(self.state_dict())
+        return twin.eval()
+
+    def arrays(self) -> Tensors:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
 
-    def load_arrays(self, arrays: dict[str, np.ndarray]) -> None:
+    def load_arrays(self, arrays: Tensors) -> None:
         """Takes `arrays()`, or an agent's tensors, which leave the critic as it is."""
         own = self.state_dict()
-        if any(name not in own or own[name].shape != array.shape for name, array in arrays.items()):
-            raise ValueError(f"those weights do not fit layers of hidden={[*self.settings.hidden]}")
-        self.load_state_dict(own | {name: torch.tensor(array) for name, array in arrays.items()})
+        given = {name: self.fitted(name, array) for name, array in arrays.items()}
+        if any(name not in own or own[name].shape != array.shape for name, array in given.items()):
+            raise ValueError("those weights do not fit this network")
+        self.load_state_dict(own | {name: torch.tensor(array) for name, array in given.items()})
+
+    def fitted(self, name: str, array: np.ndarray) -> np.ndarray:
+        """A saved tensor in this model's shape: an agent has every input, and we keep fewer."""
+        if name == FIRST_LAYER and not self.is_own and array.ndim == 2:
+            columns = self._first_layer_columns()
+            return array[:, columns[0]] if array.shape[1] == columns[1] else array
+        if name == PRIVILEGED_LAYER and array.ndim == 2:  # format 1 was not told the opponent
+            return np.pad(array, [(0, 0), (0, max(self.privileged_size - array.shape[1], 0))])
+        return array
 
     def weights(self) -> Weights:
         """The agent, as it is saved."""
+        settings, arrays = self.settings, self.arrays()
+        tensors = {name: a for name, a in arrays.items() if not name.startswith(TRAINING_ONLY)}
+        if self.is_own:
+            tensors["value_scale"] = arrays["value_scale"]
+        else:
+            kept, every = self._first_layer_columns()
+            tensors[FIRST_LAYER] = np.zeros((len(arrays[FIRST_LAYER]), every), np.float32)
+            tensors[FIRST_LAYER][:, kept] = arrays[FIRST_LAYER]
+            for name in ("value.0.weight", "value.0.bias"):
+                tensors[name] *= arrays["value_scale"]
         return Weights(
-            {name: array for name, array in self.arrays().items() if not name.startswith("critic")},
+            tensors,
             **Weights.purpose(self.setup),
-            inputs=FRAMED,
+            inputs=FRAMED if settings.features else PLAIN,
             activation="relu",
-            value="win",
-            temperature=self.settings.temperature,
-            impatience=self.settings.impatience,
+            value="win" if settings.reward == "win" else "return",
+            temperature=settings.temperature,
+            impatience=settings.impatience,
+            network=reference_to(self.own_class) if self.is_own else settings.network,
+            hidden=list(settings.hidden or ()) if self.is_own else [],
         )
+
+    def _first_layer_columns(self) -> tuple[np.ndarray, int]:
+        """Which columns of an agent's first layer are ours, and how many it has."""
+        kept, full = self.featurizer.kept, self.featurizer.full_size
+        remembered = self.state_dict()[FIRST_LAYER].shape[1] - len(kept)
+        return np.append(kept, np.arange(full, full + remembered)), full + remembered
 
 
 def _layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
@@ -78,7 +159,10 @@ def _layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
     return layer
 
 
-def choose_device(settings: Settings) -> torch.device:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("device is cuda, but PyTorch finds no GPU; use --device cpu")
-    return torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
+def _gru(inputs: int, width: int) -> nn.GRU:
+    """Its units start out keeping their contents for different times, from 1 to 20 decisions."""
+    gru: Any = nn.GRU(inputs, width)
+    with torch.no_grad():
+        gru.weight_ih_l0.normal_(0, 0.7)
+        gru.bias_hh_l0[width : 2 * width] = torch.linspace(0, 3, width)
+    return gru

@@ -4,7 +4,8 @@ For the trunk's matrices it learns from fewer games than Adam does. PyTorch's ow
 bfloat16, which is slow on most CPUs.
 """
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -21,15 +22,25 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, matrices: Iterable[Tensor]) -> None:
         super().__init__(matrices, {"lr": 0.0})
 
-    @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        rate = self.param_groups[0]["lr"]
-        for matrix in self.param_groups[0]["params"]:
-            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-            momentum.lerp_(matrix.grad, 1 - MOMENTUM)
-            direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
-            matrix.mul_(1 - rate * WEIGHT_DECAY)
-            matrix.add_(direction, alpha=-rate * ADAM_SIZED * max(matrix.shape) ** 0.5)
+        for step in self.steps():
+            step()
+
+    def steps(self) -> list[Callable[[], None]]:
+        """One for each matrix. They are independent, so threads may take them."""
+        matrices = [matrix for matrix in self.param_groups[0]["params"] if matrix.grad is not None]
+        for matrix in matrices:
+            if not self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        return [functools.partial(self._step, matrix) for matrix in matrices]
+
+    @torch.no_grad()
+    def _step(self, matrix: Any) -> None:
+        rate, momentum = self.param_groups[0]["lr"], self.state[matrix]["momentum"]
+        momentum.lerp_(matrix.grad, 1 - MOMENTUM)
+        direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
+        matrix.mul_(1 - rate * WEIGHT_DECAY)
+        matrix.add_(direction, alpha=-rate * ADAM_SIZED * max(matrix.shape) ** 0.5)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

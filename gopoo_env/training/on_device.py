@@ -137,6 +137,7 @@ _SAME_NAMES += "greater_equal not_equal bitwise_and bitwise_or"
 _UFUNCS: dict[Any, Callable[..., Tensor]] = {
     **{getattr(np, name): getattr(torch, name) for name in _SAME_NAMES.split()},
     np.equal: torch.eq,
+    np.floor_divide: torch.floor_divide,
     np.invert: torch.bitwise_not,
     np.rint: torch.round,
     np.maximum: lambda a, b: torch.maximum(a, b) if isinstance(b, Tensor) else a.clamp(min=b),

@@ -1,63 +1,133 @@
 """Proximal policy optimisation, with masks."""
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss
 
+from gopoo_env.training.devices import Map
 from gopoo_env.training.model import Model
 from gopoo_env.training.muon import Muon
-from gopoo_env.training.rollout import Decisions, Rollout
+from gopoo_env.training.rollout import PADDING, Decisions, Rollout
 
+MASKED = -1e9
 MAX_GRADIENT_NORM = 0.5
-FINAL_ENTROPY_SHARE = 0.1
+FINAL_REGULARISATION = 0.1  # the share of `entropy` and `anchor` that is left at the end
+FIGURES = ("entropy", "value_loss", "critic_loss", "share_clipped")
+SMALLEST_FOR_MUON = 32  # a user's narrower layers are likely to be heads
 
 
 def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
     """Muon for the trunk's matrices, and Adam for the rest."""
-    matrices = [p for p in model.trunk.parameters() if p.ndim == 2]
+    trunk = model.own.modules() if model.is_own else model.trunk
+    matrices = [layer.weight for layer in trunk if isinstance(layer, nn.Linear)]
+    if model.is_own:
+        matrices = [m for m in matrices if min(m.shape) >= SMALLEST_FOR_MUON and m.requires_grad]
     rest = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
-    return [Muon(matrices), torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
+    adam = torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
+    return [Muon(matrices), adam] if matrices else [adam]
 
 
-def improve(
+def update(
     model: Model,
+    anchor: Model | None,
     optimizers: list[torch.optim.Optimizer],
     rollout: Rollout,
     progress: float,
-    generator: torch.Generator,
+    shares: int,
+    on_threads: Map,
 ) -> dict[str, float]:
-    """Learns from one rollout, `progress` of the way through the run. Gives figures to log."""
-    settings = model.settings
+    """Learns from one rollout, `progress` of the way through the run. Gives figures to log.
+
+    Each minibatch's gradient is worked out in `shares`, which threads can take.
+    """
+    settings, decisions, sequences = model.settings, rollout.decisions, rollout.sequences
     for optimizer in optimizers:
         optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
-    entropy_weight = settings.entropy * (1 - (1 - FINAL_ENTROPY_SHARE) * progress)
-
-    targets = (rollout.decisions.values + rollout.advantages).clamp(0, 1)
-    known = rollout.advantages[rollout.usable]
+    regularisation = 1 - (1 - FINAL_REGULARISATION) * progress
+    returns = decisions.values + rollout.advantages
+    known = rollout.advantages[sequences[sequences != PADDING]]
     advantages = (rollout.advantages - known.mean()) / (known.std(correction=0) + 1e-8)
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+
+    def gradient_of(lines: Tensor) -> tuple[tuple[Tensor | None, ...], Tensor]:
+        rows, (logits, value, critic_value) = forward(
+            model, decisions, lines, settings.critic_sees_all
+        )
+        masks, choices, old_log_probs, advantage, target = (
+            column.index_select(0, rows) for column in (*decisions[2:5], advantages, returns)
+        )
+        log_probs = torch.where(masks, logits, MASKED).log_softmax(dim=1)
+        ratio = (log_probs.gather(1, choices[:, None]).squeeze(1) - old_log_probs).exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        loss = -torch.min(ratio * advantage, clipped * advantage).mean()
+
+        probabilities = log_probs.exp()
+        entropy = (probabilities * log_probs).sum() / -len(rows)
+        loss = loss - regularisation * settings.entropy * entropy
+        if anchor is not None:
+            with torch.no_grad():
+                _, (earlier, _, _) = forward(anchor, decisions, lines, with_critic=False)
+                earlier = torch.where(masks, earlier, MASKED).log_softmax(dim=1)
+            divergence = (probabilities * earlier).sum() / -len(rows) - entropy
+            loss = loss + regularisation * settings.anchor * divergence
+
+        losses = [value_loss(model, value, target)] * 2
+        if settings.critic_sees_all:
+            losses[1] = value_loss(model, critic_value, target)
+        loss = loss + settings.value_weight * (losses[0] + losses[1])
+        figures = torch.stack([entropy, *losses, (ratio != clipped).float().mean()]).detach()
+        return torch.autograd.grad(loss, parameters, allow_unused=True), figures
 
     figures = []
     for _ in range(settings.epochs):
-        shuffled = rollout.usable[torch.randperm(len(known), generator=generator)]
-        for rows in shuffled.chunk(max(1, len(known) // settings.minibatch)):
-            old = Decisions(*(column.index_select(0, rows) for column in rollout.decisions))
-            log_chances, value, informed = model(old.inputs, old.masks, old.secrets)
+        shuffled = sequences[torch.randperm(len(sequences))]
+        for minibatch in shuffled.chunk(max(1, len(known) // settings.minibatch)):
+            gradients, found = zip(*on_threads(gradient_of, minibatch.chunk(shares)), strict=True)
+            descend(parameters, gradients, optimizers, on_threads)
+            figures += found
+    if anchor is not None:
+        for slow, quick in zip(anchor.parameters(), model.parameters(), strict=True):
+            slow.data.lerp_(quick.data, settings.anchor_rate)
+    return dict(zip(FIGURES, torch.stack(figures).mean(dim=0).tolist(), strict=True))
 
-            ratio = (log_chances.gather(1, old.choices).squeeze(1) - old.log_chances).exp()
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            advantage = advantages[rows]
-            policy_loss = -torch.min(ratio * advantage, clipped * advantage).mean()
-            entropy = -(log_chances.softmax(dim=1) * log_chances).sum(dim=1).mean()
-            value_loss = binary_cross_entropy_with_logits(value, targets[rows])
-            critic_loss = binary_cross_entropy_with_logits(informed, targets[rows])
-            loss = policy_loss - entropy_weight * entropy
-            loss = loss + settings.value_weight * (value_loss + critic_loss)
 
-            model.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM, foreach=True)
-            for optimizer in optimizers:
-                optimizer.step()
-            share_clipped = (ratio != clipped).float().mean()
-            figures.append(torch.stack([entropy, value_loss, critic_loss, share_clipped]).detach())
-    names = ("entropy", "value_loss", "critic_loss", "share_clipped")
-    return dict(zip(names, torch.stack(figures).mean(dim=0).tolist(), strict=True))
+def forward(
+    model: Model, decisions: Decisions, lines: Tensor, with_critic: bool
+) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
+    """The rows in some lines of a rollout's `sequences`, and the model's outputs for them."""
+    rows = lines.T.ravel()  # by step, then by line
+    if model.is_recurrent:
+        news = decisions.news.index_select(0, rows.clamp(min=0)).unflatten(0, lines.T.shape)
+        memories = model.remember(news, decisions.memories[lines[:, 0]]).flatten(0, 1)
+        real = (rows != PADDING).nonzero().ravel()
+        rows, memories = rows[real], memories.index_select(0, real)
+    inputs = decisions.inputs.index_select(0, rows)
+    if model.is_recurrent:
+        inputs = model.with_memories(inputs, memories, decisions.order[rows])
+    return rows, model(inputs, decisions.privileged.index_select(0, rows) if with_critic else None)
+
+
+def value_loss(model: Model, value: Tensor, returns: Tensor) -> Tensor:
+    if model.settings.reward == "win":
+        return binary_cross_entropy_with_logits(value, returns.clamp(0, 1))
+    return huber_loss(value, returns / model.value_scale)
+
+
+def descend(
+    parameters: list[nn.Parameter],
+    gradients: tuple[tuple[Tensor | None, ...], ...],
+    optimizers: list[torch.optim.Optimizer],
+    on_threads: Map,
+) -> None:
+    """One step along the mean of the shares' gradients, with its length limited."""
+    for parameter, (first, *rest) in zip(parameters, zip(*gradients, strict=True), strict=True):
+        parameter.grad = None if first is None else sum(rest, first).contiguous()
+    used = [parameter.grad for parameter in parameters if parameter.grad is not None]
+    length = torch.cat([gradient.ravel() for gradient in used]).norm() / len(gradients)
+    torch._foreach_mul_(used, (MAX_GRADIENT_NORM / (length + 1e-6)).clamp(max=1) / len(gradients))
+    *muon, adam = optimizers
+    steps = [
+        step for optimizer in muon if isinstance(optimizer, Muon) for step in optimizer.steps()
+    ]
+    # The first matrix is the widest, and about as much work as all the rest.
+    on_threads(lambda share: [step() for step in share], [steps[:1], [*steps[1:], adam.step]])

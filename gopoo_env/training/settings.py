@@ -2,27 +2,35 @@
 
 import dataclasses
 import math
+import os
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from gopoo_env._checks import MAX_SEED, brief, flag, one_of, whole_number
 from gopoo_env._files import PathLike, read_text
+from gopoo_env._imports import already_imported, is_reference, reference_to
+from gopoo_env.agents import name_of
 from gopoo_env.agents.loading import checked_options
+from gopoo_env.agents.weights import GRU, MLP
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
 MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
+DEFAULT_HIDDEN = (128, 64)
+SELF, PAST = "self", "past"
 
 
 @dataclass(frozen=True)
 class Settings:
-    """A recipe file sets any of these, by name, in TOML."""
+    """A recipe file sets any of these, by name, in TOML; so does `--set name=value`."""
 
     game: str = "gopoo"
-    players: int = 2
+    players: int | tuple[int, ...] = 2
+    """A table size, or several, which then have equal shares of the tables."""
     options: dict[str, Any] = field(default_factory=dict)
     """The game's other options."""
     seed: int = 0
@@ -30,30 +38,29 @@ class Settings:
     """How long to train. Ten minutes, unless `steps` is given."""
     steps: int | None = None
     """How many decisions to learn from. Unlike `minutes`, it gives repeatable weights."""
-
-    league: dict[str, float] = field(default_factory=dict)
+    league: dict[Any, float] = field(default_factory=dict)
     """Each opponent's share of the tables: "self", "past" or any agent. Empty: the default mix."""
-    against: str = "smart"
+    against: Any = "smart"
     """The opponent in the progress bar and the final evaluation."""
     start_from: str | None = None
-    """The name "expert", or an agent.safetensors from this trainer, to go on from."""
+    """An expert's name, or an agent.safetensors from this trainer, to go on from."""
 
-    hidden: tuple[int, ...] = (128, 128)
-    """The widths of the network's layers."""
+    hidden: tuple[int, ...] | None = None
+    """The widths of the network's layers. By default (128, 64), or those of `start_from`."""
     critic_sees_all: bool = True
-    """Whether advantages come from a critic that is shown the hidden cards."""
+    """Whether advantages come from a critic that is shown the hidden cards and the opponent."""
     temperature: float = 0.2
     """Of the saved agent: below 1 it plays its favourite move more surely than in training."""
-    impatience: float = 0.0
+    impatience: float = 0.02
     """Of the saved agent: how often it breaks a possible stalemate, whatever its network says."""
 
     method: str = "ppo"
-    """Or "playouts", for Poopyhead: see `playouts.py`. It plays on the CPU, against bots."""
+    """For Poopyhead also "playouts", or at two seats "solver": see `fitting.py`."""
     playouts: int = 8
     """Of each move, for that method."""
-
     tables: int = 2048
     rollout_steps: int = 96
+    """About how many of the game's steps each table plays between updates."""
     minibatch: int = 2048
     epochs: int = 1
     learning_rate: float = 2e-3
@@ -61,94 +68,171 @@ class Settings:
     entropy: float = 0.02
     """The weight of the entropy bonus. It falls to a tenth over the run."""
     gae_lambda: float = 0.85
-    haste: float = 0.0
+    haste: float = 0.1
     """What a win pays beyond 1. Values stop at 1, so a sure winner gains by ending the game."""
     clip: float = 0.2
     value_weight: float = 0.5
 
     device: str = "auto"
     """One of "cpu"; "cuda", for tables and network; "auto", for the network on any GPU there is."""
-    threads: int = 1
-    """PyTorch's. The weights are repeatable for the same number."""
+    threads: int | None = None
+    """By default two, or one on a single core. One and two give the same weights."""
+
+    network: Any = MLP
+    """"mlp"; "gru", which remembers; or "module:Class" for a `torch.nn.Module` of your own."""
+    features: bool = True
+    """Whether the network reads the game's features. If not, it reads the bare observation."""
+    memory_width: int = 16
+    """Of a "gru": the numbers that it keeps for each category, or each kind of card."""
+    reward: Any = "win"
+    """"win"; "score"; or "module:function", which is given `Transitions`."""
+    discount: float = 1.0
+    """For each of a seat's own decisions."""
+    anchor: float = 0.0
+    """The weight of a pull towards a slowly following copy of the policy. It falls as `entropy`."""
+    anchor_rate: float = 0.02
+    """How far that copy moves towards the policy at each update."""
+    precision: str = "auto"
+    """Of the trunk's products: "float32"; "bfloat16"; or "auto", for that where the CPU has it."""
 
     def __post_init__(self) -> None:
+        options = checked_options(self.options)
+        if "reward" in options:  # `--option reward=score`, as in every other command
+            asked = one_of("reward", options.pop("reward"), ("win", "score"))
+            if self.reward not in ("win", asked):
+                raise ValueError(f"reward is given twice: as {label(self.reward)}, and as {asked}")
+            self._keep(reward=asked, options=options)
+        self._keep(players=_table_sizes(self.players))
+        self._keep(network=_code("network", self.network, (MLP, GRU), "module:Class"))
+        self._keep(reward=_code("reward", self.reward, ("win", "score"), "module:function"))
         setup = self.setup()
-        checked: dict[str, Any] = {
-            "game": setup.spec.name,
-            "options": {name: setup.options.to_dict()[name] for name in self.options},
-            "critic_sees_all": flag("critic_sees_all", self.critic_sees_all),
-            "device": one_of("device", self.device, ("auto", "cpu", "cuda")),
-        }
-        if one_of("method", self.method, ("ppo", "playouts")) == "playouts":
-            if setup.spec.outlook is None:
-                raise ValueError(f"{setup.spec.title} is too long a game to learn from playouts")
-            if self.device == "cuda":
-                raise ValueError("playouts run on the CPU: leave device at auto")
-        for name, (lowest, highest) in _WHOLE.items():
-            if getattr(self, name) is not None or name != "steps":
-                checked[name] = whole_number(name, getattr(self, name), lowest, highest)
-        for name, (least, most) in _REAL.items():
-            if getattr(self, name) is not None or name != "minutes":
-                checked[name] = _real_number(name, getattr(self, name), least, most)
+        self._keep(
+            game=setup.spec.name,
+            options={name: setup.options.to_dict()[name] for name in self.options},
+            league=_league(self.league or _default_league(setup)),
+            against=_as_text(self.against),
+            start_from=_as_text(self.start_from),
+            hidden=_widths(self.hidden, self.start_from),
+            critic_sees_all=flag("critic_sees_all", self.critic_sees_all),
+            features=flag("features", self.features),
+        )
+        if not isinstance(self.start_from, str | None):
+            raise TypeError(f"start_from is a name or a path, not {brief(self.start_from)}")
+        for name, accepted in _CHOICES.items():
+            value = getattr(self, name)
+            value = value.strip().lower() if isinstance(value, str) else value
+            self._keep(**{name: one_of(name, value, accepted)})
+        for name, (least, most) in _LIMITS.items():
+            if getattr(self, name) is not None or name not in ("steps", "minutes", "threads"):
+                check = whole_number if isinstance(most, int) else _real_number
+                self._keep(**{name: check(name, getattr(self, name), least, most)})  # type: ignore[arg-type]
+        self._check_together(setup)
+        if self.minutes is None and self.steps is None:
+            self._keep(minutes=DEFAULT_MINUTES)
+
+    def _keep(self, **checked: Any) -> None:
+        vars(self).update(checked)
+
+    def _check_together(self, setup: Setup) -> None:
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
-        if self.minutes is None and self.steps is None:
-            checked["minutes"] = DEFAULT_MINUTES
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
-        if not isinstance(self.hidden, list | tuple) or not 1 <= len(self.hidden) <= 8:
-            raise ValueError(f"hidden must list 1 to 8 widths, not {brief(self.hidden)}")
-        checked["hidden"] = tuple(whole_number("each width", n, 1, 2048) for n in self.hidden)
-        if not isinstance(self.league, dict):
-            raise TypeError(f"league must map opponents to shares, not {brief(self.league)}")
-        checked["league"] = {
-            str(name): _real_number(f"the share of {name}", share, 1e-4, 1e6)
-            for name, share in (self.league or _default_league(setup)).items()
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        if self.method != "ppo" and setup.spec.outlook is None:
+            raise ValueError(f"{setup.spec.title} is too long a game for method {self.method!r}")
+        if self.method == "solver" and self.players != 2:
+            raise ValueError("the solver plays only at two seats")
+        if self.method != "ppo" and self.device == "cuda":
+            raise ValueError(f"method {self.method!r} plays on the CPU: leave device at auto")
+        if self.method != "ppo" and (self.network == GRU or self.reward != "win" or self.anchor):
+            raise ValueError('a gru, a reward other than "win" and an anchor need method "ppo"')
+        one_kind = self.network != GRU and self.reward == "win" and len(self.table_sizes) == 1
+        if self.device == "cuda" and not one_kind:
+            raise ValueError(
+                "tables on a GPU take one table size, the win reward, and no gru; "
+                'device "auto" keeps the tables on the CPU and still trains on the GPU'
+            )
 
-    def setup(self) -> Setup:
+    @property
+    def table_sizes(self) -> tuple[int, ...]:
+        return (self.players,) if isinstance(self.players, int) else self.players
+
+    def setup(self, players: int | None = None) -> Setup:
+        """By default, of the largest table."""
         options = checked_options(self.options)
-        if fixed := options.keys() & {"num_players", "reward", "illegal_action"}:
+        if fixed := options.keys() & {"num_players", "illegal_action"}:
             raise ValueError(f"the trainer sets {', '.join(sorted(fixed))} itself")
-        setup = set_up(self.game, num_players=self.players, **options)
-        if setup.observed.size != setup.full.size:
-            raise ValueError("this trainer needs the full observation; train_sb3.py does not")
-        return setup
+        options["reward"] = "win" if self.reward == "win" else "score"
+        return set_up(self.game, num_players=players or max(self.table_sizes), **options)
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        given = {setting.name: getattr(self, setting.name) for setting in dataclasses.fields(self)}
+        return given | {"options": dict(self.options), "league": dict(self.league)}
+
+    def to_json(self) -> dict[str, Any]:
+        """Like `to_dict`, with a label in place of each Python object."""
+        labelled = {name: label(getattr(self, name)) for name in ("against", "network", "reward")}
+        league = {label(agent): share for agent, share in self.league.items()}
+        return self.to_dict() | labelled | {"league": league}
 
     @classmethod
     def from_dict(cls, given: dict[str, Any]) -> Self:
-        names = [setting.name for setting in dataclasses.fields(cls)]
-        settings = {}
-        for key, value in given.items():
-            name = key.strip().lower().replace("-", "_")
-            if name not in names or name in settings:
-                problem = "repeated" if name in settings else "unknown"
-                raise ValueError(
-                    f"{problem} setting {brief(key)}; the settings: {', '.join(names)}"
-                )
-            settings[name] = value
-        return cls(**settings)
+        return cls(**by_setting(given))
 
     @classmethod
     def from_recipe(cls, path: PathLike, **changes: Any) -> Self:
-        text = read_text(path, MAX_RECIPE_BYTES, "recipe")
-        try:
-            recipe = tomllib.loads(text)
-            cls.from_dict(recipe)
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"in the recipe {path}: {error}") from None
-        replaced = {*changes, "minutes", "steps"} if {"minutes", "steps"} & {*changes} else changes
-        return cls.from_dict(
-            {k: v for k, v in recipe.items() if k.lower() not in replaced} | changes
-        )
+        """`changes` replace the recipe's settings, except that `options` add to its own."""
+        return cls(**changed(read_recipe(path), changes))
 
 
-_WHOLE = {
+def read_recipe(path: PathLike) -> dict[str, Any]:
+    text = read_text(path, MAX_RECIPE_BYTES, "recipe")
+    try:
+        recipe = by_setting(tomllib.loads(text))
+        Settings(**recipe)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"in the recipe {path}: {error}") from None
+    return recipe
+
+
+def changed(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    changes = by_setting(changes)
+    if changes.keys() & {"minutes", "steps"}:
+        changes = {"minutes": None, "steps": None} | changes
+    if "options" in changes:
+        changes["options"] = settings.get("options", {}) | checked_options(changes["options"])
+    return settings | changes
+
+
+def by_setting(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The same, under the settings' own spelling."""
+    names = [setting.name for setting in dataclasses.fields(Settings)]
+    settings = {}
+    for key, value in given.items():
+        name = key.strip().lower().replace("-", "_")
+        if name not in names or name in settings:
+            problem = "repeated" if name in settings else "unknown"
+            raise ValueError(f"{problem} setting {brief(key)}; the settings: {', '.join(names)}")
+        settings[name] = value
+    return settings
+
+
+def label(value: Any) -> str:
+    """How an agent, a network or a reward is named in files and reports."""
+    return value if isinstance(value, str) else f"<{name_of(value)}>"
+
+
+def is_object_label(text: str) -> bool:
+    return text.startswith("<") and text.endswith(">")
+
+
+_CHOICES = {
+    "device": ("auto", "cpu", "cuda"),
+    "method": ("ppo", "playouts", "solver"),
+    "precision": ("auto", "float32", "bfloat16"),
+}
+# A setting whose upper limit is a float need not be a whole number.
+_LIMITS: dict[str, tuple[float, float]] = {
     "seed": (0, MAX_SEED),
     "steps": (1, 10**13),
     "tables": (8, 2**20),
@@ -157,17 +241,19 @@ _WHOLE = {
     "epochs": (1, 100),
     "playouts": (1, 256),
     "threads": (1, 256),
-}
-_REAL = {
+    "memory_width": (1, 256),
     "minutes": (1e-3, 1e6),
-    "temperature": (1e-3, 10),
-    "learning_rate": (0, 1),
-    "entropy": (0, 10),
-    "gae_lambda": (0, 1),
-    "haste": (0, 1),
-    "impatience": (0, 1),
-    "clip": (1e-3, 10),
-    "value_weight": (0, 100),
+    "temperature": (1e-3, 10.0),
+    "learning_rate": (0, 1.0),
+    "entropy": (0, 10.0),
+    "gae_lambda": (0, 1.0),
+    "discount": (0, 1.0),
+    "haste": (0, 1.0),
+    "impatience": (0, 1.0),
+    "clip": (1e-3, 10.0),
+    "value_weight": (0, 100.0),
+    "anchor": (0, 100.0),
+    "anchor_rate": (0, 1.0),
 }
 
 
@@ -178,6 +264,55 @@ def _real_number(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _table_sizes(players: Any) -> int | tuple[int, ...]:
+    given = players if isinstance(players, list | tuple) and players else [players]
+    sizes = tuple(sorted({whole_number("players", size, 2, 4) for size in given}))
+    return sizes if len(sizes) > 1 else sizes[0]
+
+
+def _widths(hidden: Any, start_from: Any) -> tuple[int, ...] | None:
+    if hidden is None:
+        return None if start_from else DEFAULT_HIDDEN
+    hidden = [hidden] if type(hidden) is int else hidden
+    if not isinstance(hidden, list | tuple) or not 1 <= len(hidden) <= 8:
+        raise ValueError(f"hidden must list 1 to 8 widths, not {brief(hidden)}")
+    return tuple(whole_number("each width", width, 1, 2048) for width in hidden)
+
+
+def _code(name: str, value: Any, built_in: tuple[str, ...], form: str) -> Any:
+    """A class or function that can be found again by its name is kept as that name."""
+    if callable(value):
+        reference = reference_to(value)
+        findable = already_imported(reference) is value and not reference.startswith("__main__")
+        return reference if findable else value
+    if isinstance(value, str) and value.strip().lower() in built_in:
+        return value.strip().lower()
+    if isinstance(value, str) and (is_reference(value) or is_object_label(value)):
+        return value.strip()
+    raise ValueError(f"{name} must be {', '.join(built_in)} or {form}, not {brief(value)}")
+
+
+def _league(league: Any) -> dict[Any, float]:
+    if not isinstance(league, Mapping):
+        raise TypeError(f"league must map opponents to shares, not {brief(league)}")
+    checked: dict[Any, float] = {}
+    for agent, share in league.items():
+        agent = _as_text(agent)
+        if isinstance(agent, str) and agent.strip().lower() in (SELF, PAST):
+            agent = agent.strip().lower()
+        if label(agent) in map(label, checked):
+            raise ValueError(
+                f"two opponents are called {label(agent)}: give each a name of its own"
+            )
+        checked[agent] = _real_number(f"the share of {label(agent)}", share, 1e-4, 1e6)
+    return checked
+
+
 def _default_league(setup: Setup) -> dict[str, float]:
     """Every bot is there, because an agent plays badly against styles that it never met."""
-    return dict.fromkeys(setup.spec.bots, 0.06) | {"smart": 0.55, "self": 0.12, "past": 0.09}
+    others = [name for name in setup.spec.bots if not name.startswith("smart")]
+    return dict.fromkeys(others, 0.06) | {"smart": 0.55, SELF: 0.12, PAST: 0.09}

@@ -7,8 +7,10 @@ import sys
 import numpy as np
 import pytest
 import safetensors.numpy
+from threadpoolctl import threadpool_limits
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
+from gopoo_env.agents import blas
 from gopoo_env.agents.expert import FOLDER, shipped_weights
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.weights import MAX_FILE_BYTES, Weights
@@ -87,6 +89,28 @@ def test_weights_of_format_1_play_as_they_did():
     assert agent.probabilities(observation, mask)[:3] == pytest.approx(
         [0.1731, 0.1579, 0.168], abs=1e-4
     )
+
+
+def test_weights_of_format_2_play_as_they_did():
+    agent = load_agent(ROOT / "tests/samples/weights_format_2.safetensors")
+    view = gopoo_v0.Game(seed=0).view(0)
+    position, events = (view.observation[None], view.action_mask[None]), (view.events, [6])
+    probabilities, state = agent.probabilities(*position, agent.initial_state(1), events)
+    assert probabilities[0, :3] == pytest.approx([0.1365, 0.1649, 0.1915], abs=1e-4)
+    assert state[0, 0, :2] == pytest.approx([-0.0838, -0.0079], abs=1e-4)
+
+
+def test_our_products_leave_the_users_blas_threads_as_they_were(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in blas._controller().info()}
+
+    forward, inside = Network.forward, []
+    monkeypatch.setattr(Network, "forward", lambda *a: inside.append(threads()) or forward(*a))
+    step, expert = gopoo_v0.batch_env(64, seed=0).reset(), load_agent("expert")
+    with threadpool_limits(2):
+        before = threads()
+        expert.act(step.observation, step.action_mask)
+        assert (inside[-1], threads()) == ({1}, before) and 2 in before
 
 
 @pytest.fixture

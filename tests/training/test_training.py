@@ -2,32 +2,23 @@
 
 import dataclasses
 import json
-import shutil
-import signal
-import sys
-import time
 
+import matplotlib.image
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gopoo_env import evaluate, load_agent, poopyhead_v0, training
+from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
 from gopoo_env.agents.weights import Weights
-from gopoo_env.training import Settings, run
+from gopoo_env.training import Settings, devices
 from gopoo_env.training.folder import RunFolder
-from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
-from gopoo_env.training.rollout import Collector, Moment, seat_advantages
-from tests.support.processes import ROOT, start
+from tests.support.processes import ROOT, python
 from tests.support.showing import gopoo  # noqa: F401
+from tests.support.training import TINY, TINY_RECIPE, files_in
 
-TINY = {"tables": 64, "rollout_steps": 32, "hidden": (16,), "minibatch": 128, "device": "cpu"}
-TINY_RECIPE = 'tables = 64\nrollout_steps = 32\nhidden = [16]\nminibatch = 128\ndevice = "cpu"\n'
 RECIPES = sorted((ROOT / "training/recipes").glob("*.toml"))
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_short_run_learns_and_leaves_its_agent_logs_curve_and_settings(tmp_path):
@@ -46,10 +37,11 @@ def test_a_short_run_learns_and_leaves_its_agent_logs_curve_and_settings(tmp_pat
     assert {"share_truncated", "entropy", "steps_per_second"} <= set(logged)
 
 
-def test_a_short_run_of_playouts_learns(tmp_path):
+@pytest.mark.parametrize("method", ["playouts", "solver"])
+def test_a_short_run_of_fitting_learns(method, tmp_path):
     settings = Settings(
         game="poopyhead",
-        method="playouts",
+        method=method,
         steps=20_000,
         tables=512,
         rollout_steps=16,
@@ -63,105 +55,104 @@ def test_a_short_run_of_playouts_learns(tmp_path):
 
 
 @pytest.mark.parametrize(("game", "players"), [("gopoo", 3), ("poopyhead", 4)])
-def test_the_same_seed_and_steps_give_the_same_weights(game, players, tmp_path):
-    def weights(seed, name):
-        settings = Settings(game, players, seed=seed, steps=3000, **TINY)
-        return training.train(settings, tmp_path / name).read_bytes()
+def test_the_same_seed_and_steps_give_the_same_weights_on_one_thread_or_two(
+    game, players, tmp_path
+):
+    def weights(seed, threads):
+        settings = Settings(game, players, seed=seed, steps=3000, threads=threads, **TINY)
+        return training.train(settings, tmp_path / f"{seed}-{threads}").read_bytes()
 
-    assert weights(1, "first") == weights(1, "again") != weights(2, "other")
-
-
-def test_advantages_follow_each_seats_own_decisions():
-    def moment(deciders, ended=(), won=()):
-        return Moment(np.array(deciders, int), np.array(ended, int), np.array(won, bool))
-
-    # Seat 0 moves, seat 1 moves twice and loses the game, and seat 0 starts one that never ends.
-    moments = [moment([0]), moment([1]), moment([1], [0, 1], [True, False]), moment([0])]
-    values = np.array([0.6, 0.5, 0.2, 0.7], np.float32)
-    advantages, usable = seat_advantages(values, moments, places=2, gae_lambda=0.5)
-    assert usable.tolist() == [True, True, True, False]
-    assert advantages[:3] == pytest.approx([1 - 0.6, (0.2 - 0.5) + 0.5 * (0 - 0.2), 0 - 0.2])
-    hasty, _ = seat_advantages(values, moments, places=2, gae_lambda=0.5, haste=0.1)
-    assert hasty - advantages == pytest.approx([0.1, 0, 0, 0], abs=1e-6)
+    state = torch.get_rng_state()
+    assert weights(1, 1) == weights(1, 2) != weights(2, 2)
+    assert torch.equal(state, torch.get_rng_state())
 
 
-def test_the_league_gives_each_opponent_its_share_and_the_learner_every_seat():
-    league = League(Settings(players=3, tables=120, league={"smart": 2, "self": 1, "past": 1}))
-    assert np.bincount(league.opponent).tolist() == [60, 30, 30]
-    learns = league.seating == LEARNER
-    assert learns[league.opponent == 0].sum(axis=0).tolist() == [20, 20, 20]
-    assert learns[league.opponent == 1].all()
-
-
-@pytest.mark.parametrize("game", ["gopoo", "poopyhead"])
-def test_the_saved_agent_plays_as_the_trained_model_from_the_observation_alone(game, tmp_path):
-    settings = Settings(game, 3, **TINY, temperature=1, league={"self": 1})
-    model, collector = Model(settings), Collector(settings)
-    model.policy[0].weight.data *= 100
-    collector.collect(model, model)
-    model.weights().save(tmp_path / "agent.safetensors")
-    agent = load_agent(tmp_path / "agent.safetensors", game, options={"num_players": 3})
-
-    step = collector.step
-    masks = step.action_mask.reshape(-1, step.action_mask.shape[-1])
-    rows = np.arange(len(masks))
-    actions, made = collector._network_moves(model, rows, masks.view(bool))
-    chances = agent.probabilities(step.observation.reshape(len(rows), -1), masks)
-    assert chances[rows, actions] == pytest.approx(made.log_chances.detach().exp(), abs=1e-4)
-
-
-def test_ctrl_c_saves_the_update_in_hand_and_resume_goes_on(tmp_path):
-    fractions = []
-
-    def interrupt_at_the_third(fraction, line):
-        fractions.append(fraction)
-        if len(fractions) == 3:
-            signal.raise_signal(signal.SIGINT)
-
-    with pytest.raises(KeyboardInterrupt):
-        training.train(Settings(steps=6000, **TINY), tmp_path, interrupt_at_the_third)
-    assert RunFolder(tmp_path).read_checkpoint().updates == 3
-    training.resume(tmp_path, interrupt_at_the_third)
-    assert fractions == sorted(set(fractions)) and fractions[-1] == 1
-
-
-def test_a_checkpoint_restores_the_model_and_its_optimizers(tmp_path):
-    settings, folder = Settings(steps=2000, **TINY), RunFolder(tmp_path)
-    training.train(settings, tmp_path)
-    saved = folder.read_checkpoint()
-    trainer = run.Trainer(settings, folder.read_checkpoint())
-    trainer.state.capture(trainer.model, trainer.optimizers)
-    assert saved.optimizer and saved.snapshots
-    np.testing.assert_equal(vars(trainer.state), vars(saved))
-
-
-def test_a_killed_run_is_locked_while_it_lives_and_resumes_afterwards(tmp_path):
-    script = (
-        "from gopoo_env import training; training.run.CHECKPOINT_SECONDS = 0\n"
-        f"training.train(training.Settings(steps=10**9, **{TINY}), {str(tmp_path)!r})"
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"network": "gru"},
+        {"network": "training.own_network:Gated", "hidden": (32, 16)},
+        {"options": {"reward": "score"}, "players": (2, 3)},
+        {"precision": "bfloat16", "anchor": 0.05},
+    ],
+    ids=lambda chosen: "-".join(chosen),
+)
+def test_each_opening_of_the_trainer_learns(chosen, tmp_path):
+    quick = {"tables": 128, "rollout_steps": 64, "hidden": (32,), "minibatch": 512}
+    settings = Settings("poopyhead", steps=60_000, league={"easy": 1}, **quick | chosen)
+    Model(settings).weights().save(blank := tmp_path / "blank.safetensors")
+    before, after = (
+        evaluate(agent, "easy", "poopyhead", games=400)
+        for agent in (blank, training.train(settings, tmp_path / "run"))
     )
-    process, folder = start(sys.executable, "-c", script), RunFolder(tmp_path)
-    try:
-        while not folder.agent.exists():
-            assert process.poll() is None, process.communicate()
-            time.sleep(0.05)
-        with pytest.raises(ValueError, match="another process is training"):
-            training.resume(tmp_path)
-    finally:
-        process.kill()
-        process.communicate()
-    before = folder.read_checkpoint().updates
-    with pytest.raises(KeyboardInterrupt):
-        training.resume(tmp_path, lambda *_: signal.raise_signal(signal.SIGINT))
-    assert folder.read_checkpoint().updates == before + 1
+    assert after.win_rate_ci[0] > before.win_rate_ci[1] and after.illegal == 0
 
 
-def test_a_run_of_format_1_resumes(tmp_path):
-    folder = RunFolder(shutil.copytree(ROOT / "tests/samples/run_format_1", tmp_path / "run"))
-    before = folder.read_checkpoint()
-    assert 0 < before.steps < folder.read_settings().steps
-    load_agent(training.resume(folder.path))
-    assert folder.read_checkpoint().steps >= folder.read_settings().steps
+def test_it_learns_whatever_a_reward_function_pays_for(tmp_path):
+    def draws_when_paid(sign):
+        options, reward = {"memory": False}, lambda step: sign * (step.action == 0)
+        settings = Settings(steps=16_000, options=options, features=False, reward=reward, **TINY)
+        agent = load_agent(training.train(settings, tmp_path / str(sign)), options=options)
+        return agent.probabilities(*gopoo_v0.Game(seed=0, **options).observe(0))[0]
+
+    assert draws_when_paid(-1) < 0.1 < 0.9 < draws_when_paid(1)
+
+
+def test_it_trains_on_another_deck_against_agents_with_a_memory(tmp_path):
+    deck = {name: [2, 1, 0, 0, 1] for name in ("person", "size", "color", "consistency", "smell")}
+    options = {"deck": deck | {"diarrhea": [0, 1, 1, 0, 0]}}
+    recurrent = Settings(network="gru", steps=500, options=options, **TINY)
+    league = {
+        training.train(recurrent, tmp_path / "a"): 1,
+        "tests.support.arena_agents:FirstLegalFromView": 1,
+    }
+    agent = training.train(
+        dataclasses.replace(recurrent, league=league, steps=2000), tmp_path / "b"
+    )
+    played = {
+        key for line in training.read_metrics(tmp_path / "b") for key in line if "games/" in key
+    }
+    assert len(played) == 2 and evaluate(agent, "easy", games=20, options=options).illegal == 0
+
+
+def test_no_weights_file_makes_us_import_code(tmp_path):
+    settings = Settings(network="training.own_network:Gated", **TINY)
+    Model(settings).weights().save(path := tmp_path / "agent.safetensors")
+    script = (
+        f"import sys, gopoo_env\ntry: gopoo_env.load_agent({str(path)!r})\n"
+        "except ValueError as error: print(error, 'training.own_network' in sys.modules)"
+    )
+    assert python("-c", script)[0].endswith(f"module:Class@{path} False\n")
+    assert evaluate(f"{settings.network}@{path}", "easy", games=4).illegal == 0
+
+
+def test_flags_add_to_a_recipes_tables(gopoo, tmp_path):  # noqa: F811
+    (tmp_path / "r.toml").write_text(TINY_RECIPE + "options.repeat_asks = true\nleague.easy = 1\n")
+    flags = "--option max_cycles=200 --set league.self=2 --set hidden=8,8 --players 2,3 --json"
+    _, output, _ = gopoo(f"train r.toml --steps 500 --games 6 --out run {flags}")
+    settings = RunFolder(tmp_path / "run").read_settings()
+    assert settings.options == {"repeat_asks": True, "max_cycles": 200}
+    assert (settings.league, settings.hidden) == ({"easy": 1, "self": 2}, (8, 8))
+    assert [table["num_players"] for table in json.loads(output)["tables"]] == [2, 3]
+
+
+def test_a_short_runs_curve_is_not_blank(tmp_path):
+    training.train(
+        Settings(steps=3000, options={"max_cycles": 5}, league={"easy": 1}, **TINY), tmp_path
+    )
+    pixels = matplotlib.image.imread(tmp_path / "curve.png")[:, :600, :3]  # less the legend
+    assert (np.ptp(pixels, axis=2) > 0.3).sum() > 20
+
+
+def test_a_gpu_that_pytorch_cannot_use_is_not_chosen(monkeypatch):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert devices.choose_device(Settings(device="auto")).type == "cpu"
+    with pytest.raises(ValueError, match="no kernel image"):
+        devices.choose_device(Settings(device="cuda"))
 
 
 def test_the_command_trains_reports_and_never_overwrites(gopoo, tmp_path):  # noqa: F811
@@ -178,9 +169,19 @@ def test_the_command_trains_reports_and_never_overwrites(gopoo, tmp_path):  # no
         "train --out new --resume": "no run to resume",
         "train --out new --minutes 1 --steps 1": "not both",
         "train --out new --players 5": "from 2 to 4",
-        "train --out new --option reward=score": "sets reward itself",
+        "train --out new --option illegal_action=forfeit": "sets illegal_action itself",
+        "train --out new --set against=smrat": "unknown agent 'smrat'",
+        "train --out new --set league.smrat=1": "unknown agent 'smrat'",
+        "train --out new --set tabels=8": "unknown setting 'tabels'",
+        "train --out new --seed 1 --set seed=2": "seed is given twice",
+        "train --out new --set network=lstm": "network must be mlp, gru or module:Class",
+        "train --out new --set network=json:JSONDecoder": "subclass of torch.nn.Module",
+        "train --out new --set reward=builtins:len": "a finite number for each",
+        "train --out new --set start_from=expert --set hidden=[8]": "leave hidden out",
+        "train --out new --set start_from=expert --option memory=false": "the memory option",
+        "train --out new --set start_from=expert --set network=gru": "for network it has mlp",
+        "train --out new --game poopyhead --players 2,3 --set league.perfect=1": "two seats",
         "train missing.toml --out new": "missing.toml",
-        "exploit search --steps 1": "reads histories",
         "exploit self --steps 1": "no frozen agent",
     }.items():
         code, output, errors = gopoo(line)
@@ -212,13 +213,20 @@ def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path): 
     assert RunFolder(tmp_path / "kept").read_settings().league == {"normal": 1}
 
 
-def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(tmp_path):
-    settings = Settings("poopyhead", start_from="expert", hidden=(128, 128, 128), tables=8)
-    run.Trainer(settings, None).model.weights().save(path := tmp_path / "agent.safetensors")
-    step = poopyhead_v0.batch_env(64, seed=0).reset()
+@pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
+@pytest.mark.parametrize("expert", ["expert", "expert-v0"])
+def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(game, expert, tmp_path):
+    name = game.Game.spec.name
+    widths = load_agent(expert, name).networks[2].weights.widths
+    given = {"hidden": widths} if expert == "expert-v0" else {}  # as stored recipes have it
+    settings = Settings(name, start_from="expert", learning_rate=0, steps=1, tables=8, **given)
+    batch = game.batch_env(64, seed=0)
+    step = batch.reset()
+    for _ in range(9):
+        step = batch.step(batch.bot_actions("normal"))
     ours, theirs = (
-        load_agent(agent, "poopyhead").probabilities(step.observation, step.action_mask)
-        for agent in (path, "expert")
+        load_agent(agent, name).probabilities(step.observation, step.action_mask)
+        for agent in (training.train(settings, tmp_path), expert)
     )
     assert ours == pytest.approx(theirs, abs=1e-3)
 

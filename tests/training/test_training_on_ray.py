@@ -13,9 +13,10 @@ from gopoo_env.agents.expert import shipped_weights
 from gopoo_env.cli import main
 from gopoo_env.parallel.cluster import connected
 from gopoo_env.training import actors
+from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
-from gopoo_env.training.rollout import Collector
 from tests.support.ray_cluster import ray_cluster  # noqa: F401
+from tests.support.training import collectors_for
 
 SMALL = {"tables": 128, "rollout_steps": 64, "hidden": (16,), "minibatch": 256, "device": "cpu"}
 
@@ -31,23 +32,21 @@ def test_actors_play_as_local_collectors_would_and_one_may_be_lost(ray, tmp_path
     shipped_weights("expert", "gopoo", 2).save(rival)
     league = {"self": 1, "past": 1, "easy": 1, str(rival): 1}
     settings = training.Settings(**SMALL, league=league)
-    half = training.Settings(**SMALL | {"tables": 64}, league=league)
-    learner, past = Model(settings), Model(settings)
-    local = [Collector(half, (7, number)) for number in (1, 2)]
+    learner, past = Model(settings).eval(), Model(settings).eval()
+    *local, newcomer = (collectors_for(settings, n % 2, 2, (actors.ON_RAY, 7, n)) for n in range(3))
 
     def assert_played_by(collectors):
         found = remote.collect(learner, past)
         shares = [collector.collect(learner, past) for collector in collectors]
         for name in found.decisions._fields:
-            parts = [getattr(share.decisions, name) for share in shares]
-            assert torch.equal(getattr(found.decisions, name), torch.cat(parts))
-        known = [share.advantages[share.usable] for share in shares]
-        assert torch.equal(found.advantages[found.usable], torch.cat(known))
+            parts = [getattr(share.decisions, name)[share.sequences] for share in shares]
+            assert torch.equal(getattr(found.decisions, name)[found.sequences], torch.cat(parts))
+        known = [share.advantages[share.sequences] for share in shares]
+        assert torch.equal(found.advantages[found.sequences], torch.cat(known))
         for name, tallies in found.results.items():
             assert tallies == tuple(np.sum([share.results[name] for share in shares], axis=0))
 
-    newcomer = Collector(half, (7, 3))
-    with actors.actors_on_ray(settings, (7,), "auto", None) as remote:
+    with actors.actors_on_ray(learner, League(settings), 7, "auto", None) as remote:
         rival.unlink()  # the actors have no need of this machine's disk
         assert_played_by(local)
         process = ray.get(remote.playing[0].__ray_call__.remote(lambda actor: os.getpid()))
@@ -82,7 +81,7 @@ def test_the_command_trains_to_the_end_though_its_only_actor_dies(
     printed = capsys.readouterr()
     assert ending.value.code == 0 and json.loads(printed.out)["games"] == 100
     assert printed.err.count("a Ray actor was lost") == 1
-    assert sum(len(rollout.usable) for rollout in rounds) >= 20_000
+    assert sum(rollout.samples for rollout in rounds) >= 20_000
     assert load_agent(out / "agent.safetensors", "poopyhead").weights.game == "poopyhead"
 
 

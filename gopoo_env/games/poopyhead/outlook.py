@@ -19,13 +19,20 @@ def interest(masks: np.ndarray) -> np.ndarray:
 def win_chances(tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]) -> np.ndarray:
     """Plays out the current round, and takes the rest of the match to be among equals."""
     players, rounds = int(tables["num_players"][0]), int(tables["rounds"][0])
-    if rounds > MOST_ROUNDS:
+    if (rounds + 1) ** players > (MOST_ROUNDS + 1) ** 4:
         raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
     tables["rounds_left"] = 1
     play_on()
     rows = np.arange(len(tables))
     piles = [tables["piles"][rows, (seats + steps) % players] for steps in range(players)]
     return _chances_among_equals(players, rounds)[*piles]
+
+
+def duel_chances(tables: np.ndarray, seats: np.ndarray, safe: np.ndarray) -> np.ndarray:
+    """At two seats: the chances of winning the match, from (N, K) of being safe in this round."""
+    chances, rows = _chances_among_equals(2, int(tables["rounds"][0])), np.arange(len(tables))
+    mine, theirs = tables["piles"][rows, seats, None], tables["piles"][rows, 1 - seats, None]
+    return safe * chances[mine, theirs + 1] + (1 - safe) * chances[mine + 1, theirs]
 
 
 @functools.cache

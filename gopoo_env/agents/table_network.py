@@ -1,0 +1,81 @@
+"""A network that plays straight on state records: the quick way, for training and search."""
+
+import math
+
+import numpy as np
+
+from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.network import Network, sigmoid
+from gopoo_env.agents.weights import FRAMED
+from gopoo_env.engine.kernels import Bools2, Doubles1, Floats1, Floats2, Ints1
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.table_features import Featurizer, Positions, compiled
+
+
+class TableNetwork:
+    """It reads only what the seat sees. Its numbers are the `Network`'s, to within rounding."""
+
+    def __init__(self, network: Network) -> None:
+        self.setup, self.weights = network.setup, network.weights
+        reads = (
+            self.setup.fully_observed() if network.remembers else self.setup.changed(memory=False)
+        )
+        self._featurizer = Featurizer(reads, reads.num_players, self.weights.inputs == FRAMED)
+        self._network = network.narrowed(self._featurizer.kept)
+
+    def judge(
+        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray
+    ) -> tuple[Positions, np.ndarray, np.ndarray]:
+        """The positions, their logits by output, and the chances of winning."""
+        positions = self._featurizer.of_tables(tables, which, seats)
+        with one_blas_thread():
+            logits, values = self._network.forward(positions.inputs)
+        return positions, logits / np.float32(self.weights.temperature), sigmoid(values)
+
+    def pick(
+        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, fractions: np.ndarray
+    ) -> np.ndarray:
+        """An action for each seat, given a random fraction for each."""
+        setup, impatience = self.setup, self.weights.impatience
+        positions, logits, _ = self.judge(tables, which, seats)
+        # The top of the range goes to impatience, and all of it is spread over the logits again.
+        impatient = np.flatnonzero(fractions > 1 - impatience)
+        stretched = fractions / max(1 - impatience, 1e-9) % 1
+        outputs, _ = sample_outputs(setup, logits, positions.masks, stretched)
+        actions = positions.actions[np.arange(len(outputs)), outputs].astype(np.int64)
+        if len(impatient):
+            seen, masks = setup.observe(tables, which[impatient], seats[impatient], full=True)
+            stalling, way_out = setup.spec.features.stalemates(setup, seen)
+            actions[impatient[stalling & (masks[:, way_out] == 1)]] = way_out
+        return actions
+
+
+def sample_outputs(
+    setup: Setup, logits: np.ndarray, masks: np.ndarray, fractions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A legal output for each row, and its log-probability."""
+    outputs, log_probs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
+    logits = np.ascontiguousarray(logits, np.float32)
+    compiled(setup.spec, sample_rows)(logits, masks, fractions, outputs, log_probs)
+    return outputs, log_probs
+
+
+def sample_rows(
+    logits: Floats2, masks: Bools2, fractions: Doubles1, outputs: Ints1, log_probs: Floats1
+) -> None:
+    legal, totals = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
+    for row in range(len(logits)):
+        count, highest, total = 0, -np.inf, 0.0
+        for output in range(masks.shape[1]):
+            legal[count] = output
+            count += masks[row, output]
+        for option in range(count):
+            highest = max(highest, logits[row, legal[option]])
+        for option in range(count):
+            total += math.exp(np.float32(logits[row, legal[option]] - highest))
+            totals[option] = total
+        chosen = 0
+        for option in range(count - 1):
+            chosen += totals[option] <= fractions[row] * total
+        outputs[row] = legal[chosen]
+        log_probs[row] = logits[row, legal[chosen]] - highest - math.log(np.float32(total))

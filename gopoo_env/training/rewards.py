@@ -1,0 +1,79 @@
+"""What the learner is paid."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env._imports import imported
+from gopoo_env.training.settings import Settings, label
+
+# The columns of an outcome: what came of a seat's last decision, up to the end of that game.
+POINTS, WON, TRUNCATED, ENDED = range(4)
+
+
+class Transitions(NamedTuple):
+    """N decisions, each up to that seat's next one or the end of its game.
+
+    A reward function takes these and gives N numbers:
+
+    >>> def stories(step):
+    ...     return step.after["story_counts"][:, 0] - step.before["story_counts"][:, 0] + step.won
+    """
+
+    before: dict[str, np.ndarray]  # the seat's observation, decoded
+    action: np.ndarray
+    after: dict[str, np.ndarray]
+    points: np.ndarray  # what reward="score" would pay
+    won: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
+def built_in_rewards(settings: Settings, outcomes: np.ndarray) -> np.ndarray:
+    """A truncated game wins nothing, so stalling never pays."""
+    if settings.reward == "win":
+        return outcomes[:, WON] * np.float32(1 + settings.haste)
+    return outcomes[:, POINTS].copy()
+
+
+class RewardFunction:
+    """Calls the user's function, for which it keeps each place's last decision."""
+
+    def __init__(self, settings: Settings, places: int) -> None:
+        reward, self._name = settings.reward, label(settings.reward)
+        self._function = imported(reward, "reward") if isinstance(reward, str) else reward
+        self._encoding = settings.setup().observed
+        self._before = np.zeros((places, self._encoding.size), np.float32)
+        self._actions = np.full(places, -1)
+
+    def note(self, places: np.ndarray, observations: np.ndarray, actions: np.ndarray) -> None:
+        self._before[places], self._actions[places] = observations, actions
+
+    def rewards(self, places: np.ndarray, after: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        rewards = np.zeros(len(places), np.float32)
+        known = self._actions[places] >= 0
+        if known.any():
+            points, won, truncated, ended = outcomes[known].T
+            step = Transitions(
+                self._encoding.decode(self._before[places[known]]),
+                self._actions[places[known]],
+                self._encoding.decode(after[known]),
+                points,
+                *(flags > 0 for flags in (won, ended - truncated, truncated)),
+            )
+            rewards[known] = self._checked(step)
+        return rewards
+
+    def _checked(self, step: Transitions) -> Any:
+        try:
+            rewards = np.asarray(self._function(step), np.float32)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ValueError(f"the reward {self._name} failed: {cause}") from error
+        if rewards.shape != step.action.shape or not np.isfinite(rewards).all():
+            raise ValueError(
+                f"the reward {self._name} must give a finite number for each of its "
+                f"{len(step.action)} transitions; it gave shape {rewards.shape}, "
+                f"with {np.count_nonzero(~np.isfinite(rewards))} NaN or infinite"
+            )
+        return rewards

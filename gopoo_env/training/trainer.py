@@ -1,0 +1,128 @@
+"""One update after another: play, then learn from it."""
+
+import dataclasses
+import math
+import os
+from typing import Any
+
+import numpy as np
+import torch
+
+from gopoo_env.training import ppo
+from gopoo_env.training.collecting import Collectors, luck_for
+from gopoo_env.training.device_rollout import DeviceCollector
+from gopoo_env.training.devices import Map, choose_device, in_turn
+from gopoo_env.training.fitting import Fitter
+from gopoo_env.training.folder import Checkpoint
+from gopoo_env.training.league import League
+from gopoo_env.training.model import Model
+from gopoo_env.training.pins import START
+from gopoo_env.training.settings import Settings
+from gopoo_env.training.starting import start_from
+from gopoo_env.training.tables import Results
+
+SNAPSHOTS = 16  # of its past, spread evenly over the run
+PLAY, LEARN, TRIAL = range(3)  # random streams
+
+
+class Trainer:
+    """Whatever is wrong with the settings or the agents shows when one is made."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        checkpoint: Checkpoint | None,
+        sources: dict[str, Any] | None = None,
+        on_threads: Map = in_turn,
+    ) -> None:
+        self.settings, self.state, self._on_threads = (
+            settings,
+            checkpoint or Checkpoint(),
+            on_threads,
+        )
+        device = choose_device(settings)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(settings.seed)  # the CPU's alone
+            self.model = Model(settings).to(device)
+        _check_that_it_fits(self.model)
+        if settings.start_from and not checkpoint:
+            start_from(self.model, (sources or {}).get(START, settings.start_from))
+        self.past = self.model.twin()
+        self.anchor = self.model.twin() if settings.anchor else None
+        self.optimizers = ppo.new_optimizers(self.model)
+        if checkpoint:
+            checkpoint.restore(self.model, self.anchor, self.optimizers)
+
+        # Work is cut into the same shares for one thread as for two, so the weights are the same.
+        alone = self.model.is_own or device.type != "cpu"
+        self._shares = 1 if alone else max(2, settings.threads or 2)
+        self.league = league = League(settings, sources)
+        self.collector: Any = None
+        self._fitter, stream = None, (PLAY, self.state.updates)
+        if settings.method != "ppo":
+            self._fitter = Fitter(settings, league, luck_for(settings, *stream))
+        elif settings.device == "cuda":
+            self.collector = DeviceCollector(settings, league, luck_for(settings, *stream))
+        else:
+            self._try_out()
+            parts = [league.part(number, self._shares) for number in range(self._shares)]
+            self.collector = Collectors(settings, league, parts, stream, on_threads)
+
+    @property
+    def progress(self) -> float:
+        settings, state = self.settings, self.state
+        if settings.steps is not None:
+            return min(state.steps / settings.steps, 1.0)
+        return min(state.seconds / (60 * (settings.minutes or math.inf)), 1.0)
+
+    def update(self) -> tuple[Results, dict[str, float]]:
+        """Gives the games' results, and figures to log."""
+        state, luck = self.state, luck_for(self.settings, LEARN, self.state.updates)
+        if len(state.snapshots) <= self.progress * SNAPSHOTS:
+            state.snapshots.append(self.model.weights().tensors)
+        self.past.load_arrays(state.snapshots[luck.integers(len(state.snapshots))])
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(luck.integers(2**63)))
+            if self._fitter:
+                learned = self._fitter.fit(self.model, self.past, self.optimizers, self.progress)
+            else:
+                learned = self._round_of_ppo()
+        samples, results, figures = learned
+        if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
+            raise ValueError("training diverged, and is not saved further: lower learning_rate")
+        state.updates += 1
+        state.steps += samples
+        return results, figures
+
+    def _round_of_ppo(self) -> tuple[int, Results, dict[str, float]]:
+        model = self.model
+        rollout = self.collector.collect(model.eval(), self.past).to(model.value_scale.device)
+        if not rollout.samples:
+            raise ValueError("the learner made no decision to learn from: raise rollout_steps")
+        if self.settings.reward != "win" and not self.state.updates:
+            # These returns reach only a few decisions ahead; later ones are some times larger.
+            model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
+        model.train()
+        how = self.progress, self._shares, self._on_threads
+        figures = ppo.update(model, self.anchor, self.optimizers, rollout, *how)
+        return rollout.samples, rollout.results, figures
+
+    def _try_out(self) -> None:
+        """A few moves against each opponent. It also compiles, before the clock starts."""
+        kinds = self.league.opponent * 8 + self.league.size
+        tables = np.unique(kinds, return_index=True)[1]
+        brief = dataclasses.replace(self.settings, rollout_steps=16)
+        with torch.random.fork_rng(devices=[]):
+            Collectors(brief, self.league, [tables], (TRIAL,)).collect(self.model.eval(), self.past)
+
+
+def _check_that_it_fits(model: Model) -> None:
+    """The system would kill a process that outgrows the memory, and say nothing."""
+    settings = model.settings
+    row = 2 * (len(model.featurizer.kept) + model.privileged_size) + 64
+    needed = 3 * row * settings.tables * settings.rollout_steps // 2
+    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise ValueError(
+            f"a rollout needs about {needed / 2**30:.0f} GiB, more memory than this machine has: "
+            "lower tables or rollout_steps"
+        )
