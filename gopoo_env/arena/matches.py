@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from gopoo_env.agents import ForeignAgent, reads_views
+from gopoo_env.agents import ForeignAgent, Search, reads_views
 from gopoo_env.agents.policy import Sampler
 from gopoo_env.arena.moves import LoggedTables, Moves
 from gopoo_env.arena.seeding import deal_tables, global_generators_seeded
@@ -15,14 +15,17 @@ from gopoo_env.engine.record import TRUNCATED
 from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games.setup import Setup
 from gopoo_env.show.text_agent import TextAgent
+from gopoo_env.show.text_threads import overlapped
 
 # A block of deals is the unit of work. Agents that are asked one position at a time gain little
 # from a large one, and may be slow, so theirs are small enough to share out and to show progress.
 BATCHED_DEALS, FUNCTION_DEALS, VIEW_DEALS = 500, 50, 10
-# A block's games move in step, so each step ends with a wait for its slowest reply. Several games
-# for each prompt in flight make that wait a small part of the step.
+# A block ends with a wait for its slowest game. Several games for each prompt in flight make that
+# wait a small part of it.
 GAMES_PER_PROMPT = 4
 NOT_COUNTED = np.zeros((0, 0, 2), np.int32)
+
+Tables = TypeVar("Tables", bound=SeatedTables)
 
 
 class Outcomes(NamedTuple):
@@ -66,39 +69,61 @@ def play_block(setup: Setup, agents: Sequence[Any], seed: int, deals: range) -> 
 
     A deal depends on the seed and its number alone, so two agents' results can be paired.
     """
-    return _play(SeatedTables(setup, len(deals) * setup.num_players, agents), seed, deals)
+    return _play(SeatedTables, setup, agents, seed, deals)[0]
 
 
 def play_block_keeping_moves(
     setup: Setup, agents: Sequence[Any], seed: int, deals: range
 ) -> tuple[Outcomes, Moves]:
     """The same games as `play_block`."""
-    seated = LoggedTables(setup, len(deals) * setup.num_players, agents)
-    return _play(seated, seed, deals), seated.moves()
+    outcomes, groups = _play(LoggedTables, setup, agents, seed, deals)
+    return outcomes, Moves.joined(seated.moves() for seated in groups)
 
 
-def _play(seated: SeatedTables, seed: int, deals: range) -> Outcomes:
-    players = seated.setup.num_players
+def _play(
+    kind: type[Tables], setup: Setup, agents: Sequence[Any], seed: int, deals: range
+) -> tuple[Outcomes, list[Tables]]:
+    players, requests = setup.num_players, _requests_at_own_pace(agents)
     games = np.arange(deals.start * players, deals.stop * players)
-    seats = games % players
-    all_ours = all(isinstance(agent, Sampler) for agent in seated.agents)
+
+    def play(group: np.ndarray) -> tuple[Outcomes, Tables]:
+        seated = kind(setup, len(group), agents)
+        return _play_in_step(seated, seed, group), seated
+
+    all_ours = all(isinstance(agent, Sampler) for agent in agents)
     with nullcontext() if all_ours else global_generators_seeded(seed, deals.start):
-        deal_tables(seated, seed, games)
-        text_agents = {
-            place: own for place, own in seated.copies.items() if isinstance(own, TextAgent)
-        }
-        for (row, _), own in text_agents.items():
-            lineup = [seated.agents[number] for number in seated.lineup[row]]
-            own.label_game(int(games[row]) // players, int(seats[row]), lineup)
-        seated.run()
+        played = overlapped(play, np.split(games, len(games) if requests > 1 else 1), requests)
+    by_game = Outcomes.joined(outcomes for outcomes, _ in played)
+    by_deal = (column.reshape(len(deals), players, *column.shape[1:]) for column in by_game)
+    return Outcomes(*by_deal), [seated for _, seated in played]
+
+
+def _requests_at_own_pace(agents: Sequence[Any]) -> int:
+    """A text agent's concurrency, if each game may go on as soon as it has its reply; else 1.
+
+    Our own agents draw on their seats' streams alone. Any other might play differently when
+    asked in another order, so its games move in step, and wait for each step's slowest reply.
+    """
+    first, *others = [a for a in agents if not isinstance(a, Sampler | Search)] or [None]
+    alone = all(other is first for other in others)
+    return first.concurrency if isinstance(first, TextAgent) and alone and not first.batched else 1
+
+
+def _play_in_step(seated: SeatedTables, seed: int, games: np.ndarray) -> Outcomes:
+    deals, seats = np.divmod(games, seated.setup.num_players)
+    deal_tables(seated, seed, games)
+    text_agents = {place: own for place, own in seated.copies.items() if isinstance(own, TextAgent)}
+    for (row, _), own in text_agents.items():
+        lineup = [seated.agents[number] for number in seated.lineup[row]]
+        own.label_game(int(deals[row]), int(seats[row]), lineup)
+    seated.run()
 
     prompts, unreadable = np.zeros((2, len(games), 2), np.int32)
     for (row, seat), own in text_agents.items():
         side = int(seat != seats[row])
         prompts[row, side] += own.prompts
         unreadable[row, side] += own.unreadable
-    by_game = outcomes_of(seated, seats)._replace(prompts=prompts, unreadable=unreadable)
-    return Outcomes(*(column.reshape(len(deals), players, *column.shape[1:]) for column in by_game))
+    return outcomes_of(seated, seats)._replace(prompts=prompts, unreadable=unreadable)
 
 
 def outcomes_of(seated: SeatedTables, seats: np.ndarray) -> Outcomes:

@@ -1,6 +1,5 @@
 """Seats a language model, or any other function from text to text."""
 
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,8 @@ from gopoo_env.games.text import prompts
 from gopoo_env.games.text.replies import read_reply
 from gopoo_env.games.text.wording import Words, checked_language
 from gopoo_env.games.view import View
-from gopoo_env.show.text_requests import Errors, each_at_once, request
+from gopoo_env.show.text_requests import Errors, request
+from gopoo_env.show.text_threads import overlapped, waiting_for_model
 from gopoo_env.show.text_transcript import Record, checked_transcript_path, transcript_at
 
 MAX_TRIES, MAX_RETRIES, MAX_CONCURRENCY = 100, 100, 256
@@ -44,7 +44,7 @@ class TextAgent:
 
     # Older pickles lack these.
     concurrency = 1
-    _batched = False
+    batched = False
     _retries = DEFAULT_RETRIES
     _retry_on: Errors = Exception
     _transcript: Path | None = None
@@ -83,7 +83,7 @@ class TextAgent:
         self.concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
         self._ask = ask
         self._tries = whole_number("tries", tries, 1, MAX_TRIES)
-        self._batched = flag("batched", batched)
+        self.batched = flag("batched", batched)
         self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self._retry_on = retry_on
         self._transcript = None if transcript is None else checked_transcript_path(transcript)
@@ -109,25 +109,20 @@ class TextAgent:
     def _decide(self, decisions: list["_Decision"]) -> list[int]:
         if self._transcript:
             transcript_at(self._transcript).catch_up()
-        stop = threading.Event()
-
-        def settle(decision: _Decision) -> None:
-            while not stop.is_set() and decision.needs_asking():
-                decision.receive(self._request(decision.prompt, [decision], stop))
-
-        if self._batched:
-            self._settle_in_batches(decisions, stop)
-        elif self.concurrency > 1:
-            each_at_once(settle, decisions, self.concurrency, stop)
-        else:  # in the caller's thread, for an `ask` that allows no other
-            for decision in decisions:
-                settle(decision)
+        if self.batched:
+            self._settle_in_batches(decisions)
+        else:
+            overlapped(self._settle, decisions, self.concurrency)
         return [decision.action() for decision in decisions]
 
-    def _settle_in_batches(self, decisions: list["_Decision"], stop: threading.Event) -> None:
+    def _settle(self, decision: "_Decision") -> None:
+        while decision.needs_asking():
+            decision.receive(self._request(decision.prompt, [decision]))
+
+    def _settle_in_batches(self, decisions: list["_Decision"]) -> None:
         while decisions := [decision for decision in decisions if decision.needs_asking()]:
             batch = decisions[: self.concurrency]
-            replies = self._request([decision.prompt for decision in batch], batch, stop)
+            replies = self._request([decision.prompt for decision in batch], batch)
             if not isinstance(replies, list | tuple) or len(replies) != len(batch):
                 raise TypeError(
                     f"{len(batch)} prompts need a list of as many replies, not {brief(replies)}"
@@ -135,12 +130,13 @@ class TextAgent:
             for decision, reply in zip(batch, replies, strict=True):
                 decision.receive(reply)
 
-    def _request(self, prompt: Any, decisions: list["_Decision"], stop: threading.Event) -> Any:
+    def _request(self, prompt: Any, decisions: list["_Decision"]) -> Any:
         def note_failure(attempt: int, error: str) -> None:
             for decision in decisions:
                 decision.note({"attempt": attempt, "error": error})
 
-        return request(self._ask, prompt, self._retries, self._retry_on, note_failure, stop)
+        with waiting_for_model() as sleep:
+            return request(self._ask, prompt, self._retries, self._retry_on, note_failure, sleep)
 
 
 class _Decision:
@@ -172,7 +168,7 @@ class _Decision:
             hint = "; if ask takes a list of prompts, pass batched=True"
             raise TypeError(
                 f"its reply must be text, not {brief(reply)}"
-                + (hint if isinstance(reply, list) and not self._agent._batched else "")
+                + (hint if isinstance(reply, list) and not self._agent.batched else "")
             )
         if len(reply) > MAX_REPLY:
             raise ValueError(f"a reply is at most {MAX_REPLY:,} characters, not {len(reply):,}")

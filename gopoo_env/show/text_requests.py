@@ -1,15 +1,14 @@
-"""Calls a user's `ask`: plain or async, several at once, and again when a request fails."""
+"""Calls a user's `ask`: plain or async, and again when a request fails."""
 
 import asyncio
 import functools
 import inspect
 import logging
 import os
-import queue
 import random
 import threading
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 import tenacity
 
@@ -17,12 +16,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0  # seconds; each wait is twice the last
 # Asking again cannot mend these.
 BUGS = (NameError, ImportError, SyntaxError, NotImplementedError, AssertionError)
 
-Item = TypeVar("Item")
 Errors = type[Exception] | tuple[type[Exception], ...]
-
-
-class Stopped(Exception):
-    """The work was given up while this request waited for its next attempt."""
 
 
 def request(
@@ -31,15 +25,14 @@ def request(
     retries: int,
     retry_on: Errors,
     on_failure: Callable[[int, str], None],
-    stop: threading.Event,
+    sleep: Callable[[float], None],
 ) -> Any:
     """What `ask` returns. `on_failure` gets the number of each attempt that failed, and why."""
 
-    def sleep(seconds: float) -> None:
+    def sleep_with_jitter(seconds: float) -> None:
         # Requests that failed together should not come back together. Tenacity's own jitter draws
         # on `random`, which would change the games of an opponent that does too.
-        if stop.wait(seconds * random.SystemRandom().uniform(1, 1.25)):
-            raise Stopped
+        sleep(seconds * random.SystemRandom().uniform(1, 1.25))
 
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(
@@ -48,7 +41,7 @@ def request(
         wait=tenacity.wait_exponential(FIRST_WAIT, max=LONGEST_WAIT),
         stop=tenacity.stop_after_attempt(1 + retries),
         before_sleep=_warn_of_retry,
-        sleep=sleep,
+        sleep=sleep_with_jitter,
         reraise=True,
     )
     for attempt in retrying:
@@ -58,44 +51,6 @@ def request(
             except Exception as error:
                 on_failure(attempt.retry_state.attempt_number, _described(error))
                 raise
-
-
-def each_at_once(
-    work: Callable[[Item], None], items: Sequence[Item], width: int, stop: threading.Event
-) -> None:
-    """Works on `width` items at a time. After an error it lets those finish that have begun, so
-    that their replies are kept.
-
-    The threads are daemons, unlike an executor's: a request that hangs must not outlast Ctrl-C.
-    """
-    waiting = iter(items)
-    taking = threading.Lock()
-    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
-
-    def serve() -> None:
-        try:
-            while not stop.is_set():
-                with taking:
-                    item = next(waiting, None)
-                if item is None:
-                    break
-                work(item)
-        except BaseException as error:  # sys.exit() too
-            ended.put(error)
-            stop.set()
-        else:
-            ended.put(None)
-
-    threads = [threading.Thread(target=serve, daemon=True) for _ in items[:width]]
-    try:
-        for thread in threads:
-            thread.start()
-        errors = [ended.get() for _ in threads]
-    finally:
-        stop.set()
-    for error in errors:
-        if error is not None:
-            raise error
 
 
 def _answer(answer: Any) -> Any:

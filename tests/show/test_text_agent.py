@@ -18,7 +18,6 @@ from gopoo_env import AgentError, evaluate, gopoo_v0
 from gopoo_env.arena import run_ladder
 from gopoo_env.show import TextAgent, read_replays, text_requests
 from gopoo_env.show.text_transcript import transcript_at
-from tests.support.apis import every_game
 from tests.support.arena import same_games
 from tests.support.arena_agents import GlobalDice
 from tests.support.text_models import by_hash, moves_in
@@ -45,8 +44,10 @@ def unaskable(prompt):
     raise AssertionError("the reply was in the transcript")
 
 
-@every_game
-def test_every_kind_of_ask_plays_the_same_games_whatever_the_order_of_replies(game):
+@pytest.mark.parametrize(
+    ("game", "against"), [("gopoo", GlobalDice()), ("gopoo", "expert"), ("poopyhead", "easy")]
+)
+def test_every_kind_of_ask_plays_the_same_games_whatever_the_order_of_replies(game, against):
     delays, batches, loops = random.Random(0), [], set()
 
     def threaded(prompt):
@@ -69,7 +70,7 @@ def test_every_kind_of_ask_plays_the_same_games_whatever_the_order_of_replies(ga
         TextAgent(lambda prompt: awaited(prompt)),
         TextAgent(listed, concurrency=3, batched=True),
     ]
-    first, *rest = (played(agent, GlobalDice(), game, games=6) for agent in kinds)
+    first, *rest = (played(agent, against, game, games=6) for agent in kinds)
     assert all(same_games(first, report) for report in rest)
     assert first.prompts == sum(batches) > first.unreadable > first.illegal == 0
     assert (max(batches), len(loops)) == (3, 1)
@@ -94,6 +95,19 @@ def test_as_many_prompts_wait_at_once_as_were_asked_for_and_no_more(ladder):
         assert not results["tables"][0]["broken"]
     else:
         assert played(agent, games=32).prompts == 32
+
+
+def test_a_slow_reply_holds_up_no_other_game():
+    calls, others_went_on = count(), threading.Event()
+
+    def ask(prompt):
+        number = next(calls)
+        if number == 20:  # more than the 12 games have at one step
+            others_went_on.set()
+        assert number or others_went_on.wait(60)
+        return by_hash(prompt)
+
+    assert played(TextAgent(ask, concurrency=2)).prompts > 20
 
 
 def test_by_default_ask_is_called_in_the_callers_thread_and_async_works_inside_a_running_loop():
@@ -138,11 +152,9 @@ def test_a_failed_request_is_made_again_after_longer_and_longer_waits(monkeypatc
     failures = [(line.get("attempt"), line.get("error")) for line in lines_of(path)[:4]]
     assert failures == [*((n, "ConnectionError: 429") for n in (1, 2, 3)), (None, None)]
 
-    class Clock(list):
-        wait = list.append
-
+    waits = []
     with pytest.raises(ZeroDivisionError):
-        text_requests.request(lambda _: 1 / 0, "", 3, Exception, print, waits := Clock())
+        text_requests.request(lambda _: 1 / 0, "", 3, Exception, print, waits.append)
     assert waits == pytest.approx([0.001, 0.002, 0.004], rel=0.25)
 
 
