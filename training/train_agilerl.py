@@ -34,7 +34,8 @@ class Seats:
         return np.array(observations), {"action_mask": np.array(masks)}
 
     def step(self, actions: np.ndarray) -> tuple[Any, ...]:
-        rewards, ended = [], []
+        rewards: list[float] = []
+        ended: list[bool] = []
         for table, (env, row) in enumerate(
             zip(self.envs, actions.reshape(TABLES, -1), strict=True)
         ):
@@ -42,8 +43,8 @@ class Seats:
             rewards += paid.values()
             ended += [not env.agents] * PLAYERS
             self.shown[table] = (observations, infos) if env.agents else env.reset()
-        observations, info = self.reset()
-        return observations, np.array(rewards), np.array(ended), np.zeros(len(ended), bool), info
+        stacked, info = self.reset()
+        return stacked, np.array(rewards), np.array(ended), np.zeros(len(ended), bool), info
 
 
 def main() -> None:

@@ -32,7 +32,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {"illegal_action": 0} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {a: {"illegal_action": 0} for a in self.agents}
         self._move = 0  # the choices made so far in this step, a byte each
         self._rewarded = False
         self._stepped = True

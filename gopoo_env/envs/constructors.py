@@ -28,13 +28,13 @@ class Constructors:
         kind = FlatTurnEnv if flag("flat", flat) else TurnEnv
         return kind(self._game_class.set_up(**options), renderer)
 
-    def env(self, **options: Any) -> TurnEnv:
+    def env(self, *, flat: bool = False, **options: Any) -> TurnEnv:
         """Like `raw_env`, but an illegal action forfeits the game.
 
         The wrapper in PettingZoo's SB3 tutorial pays only the seat that moves last, so in Poopyhead
         never seat 0: train with `gopoo_env.sb3.make_vec_env` and `swap_opponents` instead.
         """
-        return self.raw_env(**{"illegal_action": "forfeit"} | options)
+        return self.raw_env(flat=flat, **{"illegal_action": "forfeit"} | options)
 
     def parallel_env(self, *, flat: bool = False, **options: Any) -> TickEnv:
         """A PettingZoo Parallel environment, with the options of `env`."""

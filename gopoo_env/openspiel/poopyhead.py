@@ -88,7 +88,7 @@ def replay(state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Ge
             actions[seat] = choice
             outcome = NO_RACE
             if tick.kind in ("play", "call") and tick.seat is not None:
-                actions[tick.seat] = PLAY + CARD_NAMES.index(*tick.cards) if tick.cards else PRESS
+                actions[tick.seat] = PLAY + CARD_NAMES.index(tick.cards[0]) if tick.cards else PRESS
                 outcome = QUICKEST + tick.seat
             state.apply_actions(actions)
             state.apply_action(outcome)
