@@ -46,6 +46,7 @@ steps = 60_000
 tables = 128
 rollout_steps = 32
 hidden = [32]
+options = { max_cycles = 20 }
 league = { self = 0.5, "mine:Agent" = 0.5 }
 """
 # `ray start --address` finds its own address by opening a socket towards a public DNS server, and
@@ -148,7 +149,7 @@ def cut_off_midway(worker: Host, cable: str, head: Host, *arguments: Any) -> Any
 def check_ladder(worker: Host, head: Host) -> None:
     join(worker, head, "ladder")
     ladder = ["ladder", "mine:Agent", "--game", "gopoo", "--players", 2, "--games", 4000]
-    ladder += ["--panel", "easy", "--panel", "smart"]
+    ladder += ["--panel", "easy", "--panel", "smart", "--option", "max_cycles=20"]
     shared = cut_off_midway(worker, "ladder", head, *ladder, "--out", "shared", "--ray", "auto")
     if shared != head.result_of(head.gopoo(*ladder, "--out", "alone", "--workers", 0)):
         raise SystemExit("the ladder's results differ from those of one process")

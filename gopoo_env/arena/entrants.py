@@ -10,7 +10,8 @@ from typing import Any
 from gopoo_env._checks import brief
 from gopoo_env.agents import agent_for, name_of
 from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.agents.loading import NAMES
+from gopoo_env.agents.loading import NAMES, agent_file
+from gopoo_env.agents.own_network import OwnNetwork
 from gopoo_env.arena.fingerprint import Fingerprint, file_digest, fingerprint
 from gopoo_env.arena.names import printable
 from gopoo_env.games import GAMES, set_up
@@ -35,9 +36,14 @@ class Entrant:
         return None
 
     @property
+    def file(self) -> str | None:
+        path = isinstance(self.source, str) and not self.built_in and agent_file(self.source)
+        return path if path and os.path.isfile(path) else None
+
+    @property
     def is_code(self) -> bool:
         """Neither ours nor a file of weights. It may depend on more than any digest covers."""
-        return not (self.built_in or (isinstance(self.source, str) and os.path.isfile(self.source)))
+        return not (self.built_in or self.file)
 
     def load(self, setup: Setup) -> tuple[Any, Fingerprint]:
         """The agent, and a hash of the very weights, code and state that were loaded."""
@@ -48,12 +54,12 @@ class Entrant:
         agent = agent_for(self.source, setup, 0)
         if self._digest() != before:
             raise ValueError(f"{self.source} changed while it was read; enter a copy of it")
-        return agent, Fingerprint(before, None)
+        is_half_code = isinstance(agent, OwnNetwork)  # its weights play in the user's class
+        return agent, fingerprint(agent) if is_half_code else Fingerprint(before, None)
 
     def _digest(self) -> str:
-        if self.built_in:
-            return hashlib.sha256(os.fsencode(self.built_in)).hexdigest()
-        return hashlib.sha256(os.fsencode(self.source) + file_digest(self.source)).hexdigest()
+        content = file_digest(self.file) if self.file else b""
+        return hashlib.sha256(os.fsencode(self.built_in or self.source) + content).hexdigest()
 
 
 def entrants_from(agents: Any) -> list[Entrant]:

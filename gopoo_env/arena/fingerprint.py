@@ -15,9 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env.agents import ForeignAgent, Search
+from gopoo_env._files import PathLike
+from gopoo_env.agents import ForeignAgent, Search, reads_views
 from gopoo_env.agents.policy import Sampler
 from gopoo_env.games.setup import Setup
+from gopoo_env.parallel.digest import wording_files
 from gopoo_env.parallel.packing import uninstalled_modules
 
 LONGEST_PATH = 4096
@@ -33,12 +35,14 @@ def fingerprint(agent: Any) -> Fingerprint:
     reader = _Reader(getattr(inner, "__module__", None) or "")
     try:
         reader.read(agent, ours=True)
+        if reads_views(agent):  # it may play by a view's words, which the rules' hash leaves out
+            reader.read([file_digest(path) for path in wording_files()])
     except Exception as error:  # reading runs users' code, and their data may be nested too deeply
         reader.hidden = f"an object that raised {type(error).__name__}"
     return Fingerprint(reader.hash.hexdigest(), reader.hidden)
 
 
-def file_digest(path: str) -> bytes:
+def file_digest(path: PathLike) -> bytes:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
 
@@ -69,7 +73,8 @@ class _Reader:
             self._seen[id(part)] = len(self._seen), part
             self._write(type(part).__qualname__.encode())
             if ours and isinstance(part, Sampler | Search):  # its seat's stream is what it draws on
-                self.read((type(part), vars(part) | {"_generator": None}), ours)
+                state: Any = part.__getstate__()
+                self.read((type(part), state | {"_generator": None}), ours)
             else:
                 self._read_all(list(self._parts_of(part)), _holds_ours(part, ours))
 

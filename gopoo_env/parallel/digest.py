@@ -12,16 +12,25 @@ DECIDES_RESULTS = (
     "agents/**/*.safetensors",
     "envs/seated.py",
     "arena/matches.py",
+    "arena/seeding.py",
+    "arena/greedy.py",
 )
 # Naming what is left out means that a new file of rules cannot be forgotten.
 ONLY_SHOWS_THEM = ("games/text/*.py", "games/**/words.py", "games/**/scene.py")
 
 
 def deciding_files() -> list[Path]:
-    def matching(patterns: tuple[str, ...]) -> set[Path]:
-        return {path for pattern in patterns for path in PACKAGE.glob(pattern)}
+    left_out = wording_files()
+    return [path for path in _matching(DECIDES_RESULTS) if path not in left_out]
 
-    return sorted(matching(DECIDES_RESULTS) - matching(ONLY_SHOWS_THEM), key=Path.as_posix)
+
+def wording_files() -> list[Path]:
+    return _matching(ONLY_SHOWS_THEM)
+
+
+def _matching(patterns: tuple[str, ...]) -> list[Path]:
+    paths = (path for pattern in patterns for path in PACKAGE.glob(pattern))
+    return sorted(paths, key=Path.as_posix)
 
 
 @functools.cache

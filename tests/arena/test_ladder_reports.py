@@ -10,9 +10,12 @@ import pytest
 from rich.console import Console
 
 from baselines import ladder as publishing
+from gopoo_env import evaluate
 from gopoo_env.arena import read_results, run_ladder, write_reports
+from gopoo_env.arena.fingerprint import fingerprint
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.terminal import print_standings
+from gopoo_env.show import TextAgent
 from tests.support import arena_agents as agents
 
 SAMPLE = Path(__file__).parents[1] / "samples/ladder_format_1.json"
@@ -154,3 +157,14 @@ def test_publishing_replaces_only_what_is_between_the_markers(tmp_path, monkeypa
     assert readme.read_text() == f"above\n{begin}{tables}{end}below\n"
     assert f"| {results['tables'][0]['standings'][0]['win_rate']:.1%} (" in tables
     assert read_results(tmp_path / "results/ladder.json") == results
+
+
+def test_a_text_agents_unreadable_replies_are_reported(tmp_path):
+    settings = {"game": "poopyhead", "num_players": 2, "games": 2, "options": {"rounds": 1}}
+    mumbles = TextAgent(lambda prompt: "hmm")
+    results = run_ladder({"llm": mumbles}, tmp_path, panel="easy", workers=0, **settings)
+    alone = evaluate(mumbles, "easy", **settings)
+    line = f"Unreadable replies against the panel: llm {alone.unreadable} of {alone.prompts}."
+    assert line == wording.unreadable_replies(results["tables"][0])
+    assert line in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(list((tmp_path / ".games").iterdir())) == 1 and not fingerprint(mumbles).hidden

@@ -60,7 +60,7 @@ def test_an_agent_that_changed_is_played_again(tmp_path, monkeypatch):
     counts = []
     for seats in (2, 2, 3):
         networks[seats].weights.save(path)
-        counts.append(blocks_played([path], tmp_path, **settings))
+        counts.append(blocks_played([path.with_suffix("")], tmp_path, **settings))
     assert counts == [4, 0, 3]
 
     monkeypatch.syspath_prepend(tmp_path)
@@ -124,6 +124,17 @@ def layer(bias):
 )
 def test_agents_differ_by_their_code_and_their_state(make):
     first, again, other = (fingerprint(make(n)) for n in (1, 1, 2))
+    assert first == again and first.digest != other.digest and not first.hidden
+
+
+@pytest.mark.needs("sb3_contrib")
+def test_a_live_model_is_known_by_its_weights():
+    from sb3_contrib import MaskablePPO
+
+    from gopoo_env.sb3 import make_vec_env
+
+    models = (MaskablePPO("MlpPolicy", make_vec_env("GoPoo-v0"), seed=n) for n in (1, 1, 2))
+    first, again, other = (fingerprint(load_agent(model)) for model in models)
     assert first == again and first.digest != other.digest and not first.hidden
 
 
