@@ -1,11 +1,11 @@
 """One seat's side of a game."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from gopoo_env._checks import seed_or_entropy
+from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env.engine.record import LIVE
 from gopoo_env.games.chronicle import History, Origin
 from gopoo_env.games.event_log import event_rows
@@ -16,6 +16,13 @@ from gopoo_env.games.text.wording import Words
 
 if TYPE_CHECKING:
     from gopoo_env.games.game import Game
+
+OVERSAMPLING, FEWEST_DRAWN = 3, 64  # deals drawn for a belief to weigh: for each wanted, and in all
+
+
+class Belief(Protocol):
+    def log_weights(self, view: "View", tables: np.ndarray) -> np.ndarray:
+        """For each sampled state record, how well it explains what the view has seen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +82,42 @@ class View:
         scene = Scene.of_view(self)
         return Words.for_scene(scene).parse_action(scene, text)
 
-    def sample(self, seed: int | None = None) -> "Game":
+    def sample(self, seed: int | None = None, belief: Belief | None = None) -> "Game":
         """A game that looks the same from this seat, with the hidden cards dealt anew.
 
         It depends on the view and the seed alone. It respects all that is public, but is not
-        the exact posterior.
+        the exact posterior. With a `belief`, such as `load_agent("expert")`, deals are drawn by
+        how well they explain the others' moves.
         """
-        origin = Origin(self.sample_tables(1, seed).tobytes(), (), self.seat, self.history)
+        origin = Origin(self.sample_tables(1, seed, belief).tobytes(), (), self.seat, self.history)
         return self.setup.game_class.from_origin(self.setup, origin)
 
-    def sample_tables(self, count: int, seed: int | None) -> np.ndarray:
+    def sample_tables(
+        self, count: int, seed: int | None, belief: Belief | None = None
+    ) -> np.ndarray:
         """Many samples at once, as state records for compiled rollouts."""
-        tables = self.setup.new_tables(count, self._concealed)
-        self.setup.spec.kernels.determinize_all(tables, self.seat, np.uint64(seed_or_entropy(seed)))
-        return tables
+        if belief is not None and not callable(getattr(belief, "log_weights", None)):
+            raise TypeError(
+                f"a belief needs a method log_weights(view, tables); {brief(belief)} has none"
+            )
+        seed = seed_or_entropy(seed)
+        drawn = count if belief is None else max(OVERSAMPLING * count, FEWEST_DRAWN)
+        tables = self.setup.new_tables(drawn, self._concealed)
+        self.setup.spec.kernels.determinize_all(tables, self.seat, np.uint64(seed))
+        if belief is None:
+            return tables
+        log_weights = np.asarray(belief.log_weights(self, tables), np.float64)
+        if log_weights.shape != (drawn,) or not np.isfinite(log_weights.max()):
+            raise ValueError(
+                f"log_weights must give {drawn} numbers, one for each table, with no NaN and a "
+                f"finite maximum, not {brief(log_weights)}"
+            )
+        words = np.frombuffer(tables, np.int64).reshape(drawn, -1)  # far quicker to copy
+        return np.frombuffer(words[_resampled(log_weights, count, seed)], tables.dtype)
+
+
+def _resampled(log_weights: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Indices, by systematic resampling."""
+    totals = np.cumsum(np.exp(log_weights - log_weights.max()))
+    points = (np.arange(count) + np.random.default_rng(seed).random()) / count * totals[-1]
+    return np.searchsorted(totals, points, side="right").clip(max=len(totals) - 1)
