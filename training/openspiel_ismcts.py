@@ -1,7 +1,7 @@
 """OpenSpiel's IS-MCTS as a Go Poo! agent. Needs the [openspiel] extra.
 
 python training/openspiel_ismcts.py --against normal
-gopoo ladder training.openspiel_ismcts:agent
+gopoo ladder training.openspiel_ismcts:agent --game gopoo --games 12 --out runs/ismcts
 """
 
 import argparse
@@ -44,7 +44,7 @@ def main() -> None:
     add = parser.add_argument
     add("--against", default="normal")
     add("--simulations", type=int, default=40, help="for each move")
-    add("--games", type=int, default=60)
+    add("--games", type=int, default=30)
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     searcher = as_agent(functools.partial(make_bot, simulations=args.simulations), "IS-MCTS")

@@ -17,6 +17,7 @@ from gopoo_env.cli import main  # noqa: E402
 from gopoo_env.envs.batch import BatchEnv  # noqa: E402
 from gopoo_env.games import set_up  # noqa: E402
 from gopoo_env.onnx import export, export_onnx  # noqa: E402
+from tests.support.processes import ROOT  # noqa: E402
 
 every_game = pytest.mark.parametrize("game", ["gopoo", "poopyhead"])
 
@@ -136,6 +137,13 @@ def test_a_recurrent_agent_carries_its_state_through_whole_games(game, tmp_path)
     assert own.any()
     found, _ = session.run(None, inputs | {"events": padded[:, :0]})
     assert found.sum() == pytest.approx(1)
+
+
+def test_an_agent_of_the_trainer(tmp_path):
+    path = ROOT / "tests" / "samples" / "weights_format_2.safetensors"
+    weights = Weights.load(path)
+    assert weights.network == "gru"
+    assert export_onnx(path, tmp_path / "a.onnx", weights.game, options={"memory": False}) < 1e-3
 
 
 def test_a_model_that_plays_otherwise_is_not_written(tmp_path, monkeypatch):
