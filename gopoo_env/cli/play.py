@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -34,10 +34,17 @@ def command(
     from gopoo_env.show.play import play
 
     against = against or ["normal"]
-    size = len(against) + 1 if players is None else players
-    setup = set_up(game, **{"num_players": size} | game_options(option))
+    setup = set_up(game, **{"num_players": len(against) + 1} | table_options(players, option))
     forgive_encodings()
     play(setup, against if len(against) > 1 else against[0], seat, seed, language, record)
+
+
+def table_options(players: int | None, flags: list[str] | None) -> dict[str, Any]:
+    """The `--option` flags, with `--players` among them."""
+    options = game_options(flags)
+    if players is not None and options.setdefault("num_players", players) != players:
+        raise ValueError(f"--players {players} contradicts --option num_players")
+    return options
 
 
 def forgive_encodings() -> None:

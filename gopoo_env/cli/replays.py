@@ -1,8 +1,9 @@
 """`gopoo record`, `gopoo replay` and `gopoo export`."""
 
-import json
+import os
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,15 +17,18 @@ from gopoo_env.cli.common import (
     JsonFlag,
     OptionFlags,
     SeedFlag,
-    game_options,
     progress_bar,
 )
-from gopoo_env.cli.play import LanguageFlag, TableSizeFlag, forgive_encodings
+from gopoo_env.cli.output import long_work, print_json
+from gopoo_env.cli.play import LanguageFlag, TableSizeFlag, forgive_encodings, table_options
+from gopoo_env.games import set_up
+from gopoo_env.games.text.wording import checked_language
 
 if TYPE_CHECKING:
     from gopoo_env.show import Replay
 
 LOOK_AHEAD = 200  # games checked after the one that is shown
+STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 ReplayFile = Annotated[Path, typer.Argument(help="A replay file.")]
 
 
@@ -43,16 +47,22 @@ def record(
     """Play agents against each other, and save the games."""
     from gopoo_env.show import play_games, write_replays
 
-    options = ({} if players is None else {"num_players": players}) | game_options(option)
-    replays = play_games(agents, game, games, seed, **options)
-    write_replays(out, _with_bar(replays, "Playing", games), games)
-    _report(as_json, f"Saved {_games(games)} in {out}", file=str(out), games=games)
+    options = table_options(players, option)
+    set_up(game, **options)  # an option named `seed` or `games` must not pass for that argument
+    piped = takes_stdout(out, as_json)
+    with long_work():
+        replays = play_games(agents, game, games, seed, **options)
+        write_replays(out, with_bar(replays, "Playing", games), games)
+    _report(as_json, f"Saved {_games(games)} in {out}", piped, file=str(out), games=games)
 
 
 def replay(
     file: ReplayFile,
     number: Annotated[int, typer.Option(help="Which game in the file, from 1.")] = 1,
-    seat: Annotated[str, typer.Option(help="Whose view: a seat number, or spectator.")] = "0",
+    seat: Annotated[
+        str | None,
+        typer.Option(help="Whose view: a seat number, or spectator. (default: the saver's, or 0)"),
+    ] = None,
     language: LanguageFlag = "en",
     first: Annotated[int, typer.Option("--from", help="The step to start at.")] = 0,
     last: Annotated[int | None, typer.Option("--to", help="The GIF's last step.")] = None,
@@ -65,19 +75,24 @@ def replay(
     from gopoo_env.show.viewer import step_through
 
     forgive_encodings()
-    if check or (as_json and gif is None):
-        count = sum(1 for _ in _with_bar(read_replays(file), "Checking"))
-        return _report(as_json, f"{file}: {_games(count)}, all by the rules", games=count)
-    chosen = _game_number(file, whole_number("--number", number, 1, 2**31))
-    viewer = _viewer(seat, chosen.setup.num_players)
-    if gif is not None:
-        with progress_bar("Drawing") as progress:
-            write_gif(gif, chosen, viewer, language, first, last, progress)
-        return _report(as_json, f"Drew game {number} in {gif}", file=str(gif))
-    if last is not None:
+    language, number = checked_language(language), whole_number("--number", number, 1, 2**31)
+    if last is not None and gif is None:
         raise ValueError("--to ends a GIF, so it needs --gif")
+    if check and gif is not None:
+        raise ValueError("--check only checks the file: draw the GIF in a run without it")
+    if check or (as_json and gif is None):
+        count = sum(1 for _ in with_bar(read_replays(file), "Checking"))
+        return _report(as_json, f"{file}: {_games(count)}, all by the rules", games=count)
+    piped = gif is not None and takes_stdout(gif, as_json, file)
+    games = UsableGames(file, number)
+    chosen, *_ = islice(with_bar(islice(games, number + LOOK_AHEAD), "Reading"), number - 1, None)
+    viewer = chosen.seat or 0 if seat is None else _viewer(seat, chosen.setup.num_players)
     first = whole_number("--from", first, 0, len(chosen.transcript.steps))
-    step_through(chosen, viewer, language, first)
+    if gif is None:
+        return step_through(chosen, viewer, language, first)
+    with progress_bar("Drawing") as progress:
+        write_gif(gif, chosen, viewer, language, first, last, progress)
+    _report(as_json, f"Drew game {number} in {gif}", piped, file=str(gif), **games.notes())
 
 
 def export(
@@ -89,35 +104,57 @@ def export(
     """Turn recorded games into a Minari data set."""
     from gopoo_env.show import export_minari
 
-    made = export_minari(_with_bar(_usable(file), "Exporting"), dataset, player)
+    games = UsableGames(file)
+    with long_work(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: warn(message)  # type: ignore[assignment]
+        made = export_minari(with_bar(games, "Exporting"), dataset, player)
     episodes, steps = int(made.total_episodes), int(made.total_steps)
     folder = str(Path(made.spec.data_path).parent)
     text = f"{dataset}: {episodes:,} episodes, {steps:,} steps, in {folder}"
-    _report(as_json, text, dataset=dataset, episodes=episodes, steps=steps, folder=folder)
+    made_of = {"episodes": episodes, "steps": steps, "folder": folder}
+    _report(as_json, text, False, dataset=dataset, **made_of, **games.notes())
 
 
-def _usable(file: Path, needed: int = 1) -> Iterator["Replay"]:
+class UsableGames:
     """The games before any damage, with a warning. Too few of them is an error."""
-    from gopoo_env.show import ReplayError, read_replays
 
-    count = 0
-    try:
-        for game in read_replays(file):
-            count += 1
-            yield game
-    except ReplayError as error:
-        usable = f"; the {_games(count)} before it can be used" if count else ""
-        if count < needed:
-            raise ValueError(f"{error}{usable}") from None
-        print(f"gopoo: warning: {error}{usable}", file=sys.stderr)
-    if count < needed:
-        raise ValueError(f"there is no game {needed}: {file} holds {_games(count)}")
+    def __init__(self, file: Path, needed: int = 1) -> None:
+        self._file, self._needed = file, needed
+        self.damage: str | None = None
+
+    def __iter__(self) -> Iterator["Replay"]:
+        from gopoo_env.show import ReplayError, read_replays
+
+        count = 0
+        try:
+            for game in read_replays(self._file):
+                count += 1
+                yield game
+        except ReplayError as error:
+            usable = f"; the {_games(count)} before it can be used" if count else ""
+            if count < self._needed:
+                raise ValueError(f"{error}{usable}") from None
+            self.damage = str(error)
+            warn(f"{error}{usable}")
+        if count < self._needed:
+            raise ValueError(f"there is no game {self._needed}: {self._file} holds {_games(count)}")
+
+    def notes(self) -> dict[str, str]:
+        """For `--json`, whose reader may never see the warning."""
+        return {"damage": self.damage} if self.damage else {}
 
 
-def _game_number(file: Path, number: int) -> "Replay":
-    wanted = islice(_usable(file, number), number + LOOK_AHEAD)
-    chosen, *_ = islice(_with_bar(wanted, "Reading"), number - 1, None)
-    return chosen
+def takes_stdout(output: Path, as_json: bool, source: Path | None = None) -> bool:
+    """Whether an output is stdout itself. It may not be that with `--json`, nor ever its source."""
+    if source and source.is_file() and output.exists() and output.samefile(source):
+        raise ValueError(f"{output} is the replay file itself: name another output")
+    if as_json and os.path.abspath(output) in STDOUT:
+        raise ValueError(f"--json needs stdout for itself: name another output than {output}")
+    return os.path.abspath(output) in STDOUT
+
+
+def warn(message: object) -> None:
+    print(f"gopoo: warning: {message}", file=sys.stderr)
 
 
 def _viewer(seat: str, num_players: int) -> int | None:
@@ -127,7 +164,7 @@ def _viewer(seat: str, num_players: int) -> int | None:
     return viewers[seat.strip().lower()]
 
 
-def _with_bar(replays: Iterator["Replay"], label: str, total: Any = None) -> Iterator["Replay"]:
+def with_bar(replays: Iterable["Replay"], label: str, total: Any = None) -> Iterator["Replay"]:
     with progress_bar(label) as progress:
         for done, game in enumerate(replays, 1):
             progress(done, total)
@@ -138,5 +175,8 @@ def _games(count: int) -> str:
     return f"{count:,} game{'' if count == 1 else 's'}"
 
 
-def _report(as_json: bool, text: str, /, **facts: Any) -> None:
-    print(json.dumps(facts) if as_json else text)
+def _report(as_json: bool, text: str, piped: bool = False, /, **result: Any) -> None:
+    if as_json:
+        print_json(result, indent=None)
+    else:
+        print(text, file=sys.stderr if piped else sys.stdout)

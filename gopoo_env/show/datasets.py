@@ -4,17 +4,22 @@ import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-import gymnasium
+import filelock
 import numpy as np
 
 from gopoo_env._checks import brief
 from gopoo_env._extras import needs_extra
+from gopoo_env._files import move
 from gopoo_env._version import __version__
 from gopoo_env.games import GAMES
 from gopoo_env.games.setup import Setup
+from gopoo_env.show.dataset_writer import write_dataset
+from gopoo_env.show.players import PlayerSearch
 from gopoo_env.show.replay import Replay
 
 DATASET_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v\d+", re.ASCII)
@@ -25,43 +30,69 @@ def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None
     """Creates the data set in Minari's folder, all or nothing, and returns it.
 
     An episode is one seat's side of one game, as the Gymnasium environment would give it.
-    `player` keeps only the seats recorded under that name.
+    `player` keeps only the seats recorded under that name, less any where a bot stood in.
     """
     with needs_extra("minari", "A Minari data set"):
         import h5py  # noqa: F401
         import minari
         import PIL  # noqa: F401
-        from minari.data_collector import EpisodeBuffer
+        from minari.namespace import create_namespace, list_local_namespaces
         from minari.storage import get_dataset_path
 
     if len(dataset_id) > MAX_ID or not DATASET_ID.fullmatch(dataset_id):
         raise ValueError(f"a data set is named like gopoo/smart-v0, not {brief(dataset_id)}")
     folder = get_dataset_path(dataset_id)
-    if folder.exists():
-        raise ValueError(
-            f"the data set {dataset_id} already exists, in {folder}: raise its version"
-        )
+    _refuse_existing(dataset_id, folder)
     replays = iter(replays)
     first = next(replays, None)
     if first is None:
         raise ValueError("there are no games to export")
     setup = _as_in_gymnasium(first)
-    episodes = _episodes(chain([first], replays), setup, player)
+    with _staging(dataset_id, folder) as root:
+        write_dataset(
+            root,
+            GAMES[setup.spec.name].gymnasium_id,
+            setup,
+            _episodes(chain([first], replays), setup, player),
+            dataset_id=dataset_id,
+            algorithm_name=player,
+            description=f"Games of {setup.spec.title}, from gopoo-env {__version__}. An "
+            "episode is one seat's side of one game; its masks are in infos['action_mask'].",
+        )
+        _refuse_existing(dataset_id, folder)
+        namespace = dataset_id.rpartition("/")[0]
+        if namespace and namespace not in list_local_namespaces():
+            create_namespace(namespace)
+        move(root / dataset_id, folder)
+    return minari.load_dataset(dataset_id)
+
+
+def _refuse_existing(dataset_id: str, folder: Path) -> None:
+    if folder.exists():
+        raise ValueError(
+            f"the data set {dataset_id} already exists, in {folder}: raise its version"
+        )
+
+
+@contextmanager
+def _staging(dataset_id: str, folder: Path) -> Iterator[Path]:
+    """An empty folder on the data set's own disk, hidden from Minari.
+
+    Its name is fixed, so what a killed export leaves is removed by the next.
+    """
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    root = nearest / f".{dataset_id.replace('/', '.')}.partial"
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", r"`\w+` is set to None")  # an author, a link, ...
-            return minari.create_dataset_from_buffers(
-                dataset_id,
-                (EpisodeBuffer(**episode) for episode in episodes),  # type: ignore[arg-type]
-                env=gymnasium.make(GAMES[setup.spec.name].gymnasium_id, **setup.options.to_dict()),
-                algorithm_name=player,
-                description=f"Games of {setup.spec.title}, from gopoo-env {__version__}. An "
-                "episode is one seat's side of one game; its masks are in infos['action_mask'].",
-                data_format="hdf5",
-            )
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+        lock = filelock.FileLock(f"{root}.lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(f"another export is writing the data set {dataset_id}") from None
+    with lock:
+        shutil.rmtree(root, ignore_errors=True)
+        root.mkdir()
+        try:
+            yield root
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
 
 
 def _as_in_gymnasium(replay: Replay) -> Setup:
@@ -69,18 +100,25 @@ def _as_in_gymnasium(replay: Replay) -> Setup:
 
 
 def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> Iterator[Any]:
-    found = False
+    search, found, shared = PlayerSearch(player), False, 0
     for number, replay in enumerate(replays, 1):
         if _as_in_gymnasium(replay).options != setup.options:
             raise ValueError(
                 f"game {number} differs from the first in its game, players or options, "
                 "and a data set holds one kind"
             )
-        for seat, episode in enumerate(episodes_of(replay)):
-            name = replay.players and replay.players[seat]
-            if len(episode["actions"]) and player in (None, name):
+        seats = search.seats_in(replay)
+        if player is not None:
+            own = [seat for seat in seats if all(seat != moved for _, moved in replay.bot_moves)]
+            seats, shared = own, shared + len(seats) - len(own)
+        for seat, episode in enumerate(episodes_of(replay) if seats else ()):
+            if seat in seats and len(episode["actions"]):
                 found = True
                 yield episode
+    search.require_found()
+    if shared:
+        message = f"left out {shared:,} of {player}'s games, in which a bot made some of its moves"
+        warnings.warn(message, stacklevel=4)
     if not found:
         raise ValueError(f"no seat{f' named {brief(player)}' if player else ''} made a move")
 

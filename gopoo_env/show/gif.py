@@ -7,7 +7,7 @@ from typing import Any
 
 from gopoo_env._checks import whole_number
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import PathLike, replacing
+from gopoo_env._files import PathLike, is_stream, replacing
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replay import Replay
@@ -37,7 +37,7 @@ def write_gif(
     count = last - first + 1
     if count > MAX_FRAMES:
         raise ValueError(f"a GIF holds up to {MAX_FRAMES:,} steps, not {count:,}: draw a part")
-    if Path(path).suffix.lower() != ".gif":
+    if Path(path).suffix.lower() != ".gif" and not is_stream(path):
         raise ValueError(f"the name of a GIF must end in .gif, unlike {path}")
     refuse_folder(path)
     words = Words.for_setup(replay.setup, language, viewer, replay.labels(language))

@@ -3,15 +3,13 @@
 import unicodedata
 from typing import Any
 
-import numpy as np
-
-from gopoo_env._checks import seed_or_entropy
+from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env._files import PathLike
-from gopoo_env.agents import agent_for, name_of
-from gopoo_env.envs.learner import LearnerTables
+from gopoo_env.agents import SeatedAgent, agent_for, load_opponents
+from gopoo_env.games.game import Game
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.text.wording import Words
+from gopoo_env.games.text.wording import Words, printable
 from gopoo_env.games.view import View
 from gopoo_env.show.recording import recorded_name
 from gopoo_env.show.replay import Replay
@@ -33,21 +31,22 @@ def play(
     record: PathLike | None = None,
 ) -> None:
     """One game. However it ends, Ctrl-C included, it is added to the `record` file."""
-    options = setup.options.to_dict()
-    learner = LearnerTables(setup.spec.name, 1, True, opponents, seat, **options)
+    count = setup.num_players
+    seat, seed = whole_number("seat", seat, 0, count - 1), seed_or_entropy(seed)
     screen = Screen(Words.for_setup(setup, language, seat))
     words = screen.words
-    seeds = np.array([seed_or_entropy(seed)], np.uint64)
+    agents = {
+        place % count: SeatedAgent(agent, setup, place % count, seed, full_observation=True)
+        for place, agent in enumerate(load_opponents(opponents, setup), seat + 1)
+    }
     if record is not None:
         prepare_to_append(record)
-    learner.deal(learner.everyone, seeds)
-    game = learner.seated.games[0]
-    agents = [learner.seated.agents[number] for number in learner.seated.lineup[0]]
-    players = [recorded_name(agent, "human") for agent in agents]
-    others = [words.labelled(words.who(s), name_of(a)) for s, a in enumerate(agents) if s != seat]
+    game = setup.new_game(seed)
+    players = ["human" if s == seat else recorded_name(agents[s].agent) for s in range(count)]
+    others = [words.labelled(words.who(s), printable(players[s])) for s in sorted(agents)]
     screen.say(words.say("welcome", title=words.say("title"), others=words.listed(others)), "bold")
     try:
-        _play_on(learner, screen)
+        _play_on(game, seat, agents, screen)
     except EOFError:
         screen.say("\n" + words.say("goodbye"))
     except KeyboardInterrupt:
@@ -55,12 +54,12 @@ def play(
         raise
     finally:
         if record is not None:
-            append_replay(record, Replay.of(game, players))
+            append_replay(record, Replay.of(game, players, seat))
             screen.say(words.say("saved", path=record), "dim")
 
 
-def _play_on(learner: LearnerTables, screen: Screen) -> None:
-    game, seat, told = learner.seated.games[0], int(learner.seats[0]), 0
+def _play_on(game: Game, seat: int, agents: dict[int, SeatedAgent], screen: Screen) -> None:
+    told = 0
     while True:
         view = game.view(seat)
         scene = Scene.of_view(view)
@@ -68,12 +67,18 @@ def _play_on(learner: LearnerTables, screen: Screen) -> None:
         told = len(scene.history)
         if game.done:
             return screen.table(scene)
+        moves = {
+            mover: agents[mover].choose(game.view(mover), allow_illegal=game.setup.forfeits)
+            for mover in game.to_move
+            if mover != seat
+        }
         if len(scene.legal_actions) == 1:  # there is nothing to ask
-            learner.step(scene.legal_actions)
-        else:
+            moves[seat] = scene.legal_actions[0]
+        elif scene.legal_actions:
             screen.table(scene)
-            learner.step([_choose(view, scene, screen)])
+            moves[seat] = _choose(view, scene, screen)
             screen.say()
+        game.step(*(moves[mover] for mover in game.to_move))
 
 
 def _choose(view: View, scene: Scene, screen: Screen) -> int:
@@ -114,7 +119,8 @@ def _hint(view: View, labels: list[str], words: Words) -> str:
         expert = agent_for("expert", view.setup)
     except ValueError as error:
         return words.say("no hint", cause=error)
-    shares = expert.probabilities(view.observation, view.action_mask)[view.legal_actions]
+    probabilities = expert.probabilities(view.observation, view.action_mask)
+    shares = probabilities[view.legal_actions]
     best = int(shares.argmax())
     chance = float(expert.value(view.observation))
     return words.say("hint", number=best + 1, move=labels[best], share=shares[best], chance=chance)

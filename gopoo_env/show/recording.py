@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
-from gopoo_env._files import PathLike
+from gopoo_env._files import PathLike, is_stream
 from gopoo_env.agents import agent_for, name_of
 from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.envs.common import not_reset
@@ -89,6 +89,8 @@ def _dealers_in(env: Any) -> list[Any]:
 class _Recorder:
     def __init__(self, path: PathLike) -> None:
         self._path = Path(path).absolute()
+        # Held open, or a pipe's reader would take the end of the first game for the end of all.
+        self._stream = self._path.open("ab") if is_stream(path) else None
 
     def __call__(self, game: Game, agents: Sequence[Any] | None = None) -> None:
         append_replay(self._path, Replay.of(game, agents and list(map(recorded_name, agents))))
@@ -130,4 +132,5 @@ class _RecordedBatch:
         return getattr(self._batch, name)
 
     def _game_at(self, table: int) -> Game:
-        return self._batch.setup.new_game(int(self._batch._live_tables()["seed"][table]))
+        seed = self._batch.records(np.array([table]))["seed"][0]
+        return self._batch.setup.new_game(int(seed))

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Self
 
 from gopoo_env._checks import brief, whole_number
-from gopoo_env.engine.record import NOBODY
+from gopoo_env.engine.record import NOBODY, move_of
 from gopoo_env.games import set_up
 from gopoo_env.games.chronicle import Step, Transcript
 from gopoo_env.games.decks import listed
@@ -65,6 +65,15 @@ class Replay:
 
     def final(self) -> Game:
         return self.position(len(self.transcript.steps))
+
+    def stand_ins(self, words: Words, step: int | None = None) -> list[str]:
+        """Sentences on the moves that a bot made for others: in that step, or in the whole game."""
+        seats = [seat for at, seat in self.bot_moves if step in (None, at)]
+        key = "bot moves" if step is None else "bot move"
+        return [
+            words.say(key, whom=words.whom(seat), count=seats.count(seat))
+            for seat in sorted(set(seats))
+        ]
 
     def labels(self, language: str = "en") -> list[str]:
         """What to call each seat: its player, with its number where the name alone would not do."""
@@ -214,7 +223,7 @@ def _referee(setup: Setup, transcript: Transcript, claimed: Any) -> Result | Non
         try:
             _check_step(game, step, forfeited and number == len(transcript.steps))
             _play(game, step)
-            table = game._tables[0]
+            table = game.record()[0]
             if step.quickest is None and table["quickest"] != NOBODY:
                 raise ValueError("it has a race, but 'quickest' names no winner")
             if table["deals"] > deals:
@@ -236,7 +245,7 @@ def _check_step(game: Game, step: Step, may_forfeit: bool) -> None:
         raise ValueError("the game had already ended")
     if len(step.actions) != len(game.to_move):
         raise ValueError(f"it needs {len(game.to_move)} action(s), not {len(step.actions)}")
-    for seat, action, legal in zip(game.to_move, step.actions, game._legal, strict=True):
+    for seat, action, legal in zip(game.to_move, step.actions, game.legal_bits, strict=True):
         number = game.spec.checked_action(action)
         if not legal >> number & 1 and not (may_forfeit and game.setup.forfeits):
             raise ValueError(game.spec.illegal_message(f"seat {seat}", number, legal))
@@ -246,4 +255,4 @@ def _play(game: Game, step: Step) -> None:
     if step.quickest is not None:
         game.step(*step.actions, quickest=step.quickest)
     else:  # `step` would warn of a forfeit, which here is only history
-        game._apply(sum(action << 8 * mover for mover, action in enumerate(step.actions)))
+        game.play_move(move_of(step.actions))

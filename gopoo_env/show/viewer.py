@@ -47,6 +47,8 @@ def _show(screen: Screen, replay: Replay, step: int) -> Scene:
     earlier = Scene.of_game(replay.position(step - 1), viewer).history if step else ()
     screen.events(scene.history[len(earlier) :])
     screen.table(scene)
+    for note in replay.stand_ins(screen.words, step - 1 if step else None):
+        screen.say(note, "yellow")
     if step == len(replay.transcript.steps) and replay.result is None:
         screen.say(screen.words.say("unfinished"), "yellow")
     return scene

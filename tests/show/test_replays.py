@@ -1,8 +1,17 @@
 """The replay format, recording from each API, and the Minari export."""
 
 import copy
+import io
 import json
+import os
 import random
+import resource
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import gymnasium
@@ -18,6 +27,7 @@ from gopoo_env.show import (
     play_games,
     read_replays,
     record,
+    replay_file,
     write_replays,
 )
 from gopoo_env.show.replay_file import MAX_LINE
@@ -165,6 +175,62 @@ def test_a_failure_while_writing_keeps_the_old_file(path):
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 
+def test_a_wrong_count_is_refused(path):
+    with pytest.raises(ValueError, match="count is 3, but there were 2"):
+        write_replays(path, read_replays(SAMPLE), count=3)
+    assert not path.exists()
+
+
+def test_adding_a_game_never_hides_damage(path):
+    game, whole = next(read_replays(SAMPLE)), SAMPLE.read_bytes()
+    first_line = whole[: whole.index(b"\n") + 1]
+    for damaged, cause in ((first_line, "cut off"), (whole.decode().encode("utf-16"), "UTF-8")):
+        path.write_bytes(damaged)
+        for add in (lambda: append_replay(path, game), lambda: record(gopoo_v0.env(), path)):
+            with pytest.raises(ValueError, match=cause):
+                add()
+        assert path.read_bytes() == damaged
+    path.write_bytes(whole[:-50])
+    append_replay(path, game)
+    assert read_until_damage(path)[1].line == 2
+    assert path.read_text().splitlines(keepends=True)[2] == game.to_line()
+
+
+def test_writers_share_a_file_where_appends_seek_and_then_write(path, monkeypatch):
+    class AsOnWindows(io.FileIO):
+        def write(self, data):
+            self.seek(0, os.SEEK_END)
+            time.sleep(0.002)
+            return super().write(data)
+
+    path.touch()
+    monkeypatch.setattr(replay_file, "APPENDS_ARE_ATOMIC", False)
+    with monkeypatch.context() as patch, ThreadPoolExecutor(4) as writers:
+        game = next(read_replays(SAMPLE))
+        patch.setattr(replay_file, "open", lambda to, *_, **__: AsOnWindows(to, "r+"), False)
+        list(writers.map(append_replay, [path] * 12, [game] * 12))
+    assert list(read_replays(path)) == [game] * 12
+
+
+def test_links_and_pipes_are_written_through(path, tmp_path):
+    link, pipe, games = tmp_path / "link", tmp_path / "pipe", list(read_replays(SAMPLE))
+    link.symlink_to(path)
+    write_replays(link, games)
+    append_replay(link, games[0])
+    assert link.is_symlink() and len(list(read_replays(path))) == 3
+
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as reader:
+        received = reader.submit(lambda: list(read_replays(pipe)))
+        write_replays(pipe, games)
+        assert received.result() == games
+        received = reader.submit(lambda: list(islice(read_replays(pipe), 2)))
+        env = record(gopoo_v0.env(**SHORT["gopoo"]), pipe)
+        play_aec(env), play_aec(env)
+        assert received.result() == [Replay.of(env.game)] * 2
+    assert pipe.is_fifo()
+
+
 def test_agents_sit_in_order_and_a_game_does_not_depend_on_how_many_follow():
     few, many = (
         list(play_games([erratic, "easy"], games=count, num_players=3, **SHORT["gopoo"]))
@@ -232,6 +298,18 @@ def test_a_batch_records(game, path):
     assert [replay.result.scores for replay in read_replays(path)] == scores
 
 
+@every_game
+def test_a_recorded_batch_gives_the_events_of_a_plain_one(game, path):
+    plain, batch = (MODULES[game].batch_env(3, seed=0, events=True, **SHORT[game]) for _ in "ab")
+    batch = record(batch, path)
+    plain.reset(), batch.reset()
+    while not path.exists():
+        actions = plain.bot_actions("normal")
+        plain.step(actions), batch.step(actions)
+        np.testing.assert_equal(batch.events(), plain.events())
+    assert next(read_replays(path)).result
+
+
 def test_recording_refuses_other_files_and_other_envs(path):
     path.write_text("my notes\n")
     with pytest.raises(ValueError, match=r"cannot add games to .*line 1: this is no replay"):
@@ -284,3 +362,28 @@ def test_an_export_that_fails_leaves_no_data_set_and_spares_an_old_one(minari):
     with pytest.raises(ValueError, match="named like"):
         export_minari(games[:1], "../mixed-v0")
     assert minari.load_dataset("mixed-v0").total_episodes == 3
+
+
+def test_a_players_data_set_holds_no_move_of_a_stand_in(minari):
+    games = list(play_games(["smart", "easy"], games=3, **SHORT["gopoo"]))
+    games[0] = replace(games[0], bot_moves=((0, 0),))
+    with pytest.warns(UserWarning, match="left out 1 of smart's games"):
+        assert export_minari(games, "own-v0", player="smart").total_episodes == 2
+
+
+def test_an_export_that_is_killed_or_runs_out_of_room_leaves_no_data_set(minari, path, tmp_path):
+    write_replays(path, play_games(["smart"], games=200))
+    export = [sys.executable, "-m", "gopoo_env", "export", path, "cards/smart-v0"]
+    with subprocess.Popen(export) as killed:
+        while not any(file.stat().st_size > 10**5 for file in tmp_path.rglob("*.hdf5")):
+            assert killed.poll() is None
+            time.sleep(0.02)
+        killed.kill()
+    assert not minari.list_local_datasets()
+
+    def quota():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
+
+    failed = subprocess.run(export, preexec_fn=quota, capture_output=True, text=True)
+    assert failed.returncode == 2 and failed.stderr.count("\n") == 1
+    assert "cannot write the data set" in failed.stderr and not list(tmp_path.rglob("*.hdf5"))

@@ -10,10 +10,11 @@ import pytest
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
 from gopoo_env.show import Replay, read_replays, write_replays
 from tests.support.apis import TABLES, every_game
-from tests.support.showing import gopoo  # noqa: F401
+from tests.support.showing import finished, gopoo  # noqa: F401
 
 # ruff: noqa: F811
 ALWAYS_FIRST = "1\n" * 2000
+OWN_AGENTS = ("chatty", "Viewer", "Counting")
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -100,6 +101,40 @@ def test_games_before_the_damage_are_usable(gopoo):
         assert code == 2 and cause in err
 
 
+def test_a_replay_opens_at_its_owners_seat_and_says_where_a_bot_stood_in(gopoo):
+    write_replays("g.jsonl", [Replay.of(finished("poopyhead"), ["Ann", "Bo"], 1, [(1, 0), (3, 0)])])
+    steps = gopoo("replay g.jsonl", "\n\nq\n")[1].split("Step ")
+    assert "Bo" not in steps[0] and "Moves that a bot made for Ann: 2." in steps[0]
+    assert ["A bot moved for Ann." in step for step in steps[:3]] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    "agent", ["perfect", "search@4", *(f"tests.support.showing:{name}" for name in OWN_AGENTS)]
+)
+def test_every_kind_of_agent_plays_in_the_terminal_and_is_recorded(agent, gopoo):
+    game = "--game poopyhead --option rounds=1"
+    assert gopoo(f"play {game} --against {agent} --record g.jsonl", ALWAYS_FIRST)[0] == 0
+    assert next(read_replays("g.jsonl")).result
+    code, out, _ = gopoo(f"record {agent} smart {game} --out g.jsonl --json")
+    assert code == 0 and json.loads(out) == {"file": "g.jsonl", "games": 1}
+    assert next(read_replays("g.jsonl")).players[1] == "smart-v1"
+
+
+def test_an_opponent_that_exits_is_an_error_and_the_game_is_kept(gopoo):
+    code, _, err = gopoo("play --against tests.support.showing:quits --record g.jsonl", "1\n")
+    assert code == 2 and "called sys.exit" in err
+    assert len(next(read_replays("g.jsonl")).transcript.steps) == 1
+
+
+@every_game
+def test_the_table_loses_nothing_at_60_columns(game, gopoo, monkeypatch):
+    names = [f"{letter * 20}" for letter in "WXYZ"]
+    write_replays("g.jsonl", [Replay.of(finished(game, 4), names)])
+    monkeypatch.setenv("COLUMNS", "60")
+    out = gopoo("replay g.jsonl --seat spectator", "20\n40\n60\ne\nq\n")[1]
+    assert "…" not in out and max(len(line.rpartition("> ")[2]) for line in out.splitlines()) <= 60
+
+
 def test_a_players_name_stays_text(gopoo):
     write_replays("g.jsonl", [Replay.of(gopoo_v0.Game(seed=0), ["a", "[/red]\x1b[2J{who}"])])
     code, out, _ = gopoo("replay g.jsonl")
@@ -124,6 +159,15 @@ def test_a_recording_becomes_a_gif_and_a_data_set(gopoo, monkeypatch):
         ("play --record .", "is a folder"),
         ("record easy easy easy --players 2 --out x.jsonl", "3 agents cannot sit"),
         ("record easy --games 0 --out x.jsonl", "games must be"),
+        ("record easy --option seed=3 --out x.jsonl", "unknown option 'seed'"),
+        ("record easy --players 3 --option num_players=2 --out x.jsonl", "contradicts"),
+        ("play --players 3 --option num_players=2", "contradicts"),
+        ("record easy --out g.jsonl/x.jsonl", "g.jsonl"),
+        ("record easy --out /dev/stdout --json", "needs stdout for itself"),
+        ("record tests.support.showing:quits --out x.jsonl", "called sys.exit"),
+        ("replay g.jsonl --check --gif g.gif", "--check only checks"),
+        ("replay g.jsonl --gif g.jsonl", "the replay file itself"),
+        ("replay .", "is a folder"),
         ("replay missing.jsonl", "no such file"),
         ("replay g.jsonl --number 2", "holds 1 game"),
         ("replay g.jsonl --seat 2", "0, 1, spectator"),

@@ -2,7 +2,9 @@
 
 import io
 import random
+import sys
 
+import numpy as np
 import pytest
 
 from gopoo_env.cli import main
@@ -31,6 +33,32 @@ def dealt(*hands, toilet, **options):
     for card in names:
         deck.setdefault(card[:-2], []).append(deal.count(card))
     return MODULES["gopoo"].Game(len(hands), seed=0, deal=deal, deck=deck, **options)
+
+
+def quits(observation, action_mask):
+    sys.exit()
+
+
+def chatty(observation, action_mask):
+    print("thinking")
+    return np.flatnonzero(action_mask)[-1]
+
+
+class Viewer:
+    def start(self, seat, options, seed):
+        self.seat = seat
+
+    def choose(self, view):
+        assert view.seat == self.seat
+        return view.legal_actions[-1]
+
+
+class Counting:
+    def initial_state(self, count):
+        return np.zeros(count)
+
+    def step(self, observations, action_masks, state, events=None):
+        return (action_masks * np.arange(1, action_masks.shape[1] + 1)).argmax(axis=1), state + 1
 
 
 @pytest.fixture

@@ -82,6 +82,8 @@ PHRASES: Phrases = {
         "Enter: next, b: back, a number: that step, e: end, s: next seat, q: quit.",
         "回车：下一步，b：上一步，数字：跳到该步，e：结尾，s：换座位，q：退出。",
     ),
+    "bot move": ("A bot moved for {whom}.", "机器人替{whom}走了这一步。"),
+    "bot moves": ("Moves that a bot made for {whom}: {count}.", "机器人替{whom}走了{count}步。"),
     "unfinished": ("The recording stops here.", "记录到此为止。"),
 }
 
