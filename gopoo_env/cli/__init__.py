@@ -8,7 +8,7 @@ import typer
 
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._version import __version__
-from gopoo_env.cli import evaluate, ladder, onnx, play, replays, serve, train
+from gopoo_env.cli import evaluate, ladder, onnx, play, replays, review, serve, train
 from gopoo_env.cli.output import command_streams
 
 USER_MISTAKE, INTERRUPTED = 2, 130
@@ -19,6 +19,7 @@ MEMORY_SETTINGS = {  # what to lower, for each subcommand
     "exploit": "--games",
     "record": "--games",
     "replay": "the number of steps drawn, with --from and --to",
+    "review": "--samples, --keep or --workers",
     "export": "the number of games in the file",
 }
 
@@ -32,6 +33,7 @@ app.command("serve")(serve.command)
 app.command("play")(play.command)
 app.command("record")(replays.record)
 app.command("replay")(replays.replay)
+app.command("review")(review.command)
 app.command("export")(replays.export)
 app.command("onnx")(onnx.command)
 

@@ -7,11 +7,10 @@ from typing import Any
 
 from gopoo_env._checks import whole_number
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import PathLike, is_stream, replacing
+from gopoo_env._files import PathLike, check_writable, is_stream, replacing
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replay import Replay
-from gopoo_env.show.replay_file import refuse_folder
 
 MAX_FRAMES = 1000  # Pillow holds them all until the end, at 0.7 MB each
 SHORTEST, PER_LETTER, ENDING = 500, 14, 3000  # milliseconds: a frame lasts as long as its news
@@ -39,7 +38,7 @@ def write_gif(
         raise ValueError(f"a GIF holds up to {MAX_FRAMES:,} steps, not {count:,}: draw a part")
     if Path(path).suffix.lower() != ".gif" and not is_stream(path):
         raise ValueError(f"the name of a GIF must end in .gif, unlike {path}")
-    refuse_folder(path)
+    check_writable(path)
     words = Words.for_setup(replay.setup, language, viewer, replay.labels(language))
     from gopoo_env.render.pictures import draw  # needs the [render] extra
 

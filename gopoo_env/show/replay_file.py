@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import filelock
 
-from gopoo_env._files import PathLike, is_stream, replacing
+from gopoo_env._files import PathLike, check_writable, is_stream, replacing
 from gopoo_env.show.replay import Record, Replay, parse_line
 
 MAX_LINE = 2**22  # characters: over half a million steps
@@ -48,9 +48,18 @@ def read_replays(path: PathLike) -> Iterator[Replay]:
             raise ReplayError(path, number + 1, f"the file is cut off after game {game} of {games}")
 
 
+def count_lines(path: PathLike) -> int | None:
+    """About how many games a file holds, for a progress bar. A pipe cannot be counted."""
+    if is_stream(path) or not Path(path).is_file():
+        return None
+    with open(path, "rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+
+
 def write_replays(path: PathLike, replays: Iterable[Replay], count: int | None = None) -> None:
     """Replaces the file, all or nothing. Given their `count`, the games need not fit in memory."""
     refuse_folder(path)
+    check_writable(path)
     with replacing(path) as scratch, open(scratch, "wb") as file:
         if count is None:
             replays = list(replays)

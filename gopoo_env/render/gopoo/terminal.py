@@ -44,19 +44,21 @@ def board(scene: Scene, words: Words) -> Group:
         )
     parts: list[Table | Text] = [seats]
     for seat in scene.seats:
-        deck_counts = [
-            words.labelled(words.say(key).lower(), words.listed(map(words.say, categories)))
-            for key, categories in known(scene, seat)
-            if categories and scene.hands[seat] is None
-        ]
-        if deck_counts:
-            parts.append(
-                Text(f"  {words.who(seat)}  {words.say('semicolon').join(deck_counts)}", "dim")
-            )
+        if deduced := words.say("semicolon").join(deductions(scene, words, seat)):
+            parts.append(Text(f"  {words.who(seat)}  {deduced}", "dim"))
     for seat in scene.seats:
         if (hand := scene.hands[seat]) is not None:
             parts += [Text(f"\n{words.hand_title(seat)}", "bold"), _hand(hand, words, seat)]
     return Group(*parts)
+
+
+def deductions(scene: Scene, words: Words, seat: int) -> list[str]:
+    """What the asks have shown of a hidden hand."""
+    return [
+        words.labelled(words.say(key).lower(), words.listed(map(words.say, categories)))
+        for key, categories in known(scene, seat)
+        if categories and scene.hands[seat] is None
+    ]
 
 
 def _hand(hand: Cards, words: Words, seat: int) -> Table:

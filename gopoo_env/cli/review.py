@@ -1,0 +1,88 @@
+"""`gopoo review`."""
+
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gopoo_env._checks import whole_number
+from gopoo_env._files import check_writable
+from gopoo_env.cli.common import JsonFlag, SeedFlag
+from gopoo_env.cli.output import long_work, print_json
+from gopoo_env.cli.replays import ReplayFile, UsableGames, takes_stdout, with_bar
+
+GAMES_A_WORKER, MOST_WORKERS = 50, 8  # by default: a worker takes a few seconds to start
+
+
+def command(
+    file: ReplayFile,
+    seat: Annotated[int | None, typer.Option(help="The seat to review, from 0.")] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(
+            "--agent",
+            "--player",
+            help="The player to review, by name. (default: you, or the first game's seat 0)",
+        ),
+    ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            help="perfect, expert, search, a .safetensors file or module:attribute. "
+            "(default: perfect in two-seat Poopyhead, else expert)"
+        ),
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="Write a page to step through.")] = None,
+    number: Annotated[int | None, typer.Option(help="Only this game of the file, from 1.")] = None,
+    games: Annotated[int | None, typer.Option(help="Only this many, from the first.")] = None,
+    keep: Annotated[int, typer.Option(help="Games to show besides the worst moves' own.")] = 10,
+    samples: Annotated[int, typer.Option(help="Deals tried for an estimate.")] = 32,
+    workers: Annotated[
+        int | None,
+        typer.Option(help="Processes. (default: up to 8, or 1 with --judge)"),
+    ] = None,
+    seed: SeedFlag = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """See what each move of recorded games cost, and where the losses come from."""
+    from gopoo_env.envs.threads import all_cores
+    from gopoo_env.show.replay_file import count_lines
+    from gopoo_env.show.review import review_games
+    from gopoo_env.show.review.terminal import show
+
+    if number is not None and games is not None:
+        raise ValueError("--number picks one game and --games the first few: give one of them")
+    first = 1 if number is None else whole_number("--number", number, 1, 2**31)
+    last = number if games is None else whole_number("--games", games, 1, 2**31)
+    piped = html is not None and takes_stdout(html, as_json, file)
+    if html:
+        check_writable(html)
+    usable, lines = UsableGames(file, first), count_lines(file)
+    total = lines and min(lines, last or lines)
+    replays = islice(with_bar(islice(usable, last), "Reviewing", total), first - 1, None)
+    if workers is None:
+        useful = (total or 0) // GAMES_A_WORKER if judge is None and number is None else 1
+        workers = max(min(useful, all_cores(), MOST_WORKERS), 1)
+    with long_work():
+        review = review_games(
+            replays,
+            seat,
+            agent,
+            judge,
+            keep=keep,
+            samples=samples,
+            seed=seed,
+            workers=workers,
+            first_number=first,
+        )
+    review = replace(review, damage=usable.damage)
+    if html:
+        review.write_html(html)
+    if as_json:
+        print_json(review.to_dict())
+    elif not piped:
+        show(review.to_dict())
+        if html:
+            print(f"The page is {html}")

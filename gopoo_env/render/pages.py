@@ -1,0 +1,8 @@
+"""Each game's table on a review's page."""
+
+from types import ModuleType
+
+from gopoo_env.render.gopoo import page as gopoo
+from gopoo_env.render.poopyhead import page as poopyhead
+
+PAGE_VIEWS: dict[str, ModuleType] = {"gopoo": gopoo, "poopyhead": poopyhead}

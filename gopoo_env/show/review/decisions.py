@@ -1,0 +1,158 @@
+"""One seat's decisions in one game, judged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from math import fsum, isnan
+from typing import Any
+
+import numpy as np
+
+from gopoo_env._checks import brief, whole_number
+from gopoo_env.games.scene import Scene
+from gopoo_env.games.text.wording import Words
+from gopoo_env.games.view import View
+from gopoo_env.show.replay import Replay
+from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judge, Judges
+from gopoo_env.show.review.stages import FORFEIT, kind_of, stages_of
+
+GRADES = {"blunder": 0.10, "mistake": 0.05, "inaccuracy": 0.02}  # the least loss of each
+MAX_STEPS = 50_000
+VIEWS_AT_ONCE = 128  # each holds its own history
+WON, LOST, CUT_SHORT, UNFINISHED = OUTCOMES = ("won", "lost", "cut short", "unfinished")
+
+
+@dataclass(frozen=True)
+class Decision:
+    step: int  # steps played before it: `replay.position(step)` is where it was made
+    action: int
+    best: int  # the judge's choice; the move made, if none is better
+    chance: float  # of winning, after the judge's choice
+    loss: float  # how much of that the move made gave away
+    kind: str
+    stage: str
+    by_bot: bool  # a stand-in made the move, so it does not count against the player
+    values: dict[int, float]  # the chance after each action that the judge weighed
+
+    @property
+    def grade(self) -> str | None:
+        return next((grade for grade, least in GRADES.items() if self.loss >= least), None)
+
+
+@dataclass(frozen=True)
+class GameReview:
+    replay: Replay = field(repr=False)
+    seat: int
+    judge: str
+    exact: bool  # otherwise the figures are estimates
+    decisions: tuple[Decision, ...] = field(repr=False)  # in order; forced moves are left out
+    number: int = 1  # in its file
+
+    @property
+    def own_decisions(self) -> list[Decision]:
+        return [decision for decision in self.decisions if not decision.by_bot]
+
+    @property
+    def loss(self) -> float:
+        """The sum over the player's own decisions, which may be over 1."""
+        return fsum(decision.loss for decision in self.own_decisions)
+
+    @property
+    def outcome(self) -> str:
+        result = self.replay.result
+        if result is None or result.truncated:
+            return UNFINISHED if result is None else CUT_SHORT
+        return WON if self.seat in result.winners else LOST
+
+    def worst(self, count: int = 3) -> list[Decision]:
+        """The player's costliest decisions, the worst first. Each lost something."""
+        costly = (decision for decision in self.own_decisions if decision.loss > 0)
+        return sorted(costly, key=lambda decision: -decision.loss)[:count]
+
+    def to_dict(self) -> dict[str, Any]:
+        replay, decisions = self.replay, []
+        words = Words.for_setup(replay.setup, "en", self.seat, replay.labels())
+        for decision, (_, view, _) in zip(self.decisions, _choices(replay, self.seat), strict=True):
+            scene = Scene.of_view(view)
+            labels = {action: words.action_label(scene, action) for action in scene.legal_actions}
+            illegal = f"Illegal move: {replay.setup.spec.action_names[decision.action]}"
+            described = {
+                "move": labels.get(decision.action, illegal),
+                "best_move": labels[decision.best],
+                "grade": decision.grade,
+                "values": [
+                    {"action": action, "move": labels[action], "chance": chance}
+                    for action, chance in sorted(decision.values.items(), key=lambda at: -at[1])
+                ],
+            }
+            decisions.append(vars(decision) | described)
+        return {
+            "number": self.number,
+            "game": replay.setup.spec.name,
+            "seat": self.seat,
+            "players": replay.players and list(replay.players),
+            "judge": self.judge,
+            "exact": self.exact,
+            "outcome": self.outcome,
+            "steps": len(replay.transcript.steps),
+            "loss": self.loss,
+            "decisions": decisions,
+        }
+
+
+def review_game(
+    replay: Replay,
+    seat: int | None = None,
+    judge: Any = None,
+    samples: int = DEFAULT_SAMPLES,
+    seed: int | None = 0,
+) -> GameReview:
+    """Judges each decision of a seat: by default that of whoever saved the game, or seat 0.
+
+    >>> from gopoo_env.show import play_games
+    >>> (replay,) = play_games(["perfect", "easy"], "poopyhead", rounds=1)
+    >>> review_game(replay, seat=0).loss
+    0.0
+    """
+    if not isinstance(replay, Replay):
+        raise TypeError(f"review_game takes a Replay, such as Replay.of(game), not {brief(replay)}")
+    seat = replay.seat or 0 if seat is None else seat
+    return judged(replay, seat, Judges(judge, samples, seed).of(replay.setup))
+
+
+def judged(
+    replay: Replay, seat: int, judge: Judge, number: int = 1, quickly: bool = False
+) -> GameReview:
+    setup = replay.setup
+    seat = whole_number("the seat", seat, 0, setup.num_players - 1)
+    if (length := len(replay.transcript.steps)) > MAX_STEPS:
+        raise ValueError(f"a review takes games of up to {MAX_STEPS:,} steps, not {length:,}")
+    assess = judge.for_game(replay.position(0).view(seat), quickly)
+    by_bot = {step for step, moved in replay.bot_moves if moved == seat}
+    decisions, choices = [], _choices(replay, seat)
+    while chunk := list(islice(choices, VIEWS_AT_ONCE)):
+        steps, views, actions = zip(*chunk, strict=True)
+        stages = stages_of(setup, np.array([view.observation for view in views]))
+        rows = assess(views, np.array(actions)).tolist()
+        for step, action, stage, row in zip(steps, actions, stages, rows, strict=True):
+            values = {move: chance for move, chance in enumerate(row) if not isnan(chance)}
+            chance, legal = max(values.values()), action in values
+            after = values.get(action, 0.0)
+            best = action if legal and after == chance else max(values, key=values.__getitem__)
+            kind = kind_of(setup, action) if legal else FORFEIT
+            decisions.append(
+                Decision(
+                    step, action, best, chance, chance - after, kind, stage, step in by_bot, values
+                )
+            )
+    return GameReview(replay, seat, judge.name, judge.exact, tuple(decisions), number)
+
+
+def _choices(replay: Replay, seat: int) -> Iterator[tuple[int, View, int]]:
+    """The step, the view and the action, wherever the seat had a choice or forfeited."""
+    steps = enumerate(replay.transcript.steps)
+    for (number, step), game in zip(steps, replay.positions(), strict=False):
+        if seat in game.to_move:
+            action = step.actions[game.to_move.index(seat)]
+            if game.legal_actions(seat) != [action]:
+                yield number, game.view(seat), action

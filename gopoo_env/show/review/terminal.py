@@ -1,0 +1,90 @@
+"""A review in the terminal. All is printed as `Text`, so no name is markup."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gopoo_env.games.text.wording import printable
+from gopoo_env.show.review.sentences import notes_on, sentences_on
+from gopoo_env.show.review.stages import STAGES
+from gopoo_env.show.screen import MAX_WIDTH
+
+GRAPH_ROWS = 8
+STYLES = {"blunder": "bold red", "mistake": "red", "inaccuracy": "yellow", None: ""}
+
+Record = dict[str, Any]
+
+
+def show(review: Record) -> None:
+    """A single game gets its graph and every decision as well."""
+    console = Console(highlight=False, markup=False, emoji=False)
+    console.width = min(console.width, MAX_WIDTH)
+    for summary in review["summaries"]:
+        heading, *lines = map(printable, sentences_on(summary, review))
+        console.print(Text(heading, "bold"), *lines, "", sep="\n")
+        if summary["decisions"]:
+            console.print(_origins(summary), "")
+    single = len(review["games"]) == 1
+    if review["worst_moves"]:
+        console.print(Text("The worst moves", "bold"))
+        console.print(_moves(review["worst_moves"], numbered=not single), "")
+    if single and (game := review["games"][0])["decisions"]:
+        console.print(Text("The chance of winning, from the first decision to the last", "bold"))
+        block = "#" if console.options.ascii_only else "█"
+        console.print(_graph(game["decisions"], console.width - 6, block), "", sep="\n")
+        console.print(Text("Every decision", "bold"), _moves(game["decisions"], False), "")
+    for note in notes_on(review):
+        console.print(Text(printable(note), "yellow"))
+
+
+def _table(*headings: str, words: tuple[str, ...]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, header_style="dim")
+    for heading in headings:
+        justify: Any = "left" if heading in words else "right"
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=heading not in words)
+    return table
+
+
+def _origins(summary: Record) -> Table:
+    """Shares of all that was lost."""
+    table = _table("Move", "Decisions", " Mean loss", "  Share", *STAGES, words=("Move",))
+    everything = summary | {"kind": "all", "share": sum(s["share"] for s in summary["by_stage"])}
+    for row in (*summary["by_kind"], everything):
+        table.add_row(
+            row["kind"],
+            f"{row['decisions']:,}",
+            f"{row['loss_per_decision']:.2%}",
+            *(f"{part['share']:6.0%}" for part in (row, *row["by_stage"])),
+            style="bold" if row is everything else "",
+        )
+    return table
+
+
+def _moves(decisions: list[Record], numbered: bool) -> Table:
+    words = ("Move made", "Judge's choice")
+    table = _table(*["Game"] * numbered, "Step", *words, "Chance", "Lost", words=words)
+    for move in decisions:
+        table.add_row(
+            *([str(move["number"])] if numbered else []),
+            str(move["step"]),
+            Text(move["move"] + " (by a bot)" * move["by_bot"]),
+            Text("" if move["best"] == move["action"] else move["best_move"]),
+            f"{move['chance']:.0%}",
+            f"{move['loss']:.1%}" if move["loss"] else "",
+            style="dim" if move["by_bot"] else STYLES[move["grade"]],
+        )
+    return table
+
+
+def _graph(decisions: list[Record], width: int, block: str) -> Text:
+    columns = [decisions[at * len(decisions) // width]["chance"] for at in range(width)]
+    labels = {GRAPH_ROWS: "100%", GRAPH_ROWS // 2: "50%", 1: "0%"}
+    lines = [
+        f"{labels.get(row, ''):>4} |"
+        + "".join(block if chance * GRAPH_ROWS >= row - 0.5 else " " for chance in columns)
+        for row in range(GRAPH_ROWS, 0, -1)
+    ]
+    return Text("\n".join(map(str.rstrip, lines)), "cyan")

@@ -1,0 +1,265 @@
+"""`gopoo review`: its figures, its judges, and what it makes of every kind of replay."""
+
+import gc
+import json
+import sys
+import weakref
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from baselines.benchmarks import reviews
+from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
+from gopoo_env.show import (
+    Replay,
+    append_replay,
+    play_games,
+    read_replays,
+    review_game,
+    review_games,
+    write_replays,
+)
+from gopoo_env.show.review import report
+from tests.support.apis import SHORT, TABLES
+from tests.support.showing import dealt, finished, gopoo  # noqa: F401
+
+# ruff: noqa: F811
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def duels(*agents, games=1, **options):
+    return list(play_games(agents, "poopyhead", games, rounds=1, **options))
+
+
+def test_perfect_loses_nothing_and_the_levels_lose_in_the_order_of_their_strength():
+    levels = ("perfect", "smart", "normal", "easy", "random")
+    losses = [
+        reviews.level_summary(level, "perfect", 100, rounds=1)["loss_per_game"] for level in levels
+    ]
+    assert losses[0] == 0 < losses[1] and losses == sorted(losses)
+
+
+def test_a_planted_blunder_is_among_the_three_worst_moves():
+    assert reviews.found(reviews.costly_move, 5).sum() >= 4
+
+
+def test_exact_figures_are_the_solvers():
+    (replay,) = duels("random", "smart")
+    review, perfect = review_game(replay), load_agent("perfect", "poopyhead", options={"rounds": 1})
+    assert review.exact and review.judge == "perfect" and review.loss > 0
+    for decision in review.decisions:
+        values = perfect.action_values(*replay.position(decision.step).observe(0))
+        assert decision.action == replay.transcript.steps[decision.step].actions[0]
+        assert decision.chance == np.nanmax(values) == values[decision.best]
+        assert decision.loss == decision.chance - values[decision.action]
+    assert not review_game(duels("easy", max_cycles=9)[0]).exact, "the solver ignores the limit"
+
+
+def test_an_estimate_finds_a_win_thrown_away():
+    """The last card would make seat 0's story. Asking an empty hand leaves it to seat 1."""
+    four = "person-{0} size-{0} color-{0} consistency-{0} "
+    game = dealt(four.format(5) + "diarrhea-2", four.format(1) + "smell-1", toilet="smell-2")
+    game.step(gopoo_v0.parse_action("ask +1 for person"))
+    review = review_game(Replay.of(game))
+    (decision,) = review.decisions
+    assert (review.judge, review.exact) == ("smart-v1", False), "the expert lacks this deck"
+    assert (decision.grade, decision.chance, decision.kind) == ("blunder", 1, "ask")
+    assert gopoo_v0.action_name(decision.best) == "draw"
+
+
+@pytest.mark.parametrize("judge", [None, "smart"])
+def test_cards_that_the_seat_never_saw_change_no_figure(judge):
+    deal = gopoo_v0.Game(seed=3).transcript().deal
+    figures = []
+    for cards in (deal, deal[:5] + deal[-5:] + deal[10:-5] + deal[5:10]):
+        game = gopoo_v0.Game(deal=cards)
+        for _ in range(6):
+            game.step(0)
+        figures.append(review_game(Replay.of(game), 0, judge, samples=4).decisions)
+    assert figures[0] == figures[1] and len(figures[0]) == 3 and deal[5:10] != deal[-5:]
+
+
+@pytest.mark.parametrize(("game", "players"), TABLES)
+def test_every_table_is_reviewed_and_its_parts_add_up(game, players):
+    options = {"memory": False, "max_cycles": 12} if game == "gopoo" else {"rounds": 1}
+    replays = play_games(["random"], game, 2, num_players=players, **options)
+    review = review_games(replays, seat=players - 1, samples=2)
+    (summary,), total = review.summaries, sum(side.loss for side in review.games)
+    assert summary["exact"] == ((game, players) == ("poopyhead", 2)) and total > 0
+    for parts in ("by_kind", "by_stage", "instead_of"):
+        assert sum(part["loss"] for part in summary[parts]) == pytest.approx(total)
+    assert summary["loss_per_game"] == pytest.approx(total / 2)
+    for decision in (decision for side in review.games for decision in side.decisions):
+        assert 0 <= decision.loss <= decision.chance <= 1
+
+
+def test_unfinished_forfeited_and_truncated_games_and_a_stand_ins_moves(gopoo):
+    forfeited = poopyhead_v0.Game(seed=1, illegal_action="forfeit")
+    forfeited.step(0, 12)
+    (helped,) = duels("smart", "random")
+    steps = [decision.step for decision in review_game(helped, 1).worst(99)]
+    helped = replace(helped, seat=1, bot_moves=tuple((step, 1) for step in sorted(steps)))
+    games = gopoo_v0.Game(seed=0), forfeited, finished("gopoo", max_cycles=4)
+    write_replays("g.jsonl", [*(Replay.of(game, seat=1) for game in games), helped])
+    code, out, _ = gopoo("review g.jsonl --json --html r.html")
+    review = json.loads(out)
+    empty, lost, cut, played = sorted(review["games"], key=lambda game: game["number"])
+    assert code == 0 and len(review["summaries"]) == 2
+    assert [game["outcome"] for game in (empty, lost, cut)] == ["unfinished", "lost", "cut short"]
+    (forfeit,) = lost["decisions"]
+    assert forfeit["kind"] == "forfeit" and forfeit["loss"] == forfeit["chance"] > 0
+    assert steps and played["loss"] == 0 and review["summaries"][1]["bot_moves"] == len(steps)
+    assert "made by a bot" in gopoo("review g.jsonl --number 4")[1]
+
+
+def test_an_agent_is_followed_from_seat_to_seat(gopoo):
+    gopoo("eval smart --against easy --game poopyhead --games 4 --record g.jsonl")
+    append_replay("g.jsonl", duels("random")[0])
+    for flags, name in (("", "smart-v1"), ("--agent smart", "smart-v1"), ("--agent EASY", "easy")):
+        review = json.loads(gopoo(f"review g.jsonl --json {flags}")[1])
+        assert sorted(game["seat"] for game in review["games"]) == [0, 0, 1, 1]
+        assert {game["players"][game["seat"]] for game in review["games"]} == {name}
+        assert review["skipped"] == 1
+
+
+def test_a_long_file_keeps_the_worst_moves_and_no_other_games():
+    replays = duels("easy", "smart", games=60)
+    every = [review_game(replay) for replay in replays]
+    alive, most = weakref.WeakValueDictionary(), []
+
+    def stream():
+        for number, replay in enumerate(replays):
+            alive[number] = own = replace(replay)
+            if number % 20 == 19:
+                gc.collect()
+                most.append(len(alive))
+            yield own
+
+    review = review_games(stream(), keep=3).to_dict()
+    losses = sorted((move.loss for game in every for move in game.decisions), reverse=True)
+    assert [move["loss"] for move in review["worst_moves"]] == losses[:10]
+    assert len(review["games"]) == 13 and max(most) < 20
+    low, high = review["summaries"][0]["loss_per_game_ci"]
+    by_game = np.array([game.loss for game in every])
+    assert (high - low) / 2 == pytest.approx(1.96 * by_game.std(ddof=1) / 60**0.5, 1e-3)
+
+
+def test_a_games_figures_depend_neither_on_its_place_nor_on_the_workers(monkeypatch):
+    monkeypatch.setattr(report, "JUDGED_IN_FULL", 1)
+    replays = list(play_games(["easy", "smart"], games=3, max_cycles=8))
+    alone, shared = (review_games(replays, workers=workers) for workers in (1, 2))
+    assert alone.summaries[0]["loss_per_game"] == pytest.approx(
+        shared.summaries[0]["loss_per_game"]
+    )
+    for game in alone.games:
+        assert game.decisions == review_game(replays[game.number - 1]).decisions
+
+
+class LikesLowNumbers:
+    def start(self, seat, options, seed):
+        self.seat = seat
+
+    def action_values(self, view):
+        print("judging")
+        assert view.seat == self.seat
+        return np.where(view.action_mask, 1 - np.arange(len(view.action_mask)) / 100, np.nan)
+
+
+class LikesCards:
+    def value(self, observations):
+        return gopoo_v0.decode(observations)["hand_sizes"][:, 0] / 100
+
+
+class Broken:
+    def __init__(self, answer):
+        self.action_values = lambda view: answer()
+
+
+def test_a_users_judge_gives_action_values_or_a_value(gopoo):
+    game = gopoo_v0.Game(seed=1)
+    game.step(3)
+    write_replays("g.jsonl", [Replay.of(game)])
+    code, out, _ = gopoo(f"review g.jsonl --json --judge {__name__}:LikesLowNumbers")
+    (move,) = json.loads(out)["worst_moves"]
+    assert (code, move["best"], move["loss"]) == (0, 0, pytest.approx(0.03))
+    (decision,) = review_game(Replay.of(game), judge=LikesCards()).decisions
+    assert list(decision.values) == game.setup.new_game(1).legal_actions(0)
+    assert decision.chance == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (lambda: np.full(14, np.nan), "from 0 to 1, not nan"),
+        (lambda: np.full(14, -0.5), "from 0 to 1, not -0.5"),
+        (lambda: [0.5], "gave the shape"),
+        (sys.exit, "called sys.exit"),
+    ],
+)
+def test_a_judges_wrong_answer_is_an_error(answer, cause):
+    with pytest.raises(ValueError, match=f"game 1: .*{cause}"):
+        review_games(duels("easy"), judge=Broken(answer))
+
+
+def test_damage_is_reported_in_every_output(gopoo):
+    write_replays("g.jsonl", duels("easy", games=3))
+    Path("g.jsonl").write_bytes(Path("g.jsonl").read_bytes()[:-40])
+    code, out, err = gopoo("review g.jsonl --json --html r.html")
+    assert code == 0 and json.loads(out)["summaries"][0]["games"] == 2
+    for text in (
+        err,
+        json.loads(out)["damage"],
+        Path("r.html").read_text(),
+        gopoo("review g.jsonl")[1],
+    ):
+        assert "line 3: the line is cut off" in text
+
+
+def test_the_terminal_shows_every_decision_at_60_columns_and_names_as_text(gopoo, monkeypatch):
+    game = Replay.of(finished("gopoo", **SHORT["gopoo"]), ["[/red]\x1b[2J", "W" * 200])
+    write_replays("g.jsonl", [game])
+    monkeypatch.setenv("COLUMNS", "60")
+    code, out, _ = gopoo("review g.jsonl --samples 2")
+    assert code == 0 and "[/red] [2J in 1 game" in out and "\x1b" not in out and "estimates" in out
+    assert max(map(len, out.splitlines())) <= 60 and "100% |" in out
+    rows = out.partition("Every decision")[2].splitlines()
+    steps = [int(row[:4]) for row in rows if row[:4].strip().isdigit()]
+    assert steps == [decision.step for decision in review_game(game, samples=2).decisions]
+
+
+def test_the_first_format_keeps_its_keys_and_figures():
+    def holds(new, old):
+        if isinstance(old, dict):
+            return all(holds(new[key], value) for key, value in old.items())
+        if isinstance(old, list):
+            return len(new) == len(old) and all(map(holds, new, old))
+        return new == pytest.approx(old, abs=1e-6)
+
+    review = review_games(read_replays(SAMPLES / "review_format_1.jsonl")).to_dict()
+    assert holds(review, json.loads((SAMPLES / "review_format_1.json").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--agent nobody", "no player is named 'nobody': these games have 'easy'"),
+        ("--agent easy --seat 0", "not both"),
+        ("--seat 2", "has a seat 2"),
+        ("--number 2", "holds 1 game"),
+        ("--number 1 --games 1", "give one of them"),
+        ("--judge perfect", "only for Poopyhead at two seats"),
+        ("--judge nobody", "unknown agent 'nobody'"),
+        ("--judge tests.support.showing:Counting", "cannot judge"),
+        ("--samples 0", "samples must be"),
+        ("--html .", "folder"),
+        ("--html g.jsonl", "the replay file itself"),
+        ("--html g.jsonl/r.html", "cannot write"),
+    ],
+)
+def test_a_mistake_gets_one_line(flags, cause, gopoo):
+    write_replays("g.jsonl", [Replay.of(gopoo_v0.Game(seed=0), ["easy", "easy"])])
+    code, _, err = gopoo(f"review g.jsonl {flags}")
+    assert code == 2 and cause in err and err.count("\n") == 1
+    assert [path.name for path in Path().iterdir()] == ["g.jsonl"]
