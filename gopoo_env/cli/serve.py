@@ -26,15 +26,23 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="A domain name that leads here, as behind a proxy."),
     ] = None,
-    pace: Annotated[float, typer.Option(help="Seconds that a bot pauses on its turn.")] = 1.2,
-    tick: Annotated[float, typer.Option(help="Seconds in a tick of a real-time game.")] = 1.0,
+    pace: Annotated[
+        float | None,
+        typer.Option(help="Seconds that a bot pauses on its turn (default: each room's choice)."),
+    ] = None,
+    tick: Annotated[
+        float | None,
+        typer.Option(help="Seconds in a tick of a real-time game (default: each room's choice)."),
+    ] = None,
 ) -> None:
     """Play in the browser, with friends, bots and your own agents."""
     from gopoo_env.web import Settings, serve
 
     logging.basicConfig(format="gopoo: %(message)s")
     folder = data or typer.get_app_dir("gopoo-env")
-    settings = Settings(pace=pace, tick=tick)
+    settings = Settings(
+        pace=Settings.pace if pace is None else pace, tick=Settings.tick if tick is None else tick
+    )
     serve(folder, host, port, named_agents(agent or []), allow_host or (), settings)
 
 
@@ -42,7 +50,7 @@ def named_agents(flags: list[str]) -> dict[str, str]:
     agents: dict[str, str] = {}
     for flag in flags:
         name, _, source = (part.strip() for part in flag.partition("="))
-        if not source:
+        if not (name and source):
             raise ValueError(
                 f"--agent takes NAME=PATH, such as mine=best.safetensors, not {flag!r}"
             )

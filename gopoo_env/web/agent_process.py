@@ -1,32 +1,31 @@
 """A named agent, in a process of its own, where it can stall or crash without harm.
 
-The server pipes it pickled views, and it answers in lines of JSON. Run as a module, this file is
-that process.
+The server pipes it pickled views, and it answers in lines of JSON.
 """
 
 import asyncio
-import copy
 import functools
 import itertools
 import json
 import logging
-import os
 import pickle
-import secrets
-import signal
 import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, BinaryIO
 
-from gopoo_env.agents import AgentError, agent_for, blamed_on, reads_views
+from gopoo_env.agents import SeatedAgent, agent_for
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
+from gopoo_env.parallel import children
+from gopoo_env.web.protocol import TABLE_SIZES
 
 THREADS = 64  # seats that may be thinking at once
-REMEMBERED_SEATS = 2048  # copies of an agent that reads views; an evicted one is started again
+REMEMBERED_SEATS = 2048  # each with the agent's memory of its game; an evicted one starts again
 RESTART_PAUSE = 5  # seconds
+LONGEST_REPORT = 2500  # characters of an error, and of its traceback: a reply fits in 64 KiB
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,8 @@ class AgentProcess:
     def __init__(self, name: str, source: str) -> None:
         self.name = name
         self.source = source
-        self.games: list[str] = []  # those that it can play
+        self.sizes: dict[str, list[int]] = {}  # the tables at which it can play, by game
+        self._reported: set[str] = set()
         self._tickets = itertools.count()
         self._answers: dict[int, asyncio.Future[int | None]] = {}
         self._process: asyncio.subprocess.Process | None = None  # while it is ready
@@ -61,12 +61,8 @@ class AgentProcess:
         return answer
 
     async def _launch(self) -> asyncio.subprocess.Process:
-        pipe = asyncio.subprocess.PIPE
-        # It finds modules exactly where we do: our path, and with -P nothing before it.
-        env = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
-        script = f"from {__name__} import think; think()"
-        command = (sys.executable, "-P", "-c", script, self.source)
-        process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=env)
+        command = children.command(think, self.source)
+        process = await asyncio.create_subprocess_exec(*command, **children.popen_options())
         try:
             hello = await _read(process) or {"error": "its process ended while it was loading"}
             if "error" in hello:
@@ -74,7 +70,7 @@ class AgentProcess:
         except BaseException:
             await _end(process)
             raise
-        self.games, self._process = hello["games"], process
+        self.sizes, self._process = hello["sizes"], process
         return process
 
     async def _keep_alive(self, process: asyncio.subprocess.Process) -> None:
@@ -82,7 +78,7 @@ class AgentProcess:
             try:
                 while reply := await _read(process):
                     if "error" in reply:
-                        log.warning("%s; a bot makes this move for %s", reply["error"], self.name)
+                        self._report(reply)
                     self._answers.pop(reply["ticket"]).set_result(reply.get("action"))
             finally:
                 self._process = None
@@ -96,6 +92,13 @@ class AgentProcess:
                     process = await self._launch()
                 except (ValueError, OSError) as error:
                     log.warning("%s", error)
+
+    def _report(self, reply: dict[str, Any]) -> None:
+        """A line for each error, and the traceback the first time that it comes from a place."""
+        new = reply["frames"] not in self._reported
+        self._reported.add(reply["frames"])
+        details = f"\nTraceback:\n{reply['frames'].rstrip()}" if new and reply["frames"] else ""
+        log.warning("%s; a bot makes this move for %s%s", reply["error"], self.name, details)
 
 
 async def _read(process: asyncio.subprocess.Process) -> dict[str, Any] | None:
@@ -111,69 +114,60 @@ async def _end(process: asyncio.subprocess.Process) -> None:
     try:
         await asyncio.wait_for(process.wait(), 2)
     except TimeoutError:
-        process.kill()
+        children.kill(process)
         await process.wait()
 
 
 class _Thinker:
     """The agent's end."""
 
-    def __init__(self, source: str) -> None:
-        self.agent_under = functools.cache(lambda setup: agent_for(source, setup))
-        self.copy_for = functools.lru_cache(REMEMBERED_SEATS)(self._started_copy)
-        # The pipes move aside, so that the agent's own print() and input() cannot disturb them.
-        self.requests, self.replies = open(os.dup(0), "rb"), open(os.dup(1), "w")  # noqa: SIM115
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
+    def __init__(self, source: str, replies: BinaryIO) -> None:
+        self.source = source
+        self.replies = replies
         self.replying = threading.Lock()
+        self.loaded: dict[str, Any] = {}  # by game
+        self.seated = functools.lru_cache(REMEMBERED_SEATS)(self._seat)
 
-    def run(self) -> None:
-        games, errors = [], []
-        for game in GAMES:
+    def introduce(self) -> None:
+        """Tries every table, so that one which the agent cannot play is never offered."""
+        sizes: dict[str, list[int]] = {}
+        errors = []
+        for game, size in itertools.product(GAMES, TABLE_SIZES):
             try:
-                setup = set_up(game)
-                self.agent_under(setup)
+                setup = set_up(game, num_players=size)
+                self._seat("", 0, setup)
                 setup.new_game().view(0)  # loads the compiled rules before a player is waiting
-                games.append(game)
+                sizes.setdefault(game, []).append(size)
             except (ValueError, TypeError, OSError, ImportError) as error:
                 errors.append(str(error))
-        self.reply(games=games) if games else self.reply(error=errors[0])
-        threads = ThreadPoolExecutor(THREADS)
-        while self.requests.peek(1):
-            threads.submit(self.answer, *pickle.load(self.requests))
+        self.reply(sizes=sizes) if sizes else self.reply(error=errors[0][:LONGEST_REPORT])
 
     def answer(self, ticket: int, sitting: str, view: View) -> None:
         try:
-            self.reply(ticket=ticket, action=self.choose(sitting, view))
-        except BaseException as error:  # even sys.exit() must not leave a table waiting
-            self.reply(ticket=ticket, error=(str(error) or repr(error))[:2000])
-
-    def choose(self, sitting: str, view: View) -> int:
-        agent, spec = self.agent_under(view.setup), view.setup.spec
-        legal = view.legal_actions
-        with blamed_on(agent):
-            if reads_views(agent):
-                chosen = self.copy_for(sitting, view.seat, view.setup).choose(view)
-            else:
-                chosen = agent.act(view.observation, view.action_mask)
-            action = spec.checked_action(chosen)
-        if action not in legal:
-            raise AgentError(spec.illegal_message("it", action, sum(1 << a for a in legal)))
-        return action
-
-    def _started_copy(self, sitting: str, seat: int, setup: Setup) -> Any:
-        own = copy.copy(self.agent_under(setup))
-        own.start(seat, setup.options.to_dict(), secrets.randbits(32))
-        return own
+            action = self.seated(sitting, view.seat, view.setup).choose(view)
+            self.reply(ticket=ticket, action=action)
+        except BaseException as error:  # whatever it is, it must not leave a table waiting
+            raised = error.__cause__ and error.__cause__.__traceback__  # in the agent's own code
+            frames = "".join(traceback.format_tb(raised))[-LONGEST_REPORT:]
+            cause = (str(error) or repr(error))[:LONGEST_REPORT]
+            self.reply(ticket=ticket, error=cause, frames=frames)
 
     def reply(self, **fields: Any) -> None:
         with self.replying:
-            print(json.dumps(fields), file=self.replies, flush=True)
+            self.replies.write(json.dumps(fields).encode() + b"\n")
+            self.replies.flush()
+
+    def _seat(self, sitting: str, seat: int, setup: Setup) -> SeatedAgent:
+        game = setup.spec.name
+        if game not in self.loaded:
+            self.loaded[game] = agent_for(self.source, setup)
+        return SeatedAgent(self.loaded[game], setup, seat)
 
 
 def think() -> None:
     """The whole life of an agent's process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
-    _Thinker(sys.argv[1]).run()
-    sys.stdout.flush()
-    os._exit(0)  # without waiting for threads that are still thinking
+    requests, replies = children.connect_to_parent()
+    thinker, threads = _Thinker(sys.argv[1], replies), ThreadPoolExecutor(THREADS)
+    thinker.introduce()
+    for request in requests:
+        threads.submit(thinker.answer, *request)

@@ -5,19 +5,23 @@ import json
 import mimetypes
 import socket
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from fastapi import FastAPI, Response, WebSocket
+from fastapi import FastAPI, Header, Request, Response, WebSocket
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gopoo_env.web import catalogue, messages
 from gopoo_env.web.connection import Connection
 from gopoo_env.web.lobby import Lobby
-from gopoo_env.web.messages import catalogue
+from gopoo_env.web.protocol import Code, Language, Refusal
 
+MOST_TOKENS = 50  # in one request; the page keeps no more
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -30,11 +34,30 @@ def make_app(lobby: Lobby, host_names: Iterable[str]) -> ASGIApp:
     # Some Windows registries call scripts text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app = FastAPI(openapi_url=None)
-    words = json.dumps(catalogue(lobby.roster), ensure_ascii=False)
+    words = json.dumps(catalogue.everything(lobby.roster, lobby.settings), ensure_ascii=False)
 
     @app.get("/catalogue.json")
     async def get_catalogue() -> Response:
         return Response(words, media_type="application/json")
+
+    @app.get("/invitation.json")
+    async def get_invitation(request: Request, code: Code, language: Language) -> dict[str, Any]:
+        try:
+            room = lobby.room_with_a_seat(code, _address(request))
+        except Refusal as refusal:
+            return messages.refused(refusal, language, final=True)
+        return messages.summary(room, language)
+
+    @app.get("/seats.json")
+    async def get_seats(
+        request: Request, language: Language, seat_tokens: Annotated[str, Header()] = ""
+    ) -> list[dict[str, Any]]:
+        """The rooms in which these tokens hold a seat. A header keeps them out of proxies' logs."""
+        with suppress(Refusal):
+            lobby.note_connection(_address(request))
+            held = lobby.seats_held(seat_tokens.split()[:MOST_TOKENS])
+            return [messages.summary(room, language) for room, _ in held]
+        return []
 
     @app.websocket("/socket")
     async def open_socket(socket: WebSocket) -> None:
@@ -86,6 +109,10 @@ class OwnOriginOnly:
             return name in self._host_names or bool(ipaddress.ip_address(name))
         except ValueError:
             return False
+
+
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
 
 
 def _is_socket(scope: Scope) -> bool:

@@ -14,11 +14,13 @@ from gopoo_env.web.player import Player
 from gopoo_env.web.protocol import (
     Command,
     Create,
+    Download,
     Fill,
     Hello,
     Join,
     Message,
     Move,
+    Pause,
     Refusal,
     Request,
     Resume,
@@ -49,6 +51,10 @@ class Connection:
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
         self._told = (0, 0)  # a match's number, and how many of its events have been sent
+        self._version = 1
+        self._opened_at = time.monotonic()
+        self._paused = self._silent = False
+        self._silence: asyncio.TimerHandle | None = None  # only if the client sends a heartbeat
 
     async def run(self) -> None:
         await self._socket.accept()
@@ -56,13 +62,22 @@ class Connection:
         try:
             await self._read()
         finally:
+            if self._silence is not None:
+                self._silence.cancel()
             if self._seated:
                 self.room.disconnect(self.person, self)
             self._outbox.put_nowait(None)
             with suppress(TimeoutError):
                 await asyncio.wait_for(writer, self._lobby.settings.hello_limit)
 
+    def is_newer_than(self, other: "Connection") -> bool:
+        return self._opened_at > other._opened_at
+
     # What the room asks of a link.
+
+    @property
+    def watching(self) -> bool:
+        return not (self._paused or self._silent)
 
     def show_room(self) -> None:
         self._send(messages.seating(self.room, self.person, self._language))
@@ -71,17 +86,19 @@ class Connection:
         match = self.room.match
         if match is None:
             return
-        view = match.views[self.room.seats.index(self.person)]
+        seat = self.room.seats.index(self.person)
         since = self._told[1] if self._told[0] == match.number else 0
-        self._told = (match.number, len(view.history))
-        names = messages.names_at(self.room, self._language)
-        clock = {"match": match.number, "step": match.step, "seconds": match.beat}
-        chosen = {"chosen": match.choices.get(view.seat)}
-        self._send(messages.table(view, names, self._language, since) | clock | chosen)
+        self._told = (match.number, len(match.views[seat].history))
+        table = messages.table(self.room, match, seat, self._language, since)
+        self._send(table | {"clock": messages.clock(match)} if self._version > 1 else table)
 
-    def notify(self, label: str, seat: int) -> None:
-        name = messages.names_at(self.room, self._language)[seat]
-        self._send(messages.notice(label, name, self._language))
+    def show_clock(self) -> None:
+        match = self.room.match
+        if self._version > 1 and match is not None and self._told[0] == match.number:
+            self._send({"type": "clock"} | messages.clock(match))
+
+    def notify(self, label: str, **named: Player) -> None:
+        self._send(messages.notice(self.room, label, named, self._language))
 
     def dismiss(self, refusal: Refusal) -> None:
         """Says why, and closes the socket."""
@@ -135,7 +152,7 @@ class Connection:
 
     def _take_seat(self, request: Request) -> None:
         if isinstance(request, Hello):
-            self._language = request.language
+            self._language, self._version = request.language, request.version
         match request:
             case Create():
                 self.room, self.person, token = self._lobby.create(request, self._address)
@@ -145,6 +162,9 @@ class Connection:
                 self.room, self.person, token = self._lobby.resume(request)
             case _:
                 raise Refusal("not_seated")
+        holder = self.person.link
+        if self._version > 1 and isinstance(holder, Connection) and holder.is_newer_than(self):
+            raise Refusal("opened_elsewhere")  # an attempt that the page gave up has got through
         self._seated = True
         self.room.heard_at = time.monotonic()
         self._send({"type": "seated", "code": self.room.code, "token": token})
@@ -152,6 +172,8 @@ class Connection:
 
     def _handle(self, request: Request) -> None:
         room, person = self.room, self.person
+        if isinstance(request, Command) and request.type == "ping":
+            return self._hear_heartbeat()  # which is no sign that anyone plays
         room.heard_at = time.monotonic()
         match request:
             case Move():
@@ -164,6 +186,9 @@ class Connection:
                 self._language, self._told = request.language, (0, 0)
                 self.show_room()
                 self.show_table()
+            case Pause():
+                self._paused = request.paused
+                room.check_clock()
             case Command(type="start"):
                 room.start(person)
             case Command(type="rematch"):
@@ -172,8 +197,22 @@ class Connection:
                 room.welcome_back(person)
             case Command(type="leave"):
                 self._lobby.leave(room, person)
-            case Command(type="replay"):
+            case Download():
                 self._rate_limit.spend(amount=WHOLE_GAME_COST - 1)
-                self._send(messages.replay(room, self._language))
+                self._send(messages.replay(room, person, request.match, self._language))
             case _:
                 raise Refusal("already_seated")
+
+    def _hear_heartbeat(self) -> None:
+        """A game need not run on for someone whose connection has just died."""
+        self._send({"type": "pong"})
+        if self._silence is not None:
+            self._silence.cancel()
+        limit = self._lobby.settings.silence_limit
+        self._silence = asyncio.get_running_loop().call_later(limit, self._set_silent, True)
+        self._set_silent(False)
+
+    def _set_silent(self, silent: bool) -> None:
+        if silent != self._silent:
+            self._silent = silent
+            self.room.check_clock()

@@ -5,10 +5,11 @@ import logging
 import secrets
 import sqlite3
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from gopoo_env.games import set_up
-from gopoo_env.web.player import Player
+from gopoo_env.web.player import Player, hashed
 from gopoo_env.web.protocol import Create, Join, Refusal, Resume
 from gopoo_env.web.rate_limit import RateLimit
 from gopoo_env.web.room import Room
@@ -49,6 +50,9 @@ class Lobby:
         self._connections.spend(address)
 
     def create(self, request: Create, address: str) -> Seated:
+        if request.token:
+            for room, person in self.seats_held([request.token]):
+                return room, person, request.token
         settings = self.settings
         if len(self.rooms) >= settings.rooms:
             raise Refusal("server_full", limit=settings.rooms)
@@ -56,31 +60,38 @@ class Lobby:
         if opened >= settings.rooms_an_address:
             raise Refusal("too_many_rooms", limit=settings.rooms_an_address)
         setup = set_up(request.game, num_players=request.players)
-        room = Room(self._new_code(), setup, settings, self.store, self.roster)
-        person, token = room.admit(request.name, request.agent)
+        room = Room(self._new_code(), setup, request.pace, settings, self.store, self.roster)
+        person, token = room.admit(request.name, request.token, request.agent)
         room.opened_from = address
         self.rooms[room.code] = room
         return room, person, token
 
     def join(self, request: Join, address: str) -> Seated:
-        if self._failed_joins.exhausted(address):
-            raise Refusal("too_many_joins", limit=self.settings.failed_joins_a_minute)
-        try:
-            if request.code not in self.rooms:
-                raise Refusal("no_room")
-            room = self.rooms[request.code]
-            return room, *room.admit(request.name)
-        except Refusal:
-            self._failed_joins.spend(address)
-            raise
+        if request.token and (seated := self._seat_of(request.code, request.token)):
+            return seated
+        room = self.room_with_a_seat(request.code, address)
+        return room, *room.admit(request.name, request.token)
 
     def resume(self, request: Resume) -> Seated:
         """One refusal for a wrong code and a wrong token, so that this is no way to find rooms."""
-        room = self.rooms.get(request.code)
-        for person in room.people if room else ():
-            if room and person.holds(request.token):
-                return room, person, request.token
+        if seated := self._seat_of(request.code, request.token):
+            return seated
         raise Refusal("no_seat")
+
+    def room_with_a_seat(self, code: str, address: str) -> Room:
+        """Every miss counts, so that codes cannot be found by guessing."""
+        if self._failed_joins.exhausted(address):
+            raise Refusal("too_many_joins", limit=self.settings.failed_joins_a_minute)
+        room = self.rooms.get(code)
+        if room is not None and None in room.seats:
+            return room
+        self._failed_joins.spend(address)
+        raise Refusal("no_room") if room is None else Refusal("room_full")
+
+    def seats_held(self, tokens: Iterable[str]) -> list[tuple[Room, Player]]:
+        hashes = set(map(hashed, tokens))
+        everyone = ((room, person) for room in self.rooms.values() for person in room.people)
+        return [(room, person) for room, person in everyone if person.token_hash in hashes]
 
     def leave(self, room: Room, person: Player) -> None:
         if room.people == [person]:
@@ -106,6 +117,13 @@ class Lobby:
         """Stops every clock. The rooms stay in the store."""
         for room in self.rooms.values():
             room.close(None)
+
+    def _seat_of(self, code: str, token: str) -> Seated | None:
+        room = self.rooms.get(code)
+        for person in room.people if room else ():
+            if room and person.holds(token):
+                return room, person, token
+        return None
 
     def _close(self, room: Room, why: Refusal) -> None:
         self.store.delete(room.code)

@@ -1,27 +1,29 @@
 """One game in a room, with its clock."""
 
 import asyncio
-import logging
+import time
+from collections import Counter
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 from gopoo_env.games.game import Game
 from gopoo_env.games.view import View
+from gopoo_env.web.pace import Timing, timing_of_tick, timing_of_turn
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
 from gopoo_env.web.store import SavedStep, Store
 
-SPECTACLE = 3  # times the usual pause, after a step that showed several cards at once
 RETRY_PAUSE = 1  # seconds, after a step could not be saved
 
-log = logging.getLogger(__name__)
+Lapse = Literal["missing", "late", "failed"]  # why a bot moved for an agent
 
 
 class Venue(Protocol):
     """What a match needs of its room."""
 
     code: str
+    pace: str | None
     settings: Settings
     store: Store
     roster: Roster
@@ -29,12 +31,15 @@ class Venue(Protocol):
     def agent_at(self, seat: int) -> str | None:
         """Who plays that seat just now; None for a person."""
 
+    def stands_in_at(self, seat: int) -> bool:
+        """Whether that agent plays under the name of a person who is away or has left."""
+
     def stepped(self) -> None: ...
 
     def dawdled(self, seat: int) -> None: ...
 
-    def covered(self, seat: int) -> None:
-        """A bot has moved for that seat's agent, which failed or was too slow."""
+    def lapsed(self, seat: int, lapse: Lapse) -> None:
+        """A bot has moved for that seat's agent, for the first time for this reason."""
 
 
 class Match:
@@ -43,25 +48,42 @@ class Match:
     ) -> None:
         self.number = number
         self.game = game
-        self.step = 0
+        self.played: list[SavedStep] = []
+        self.bot_moves: list[tuple[int, int]] = []  # (step, seat), made under another's name
         self.choices: dict[int, int] = {}  # people's, in the running tick
         self._venue = venue
         self._real_time = game.spec.simultaneous
         self._clock: asyncio.Task[None] | None = None
+        self._started_at = 0.0
         self._awaited: str | None = None  # in a game of turns, the agent that the clock is for
         self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest question
         self._answers: dict[int, asyncio.Future[int | None]] = {}  # those about this step
+        self._lapses: set[tuple[int, Lapse]] = set()
         self._events_before = 0
-        for number, (actions, played) in enumerate(saved):
-            if played:
-                if number >= len(saved) - 2:  # the last step played sets the pause
+        for number, step in enumerate(saved):
+            if step.played:
+                if number >= len(saved) - 2:  # the last step played sets the timing
                     self._events_before = len(game.history(0))
-                game.step(*actions)
-                self.step += 1
+                self._advance(step)
             else:
-                chosen = zip(game.to_move, actions, strict=True)
+                chosen = zip(game.to_move, step.actions, strict=True)
                 self.choices = {s: game.checked_action(s, a) for s, a in chosen if a is not None}
         self._look()
+        self.timing = self._timing(resumed=bool(saved))
+
+    @property
+    def step(self) -> int:
+        return len(self.played)
+
+    @property
+    def bot_move_counts(self) -> list[int]:
+        counts = Counter(seat for _, seat in self.bot_moves)
+        return [counts[seat] for seat in range(self.game.num_players)]
+
+    @property
+    def elapsed(self) -> float | None:
+        """Seconds of this step so far; None while the clock stands still."""
+        return None if self._clock is None else time.monotonic() - self._started_at
 
     def choose(self, seat: int, move: Move) -> None:
         """A person's move. In real time it is kept secret until the tick ends."""
@@ -78,7 +100,7 @@ class Match:
             self._save(SavedStep([choices.get(s) for s in self.game.to_move], played=False))
             self.choices = choices
         else:
-            self._play([move.action])
+            self._play(SavedStep([move.action], played=True), {})
 
     def run(self) -> None:
         """Starts the clock, or adjusts it to a change of who is playing. No tick is prolonged."""
@@ -86,29 +108,38 @@ class Match:
             return
         awaited = None if self._real_time else self._venue.agent_at(self.game.to_move[0])
         if self._clock is None or awaited != self._awaited:
-            self.pause()
-            self._awaited = awaited
+            self._stop_clock()
+            self._awaited, self._started_at = awaited, time.monotonic()
             self._clock = asyncio.create_task(self._keep_time())
 
     def pause(self) -> None:
+        """The step starts again at the next `run`."""
+        if self._clock is not None:
+            self._stop_clock()
+            self.timing = self._timing(resumed=True)
+
+    def end_tick(self) -> None:
+        """Plays the step with what has been chosen by now."""
+        actions, bot_seats, lapses = [], [], {}
+        for seat in self.game.to_move:
+            agent = self._venue.agent_at(seat)
+            if agent is None or seat in self.choices:
+                # The first legal action is a wait, or else a forced move.
+                actions.append(self.choices.get(seat, self.game.legal_actions(seat)[0]))
+                continue
+            answer = self._answer(seat, agent)
+            if isinstance(answer, str):
+                lapses[seat] = answer
+                answer = self._venue.roster.move(STAND_IN, self.views[seat])
+            actions.append(answer)
+            if seat in lapses or self._venue.stands_in_at(seat):
+                bot_seats.append(seat)
+        self._play(SavedStep(actions, True, bot_seats), lapses)
+
+    def _stop_clock(self) -> None:
         if self._clock is not None:
             self._clock.cancel()
             self._clock = None
-
-    def end_tick(self) -> None:
-        """Whoever has not chosen takes the first legal action: a wait, or else a forced move."""
-        actions = []
-        for seat in self.game.to_move:
-            if seat in self.choices:
-                actions.append(self.choices[seat])
-            elif self._venue.agent_at(seat) and (answer := self._answers.get(seat)):
-                actions.append(self._answer(seat) if answer.done() else self._first_legal(seat))
-            else:
-                actions.append(self._first_legal(seat))
-        self._play(actions)
-
-    def _first_legal(self, seat: int) -> int:
-        return self.game.legal_actions(seat)[0]
 
     async def _keep_time(self) -> None:
         """Lasts one step: playing it cancels this task and starts the next."""
@@ -116,54 +147,69 @@ class Match:
         while not (self._real_time or self._awaited):
             await asyncio.sleep(settings.turn_limit)
             self._venue.dawdled(seat)
-        self._ask_agents()
-        await asyncio.sleep(self.beat)
+        self._ask_named_agents()
+        await asyncio.sleep(sum(self.timing))
         if not self._real_time and seat in self._answers:
             await asyncio.wait([self._answers[seat]], timeout=settings.agent_limit)
         while True:
             try:
-                return self.end_tick() if self._real_time else self._play([self._answer(seat)])
+                return self.end_tick()
             except Refusal:  # the store has logged why
                 await asyncio.sleep(RETRY_PAUSE)
 
-    def _ask_agents(self) -> None:
+    def _ask_named_agents(self) -> None:
+        roster, sitting = self._venue.roster, f"{self._venue.code}/{self.number}"
         for seat in self.game.to_move:
             agent, earlier = self._venue.agent_at(seat), self._thinking.get(seat)
+            if not agent or roster.is_built_in(agent) or not roster.plays(agent, self.game.setup):
+                continue
             # One that is still busy with an earlier step is not given another.
-            if agent and seat not in self._answers and (earlier is None or earlier.done()):
-                sitting = f"{self._venue.code}/{self.number}"
-                answer = self._venue.roster.ask(agent, sitting, self.views[seat])
+            if seat not in self._answers and (earlier is None or earlier.done()):
+                answer = roster.ask(agent, sitting, self.views[seat])
                 self._thinking[seat] = self._answers[seat] = answer
 
-    def _answer(self, seat: int) -> int:
-        answer = self._answers.get(seat)
-        action = answer.result() if answer is not None and answer.done() else None
-        if action is not None:
-            return action
-        if answer is not None and not answer.done():
-            limit = self._venue.settings.agent_limit
-            log.warning("%s took over %g s; a bot moves until it answers", self._awaited, limit)
-        self._venue.covered(seat)
-        return self._venue.roster.move(STAND_IN, self.views[seat])
+    def _answer(self, seat: int, agent: str) -> int | Lapse:
+        roster, answer = self._venue.roster, self._answers.get(seat)
+        if not roster.plays(agent, self.game.setup):
+            return "missing"
+        if roster.is_built_in(agent):
+            return roster.move(agent, self.views[seat])
+        if answer is None or not answer.done():
+            return "late"
+        action = answer.result()
+        return "failed" if action is None else action
 
-    def _play(self, actions: list[int]) -> None:
-        self._save(SavedStep(actions, played=True))
-        self.pause()
-        self.game.step(*actions)
-        self.step += 1
+    def _play(self, step: SavedStep, lapses: dict[int, Lapse]) -> None:
+        self._save(step)
+        self._stop_clock()
+        self._advance(step)
         self.choices, self._answers = {}, {}
         self._look()
+        self.timing = self._timing(resumed=False)
+        for seat, lapse in lapses.items() - self._lapses:
+            self._lapses.add((seat, lapse))
+            self._venue.lapsed(seat, lapse)
         self._venue.stepped()
 
-    def _save(self, saved: SavedStep) -> None:
-        self._venue.store.save_step(self._venue.code, self.step, saved)
+    def _save(self, step: SavedStep) -> None:
+        self._venue.store.save_step(self._venue.code, self.step, step)
+
+    def _advance(self, step: SavedStep) -> None:
+        self.game.step(*step.actions)
+        self.bot_moves += [(self.step, seat) for seat in step.bot_seats]
+        self.played.append(step)
 
     def _look(self) -> None:
-        """Everything that leaves the server about this game is made from these views."""
+        """Until the game is over, all that leaves the server about it is made from these views."""
         self.views: list[View] = [self.game.view(seat) for seat in range(self.game.num_players)]
-        history, settings = self.views[0].history, self._venue.settings
-        # A deal or a story: every seat knows of those, so the longer pause tells nobody anything.
-        spectacle = any(len(event.cards) > 1 for event in history[self._events_before :])
+        history = self.views[0].history
+        # A deal or a story: every seat knows of those, so a longer step tells nobody anything.
+        self._spectacle = any(len(event.cards) > 1 for event in history[self._events_before :])
         self._events_before = len(history)
-        usual = settings.tick if self._real_time else settings.pace
-        self.beat = usual * (SPECTACLE if spectacle else 1)
+
+    def _timing(self, resumed: bool) -> Timing:
+        settings, pace, dealt = self._venue.settings, self._venue.pace, self._spectacle
+        if not self._real_time:
+            return timing_of_turn(settings, pace, self._spectacle)
+        ended = self.game.done or (dealt and self.step > 0)
+        return timing_of_tick(settings, pace, round_ended=ended, dealt=dealt, resumed=resumed)

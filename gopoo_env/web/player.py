@@ -4,19 +4,26 @@ import asyncio
 import hashlib
 import secrets
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from gopoo_env.web.protocol import Refusal
+from gopoo_env.web.roster import STORED_ALIASES
 
 
 class Link(Protocol):
     """A person's open connection."""
 
+    @property
+    def watching(self) -> bool:
+        """False while the person reads the rules, say, or the heartbeat has stopped."""
+
     def show_room(self) -> None: ...
 
     def show_table(self) -> None: ...
 
-    def notify(self, label: str, seat: int) -> None: ...
+    def show_clock(self) -> None: ...
+
+    def notify(self, label: str, **named: "Player") -> None: ...
 
     def dismiss(self, refusal: Refusal) -> None: ...
 
@@ -33,13 +40,17 @@ class Player:
     away: bool = False  # a bot is standing in
     absence: asyncio.TimerHandle | None = None  # runs from a dropped connection until `away`
 
-    def issue_token(self) -> str:
-        token = secrets.token_urlsafe(24)
-        self.token_hash = _hashed(token)
+    @classmethod
+    def restored(cls, saved: dict[str, Any]) -> Self:
+        return cls(**saved | {"agent": STORED_ALIASES.get(saved["agent"], saved["agent"])})
+
+    def issue_token(self, own: str | None = None) -> str:
+        token = own or secrets.token_urlsafe(24)
+        self.token_hash = hashed(token)
         return token
 
     def holds(self, token: str) -> bool:
-        return secrets.compare_digest(self.token_hash or "", _hashed(token))
+        return secrets.compare_digest(self.token_hash or "", hashed(token))
 
     def cancel_absence(self) -> None:
         if self.absence is not None:
@@ -50,5 +61,8 @@ class Player:
         return {key: getattr(self, key) for key in ("face", "rank", "name", "agent", "token_hash")}
 
 
-def _hashed(token: str) -> str:
+Seats = list[Player | None]
+
+
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -1,5 +1,6 @@
 """What a browser may say, and how it is refused."""
 
+import re
 import unicodedata
 from typing import Annotated, Any, Literal
 
@@ -9,9 +10,15 @@ from gopoo_env._checks import one_of
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import GAMES
 from gopoo_env.games.text.wording import LANGUAGES
+from gopoo_env.web.pace import PACES
 
 NAME_LENGTH = 20
+TABLE_SIZES = range(2, SEATS + 1)
 _JOINER = "\u200d"  # invisible, but emoji are built with it
+# These draw nothing, though Unicode files them as letters, symbols or unassigned.
+_BLANK = re.compile(
+    "[\u115f\u1160\u2065\u2800\u3164\uffa0\ufff0-\ufffc\U0001d159\U000e0000-\U000e0fff]"
+)
 
 Message = dict[str, Any]  # from the server
 
@@ -30,9 +37,14 @@ def _plain_name(text: str) -> str:
     spaced = " ".join(unicodedata.normalize("NFC", text).split())
     kept = (c for c in spaced if c == _JOINER or unicodedata.category(c) not in ("Cc", "Cf"))
     name = "".join(kept).strip(" " + _JOINER)
-    if not 1 <= len(name) <= NAME_LENGTH:
+    if not 1 <= len(name) <= NAME_LENGTH or not any(map(_is_visible, name)):
         raise Refusal("bad_name", limit=NAME_LENGTH)
     return name
+
+
+def _is_visible(character: str) -> bool:
+    is_mark_or_space = unicodedata.category(character)[0] in "MZ"
+    return not (is_mark_or_space or character == _JOINER or _BLANK.match(character))
 
 
 def _plain_code(text: str) -> str:
@@ -43,6 +55,9 @@ def _plain_code(text: str) -> str:
 Name = Annotated[str, AfterValidator(_plain_name)]
 Code = Annotated[str, AfterValidator(_plain_code)]
 Language = Annotated[str, AfterValidator(lambda text: one_of("language", text, LANGUAGES))]
+PaceName = Annotated[str, AfterValidator(lambda text: one_of("pace", text, PACES))]
+# A client that brings its own token may repeat a request whose answer was lost.
+OwnToken = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{32,64}$")]
 
 
 class Request(BaseModel):
@@ -53,6 +68,7 @@ class Hello(Request):
     """A connection's first request, which seats it."""
 
     language: Language = LANGUAGES[0]
+    version: Literal[1, 2] = 1  # of this protocol; 2 is also told of the clock
 
 
 class Create(Hello):
@@ -61,12 +77,15 @@ class Create(Hello):
     players: int = Field(ge=2, le=SEATS)
     name: Name
     agent: str | None = None  # for every other seat, so that the game starts at once
+    pace: PaceName | None = None
+    token: OwnToken | None = None
 
 
 class Join(Hello):
     type: Literal["join"]
     code: Code
     name: Name
+    token: OwnToken | None = None
 
 
 class Resume(Hello):
@@ -93,12 +112,25 @@ class Speak(Request):
     language: Language
 
 
+class Pause(Request):
+    type: Literal["pause"]
+    paused: bool  # whether this player is looking away from the table
+
+
+class Download(Request):
+    type: Literal["replay"]
+    match: int | None = None  # the room's current game, or the one before it
+
+
 class Command(Request):
-    type: Literal["start", "rematch", "back", "leave", "replay"]
+    type: Literal["start", "rematch", "back", "leave", "ping"]
 
 
 _REQUEST: TypeAdapter[Request] = TypeAdapter(
-    Annotated[Create | Join | Resume | Fill | Move | Speak | Command, Field(discriminator="type")]
+    Annotated[
+        Create | Join | Resume | Fill | Move | Speak | Pause | Download | Command,
+        Field(discriminator="type"),
+    ]
 )
 
 

@@ -2,34 +2,53 @@
 
 import asyncio
 import time
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from gopoo_env._checks import one_of
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.web.match import Match
-from gopoo_env.web.player import Link, Player
+from gopoo_env.web import lapses
+from gopoo_env.web.match import Lapse, Match
+from gopoo_env.web.pace import PACES
+from gopoo_env.web.player import Link, Player, Seats
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import Store
+from gopoo_env.web.store import SavedStep, Store
 
-Seats = list[Player | None]
+
+class Finished(NamedTuple):
+    """A game that is over, and who sat where."""
+
+    match: Match
+    seats: Seats
 
 
 class Room:
     """Every method runs to its end on the server's one thread, so no two requests interleave."""
 
-    def __init__(self, code: str, setup: Setup, settings: Settings, store: Store, roster: Roster):
+    def __init__(
+        self,
+        code: str,
+        setup: Setup,
+        pace: str | None,
+        settings: Settings,
+        store: Store,
+        roster: Roster,
+    ) -> None:
         self.code = code
         self.setup = setup
+        self.pace = pace
         self.settings = settings
         self.store = store
         self.roster = roster
         self.seats: Seats = [None] * setup.num_players
         self.match: Match | None = None  # None in the lobby
+        self.previous: Finished | None = None  # kept through a rematch
         self.opened_from: str | None = None  # an address, for the limit on rooms
         self.heard_at = time.monotonic()
+        self._gathering: asyncio.TimerHandle | None = None  # while a new game waits for everyone
 
     @classmethod
     def restored(cls, code: str, settings: Settings, store: Store, roster: Roster) -> Self:
@@ -37,11 +56,22 @@ class Room:
         setup = set_up(saved["game"], **saved["options"])
         if saved["rules"] != setup.spec.version:
             raise ValueError(f"it follows version {saved['rules']} of the rules")
-        room = cls(code, setup, settings, store, roster)
-        seats = zip(room.seats, saved["seats"], strict=True)
-        room.seats = [player and Player(**player) for _, player in seats]
-        if saved["match"]:
-            room.match = Match(room, saved["match"], setup.new_game(int(saved["seed"])), steps)
+        pace = saved.get("pace") and one_of("pace", saved["pace"], PACES)
+        room = cls(code, setup, pace, settings, store, roster)
+
+        def seats_in(part: dict[str, Any]) -> Seats:
+            seats = zip(room.seats, part["seats"], strict=True)
+            return [player and Player.restored(player) for _, player in seats]
+
+        room.seats, number = seats_in(saved), saved["match"]
+        if number:
+            room.match = Match(room, number, setup.new_game(int(saved["seed"])), steps)
+        if before := saved.get("previous"):
+            steps = [SavedStep(*step) for step in before["steps"]]
+            match = Match(room, number - 1, setup.new_game(int(before["seed"])), steps)
+            room.previous = Finished(match, seats_in(before))
+        for agent in {player.agent for player in room.seats if player and player.agent}:
+            lapses.warn_if_missing(room, agent, setup)
         return room
 
     @property
@@ -55,13 +85,11 @@ class Room:
 
     # Coming and going.
 
-    def admit(self, name: str, others: str | None = None) -> tuple[Player, str]:
+    def admit(self, name: str, token: str | None, others: str | None = None) -> tuple[Player, str]:
         """Seats a person, and the agent `others` at every other seat. Gives the secret token."""
-        if None not in self.seats:
-            raise Refusal("room_full")
         seats = self.seats.copy()
         seats[seats.index(None)] = person = _newcomer(seats, name=name)
-        token = person.issue_token()
+        token = person.issue_token(token)
         self._reseat(seats if others is None else self._filled(seats, others))
         return person, token
 
@@ -83,12 +111,14 @@ class Room:
 
     def leave(self, person: Player) -> None:
         """Frees a seat in the lobby. In a game, a bot keeps it."""
-        seats = self.seats.copy()
+        seats, host = self.seats.copy(), self.host
         heir = Player(person.face, person.rank, person.name, STAND_IN)
         seats[seats.index(person)] = heir if self.match else None
         self._reseat(seats, Refusal("left"))
+        self._notify("left" if self.host is host else "host left", name=person, host=self.host)
 
     def close(self, why: Refusal | None) -> None:
+        self._stop_gathering()
         if self.match is not None:
             self.match.pause()
         for person in self.people:
@@ -102,9 +132,11 @@ class Room:
             raise Refusal("bad_seat")
         sitting = self.seats[seat]
         if agent is not None:
-            self.roster.check(agent, self.setup.spec.name)
+            agent = self.roster.checked(agent, self.setup)
             if sitting in self.people:  # they arrived as the host was choosing
                 raise Refusal("seat_taken")
+        if sitting and sitting in self.people and sitting.rank < person.rank:
+            raise Refusal("only_standing_in")
         seats = self.seats.copy()
         seats[seat] = None
         seats[seat] = None if agent is None else _newcomer(seats, agent=agent)
@@ -117,7 +149,7 @@ class Room:
     def rematch(self, person: Player) -> None:
         """The seats move round by one, so that another player goes first."""
         self._check_host(person, in_lobby=False)
-        self.finished_match()
+        self.finished(person)
         seats = [*self.seats[1:], self.seats[0]]
         # A bot that finished the game of someone who left now takes a name of its own.
         self._deal([Player(p.face, p.rank, None, p.agent) if p and p.agent else p for p in seats])
@@ -129,10 +161,25 @@ class Room:
         if person.away:
             self.welcome_back(person)
 
-    def finished_match(self) -> Match:
+    def finished(self, person: Player, number: int | None = None) -> tuple[Finished, int]:
+        """The current game or the one before it, if it is over, and this person's seat in it."""
+        seat = self.seats.index(person)
+        if self.previous and self.previous.match.number == number:
+            return self.previous, (seat + 1) % len(self.seats)
         if self.match is None or not self.match.game.done:
             raise Refusal("not_over")
-        return self.match
+        if number not in (None, self.match.number):
+            raise Refusal("late")
+        return Finished(self.match, self.seats), seat
+
+    def check_clock(self) -> None:
+        """After someone has looked away from the table, or back at it."""
+        if self.match is not None:
+            was_paused = self.match.elapsed is None
+            self._run_clock()
+            if was_paused != (self.match.elapsed is None):
+                for link in self._links():
+                    link.show_clock()
 
     # What the match asks of its venue.
 
@@ -141,10 +188,17 @@ class Room:
         assert player is not None
         return STAND_IN if player.away else player.agent
 
+    def stands_in_at(self, seat: int) -> bool:
+        player = self.seats[seat]
+        return player is not None and player.name is not None
+
     def stepped(self) -> None:
+        assert self.match is not None
+        self._run_clock()
         for link in self._links():
             link.show_table()
-        self._run_clock()
+        if self.match.game.done:
+            lapses.sum_up(self, self.match)
 
     def dawdled(self, seat: int) -> None:
         """Someone who keeps nobody else waiting may think for as long as they like."""
@@ -152,9 +206,11 @@ class Room:
         if slow and any(p.link and not p.away for p in self.people if p is not slow):
             self._stand_in_for(slow)
 
-    def covered(self, seat: int) -> None:
-        for link in self._links():
-            link.notify("covered", seat)
+    def lapsed(self, seat: int, lapse: Lapse) -> None:
+        player = self.seats[seat]
+        assert player is not None and self.match is not None
+        lapses.warn_if_late(self, self.match, seat, lapse)
+        self._notify(f"agent is {lapse}", name=player)
 
     # The inside.
 
@@ -165,8 +221,7 @@ class Room:
             raise Refusal("started")
 
     def _filled(self, seats: Seats, agent: str) -> Seats:
-        self.roster.check(agent, self.setup.spec.name)
-        seats = seats.copy()
+        agent, seats = self.roster.checked(agent, self.setup), seats.copy()
         while None in seats:
             seats[seats.index(None)] = _newcomer(seats, agent=agent)
         return seats
@@ -174,7 +229,7 @@ class Room:
     def _reseat(self, seats: Seats, farewell: Refusal | None = None) -> None:
         if self.match is None and None not in seats:
             return self._deal(seats)
-        self.store.save_room(self.code, self._saved(seats, self.match))
+        self.store.save_room(self.code, self._saved(seats, self.match, self.previous))
         for person in self.people:
             if person not in seats:
                 _show_out(person, farewell)
@@ -184,12 +239,18 @@ class Room:
     def _deal(self, seats: Seats) -> None:
         # With no seed given, the game draws 64 bits from the operating system.
         match = Match(self, self.match.number + 1 if self.match else 1, self.setup.new_game())
-        self.store.save_room(self.code, self._saved(seats, match), new_game=True)
-        self.seats, self.match = seats, match
+        previous = self.match and Finished(self.match, self.seats)
+        self.store.save_room(self.code, self._saved(seats, match, previous), new_game=True)
+        self.seats, self.match, self.previous = seats, match, previous
+        self._stop_gathering()
+        loop = asyncio.get_running_loop()
+        self._gathering = loop.call_later(self.settings.away_after, self._start_regardless)
         self._settle()
         self.stepped()
 
-    def _saved(self, seats: Seats, match: Match | None) -> dict[str, Any]:
+    def _saved(
+        self, seats: Seats, match: Match | None, previous: Finished | None
+    ) -> dict[str, Any]:
         return {
             "game": self.setup.spec.name,
             "rules": self.setup.spec.version,
@@ -197,6 +258,13 @@ class Room:
             "seats": [player and player.saved() for player in seats],
             "match": match.number if match else 0,
             "seed": match and str(match.game.seed),  # as text: 64 bits overflow SQLite's JSON
+            "pace": self.pace,
+            "previous": previous
+            and {
+                "seats": [player and player.saved() for player in previous.seats],
+                "seed": str(previous.match.game.seed),
+                "steps": previous.match.played,
+            },
         }
 
     def _links(self) -> list[Link]:
@@ -213,15 +281,33 @@ class Room:
                 person.absence = loop.call_later(delay, self._stand_in_for, person)
         for link in links:
             link.show_room()
-        self._run_clock()
+        self.check_clock()
 
     def _run_clock(self) -> None:
-        if self.match is not None:
-            self.match.run() if self._links() else self.match.pause()
+        """A game goes on while anyone watches it. To begin, it waits a while for everyone."""
+        assert self.match is not None
+        watching = [link.watching for link in self._links()]
+        enough = all if self._gathering and self.match.step == 0 else any
+        self.match.run() if watching and enough(watching) else self.match.pause()
+
+    def _start_regardless(self) -> None:
+        self._stop_gathering()
+        self.check_clock()
+
+    def _stop_gathering(self) -> None:
+        if self._gathering is not None:
+            self._gathering.cancel()
+            self._gathering = None
 
     def _stand_in_for(self, person: Player) -> None:
-        person.away = True
+        host, person.away = self.host, True
         self._settle()
+        if self.host is not host:
+            self._notify("host away", name=person, host=self.host)
+
+    def _notify(self, label: str, **named: Player) -> None:
+        for link in self._links():
+            link.notify(label, **named)
 
 
 def _newcomer(seats: Seats, name: str | None = None, agent: str | None = None) -> Player:

@@ -9,14 +9,20 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from gopoo_env._checks import brief
 from gopoo_env.agents import agent_for
+from gopoo_env.agents.expert import EXPERTS
 from gopoo_env.games import GAMES, set_up
+from gopoo_env.games.bot_names import permanent_name
+from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.web.agent_process import AgentProcess
-from gopoo_env.web.protocol import NAME_LENGTH, Refusal
+from gopoo_env.web.protocol import NAME_LENGTH, TABLE_SIZES, Refusal
 
-# Each answers in well under a millisecond, so they run on the server's own thread.
-BUILT_IN = ("easy", "normal", "smart", "expert")
+# Each answers within a millisecond or two, so they run on the server's own thread.
+LEVELS = ("easy", "normal", "smart", "expert")
+BUILT_IN = (*LEVELS, "perfect")
 STAND_IN = "normal"
+# Seats are stored under permanent names. Where version 0.1 stored an alias, it meant these.
+STORED_ALIASES = {"smart": "smart-v0", "expert": "expert-v0"}
 
 log = logging.getLogger(__name__)
 _built_in = functools.cache(agent_for)
@@ -30,10 +36,10 @@ class Roster:
                     f"an agent's name is 1 to {NAME_LENGTH} letters, digits, spaces or .+-_, "
                     f"not {brief(name)}"
                 )
-            if name.lower() in BUILT_IN:
+            if name.lower() in LEVELS:
                 raise ValueError(f"the name {name!r} is taken by a built-in agent: choose another")
         self._named = {name: AgentProcess(name, str(source)) for name, source in sources.items()}
-        self._loaded: dict[str, list[str]] = {}  # the built-in agents, by game
+        self._loaded: dict[str, dict[str, list[int]]] = {}  # built-in agents' sizes, by game
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -42,34 +48,56 @@ class Roster:
             for process in self._named.values():
                 await process.start()
                 stack.push_async_callback(process.stop)
-            self._loaded = {game: [*self._warmed_up(game)] for game in GAMES}
+            self._loaded = {game: dict(self._warmed_up(game)) for game in GAMES}
             yield
 
-    def _warmed_up(self, game: str) -> Iterator[str]:
-        table = set_up(game).new_game()
+    def _warmed_up(self, game: str) -> Iterator[tuple[str, list[int]]]:
         for agent in BUILT_IN:
-            try:
-                table.step(*[self.move(agent, table.view(seat)) for seat in table.to_move])
-                yield agent
-            except ValueError as error:
-                log.warning("%s is not offered in %s: %s", agent, table.spec.title, error)
+            sizes = []
+            for size in TABLE_SIZES:
+                try:
+                    self.move(_permanent(agent), set_up(game, num_players=size).new_game().view(0))
+                    sizes.append(size)
+                except ValueError as error:
+                    if agent in LEVELS:
+                        log.warning("%s is not offered in %s for %d: %s", agent, game, size, error)
+            if sizes:
+                yield agent, sizes
 
-    def names(self, game: str) -> list[str]:
-        named = [name for name, agent in self._named.items() if game in agent.games]
-        return self._loaded[game] + named
+    def offered(self, game: str) -> dict[str, list[int]]:
+        """The table sizes at which each agent plays that game."""
+        named = {name: p.sizes[game] for name, p in self._named.items() if game in p.sizes}
+        return self._loaded[game] | named
 
-    def check(self, name: str, game: str) -> None:
-        if name not in self.names(game):
-            raise Refusal("unknown_agent", agents=", ".join(self.names(game)))
+    def checked(self, name: str, setup: Setup) -> str:
+        """The name to seat it under, if it can play at this table."""
+        offered, listed = self.offered(setup.spec.name), self.listed_as(name)
+        known = (listed, _permanent(listed), STORED_ALIASES.get(listed))
+        if listed not in offered or name not in known:
+            raise Refusal("unknown_agent", agents=", ".join(offered))
+        if setup.num_players not in offered[listed]:
+            raise Refusal("wrong_size", agent=name, sizes=", ".join(map(str, offered[listed])))
+        return _permanent(name) if self.is_built_in(name) else name
 
-    def ask(self, name: str, sitting: str, view: View) -> asyncio.Future[int | None]:
-        """A legal action, or None from an agent that failed or that this server no longer has."""
-        if name in self._named:
-            return self._named[name].ask(sitting, view)
-        answer: asyncio.Future[int | None] = asyncio.get_running_loop().create_future()
-        loaded = name in self._loaded[view.setup.spec.name]
-        answer.set_result(self.move(name, view) if loaded else None)
-        return answer
+    def listed_as(self, name: str) -> str:
+        """A built-in agent's name without its version."""
+        level = re.sub(r"-v\d+$", "", name)
+        return level if level in BUILT_IN and name not in self._named else name
+
+    def is_built_in(self, name: str) -> bool:
+        return name not in self._named and self.listed_as(name) in BUILT_IN
+
+    def plays(self, name: str, setup: Setup) -> bool:
+        """False for an agent in a stored room that this server was not given."""
+        return setup.num_players in self.offered(setup.spec.name).get(self.listed_as(name), ())
+
+    def ask(self, named: str, sitting: str, view: View) -> asyncio.Future[int | None]:
+        """A legal action, or None if the agent fails."""
+        return self._named[named].ask(sitting, view)
 
     def move(self, built_in: str, view: View) -> int:
         return _built_in(built_in, view.setup).act(view.observation, view.action_mask)
+
+
+def _permanent(built_in: str) -> str:
+    return EXPERTS.get(built_in) or permanent_name(built_in)

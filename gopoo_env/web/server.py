@@ -3,16 +3,18 @@
 import asyncio
 import gc
 import os
+import re
 import socket
 import sys
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import uvicorn
 
-from gopoo_env._checks import whole_number
+from gopoo_env._checks import brief, whole_number
 from gopoo_env._files import PathLike
 from gopoo_env.web.app import make_app
 from gopoo_env.web.lobby import Lobby
@@ -65,11 +67,12 @@ async def running(
 ) -> AsyncIterator[Running]:
     """A server on the current event loop, while the block lasts. Port 0 is any free one."""
     roster = Roster(agents or {})
+    host_names = (host, *map(_host_name, allow_hosts))
     with _listen(host, port) as listener, closing(Store(Path(data).expanduser())) as store:
         async with roster.running():
             lobby = Lobby(settings, store, roster)
             config = uvicorn.Config(
-                make_app(lobby, (host, *allow_hosts)),
+                make_app(lobby, host_names),
                 lifespan="off",
                 log_config=None,
                 access_log=False,
@@ -114,6 +117,16 @@ def _listen(host: str, port: int) -> socket.socket:
     # Accepted sockets inherit this. Without it, the second of two messages waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _host_name(text: str) -> str:
+    """As browsers send it. A port or a scheme would never match, so they are dropped."""
+    with suppress(ValueError):
+        name = urlsplit(text.strip() if "//" in text else f"//{text.strip()}").hostname or ""
+        name = name.encode("idna").decode()
+        if re.fullmatch(r"[\w.:-]+", name):
+            return name
+    raise ValueError(f"--allow-host takes one name, such as cards.example.org, not {brief(text)}")
 
 
 def _url(host: str, port: int) -> str:

@@ -6,12 +6,22 @@ import math
 from gopoo_env._checks import brief
 
 
+class Default(float):
+    """A time that nobody asked for, which gives way to a room's own pace."""
+
+
+BOT_PAUSE, TICK = Default(1.2), Default(1.0)
+
+
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """Times are in seconds. An address is a client's IP address."""
+    """Times are in seconds. An address is a client's IP address.
 
-    pace: float = 1.2  # a bot's pause before it moves, in a game of turns
-    tick: float = 1.0  # the length of a tick, in a real-time game
+    A `pace` or `tick` that is given holds in every room, whatever pace its creator picks.
+    """
+
+    pace: float = BOT_PAUSE  # a bot's pause before it moves, in a game of turns
+    tick: float = TICK  # the length of a tick, in a real-time game
     away_after: float = 20  # without a connection, until a bot stands in
     turn_limit: float = 90  # on turn while other people wait, until a bot stands in
     agent_limit: float = 10  # for a named agent's move, until a bot makes it instead
@@ -25,7 +35,9 @@ class Settings:
     rooms_an_address: int = 50
     rooms: int = 500
 
+    silence_limit: float = 6  # from a client that sends a heartbeat, until it counts as paused
+
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if type(value) not in (int, float) or not 0 < value < math.inf:
+            if type(value) not in (int, float, Default) or not 0 < value < math.inf:
                 raise ValueError(f"{name} must be a number above 0, not {brief(value)}")

@@ -3,7 +3,7 @@
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +25,15 @@ CREATE TABLE moves (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# A file may lack this table, and version 0.1 ignores it.
+BOT_MOVES = """
+CREATE TABLE IF NOT EXISTS bot_moves (
+    code TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    seats TEXT NOT NULL,
+    PRIMARY KEY (code, step)
+) WITHOUT ROWID
+"""
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +41,7 @@ log = logging.getLogger(__name__)
 class SavedStep(NamedTuple):
     actions: list[Any]  # one for each seat to move; None where a seat has yet to choose
     played: bool  # False for the choices made so far in a tick that is still running
+    bot_seats: Sequence[int] = ()  # where a bot moved under another player's name
 
 
 class Store:
@@ -69,6 +79,7 @@ class Store:
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.executescript(SCHEMA if version == 0 else "BEGIN EXCLUSIVE; COMMIT")
+        self._db.execute(BOT_MOVES)
         self.codes()  # a file too damaged to list its rooms is refused here
 
     def codes(self) -> list[str]:
@@ -76,32 +87,42 @@ class Store:
 
     def load(self, code: str) -> tuple[dict[str, Any], list[SavedStep]]:
         (room,) = self._db.execute("SELECT room FROM rooms WHERE code = ?", (code,)).fetchone()
-        query = "SELECT step, actions, played FROM moves WHERE code = ? ORDER BY step"
+        query = """
+            SELECT step, actions, played, coalesce(seats, '[]')
+            FROM moves LEFT JOIN bot_moves USING (code, step) WHERE code = ? ORDER BY step
+        """
         steps: list[SavedStep] = []
-        for step, actions, played in self._db.execute(query, (code,)):
+        for step, actions, played, seats in self._db.execute(query, (code,)):
             if step != len(steps):
                 raise ValueError(f"step {len(steps)} is missing")
-            steps.append(SavedStep(json.loads(actions), bool(played)))
+            steps.append(SavedStep(json.loads(actions), bool(played), json.loads(seats)))
         return json.loads(room), steps
 
     def save_room(self, code: str, room: dict[str, Any], new_game: bool = False) -> None:
         with self._writing():
             self._db.execute("REPLACE INTO rooms VALUES (?, ?)", (code, json.dumps(room)))
             if new_game:
-                self._db.execute("DELETE FROM moves WHERE code = ?", (code,))
+                self._delete_moves(code)
 
     def save_step(self, code: str, step: int, saved: SavedStep) -> None:
         with self._writing():
             row = (code, step, json.dumps(saved.actions), saved.played)
             self._db.execute("REPLACE INTO moves VALUES (?, ?, ?, ?)", row)
+            if saved.bot_seats:
+                seats = json.dumps(saved.bot_seats)
+                self._db.execute("REPLACE INTO bot_moves VALUES (?, ?, ?)", (code, step, seats))
 
     def delete(self, code: str) -> None:
         with self._writing():
             self._db.execute("DELETE FROM rooms WHERE code = ?", (code,))
-            self._db.execute("DELETE FROM moves WHERE code = ?", (code,))
+            self._delete_moves(code)
 
     def close(self) -> None:
         self._db.close()
+
+    def _delete_moves(self, code: str) -> None:
+        self._db.execute("DELETE FROM moves WHERE code = ?", (code,))
+        self._db.execute("DELETE FROM bot_moves WHERE code = ?", (code,))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

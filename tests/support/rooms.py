@@ -13,6 +13,7 @@ PATIENCE = 120  # seconds; only a failing test waits this long
 NEVER = 3600.0
 # No clock moves unless a test asks for it.
 STILL = dict.fromkeys(("pace", "tick", "away_after", "turn_limit", "agent_limit"), NEVER) | {
+    "silence_limit": NEVER,
     "hello_limit": PATIENCE,
     "messages_a_second": 100_000,
 }
@@ -102,6 +103,10 @@ class Client:
         return self.last["room"]["seats"]
 
     @property
+    def notices(self):
+        return [message["text"] for message in self.heard if message["type"] == "notice"]
+
+    @property
     def code(self):
         return self.last["seated"]["code"]
 
@@ -130,21 +135,24 @@ class Server:
     async def create(self, game="gopoo", players=2, name="Ann", **fields):
         return await self.hello("create", game=game, players=players, name=name, **fields)
 
-    async def join(self, code, name="Bo"):
-        return await self.hello("join", code=code, name=name)
+    async def join(self, code, name="Bo", **fields):
+        return await self.hello("join", code=code, name=name, **fields)
 
     async def resume(self, client):
         return await self.hello("resume", code=client.code, token=client.token)
 
-    async def people(self, game="gopoo", players=2):
+    async def people(self, game="gopoo", players=2, **fields):
         """A client at every seat of a game that has begun."""
-        host = await self.create(game, players)
+        host = await self.create(game, players, **fields)
         clients = [host, *[await self.join(host.code, f"Guest {n}") for n in range(1, players)]]
         await host.reach(0)
         return clients
 
+    def room(self, client):
+        return self.lobby.rooms[client.code]
+
     def match(self, client):
-        return self.lobby.rooms[client.code].match
+        return self.room(client).match
 
     def retune(self, **settings):
         """Changes times on a running server, from each room's next step on."""

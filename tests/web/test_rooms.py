@@ -12,6 +12,7 @@ from gopoo_env import web
 from gopoo_env.games import GAMES
 from gopoo_env.games.poopyhead.cards import PRESS, WAIT
 from gopoo_env.show import read_replays
+from tests.support.room_games import DRAWS, fix_the_seed, play, seed_of_a_tiebreak
 from tests.support.rooms import eventually, serving, synchronous
 
 QUICK = 0.001
@@ -77,6 +78,50 @@ async def test_leaving_passes_the_room_on_and_the_last_to_leave_closes_it(tmp_pa
         assert not server.lobby.store.codes()
 
 
+@synchronous
+async def test_a_stand_in_host_cannot_remove_the_host(tmp_path):
+    async with serving(tmp_path, away_after=QUICK) as server:
+        ann = await server.create(players=3)
+        bo = await server.join(ann.code)
+        await ann.socket.close()
+        await eventually(lambda: bo.notices == ["Ann is away, so Bo is the host meanwhile."])
+        assert await bo.refusal("fill", seat=0, agent=None) == "only_standing_in"
+        assert (await server.resume(ann)).last["room"]["host"] == 0
+
+
+@synchronous
+async def test_a_request_with_its_own_token_can_be_repeated(tmp_path):
+    async with serving(tmp_path) as server:
+        assert await (await server.create(token="short")).farewell() == "malformed"
+        ann, again = [await server.create(token="a" * 32) for _ in range(2)]
+        assert [*server.lobby.rooms] == [ann.code] == [again.code]
+        given_up = await server.open()
+        for _ in range(2):  # the second time, the room is full
+            bo = await server.join(ann.code, token="b" * 32)
+            assert bo.table["seat"] == 1
+
+        # A request that was held up in the network does not take the seat from a later one.
+        fields = {"code": bo.code, "token": bo.token, "version": 2}
+        assert await given_up.refusal("resume", **fields) == "opened_elsewhere"
+        assert await bo.move(0) == "not_your_turn"
+
+
+@synchronous
+async def test_the_final_sums_count_every_hand_and_a_tiebreak_is_explained(tmp_path, monkeypatch):
+    fix_the_seed(monkeypatch, seed_of_a_tiebreak())
+    async with serving(tmp_path) as server:
+        clients = await server.people()
+        play(server.room(clients[0]), *["draw"] * DRAWS)
+        for seat, client in enumerate(clients):
+            await client.reach(DRAWS)
+            held = [card[-1] for card in reversed(client.table["hand"]) if "diarrhea" in card]
+            assert len(held) > 1
+            for reader in clients:
+                await reader.reach(DRAWS)
+                assert f"- {' - '.join(held)} (in hand)" in reader.table["result"]["sums"][seat]
+            assert "goes to the most stories" in client.table["result"]["tiebreak"]
+
+
 @pytest.mark.parametrize("game", GAMES)
 @synchronous
 async def test_a_whole_game_its_replay_and_a_rematch(tmp_path, game):
@@ -101,7 +146,14 @@ async def test_a_whole_game_its_replay_and_a_rematch(tmp_path, game):
         assert server.match(ann).game.seed != first.seed
         assert await ann.refusal("replay") == "not_over"
         assert await ann.move(0, match=1) == "late"
+        assert (await ann.request("replay", ["replay"], match=1)) == download
+        assert tuple(ann.last["room"]["previous"]["result"]["scores"]) == first.result().scores
         assert str(first.seed) not in str(ann.heard)
+
+        await ann.play_out()
+        (tmp_path / "second").write_text((await ann.request("replay", ["replay"]))["text"])
+        (second,) = read_replays(tmp_path / "second")
+        assert (replay.seat, second.seat, second.players[2]) == (0, 2, "Ann")
 
 
 @synchronous
@@ -181,6 +233,7 @@ async def test_a_bot_stands_in_until_the_player_returns(tmp_path):
         await ann.socket.close()
         await eventually(lambda: bo.table["step"] > 0 and bo.legal)
         assert bo.seats[0]["away"]
+        assert server.match(bo).bot_moves[0] == (0, 0)
         assert bo.last["room"]["host"] == 1
 
         ann = await server.resume(ann)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gopoo_env.show import read_replays
 from gopoo_env.web import agent_process
 from tests.support.rooms import eventually, serving, synchronous
 
@@ -21,7 +22,7 @@ async def exchange(client):
 
 
 def notices(client):
-    return sum(message["type"] == "notice" for message in client.heard)
+    return len(client.notices)
 
 
 @synchronous
@@ -46,6 +47,7 @@ async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
             await eventually(lambda cause=cause: cause in caplog.text)
             assert cause not in str(bo.heard)  # an agent's error could mention its cards
             (tmp_path / mood).unlink()
+        assert 'raise KeyError("a bug")' in caplog.text  # its traceback
 
         await eventually(lambda: server.lobby.roster._named["mine"]._process)
         cy = await server.create(agent="mine")
@@ -53,13 +55,14 @@ async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
         assert notices(cy) == 0
 
     async with serving(tmp_path, pace=QUICK) as server:  # restarted without that agent
+        assert "restart with --agent mine=PATH" in caplog.text
         cy = await server.resume(cy)
         await exchange(cy)
-        assert notices(cy) > 0
+        assert cy.notices == ["The server was started without mine, so a bot plays in its place."]
 
 
 @synchronous
-async def test_a_slow_agent_stalls_no_other_room_and_not_even_its_own(tmp_path):
+async def test_a_slow_agent_stalls_no_other_room_and_not_even_its_own(tmp_path, caplog):
     (tmp_path / "stall").touch()
     async with serving(tmp_path, AGENTS, pace=QUICK, tick=QUICK) as server:
         stalled = await server.create(agent="mine")
@@ -69,7 +72,15 @@ async def test_a_slow_agent_stalls_no_other_room_and_not_even_its_own(tmp_path):
         assert server.match(stalled).step == 1
 
         racer = await server.create("poopyhead", agent="mine")
-        await racer.reach(8)  # ticks do not wait for it
+        await racer.play_out()  # ticks do not wait for it, and everyone is told
+        steps = racer.table["step"]
+        assert racer.notices == ["mine did not answer in time, so a bot moved for it."]
+        assert racer.table["result"]["bot_moves"] == [0, steps]
+        (tmp_path / "replay").write_text((await racer.request("replay", ["replay"]))["text"])
+        (replay,) = read_replays(tmp_path / "replay")
+        assert replay.bot_moves == tuple((step, 1) for step in range(steps))
+        assert caplog.text.count(f"room {racer.code}: mine took over 0.001 s") == 1
+        assert f"normal made {steps} of the moves of mine" in caplog.text
 
         server.retune(agent_limit=0.05)
         impatient = await server.create(agent="mine")
@@ -79,3 +90,27 @@ async def test_a_slow_agent_stalls_no_other_room_and_not_even_its_own(tmp_path):
         (tmp_path / "stall").unlink()
         await stalled.reach(2)
         assert notices(stalled) == 0
+
+
+@synchronous
+async def test_an_agent_is_refused_at_a_table_that_it_cannot_play(tmp_path):
+    agents = {"counter": "tests.support.room_agents:Counter", "solver": "perfect"}
+    async with serving(tmp_path, agents, pace=QUICK, tick=QUICK) as server:
+        lobby = await server.create("poopyhead", 3)
+        for agent in ("perfect", "solver"):
+            refusal = await lobby.request("fill", seat=1, agent=agent)
+            assert refusal["text"].endswith("only with this many players: 2.")
+            assert (
+                await (await server.create("poopyhead", 4, agent=agent)).farewell() == "wrong_size"
+            )
+            assert await (await server.create(agent=agent)).farewell() == "unknown_agent"
+        ann = await server.create("poopyhead", agent="perfect")
+        await ann.play_out()
+        assert (ann.table["result"]["winners"], ann.table["bot_moves"]) == ([1], [0, 0])
+
+        # Each seat of an agent with a state has its own.
+        bo = await server.create(players=3, agent="counter")
+        await bo.play_out()
+        steps = server.match(bo).game.transcript().steps
+        asks = [number for number, step in enumerate(steps) if step.actions != (0,)]
+        assert (asks[:1], bo.table["bot_moves"]) == ([7], [0, 0, 0])

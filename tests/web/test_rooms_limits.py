@@ -70,14 +70,14 @@ def test_names_are_one_plain_line():
     assert name("\u202eAnn\x1b\x00") == "Ann"
     assert name("<b>{who}</b>") == "<b>{who}</b>"
     assert name("小明👩\u200d🚀") == "小明👩\u200d🚀"
-    for bad in ("", " \u200b\u200d ", "x" * 21):
+    for bad in ("", " \u200b\u200d ", "x" * 21, *"\u3164\u2800\ufe0f\u034f\U000e0100"):
         with pytest.raises(Refusal, match="bad_name"):
             name(bad)
 
 
 @synchronous
 async def test_other_sites_and_other_names_are_refused(tmp_path):
-    async with serving(tmp_path, allow_hosts=["Cards.example"]) as server:
+    async with serving(tmp_path, allow_hosts=["https://Cards.example:8443/"]) as server:
         port = int(server.url.rpartition(":")[2])
         for origin in ("http://other.example", "null", f"http://127.0.0.1:{port + 1}"):
             with pytest.raises(InvalidStatus, match="403"):
@@ -134,6 +134,26 @@ async def test_guessing_codes_is_limited_but_returning_to_a_seat_is_not(tmp_path
             assert await (await server.join("NOSUCH")).farewell() == "no_room"
         assert await (await server.join(ann.code)).farewell() == "too_many_joins"
         assert (await server.resume(ann)).code == ann.code
+
+
+@synchronous
+async def test_looking_rooms_up_is_no_way_round_that_limit(tmp_path):
+    def get(path, **headers):
+        with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as client:
+            client.request("GET", path, headers=headers)
+            return json.load(client.getresponse())
+
+    async def invitation(code):
+        return await asyncio.to_thread(get, f"/invitation.json?language=en&code={code}")
+
+    async with serving(tmp_path, failed_joins_a_minute=2) as server:
+        ann, full = await server.create(), await server.create(agent="easy")
+        assert (await invitation(ann.code))["names"] == ["Ann", ""]
+        reasons = [(await invitation(code))["reason"] for code in ("X", full.code, ann.code)]
+        assert reasons == ["no_room", "room_full", "too_many_joins"]
+        tokens = {"Seat-Tokens": f"{ann.code} {full.token} {ann.token[:-1]}"}
+        held = await asyncio.to_thread(get, "/seats.json?language=en", **tokens)
+        assert [(room["code"], room["stage"]) for room in held] == [(full.code, "playing")]
 
 
 @pytest.mark.parametrize(

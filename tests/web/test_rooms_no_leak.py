@@ -75,6 +75,9 @@ async def everything_heard(folder, monkeypatch, name, decks, steps):
         await clients[WATCHED].reach(len(steps))
         heard += clients[WATCHED].heard
     monkeypatch.setattr(Setup, "new_game", NEW_GAME)
+    for message in heard:
+        if message.get("result"):  # by then the replay shows every hand
+            del message["result"]["sums"]
     return [{key: v for key, v in message.items() if key not in SECRETS} for message in heard]
 
 

@@ -81,6 +81,30 @@ async def test_format_1_still_opens(tmp_path):
             assert (client.table["step"], client.table["hand"]) == (seat["step"], seat["hand"])
 
 
+@synchronous
+async def test_a_stored_pace_rematch_and_bots_moves_still_open(tmp_path):
+    edit(tmp_path, (SAMPLES / "rooms_format_1_rematch.sql").read_text("utf-8"))
+    async with serving(tmp_path) as server:
+        (code,) = server.lobby.rooms
+        ann = await server.hello("resume", code=code, token="a" * 32)
+        room = ann.last["room"]
+        assert (room["pace"], room["match"], ann.table["bot_moves"]) == ("relaxed", 2, [2, 0])
+        assert room["previous"]["result"]["bot_moves"][1] > 20
+        assert '"seat":0' in (await ann.request("replay", ["replay"], match=1))["text"]
+
+
+@synchronous
+async def test_a_stored_bot_stays_the_same_bot(tmp_path):
+    async with serving(tmp_path) as server:
+        clients = [await server.create(agent=name) for name in ("smart", "smart", "smart-v0")]
+    as_released = "json_set(room, '$.seats[1].agent', 'smart')"
+    edit(tmp_path, f"UPDATE rooms SET room = {as_released} WHERE code = '{clients[1].code}'")
+    async with serving(tmp_path) as server:
+        bots = [server.room(client).agent_at(1) for client in clients]
+        assert bots == ["smart-v1", "smart-v0", "smart-v0"]
+        assert (await server.resume(clients[1])).seats[1]["agent"] == "smart"
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -147,6 +171,9 @@ def test_mistakes_on_the_command_line_get_one_line(tmp_path, capsys):
             (["--port", str(taken.getsockname()[1])], "Choose another --host or --port"),
             (["--port", "70000"], "from 0 to 65,535"),
             (["--tick", "0"], "tick must be a number above 0"),
+            (["--pace", "nan"], "pace must be a number above 0"),
+            (["--allow-host", "a.example,b.example"], "--allow-host takes one name"),
+            (["--allow-host", "*"], "--allow-host takes one name"),
             (["--agent", "best.safetensors"], "NAME=PATH"),
             (["--agent", "a=easy", "--agent", "a=smart"], "twice"),
             (["--agent", "Smart=easy"], "taken by a built-in agent"),

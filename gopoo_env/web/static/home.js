@@ -1,13 +1,15 @@
-// The first screen, and the door of a room that someone was invited to.
+// The first screen, and the invitation to a room.
 
 import { art, h } from "./dom.js";
 import { tables } from "./games/index.js";
-import { recall, remember, seats } from "./memory.js";
 import { button } from "./parts.js";
-import { change, enter, state } from "./session.js";
-import { about, agentName, gameNames, label, phrase } from "./words.js";
+import { plainCode, tokens } from "./seats.js";
+import { create, join } from "./session.js";
+import { change, showDialog, state } from "./state.js";
+import { recall, remember } from "./storage.js";
+import { about, agentName, agentsFor, gameNames, label, phrase } from "./words.js";
 
-const form = { game: "", players: 3, agent: "normal", name: "", ...recall("form", {}) };
+const form = { game: "", players: 3, agent: "normal", pace: "", name: "", ...recall("form", {}) };
 let typedCode = "";
 
 function choose(changes) {
@@ -16,22 +18,17 @@ function choose(changes) {
 }
 
 export function chosenGame() {
-  return { game: gameNames.includes(form.game) ? form.game : gameNames[0], players: form.players };
+  const game = gameNames.includes(form.game) ? form.game : gameNames[0];
+  const { paces, default_pace } = about(game);
+  return { game, players: form.players, pace: form.pace in paces ? form.pace : default_pace };
 }
 
 const ownName = () => form.name.trim() || label("guest");
 const busy = () => state.connection !== "none";
 
-function create(agent) {
-  enter({ type: "create", ...chosenGame(), name: ownName(), agent });
-}
-
-function join(event, code) {
+function submitJoin(event, text) {
   event.preventDefault();
-  code = code.split("#").at(-1); // a pasted link is as good as its code
-  const known = code.trim().toUpperCase();
-  if (seats()[known]) location.hash = known;
-  else enter({ type: "join", code, name: ownName() });
+  join(plainCode(text), ownName());
 }
 
 const field = (text, control) => h("label.field", {}, h("span.caption", {}, text), control);
@@ -70,33 +67,60 @@ function gameTile(game) {
   );
 }
 
+const company = ({ game, names }) => names.filter(Boolean).join(phrase(game, "comma"));
+
+function heldSeats() {
+  const row = (room) =>
+    h(
+      "li.seat-row",
+      { key: room.code },
+      h(
+        "span.account",
+        {},
+        h("strong", {}, phrase(room.game, "title")),
+        h("span.sum", {}, [company(room), label(`stage ${room.stage}`), room.code].join(" · ")),
+      ),
+      h("a.button.chip.primary", { href: `#${room.code}` }, label("return")),
+      button(".chip", label("leave"), () => showDialog("leave", { code: room.code })),
+    );
+  const byCode = new Map(state.heldSeats.map((room) => [room.code, room]));
+  const rooms = Object.keys(tokens()).reverse().flatMap((code) => byCode.get(code) ?? []);
+  return (
+    rooms.length > 0 &&
+    h("section.panel.held", {}, h("h2.caption", {}, label("your seats")), h("ol.seat-rows", {}, rooms.map(row)))
+  );
+}
+
 export function home() {
-  const { agents } = about(chosenGame().game);
-  const agent = agents.includes(form.agent) ? form.agent : agents[0];
-  const kept = Object.keys(seats()).slice(-3).reverse();
-  const returnTo = (code) => h("a.button.chip", { href: `#${code}` }, label("return", { code }));
+  const { game, players, pace } = chosenGame();
+  const agents = agentsFor(game, players);
+  const agent = [form.agent, "normal", agents[0]].find((name) => agents.includes(name));
+  const { paces } = about(game);
+  const paceIsFree = new Set(Object.values(paces)).size > 1;
+  const open = (agent) => () => create({ ...chosenGame(), name: ownName(), agent });
   return h(
     "main.home",
     {},
     h("p.tagline", {}, label("tagline")),
-    kept.length > 0 && h("nav.chips", {}, kept.map(returnTo)),
+    heldSeats(),
     h("div.game-tiles", { role: "group", "aria-label": label("game") }, gameNames.map(gameTile)),
     h(
       "section.panel.setup",
       {},
       nameField(),
-      choices(label("players"), "players", [2, 3, 4], form.players, String),
-      choices(label("bots"), "agent", agents, agent, agentName),
-      h(
-        "div.actions",
-        {},
-        button(".primary", label("play bots"), () => create(agent), { id: "quick", disabled: busy() }),
-        button("", label("create room"), () => create(null), { id: "create", disabled: busy() }),
-      ),
+      choices(label("players"), "players", [2, 3, 4], players, String),
+      choices(label("bots"), "agent", agents, agent, (name) => agentName(game, name)),
+      paceIsFree && choices(label("pace"), "pace", Object.keys(paces), pace, (name) => label(`pace ${name}`)),
+    ),
+    h(
+      "div.actions.begin",
+      {},
+      button(".primary", label("play bots"), open(agent), { id: "quick", disabled: busy() }),
+      button("", label("create room"), open(null), { id: "create", disabled: busy() }),
     ),
     h(
       "form.panel.joining",
-      { onsubmit: (event) => join(event, typedCode) },
+      { onsubmit: (event) => submitJoin(event, typedCode) },
       field(
         label("have a code"),
         h("input", {
@@ -115,21 +139,25 @@ export function home() {
   );
 }
 
-export function door() {
+/** If the server could not be asked about the room, joining is still worth a try. */
+export function invitation() {
+  const { code, invitation: room } = state;
+  const refused = room.type === "refused";
   return h(
     "main.narrow",
     {},
     h(
-      "form.panel.door",
-      { onsubmit: (event) => join(event, state.code) },
-      art("poop", "mascot"),
-      h("h1", {}, label("invited", { code: state.code })),
-      nameField(),
+      "form.panel.invitation",
+      { onsubmit: (event) => submitJoin(event, code) },
+      art(refused ? "toilet" : "poop", "mascot"),
+      h("h1", {}, label(refused ? "no invitation" : "invited", { code })),
+      h("p", {}, room.type === "summary" ? `${phrase(room.game, "title")} · ${company(room)}` : room.text),
+      !refused && nameField(),
       h(
         "div.actions",
         {},
-        h("button.button.primary", { id: "join", disabled: busy() }, label("join")),
-        h("a.button", { href: "#" }, label("not now")),
+        !refused && h("button.button.primary", { id: "join", disabled: busy() }, label("join")),
+        h("a.button", { href: "#" }, label(refused ? "to home" : "not now")),
       ),
     ),
   );

@@ -2,8 +2,9 @@
 
 import { h } from "./dom.js";
 import { button, nameTag, portrait } from "./parts.js";
-import { send, state, toast } from "./session.js";
-import { about, agentName, label, phrase } from "./words.js";
+import { ask } from "./session.js";
+import { showDialog, state, toast } from "./state.js";
+import { agentName, agentsFor, label, phrase } from "./words.js";
 
 const isLocal = /^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
 
@@ -20,20 +21,22 @@ async function copyLink() {
 }
 
 function seatRow(player, seat) {
-  const { you, host, game } = state.room;
-  const fill = (agent) => () => send({ type: "fill", seat, agent });
+  const { you, host, game, seats } = state.room;
+  const fill = (agent) => () => ask({ type: "fill", seat, agent });
   if (player) {
-    const removable = you === host && seat !== you;
-    const remove = removable && button(".chip", label("remove"), fill(null));
-    return h("li.seat-row", { key: `${seat} taken` }, portrait(seat), nameTag(seat), remove);
+    // Someone who is host only while an earlier arrival is away may not remove that person.
+    const removable = you === host && (player.agent || player.rank > seats[you].rank);
+    const confirm = () => showDialog("remove", { seat, player });
+    const remove = removable && button(".chip.remove", label("remove"), player.agent ? fill(null) : confirm);
+    return h("li.seat-row", { key: `${seat} taken` }, portrait(player), nameTag(state.room, seat), remove);
   }
-  const offer = (agent) => button(".chip", agentName(agent), fill(agent), { "data-agent": agent });
+  const offer = (agent) => button(".chip", agentName(game, agent), fill(agent), { "data-agent": agent });
   return h(
     "li.seat-row.vacant",
     { key: seat },
     h("span.portrait", {}, "?"),
     h("span.waiting", {}, label("empty seat"), you === host && ` ${label("or a bot")}`),
-    you === host && h("div.chips", {}, about(game).agents.map(offer)),
+    you === host && h("div.chips", {}, agentsFor(game, seats.length).map(offer)),
   );
 }
 
@@ -45,10 +48,9 @@ export function lobby() {
     "main.lobby.narrow",
     {},
     h(
-      "section.panel.invitation",
+      "section.panel.sharing",
       {},
-      h("h1", {}, phrase(game, "title")),
-      h("span.caption", {}, label("room code")),
+      h("h1.caption", {}, `${phrase(game, "title")} · ${label("room code")}`),
       h("p.code", { id: "room-code" }, [...code].map((letter) => h("span", {}, letter))),
       h(
         "div.share",
@@ -56,14 +58,9 @@ export function lobby() {
         h("input", { id: "link", readonly: true, value: link, "aria-label": label("link") }),
         button("", label("copy"), copyLink),
       ),
-      isLocal && h("p.hint", {}, label("local only")),
-    ),
-    h(
-      "section.panel",
-      {},
-      h("ol.seat-rows", {}, seats.map(seatRow)),
+      you === host && button(".primary", label("start"), () => ask({ type: "start" }), { id: "start" }),
       h("p.hint", {}, hint),
-      you === host && button(".primary", label("start"), () => send({ type: "start" }), { id: "start" }),
     ),
+    h("section.panel", {}, h("ol.seat-rows", {}, seats.map(seatRow)), isLocal && h("p.hint", {}, label("local only"))),
   );
 }

@@ -1,25 +1,25 @@
 // Chooses the screen, and draws it whenever the state changes.
 
+import { drawDialog } from "./dialogs.js";
 import { art, h, loadDrawings, patch } from "./dom.js";
-import { tables } from "./games/index.js";
-import { chosenGame, door, home } from "./home.js";
+import { guardControls, MOMENT } from "./guard.js";
+import { home, invitation } from "./home.js";
+import { keepingFocus } from "./keyboard.js";
 import { lobby } from "./lobby.js";
-import { seats } from "./memory.js";
 import { button } from "./parts.js";
-import { change, followAddress, send, speak, state, watch } from "./session.js";
+import { finishLeaving } from "./seats.js";
+import { ask, followAddress, leave, speak } from "./session.js";
+import { isPlaying, showDialog, showsScores, state, watch } from "./state.js";
 import { table } from "./table.js";
-import { about, label, language, languages, loadWords, phrase } from "./words.js";
-
-const dialog = document.getElementById("dialog");
-const show = (name) => () => change({ dialog: name });
-const leave = () => send({ type: "leave" });
-const isPlaying = () => state.table && !state.table.result;
+import { label, language, languages, loadWords, phrase } from "./words.js";
 
 function header() {
-  const { room } = state;
+  const { room, code } = state;
   const other = (tag) =>
     tag !== language &&
     button(".chip", label("language", {}, tag), () => speak(tag), { id: "language", lang: tag });
+  const go = () => (isPlaying() || !room ? showDialog("leave", { code }) : leave(code));
+  const seated = room || state.connection === "lost";
   return h(
     "header",
     {},
@@ -28,70 +28,64 @@ function header() {
       "nav.chips",
       {},
       languages.map(other),
-      button(".chip", label("rules"), show("rules"), { id: "rules" }),
-      room && button(".chip", label("leave"), isPlaying() ? show("leave") : leave, { id: "leave" }),
+      button(".chip", label("rules"), () => showDialog("rules"), { id: "rules" }),
+      seated && button(".chip", label("leave"), go, { id: "leave" }),
     ),
   );
 }
 
-function screen() {
-  if (state.table) return table();
-  if (state.room && !state.room.match) return lobby();
-  if (state.room || seats()[state.code])
-    return h("main.loading", {}, art("toilet", "mascot"), label("connecting"));
-  return state.code ? door() : home();
+const loading = () => h("main.loading", {}, art("toilet", "mascot"), label("connecting"));
+
+function chooseScreen() {
+  if (state.table) return table;
+  if (state.room) return state.room.match ? loading : lobby;
+  if (!state.code) return home;
+  return state.invitation ? invitation : loading;
 }
 
-const DIALOGS = {
-  rules() {
-    const { room } = state;
-    const { game, players } = room ? { game: room.game, players: room.seats.length } : chosenGame();
-    return [
-      h("h2", { id: "dialog-title", tabindex: -1, autofocus: true }, phrase(game, "title")),
-      ...about(game).rules[players].split("\n\n").map((text) => h("p", {}, text)),
-      h("p.keys", {}, h("strong", {}, label("keys")), " ", label(`keys ${game}`)),
-      button(".primary", label("close"), show(null)),
-    ];
-  },
-  leave: () => [
-    h("h2", { id: "dialog-title" }, label("really leave")),
-    h("div.actions", {}, button(".primary", label("stay"), show(null)), button("", label("leave"), leave)),
-  ],
-};
+const isAway = () => state.room?.seats[state.room.you].away ?? false;
+
+function toasts() {
+  const lost = state.connection === "lost" && label("reconnecting");
+  const back = button(".chip.primary", label("back"), () => ask({ type: "back" }), { id: "back" });
+  return h(
+    "div.toasts",
+    { role: "alert" },
+    !lost && isAway() && h("p.toast.standing-in", {}, label(isPlaying() ? "standing in" : "marked away"), back),
+    [lost, state.toast].map((text) => text && h("p.toast", { key: text }, text)),
+  );
+}
+
+/** Changes whenever a control appears, moves, or comes to mean something else. */
+function controlsOn(screen) {
+  const { room, table, dialog, heldSeats } = state;
+  const seating = room && !isPlaying() && [room.host, room.seats.map((player) => player?.name)];
+  const turn = table && !table.real_time && table.legal.length > 0 && table.step;
+  const parts = [room?.match, seating, turn, showsScores(), isAway(), heldSeats.length];
+  return JSON.stringify([screen.name, dialog, ...parts]);
+}
 
 function draw() {
-  const lost = state.connection === "lost" && label("reconnecting");
+  const screen = chooseScreen();
   const awaited = isPlaying() && !state.table.real_time && state.table.legal.length > 0;
   document.documentElement.lang = language;
   document.title = awaited ? `● ${state.table.status}` : label("site");
-  patch(document.getElementById("page"), [
-    header(),
-    screen(),
-    h("div.toasts", { role: "alert" }, [lost, state.toast].map((text) => text && h("p.toast", { key: text }, text))),
-  ]);
-  if (state.dialog) patch(dialog, DIALOGS[state.dialog]());
-  if (state.dialog && !dialog.open) dialog.showModal();
-  if (!state.dialog && dialog.open) dialog.close();
+  patch(document.getElementById("page"), [header(), screen(), toasts()]);
+  drawDialog();
+  const afterRace = showsScores() && state.table.real_time && state.news.length > 0 && !state.dialog;
+  guardControls(controlsOn(screen), afterRace ? 2 * MOMENT : MOMENT);
 }
 
 await Promise.all([loadWords(), loadDrawings()]);
-
-dialog.addEventListener("close", () => dialog.open || change({ dialog: null }));
-addEventListener("hashchange", followAddress);
-addEventListener("keydown", (event) => {
-  if (!isPlaying() || state.dialog || event.ctrlKey || event.metaKey || event.altKey) return;
-  const act = tables[state.room.game].keys()[event.key.toLowerCase()];
-  if (!act) return;
-  event.preventDefault();
-  if (!event.repeat) act();
-});
 
 // Changes that arrive together are drawn once, so a slow phone never falls behind the game.
 let drawing = null;
 watch(() => {
   drawing ??= setTimeout(() => {
     drawing = null;
-    draw();
+    keepingFocus(draw);
   });
 });
+addEventListener("hashchange", followAddress);
 followAddress();
+finishLeaving();

@@ -1,42 +1,50 @@
 // Pieces that several screens share.
 
 import { art, h } from "./dom.js";
-import { offered, play, state } from "./session.js";
-import { agentName, isBuiltIn, label } from "./words.js";
+import { offered, play } from "./session.js";
+import { state } from "./state.js";
+import { label } from "./words.js";
 
 export const button = (classes, text, onclick, attributes) =>
   h(`button.button${classes}`, { type: "button", onclick, ...attributes }, text);
 
-/** A button for one action. It is enabled only while that action is legal. */
+/** A button for one action. It can be pressed only while that action is legal. */
 export function moveButton(selector, action, attributes, ...children) {
   const move = offered(action);
   const named = move && { "aria-label": move.label, title: move.label };
   const always = { type: "button", "data-action": action, onclick: () => play(action) };
-  return h(`button${selector}`, { ...always, ...named, disabled: !move, ...attributes }, children);
+  // A disabled button loses the keyboard's focus, so the one that has it only looks disabled.
+  const focused = document.activeElement?.dataset.action === String(action);
+  const available = { disabled: !move && !focused, "aria-disabled": !move };
+  return h(`button${selector}`, { ...always, ...named, ...available, ...attributes }, children);
 }
 
 export const keycap = (key) => h("kbd", { "aria-hidden": true }, key);
 
-export function portrait(seat, ...worn) {
-  const { face, agent, away } = state.room.seats[seat];
-  return h("span.portrait", {}, art(`${agent || away ? "robot" : "face"}-${face}`), worn);
+export const portrait = ({ face, agent, away }, ...worn) =>
+  h("span.portrait", {}, art(`${agent || away ? "robot" : "face"}-${face}`), worn);
+
+/** A seat's name, what plays it, and anything that is amiss there. */
+export function nameTag({ seats, you, host }, seat, botMoves = 0) {
+  const { name, agent, built_in, online, away } = seats[seat];
+  const tags = [
+    agent && label(built_in ? `agent ${agent}` : "own agent"),
+    seat === you && label("you"),
+    seat === host && seats.some((other, place) => place !== seat && !other?.agent) && label("host"),
+  ];
+  // A game that is past has no host, and nobody is absent from it.
+  const absence = !agent && host !== undefined && (away ? label("away") : !online && label("offline"));
+  const warnings = [absence, botMoves > 0 && label("bot moves", { count: botMoves })];
+  return [
+    h("span.name-tag", {}, h("bdi.name", { title: name }, name), tags.map((tag) => tag && h("small.tag", {}, tag))),
+    warnings.map((text) => text && h("small.tag.warning", {}, text)),
+  ];
 }
 
-export function nameTag(seat) {
-  const { name, agent, online, away } = state.room.seats[seat];
-  const tags = [
-    agent && (isBuiltIn(agent) ? agentName(agent) : label("own agent")),
-    seat === state.room.you && label("you"),
-    seat === state.room.host && !state.room.match && label("host"),
-  ];
-  const absence = !agent && (away ? label("away") : !online && label("offline"));
-  return h(
-    "span.name-tag",
-    {},
-    h("bdi.name", { title: name }, name),
-    tags.map((tag) => tag && h("small.tag", {}, tag)),
-    absence && h("small.tag.warning", {}, absence),
-  );
+/** The same at a table in play, where the host does not matter and room is short. */
+export function nameAtTable(seat) {
+  const { seats } = state.room;
+  return nameTag({ ...state.room, host: null }, seat, seats[seat].agent ? state.table.bot_moves[seat] : 0);
 }
 
 /** Seats clockwise from ours, which is how the observation's fields list them. */

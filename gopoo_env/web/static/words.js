@@ -1,6 +1,6 @@
 // All words come from the server: the page's from labels.toml, and each game's from its folder.
 
-import { recall, remember } from "./memory.js";
+import { recall, remember } from "./storage.js";
 
 let catalogue;
 export let languages, language, gameNames;
@@ -22,13 +22,15 @@ const filled = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[
 
 export const label = (key, values, tag = language) => filled(catalogue[tag].labels[key], values);
 
-/** A game's card names, action names, rules and agents. */
+/** A game's card names, action names, rules, agents and paces. */
 export const about = (game) => catalogue[language].games[game];
 
 export const phrase = (game, key, values) => filled(about(game).phrases[key], values);
 
-export const isBuiltIn = (agent) => `agent ${agent}` in catalogue[language].labels;
+/** Those that can play at a table of this size. */
+export const agentsFor = (game, players) =>
+  about(game).agents.filter((agent) => about(game).sizes[agent].includes(players));
 
-export const agentName = (agent) => (isBuiltIn(agent) ? label(`agent ${agent}`) : agent);
+export const agentName = (game, agent) => (about(game).built_in.includes(agent) ? label(`agent ${agent}`) : agent);
 
 export const cardCount = (game, count) => phrase(game, count === 1 ? "one card" : "cards", { count });

@@ -1,14 +1,16 @@
 // Go Poo!'s table.
 
 import { art, h } from "../dom.js";
-import { bubble, keycap, moveButton, nameTag, portrait, seatsFromHere } from "../parts.js";
-import { change, play, state, watch } from "../session.js";
+import { bubble, keycap, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
+import { play } from "../session.js";
+import { change, showDialog, state, watch } from "../state.js";
 import { about, cardCount, label, phrase } from "../words.js";
 
 const GAME = "gopoo";
 const CATEGORIES = ["person", "size", "color", "consistency", "smell"];
 const BAD = "diarrhea";
 const STORY_TIME = 5000;
+const RECENT_EVENTS = 6; // as many of these as fit
 
 export const higherIsBetter = true;
 
@@ -30,7 +32,12 @@ const mustAnswer = () => state.table.legal.length > 0 && Boolean(askedCategory()
 function announce(event) {
   story = event;
   clearTimeout(storyTimer);
-  if (event) storyTimer = setTimeout(() => (announce(null), change()), STORY_TIME);
+  if (event) storyTimer = setTimeout(dismissStory, STORY_TIME);
+}
+
+function dismissStory() {
+  announce(null);
+  change();
 }
 
 watch(() => {
@@ -41,12 +48,12 @@ watch(() => {
   if (target >= state.room?.seats.length) target = 1;
 });
 
-function card(name, attributes) {
+function card(name, attributes, copies = 1) {
   const category = categoryOf(name);
   return h(
     `span.card.${category}`,
-    attributes,
-    h("span.corner", {}, h("b", {}, signed(pointsOf(name))), art(category)),
+    { title: about(GAME).cards[name], ...attributes },
+    h("span.corner", {}, h("b", {}, signed(pointsOf(name))), copies > 1 ? h("small", {}, `×${copies}`) : art(category)),
     art(category === BAD ? BAD : name, "picture"),
     h("span.title", {}, about(GAME).cards[name]),
   );
@@ -60,55 +67,65 @@ function speech(seat) {
   const last = events.findLastIndex(({ kind }) => !["story", "skip"].includes(kind));
   const answered = ["refuse", "give", "attack"].includes(events[last]?.kind);
   const place = [last, answered && last - 1].find((at) => at && events[at]?.seat === seat);
-  if (!place || events[place].kind === "deal" || state.table.result) return null;
+  if (!place || events[place].kind === "deal") return null;
   const { kind, topic } = events[place];
   const text = label(`bubble ${kind}`, { category: topic && say(topic) });
   return bubble(place, text, { attack: "loud", refuse: "cross" }[kind]);
 }
 
 function standing(seat, steps) {
-  const { fields, result } = state.table;
-  const stories = eventsOf("story").filter((event) => event.seat === seat);
-  const received = eventsOf("attack").filter((event) => event.target === seat);
-  const points = fields.story_points[steps] - fields.diarrhea_points[steps];
-  const token = (kind, picture) => (event, key) =>
-    h(`span.token.${kind}`, { key, title: event.text }, art(picture), signed(total(event.cards)));
+  const { fields } = state.table;
+  const [told, received] = [fields.story_points[steps], fields.diarrhea_points[steps]];
   const count = fields.hand_sizes[steps];
+  const reread = { type: "button", title: say("stories"), onclick: () => showDialog("stories") };
   return [
-    portrait(seat),
-    nameTag(seat),
+    portrait(state.room.seats[seat]),
+    nameAtTable(seat),
     h(
       "span.figures",
       {},
       h("span.figure", { title: cardCount(GAME, count) }, art("cards"), count),
-      !result && h("span.figure", { title: say("points") }, art("star"), signed(points)),
+      h("span.figure", { title: say("points") }, art("star"), signed(told - received)),
     ),
     h(
       "span.tokens",
       {},
-      stories.map(token("told", "book")),
-      received.map(token("splat", BAD)),
-      !result && fields.skipping[steps] > 0 && h("small.tag.warning", {}, say("skipping")),
+      told > 0 && h("button.token.told", reread, art("book"), told),
+      received > 0 && h("span.token.splat", { key: received, title: say("received") }, art(BAD), signed(-received)),
+      fields.skipping[steps] > 0 && h("small.tag.warning", {}, say("skipping")),
     ),
-    speech(seat),
+    steps > 0 && speech(seat),
   ];
 }
 
 function player(seat, steps) {
-  const { fields, result } = state.table;
-  const is = {
-    mine: steps === 0,
-    active: !result && fields.on_turn[steps],
-    asked: !result && fields.asked_seat[steps],
-  };
+  const { fields } = state.table;
+  const is = { mine: steps === 0, active: fields.on_turn[steps], asked: fields.asked_seat[steps] };
   const onclick = steps > 0 ? () => aimAt(steps) : null;
   return h("div.player", { key: seat, is, onclick }, standing(seat, steps));
+}
+
+const storyCards = ({ cards }) =>
+  h("div.story-cards", {}, cards.map((name, place) => card(name, { vars: { place } })));
+
+export const stories = () =>
+  eventsOf("story").map((event) => h("div.story", {}, storyCards(event), h("p", {}, event.text)));
+
+/** The latest events, the newest last. A story is announced in its place, so it covers nothing. */
+function feed() {
+  const line = (event, key) => {
+    if (event === story)
+      return h("li.story.announcement", { key, onclick: dismissStory }, storyCards(event), h("p", {}, event.text));
+    const is = { fresh: state.news.includes(event) };
+    return event.kind !== "deal" && h(`li.happened.is-${event.kind}`, { key, is }, event.text);
+  };
+  return h("ol.feed", {}, state.events.map(line).slice(-RECENT_EVENTS));
 }
 
 function middle() {
   const { fields, status, legal } = state.table;
   const hit = state.news.find((event) => event.kind === "attack");
-  const latest = state.events.at(-1);
+  const held = state.phase.name === "paused" && legal.length === 0;
   return h(
     "div.middle",
     {},
@@ -119,13 +136,9 @@ function middle() {
       art("toilet"),
       h("span.count", {}, cardCount(GAME, fields.toilet)),
     ),
-    h(
-      "div.commentary",
-      {},
-      h("p.latest", { key: state.events.length }, latest?.kind !== "deal" && latest?.text),
-      h("p.status", { is: { urgent: legal.length > 0 } }, status),
-    ),
+    feed(),
     hit && card(hit.cards[0], { key: state.table.step, is: { thrown: true } }),
+    h("p.status", { is: { urgent: legal.length > 0 } }, held ? label("paused") : status),
   );
 }
 
@@ -141,7 +154,7 @@ function asking() {
     h(
       "button.button.chip.target",
       { type: "button", "aria-pressed": index + 1 === target, onclick: () => aimAt(index + 1) },
-      portrait(seat),
+      portrait(state.room.seats[seat]),
       h("bdi.name", {}, state.room.seats[seat].name),
     );
   const tile = (kind, action, picture, text, key) =>
@@ -149,9 +162,9 @@ function asking() {
   return h(
     "div.controls",
     {},
-    h("div.targets", {}, h("span.caption", {}, label("ask whom")), rivals.map(pick)),
+    rivals.length > 1 && h("div.targets", {}, h("span.caption", {}, label("ask whom")), rivals.map(pick)),
     h(
-      "div.columns",
+      "div.moves",
       {},
       CATEGORIES.map((name, index) => tile(name, askAction(name), name, say(name), index + 1)),
       tile("draw", actionNamed("draw"), "toilet", label("draw"), "D"),
@@ -178,30 +191,21 @@ function answering() {
 function hand() {
   const column = (category) => {
     const cards = state.table.hand.filter((name) => categoryOf(name) === category);
-    const copy = (name, place) => card(name, { key: `${name} ${place - cards.indexOf(name)}` });
+    const copies = (name) => cards.filter((other) => other === name).length;
+    const kind = (name) => card(name, { key: `${name} ${copies(name)}` }, copies(name));
     const gap = h(`span.gap.${category}`, { title: say(category) }, art(category));
-    return h("div.stack", { key: category }, cards.length ? cards.map(copy) : gap);
+    return h("div.stack", { key: category }, cards.length ? [...new Set(cards)].map(kind) : gap);
   };
   const group = { role: "group", "aria-label": say("your hand") };
-  return h("div.columns.hand", group, [...CATEGORIES, BAD].map(column));
-}
-
-function announcement() {
-  const dealt = (name, place) => card(name, { vars: { place } });
-  return h(
-    "div.announcement",
-    { key: state.events.indexOf(story), onclick: () => (announce(null), change()) },
-    h("div.story-cards", {}, story.cards.map(dealt)),
-    h("p", {}, story.text),
-  );
+  return h("div.hand", group, [...CATEGORIES, BAD].map(column));
 }
 
 export function board(scores) {
+  if (scores) return [scores, h("div.near-side", {}, hand())];
   const [own, ...rivals] = seatsFromHere().map(player);
   return [
-    h("div.far-side", {}, h("div.rivals", {}, rivals), !scores && middle(), story && announcement()),
-    scores || (mustAnswer() ? answering() : asking()),
-    h("div.near-side", {}, own, hand()),
+    h("div.far-side", {}, h("div.rivals", {}, rivals), middle()),
+    h("div.near-side", {}, mustAnswer() ? answering() : asking(), own, hand()),
   ];
 }
 
@@ -212,6 +216,7 @@ export function keys() {
   return {
     ...Object.fromEntries(actions.map((action, index) => [index + 1, () => play(action)])),
     d: () => play(actionNamed("draw")),
+    escape: dismissStory,
     arrowleft: () => aimAt(target - 1),
     arrowright: () => aimAt(target + 1),
   };

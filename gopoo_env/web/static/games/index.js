@@ -1,7 +1,8 @@
 // Each game's table. A module exports:
 //   board(scores)   the table's elements; `scores` is the final panel, once the game is over
-//   keys()          what each key does just now
+//   keys()          what each key does just now; each action says whether it made a move
 //   showcase()      a few cards for the first screen
+//   stories()       every story so far, in a game that has them
 //   higherIsBetter  how its scores rank
 
 import * as gopoo from "./gopoo.js";

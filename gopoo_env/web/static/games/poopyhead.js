@@ -1,8 +1,9 @@
 // Poopyhead's table.
 
 import { art, h } from "../dom.js";
-import { bubble, keycap, moveButton, nameTag, portrait, seatsFromHere } from "../parts.js";
-import { offered, play, state } from "../session.js";
+import { bubble, keycap, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
+import { offered, play } from "../session.js";
+import { state } from "../state.js";
 import { about, cardCount, label, phrase } from "../words.js";
 
 const GAME = "poopyhead";
@@ -28,48 +29,58 @@ function card(name, attributes) {
 
 export const showcase = () => ["toilet-orange", "poop-green", "paper-blue"].map((name) => card(name));
 
-function playedThisRound() {
-  const start = state.events.findLastIndex((event) => event.kind === "round");
-  return state.events.slice(start).filter((event) => event.kind === "play");
+const lastOf = (...kinds) => state.events.findLast((event) => kinds.includes(event.kind));
+const isRecap = () => state.phase.name === "recap";
+
+const playedSince = (start, end) =>
+  state.events
+    .slice(state.events.indexOf(start), end && state.events.indexOf(end))
+    .filter((event) => event.kind === "play");
+
+/** Why the move that we chose in the last tick was not the one that happened. */
+function setback() {
+  const { news, tried, table } = state;
+  const outcalled = tried?.action === actionNamed("press") && news.some((event) => event.kind === "call");
+  if (tried?.late) return bubble(`late ${table.step}`, label("bubble late"), "cross");
+  const lostLot = outcalled || news.some((event) => event.kind === "slow");
+  return lostLot && !news.some((event) => event.kind === "round") && bubble(table.step, label("bubble lot"), "cross");
 }
 
 function speech(seat, steps) {
-  const { fields, step, result } = state.table;
+  const { fields, step } = state.table;
   const said = state.news.findLast((event) => event.seat === seat);
-  if (result) return null;
   if (fields.caller[steps]) return bubble("call", say("caller"), "loud");
   if (said?.kind === "play") return bubble(step, `${say(said.cards[0].split("-")[0])}!`);
-  return ["slow", "done", "pile"].includes(said?.kind) && bubble(step, label(`bubble ${said.kind}`), "cross");
+  return steps === 0 && setback();
 }
 
 function player(seat, steps) {
   const { hand_sizes, piles } = state.table.fields;
-  const count = hand_sizes[steps];
+  const count = isRecap() ? lastOf("pile").numbers[seat] : hand_sizes[steps];
   const pile = (_, level) => h("span.worn", { key: level, vars: { level } }, art("poop"));
   return h(
     "div.player",
     { key: seat, is: { mine: steps === 0 } },
-    portrait(seat, Array.from({ length: piles[steps] }, pile)),
-    nameTag(seat),
+    portrait(state.room.seats[seat], Array.from({ length: piles[steps] }, pile)),
+    nameAtTable(seat),
     h(
       "span.figures",
       {},
       h("span.figure", { title: cardCount(GAME, count) }, art("cards"), count),
       h("span.figure", { title: say("piles") }, art("poop"), piles[steps]),
     ),
-    speech(seat, steps),
+    !isRecap() && speech(seat, steps),
   );
 }
 
 function pile() {
-  const played = playedThisRound();
   const lying = (event, place) =>
     card(event.cards[0], {
       key: place,
       is: { "from-me": event.seat === state.table.seat },
       vars: { tilt: `${((place * 7) % 5) * 6 - 12}deg` },
     });
-  const cards = played.map(lying).slice(-CARDS_SHOWN);
+  const cards = playedSince(lastOf("round")).map(lying).slice(-CARDS_SHOWN);
   return h("div.pile", {}, cards.length ? cards : card("toilet-orange", { is: { wanted: true } }));
 }
 
@@ -95,21 +106,59 @@ function order() {
   return h("ol.order", { "aria-hidden": true }, SYMBOLS.map(step));
 }
 
+function statusLine() {
+  const { status, legal } = state.table;
+  const { name } = state.phase;
+  const forced = name === "beat" && !legal.some((move) => move.action === actionNamed("wait"));
+  const starting = name === "countdown" && lastOf("round", "play", "quiet", "call").kind === "round";
+  const instead = name === "paused" ? label("paused") : starting ? label("get ready") : forced && label("must move");
+  return h("p.status", { is: { urgent: forced } }, instead || status);
+}
+
 function middle() {
-  const { fields, status, legal, step, seconds } = state.table;
+  const { name, key, seconds, elapsed } = state.phase;
   const { rounds } = state.room.options;
-  const starting = state.events.at(-1)?.kind === "round";
-  const forced = !legal.some((move) => move.action === actionNamed("wait"));
-  const lastPile = starting && state.events.findLast((event) => event.kind === "pile");
+  const running = state.connection === "open" && { key, vars: { seconds: `${seconds}s`, elapsed: `${elapsed}s` } };
   const count = (number, place) => h("b", { vars: { place } }, number);
+  const countdown = running && name === "countdown" && h("div.get-ready", running, [3, 2, 1].map(count));
   return h(
     "div.middle",
-    { vars: { seconds: `${seconds}s` } },
-    h("p.progress", {}, say("round of", { number: rounds - fields.rounds_left + 1, rounds })),
-    h("div.centre", {}, order(), pile(), cushion()),
-    starting && h("div.get-ready", { key: step, "aria-hidden": true }, [3, 2, 1].map(count)),
-    h("div.tick", {}, state.connection === "open" && h("span", { key: step })),
-    h("p.status", { is: { urgent: forced } }, forced ? label("must move") : lastPile?.text || status),
+    {},
+    h("div.centre", {}, order(), pile(), cushion(), countdown),
+    h(
+      "div.timing",
+      {},
+      h("p.progress", {}, say("round of", { number: lastOf("round").numbers[0], rounds })),
+      h("div.tick", {}, running && name === "beat" && h("span", running)),
+    ),
+    statusLine(),
+  );
+}
+
+/** How the round that has just ended came out. */
+function recap() {
+  const { seats } = state.room;
+  const [taken, ender] = [lastOf("pile"), lastOf("done", "stuck")];
+  const start = state.events.slice(0, state.events.indexOf(taken)).findLast((event) => event.kind === "round");
+  const last = playedSince(start, taken).at(-1);
+  const most = taken.numbers[taken.seat];
+  const tied = taken.numbers.filter((count, seat) => count === most && seat !== ender.seat).length > 1;
+  const row = (seat) =>
+    h(
+      "li",
+      {},
+      h("bdi.name", {}, seat === state.table.seat ? say("you") : seats[seat].name),
+      seat === ender.seat && h("small.tag.safe", {}, label("safe")),
+      seat === taken.seat && h("small.tag.warning", {}, label("takes pile")),
+      h("span.figure", { title: cardCount(GAME, taken.numbers[seat]) }, art("cards"), taken.numbers[seat]),
+    );
+  return h(
+    "section.panel.recap",
+    {},
+    h("h2", {}, label("round over", { number: start.numbers[0] })),
+    last && h("figure", {}, card(last.cards[0]), h("figcaption", {}, label("last card"))),
+    h("ol", {}, seatsFromHere().map(row)),
+    h("p.hint", {}, ender.text, tied && ` ${label("pile tie", seats[ender.seat])}`),
   );
 }
 
@@ -129,15 +178,16 @@ function hand() {
     );
   };
   const suit = (symbol, row) => h("div.suit", {}, COLOURS.map(slot(symbol, row)));
-  return h("div.hand", { role: "group", "aria-label": say("your hand") }, SYMBOLS.map(suit));
+  const group = { role: "group", "aria-label": say("your hand") };
+  return h("div.hand", { ...group, is: { resting: isRecap() } }, SYMBOLS.map(suit));
 }
 
 export function board(scores) {
+  if (scores) return scores;
   const [own, ...rivals] = seatsFromHere().map(player);
   return [
-    h("div.far-side", {}, h("div.rivals", {}, rivals), !scores && middle()),
-    scores,
-    h("div.near-side", {}, own, !scores && hand()),
+    h("div.far-side", {}, h("div.rivals", {}, rivals), isRecap() ? recap() : middle()),
+    h("div.near-side", {}, own, hand()),
   ];
 }
 

@@ -1,4 +1,4 @@
-// What this browser remembers: settings, and the tokens of its seats.
+// What this browser remembers.
 
 const fallback = new Map(); // where storage is blocked, it lasts until a reload
 
@@ -17,12 +17,4 @@ export function remember(key, value) {
   } catch {
     // The fallback has it.
   }
-}
-
-/** Tokens by room code, the newest last. */
-export const seats = () => recall("seats", {});
-
-export function keepSeat(code, token) {
-  const others = Object.entries(seats()).filter(([other]) => other !== code);
-  remember("seats", Object.fromEntries(token ? [...others.slice(-49), [code, token]] : others));
 }
