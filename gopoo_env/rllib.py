@@ -60,7 +60,7 @@ class MultiAgentTable(MultiAgentEnv):
         self._runner = getattr(env_config, "worker_index", 0)  # RLlib passes an EnvContext
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(writable(state))
+        self.__dict__.update(writable(state))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         if seed is not None and self._runner:

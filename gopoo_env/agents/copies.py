@@ -3,6 +3,7 @@
 import copy
 import functools
 import gc
+import inspect
 import random
 import sys
 import sysconfig
@@ -68,8 +69,7 @@ def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
         elif part is not agent and _is_shared(part, agent):
             memo[id(part)] = part
         else:
-            for name in getattr(type(part), "shared_attributes", ()):
-                memo[id(getattr(part, name))] = getattr(part, name)
+            memo |= {id(shared): shared for shared in _shared_on_purpose(part)}
             waiting += gc.get_referents(part)
     objects = len(seen) + len(memo)
     for method in methods:
@@ -83,6 +83,13 @@ def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
     return memo
 
 
+def _shared_on_purpose(part: Any) -> list[Any]:
+    if type(part) in _CONTAINERS:
+        return []
+    names = inspect.getattr_static(part, "shared_attributes", ())  # a proxy may answer to any name
+    return [getattr(part, name) for name in ([names] if isinstance(names, str) else names)]
+
+
 def _is_shared(part: Any, agent: Any) -> bool:
     if _is_weights(part) or _is_resource(part):
         return True
@@ -92,7 +99,8 @@ def _is_shared(part: Any, agent: Any) -> bool:
     while waiting:
         inner = waiting.pop()
         if id(inner) not in seen and not isinstance(inner, _CONSTANTS):
-            if _is_weights(inner) or _is_resource(inner):
+            # A copy of an object with `__del__` could close what the original still uses.
+            if _is_weights(inner) or _is_resource(inner) or hasattr(type(inner), "__del__"):
                 return True
             seen.add(id(inner))
             waiting += gc.get_referents(inner)
@@ -111,14 +119,14 @@ def _is_large(array: Any) -> bool:
 
 
 def _is_resource(part: Any) -> bool:
-    """Whether it cannot be copied, or a copy would close it on being dropped."""
+    """Whether it cannot be copied."""
     if isinstance(part, _CONTAINERS) or hasattr(type(part), "__deepcopy__"):
         return False
     try:
         part.__reduce_ex__(4)
     except Exception:
         return True
-    return hasattr(type(part), "__del__")
+    return False
 
 
 def _from_a_library(kind: type, agent_kind: type) -> bool:

@@ -128,6 +128,11 @@ def _from_object(agent: Any, setup: Setup, name: str, seed: int | None) -> Any:
         return agent.under(setup)
     if isinstance(agent, ForeignAgent) or reads_views(agent) or keeps_state(agent):
         return agent
+    from_openspiel = hasattr(agent, "action_probabilities") or hasattr(agent, "step_with_policy")
+    if from_openspiel and not hasattr(agent, "act"):  # callable, but not as our functions are
+        raise TypeError(
+            f"{name} is an OpenSpiel policy or bot: pass gopoo_env.openspiel.as_agent({name})"
+        )
     if callable(getattr(agent, "act", agent)):
         return ForeignAgent(agent, setup, name)
     raise TypeError(f"{brief(agent)} is no agent: {ACCEPTED}")

@@ -1,6 +1,7 @@
 """Agents that give a probability for every action: the bots and the networks."""
 
 import copy
+import sys
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from gopoo_env.games.setup import Setup
 class Sampler:
     """What policies with and without a state have in common."""
 
-    _reads: int | None = None  # how much of the observation, if not all
+    _reads = sys.maxsize  # how much of the observation, if not all
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         self.name = name
@@ -28,8 +29,9 @@ class Sampler:
     def checked(self, observation: Any) -> np.ndarray:
         """A caller's observations as float32, refused if they are not this game's."""
         observed = self.setup.observed
-        suffices = self._reads is not None and self._reads <= observed.size
-        as_observed = suffices and np.shape(observation)[-1:] == (observed.size,)
+        as_observed = self._reads <= observed.size and np.shape(observation)[-1:] == (
+            observed.size,
+        )
         (observed if as_observed else self.setup.full).counts(observation)
         return np.asarray(observation, np.float32)
 

@@ -142,10 +142,10 @@ class LearnerTables:
         if not self.dealt:
             raise not_reset()
         actions = whole_numbers("actions", actions, (self.count,), setup.num_actions - 1)
-        which = np.flatnonzero(~self.finished)
+        which = (~self.finished).nonzero()[0]
         seats, actions = self.seats[which], actions[which]
         legal = seated.legal_bits(which, seats)
-        for row in np.flatnonzero(~legal >> actions & 1)[:1]:
+        for row in (~legal >> actions & 1).nonzero()[0][:1]:
             if not setup.forfeits:
                 who = "the learner" + (f" at table {which[row]}" if self.count > 1 else "")
                 raise ValueError(setup.spec.illegal_message(who, actions[row], int(legal[row])))

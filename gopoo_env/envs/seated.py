@@ -144,7 +144,8 @@ class SeatedTables:
         while busy:
             setup.run_bots(
                 *(self.tables, self._levels, self._streams, self._waiting),
-                *(self.rewards, self.habits, self._log, self._logged, self._events),
+                *(self.rewards, self.habits, self._log, self._logged),
+                events=self._events,
             )
             busy = self._keep_games and self._update_games()
             for number in self._asked:

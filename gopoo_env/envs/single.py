@@ -21,7 +21,8 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
     def __init__(self, game: str, *, frameskip: int = 1, **options: Any) -> None:
         if frameskip != 1:  # TorchRL always passes it
             raise ValueError(f"frameskip must be 1, not {brief(frameskip)}: moves cannot repeat")
-        self._learner = learner = LearnerTables(game, 1, True, **options)
+        # gymnasium.make applies a step limit itself.
+        self._learner = learner = LearnerTables(game, 1, True, max_episode_steps=None, **options)
         self.render_mode = learner.renderer.mode
         self.observation_space = learner.observation_space
         self.action_space = gymnasium.spaces.Discrete(learner.setup.num_actions)
@@ -57,7 +58,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
-        if self._learner.finished[0]:
+        if game.done:
             raise game_over()
         actions = np.array([game.spec.checked_action(action)])
         rewards, terminated, truncated = self._learner.step(actions)

@@ -79,7 +79,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         learner = self._learner
-        due = np.flatnonzero(learner.finished)  # those that ended last time, and were not reset
+        due = learner.finished.nonzero()[0]  # those that ended last time, and were not reset
         if len(due) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise RuntimeError(
                 f"the game at table {due[0]} is over: call reset(options={{'reset_mask': ...}})"
@@ -153,7 +153,8 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             "illegal_action": learner.seat_flag("offenders"),
             "seat": learner.seats.copy(),
         }
-        return observations, info | {f"_{key}": np.full(self.num_envs, chosen) for key in info}
+        held = np.full(self.num_envs, chosen)
+        return observations, info | {f"_{key}": held.copy() for key in info}
 
     def _endings(self, finished: np.ndarray) -> Info:
         observations, info = self._look(finished)

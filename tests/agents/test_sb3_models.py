@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import cloudpickle
 import gymnasium
@@ -325,3 +326,9 @@ def test_a_model_that_observes_events_is_shown_them_as_in_training():
         ours = seated.probabilities(env.game.view(env.seat))
         assert ours == pytest.approx(own.numpy(force=True), abs=1e-5)
         seen, *_, info = env.step(ours.argmax())
+
+
+def test_a_zip_with_a_note_of_format_1_plays_as_its_model_did():
+    agent = load_agent(Path(__file__).parents[1] / "samples/sb3_note_format_1.zip", "poopyhead")
+    probabilities = agent.probabilities(*set_up("poopyhead").new_game(0).observe(0))
+    assert probabilities[probabilities > 0] == pytest.approx([0.5464, 0.4536], abs=1e-4)

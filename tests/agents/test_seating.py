@@ -140,6 +140,14 @@ def test_a_seated_agent_refuses_the_wrong_view_and_reports_an_illegal_move():
     )
 
 
+def test_an_openspiel_policy_is_not_taken_for_a_function():
+    def policy(state): ...
+
+    policy.action_probabilities = policy
+    with pytest.raises(TypeError, match=r"openspiel\.as_agent"):
+        load_agent(policy)
+
+
 def test_choose_many_is_asked_once_for_all_the_seats_that_wait():
     sizes = []
 
