@@ -7,6 +7,15 @@ from gopoo_env.engine.record import SEATS
 
 
 @rule
+def widened(number: int) -> int:
+    """A one-byte field as a whole word, to start a variable that is later given whole words.
+
+    In compiled code `int()` keeps the byte, and only arithmetic widens it.
+    """
+    return int(number) + 0
+
+
+@rule
 def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
     """target[at : at + length] = source[:length], for a constant length.
 
@@ -14,6 +23,29 @@ def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
     """
     for index in range(length):
         target[at + index] = source[index]
+
+
+@rule
+def spill_run(target: Counts, at: int, source: Counts, length: int) -> None:
+    """Like `copy_run`, but on a CPU it copies on to a multiple of 8 entries, which is quicker.
+
+    So the source must lie inside a record, and the next 7 entries of the target be written later.
+    """
+    copy_run(target, at, source, length)
+
+
+@rule
+def spill_flags(target: Counts, at: int, source: Counts, length: int) -> None:
+    """Like `spill_run`, with 1 for any count above 0."""
+    for index in range(length):
+        target[at + index] = source[index] > 0
+
+
+@rule
+def spill_one_hot(target: Counts, at: int, position: int, length: int) -> None:
+    """Like `spill_run`, with 1 at this position alone, or nowhere for NOBODY. Up to 16 long."""
+    for index in range(length):
+        target[at + index] = index == position
 
 
 @rule
@@ -54,10 +86,25 @@ def spread_by_seat(
 
 
 @rule
-def seat_bit(other: int, seat: int, players: int) -> int:
-    """One bit, for how far clockwise `other` is from `seat`. No bit for nobody."""
-    steps = other - seat + (players if other < seat else 0)
-    return int(other >= 0) << (steps & SEATS - 1)
+def spill_rows_by_seat(
+    target: Counts, at: int, source: Counts, seat: int, players: int, length: int
+) -> None:
+    """Like `copy_by_seat`, where each seat has a row of up to 8 counts. It spills as runs do."""
+    for steps in range(SEATS):
+        copy_run(target, at + length * steps, source[seat_seen_at(steps, seat, players)], length)
+
+
+@rule
+def flag_seat(target: Counts, at: int, other: int, seat: int, players: int) -> None:
+    """Writes a flag for each seat, starting from `seat`: set for `other`, who may be NOBODY."""
+    for steps in range(SEATS):
+        target[at + steps] = seat_seen_at(steps, seat, players) == other
+
+
+@rule
+def flag_seated(target: Counts, at: int, players: int) -> None:
+    for steps in range(SEATS):
+        target[at + steps] = steps < players
 
 
 @rule
@@ -82,6 +129,12 @@ def nth_bit(bits: int, n: int) -> int:
 
 
 @rule
+def run_at(array: Counts, at: int, length: int) -> Counts:
+    """array[at : at + length], known to lie inside, so that a CPU can skip a slice's checks."""
+    return array[at : at + length]
+
+
+@rule
 def prefetch(row: Counts, length: int) -> None:
     """A hint, which only a CPU takes, that the first `length` entries will be written soon."""
 
@@ -96,10 +149,10 @@ def fresh_index(index: int) -> int:
 
 
 @rule
-def share_evenly(chances: Counts, actions: int, total: float) -> None:
+def share_evenly(probabilities: Counts, actions: int, total: float) -> None:
     """Divides a probability among the actions whose bits are set."""
     each = total / max(count_bits(actions), 1)
     while actions:
         lowest = actions & -actions
-        chances[count_bits(lowest - 1)] = each
+        probabilities[count_bits(lowest - 1)] = each
         actions -= lowest

@@ -3,8 +3,9 @@
 # mypy: disable-error-code="empty-body"
 from typing import Any
 
-from gopoo_env.engine.jit.decorators import Counts, Table, supplied
+from gopoo_env.engine.jit.decorators import Counts, supplied
 from gopoo_env.engine.random_streams import Bits
+from gopoo_env.engine.record import Table
 
 
 @supplied
@@ -53,12 +54,12 @@ def winner_bits(table: Table) -> int:
 
 
 @supplied
-def observe(table: Table, seat: int, seen: Counts) -> None:
+def observe(table: Table, seat: int, observation: Counts) -> None:
     """Writes every entry of a seat's full observation, as whole numbers."""
 
 
 @supplied
-def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
+def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
     """Writes what the state adds to the observation, into zeros."""
 
 
@@ -88,7 +89,9 @@ def log_outcome(table: Table, before: Any, log: Any) -> None:
 
 
 @supplied
-def bot_policy(level: int, seen: Counts, legal: int, deck_counts: Counts, chances: Counts) -> None:
+def bot_policy(
+    level: int, observation: Counts, legal: int, deck_counts: Counts, probabilities: Counts
+) -> None:
     """Writes a bot's probability of each action, into zeros."""
 
 

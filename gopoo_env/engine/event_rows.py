@@ -6,10 +6,15 @@ In the log a row is packed into one entry. Every column but `number` holds 1 + a
 
 from typing import Any
 
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+import numpy as np
+
+from gopoo_env.engine.bits import fresh_index
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.record import SEATS
 
 COLUMNS = ("kind", "seat", "target", "topic", "card", "number")
 SHIFTS = (0, 4, 7, 10, 14, 19, 31)  # where each column starts in an entry, and the last one ends
+SEAT_AT, TARGET_AT, TOPIC_AT, CARD_AT, NUMBER_AT = SHIFTS[1:6]
 
 COMMON_KINDS = ("forfeit", "end", "deal")  # each game's own kinds follow
 FORFEIT, END, DEAL = range(3)
@@ -19,47 +24,69 @@ IGNORED = -1  # in place of a count: nothing is kept for this seat
 MOST_PER_STEP = 32  # rows for one seat; the most is 23, when a round of Poopyhead ends
 
 
-@rule
-def tell(
-    table: Table,
-    log: Any,
-    observer: int,
-    kind: int,
-    seat: int,
-    target: int,
-    topic: int,
-    card: int,
-    number: int,
-) -> None:
-    """Adds a row to one seat's log. The seats given are absolute."""
-    entries, counts, index = log
-    count, players = counts[index, observer], int(table["num_players"])
-    if count != IGNORED:
-        # A row that does not fit is counted all the same, so that reading the log fails.
-        counts[index, observer] = count + 1
-        entries[min(count, len(entries) - 1), index, observer] = (
-            kind + 1
-            | seat_column(seat, observer, players) << SHIFTS[1]
-            | seat_column(target, observer, players) << SHIFTS[2]
-            | topic + 1 << SHIFTS[3]
-            | card + 1 << SHIFTS[4]
-            | number << SHIFTS[5]
-        )
-
-
-@rule
-def tell_all(
-    table: Table, log: Any, kind: int, seat: int, target: int, topic: int, card: int, number: int
-) -> None:
-    for observer in range(table["num_players"]):
-        tell(table, log, observer, kind, seat, target, topic, card, number)
-
-
-@rule
 def seat_column(seat: int, observer: int, players: int) -> int:
     """1 for the observer, 2 for the next seat clockwise, and so on."""
-    steps = seat - observer + (players if seat < observer else 0)
-    return 0 if seat == NONE else 1 + steps
+    return 0 if seat == NONE else 1 + (seat - observer) % players
+
+
+def _turns() -> np.ndarray:
+    """By table size, an entry's absolute seats, and observer: what to add to make them relative."""
+    turns = np.zeros((SEATS + 1, 1 << TOPIC_AT - SEAT_AT, SEATS), np.int16)
+    for players in range(2, SEATS + 1):
+        for seat, target, observer in np.ndindex(players + 1, players + 1, players):
+            absolute = seat << SEAT_AT | target << TARGET_AT
+            relative = seat_column(seat - 1, observer, players) << SEAT_AT
+            relative |= seat_column(target - 1, observer, players) << TARGET_AT
+            turns[players, absolute >> SEAT_AT, observer] = relative - absolute
+    return turns
+
+
+TURNS = _turns()
+
+
+@rule
+def event(kind: int, seat: int) -> int:
+    """An entry, with its seat absolute. The `with_` rules give more columns to add to it."""
+    return kind + 1 | seat + 1 << SEAT_AT
+
+
+@rule
+def with_target(seat: int) -> int:
+    return seat + 1 << TARGET_AT
+
+
+@rule
+def with_topic(topic: int) -> int:
+    return topic + 1 << TOPIC_AT
+
+
+@rule
+def with_card(card: int) -> int:
+    return card + 1 << CARD_AT
+
+
+@rule
+def with_number(number: int) -> int:
+    return number << NUMBER_AT
+
+
+@rule
+def tell(log: Any, observer: int, entry: int) -> None:
+    """Adds a row to one seat's log."""
+    entries, counts, index = log
+    seat = fresh_index(observer)
+    count = counts[index, seat]
+    if count >= 0:
+        # A row that does not fit is counted all the same, so that reading the log fails.
+        counts[index, seat] = count + 1
+        turn = TURNS[fresh_index(counts.shape[1]), (entry & (1 << TOPIC_AT) - 1) >> SEAT_AT, seat]
+        entries[fresh_index(min(count, len(entries) - 1)), index, seat] = entry + turn
+
+
+@rule
+def tell_all(log: Any, entry: int) -> None:
+    for observer in range(log[1].shape[1]):
+        tell(log, observer, entry)
 
 
 @rule

@@ -8,10 +8,18 @@ A kernel that keeps events takes an `EventLog`'s two arrays, and calls `begin_lo
 from typing import Any
 
 from gopoo_env.engine.contract import log_choices, log_deal, log_outcome
-from gopoo_env.engine.event_rows import END, FORFEIT, IGNORED, MOST_PER_STEP, NONE, tell_all
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.event_rows import (
+    END,
+    FORFEIT,
+    IGNORED,
+    MOST_PER_STEP,
+    event,
+    tell_all,
+    with_number,
+)
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits
-from gopoo_env.engine.record import LIVE
+from gopoo_env.engine.record import LIVE, Table
 from gopoo_env.engine.referee import begin, resolve
 
 
@@ -28,11 +36,10 @@ def begin_logged(table: Table, seed: Bits, log: Any) -> None:
 @rule
 def resolve_logged(table: Table, log: Any) -> None:
     """One step. Ask `has_room` first."""
-    if log is None:
-        resolve(table)
-    else:
+    if log is not None:
         deals, before = table["deals"], log_choices(table, log)
-        resolve(table)
+    resolve(table)
+    if log is not None:
         if not table["offenders"]:
             log_outcome(table, before, log)
         if table["deals"] != deals:
@@ -45,9 +52,9 @@ def resolve_logged(table: Table, log: Any) -> None:
 def log_ending(table: Table, log: Any) -> None:
     for seat in range(table["num_players"]):
         if table["offenders"] >> seat & 1:
-            tell_all(table, log, FORFEIT, seat, NONE, NONE, NONE, 0)
+            tell_all(log, event(FORFEIT, seat))
     for seat in range(table["num_players"]):
-        tell_all(table, log, END, seat, NONE, NONE, NONE, int(table["scores"][seat]))
+        tell_all(log, event(END, seat) | with_number(int(table["scores"][seat])))
 
 
 @rule

@@ -1,11 +1,12 @@
 """The part of a table's state record that every game has."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, TypedDict, get_args
 
 import numpy as np
 
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.jit.decorators import rule
+from gopoo_env.engine.random_streams import Bits
 
 SEATS = 4  # the largest table; smaller ones leave zeros
 LIVE, TERMINATED, TRUNCATED = range(3)
@@ -23,33 +24,47 @@ MOVE_SHIFTS = tuple(ACTION_BITS * mover for mover in range(SEATS))  # for where 
 FIXED_RACE_SHIFT = ACTION_BITS * SEATS
 
 
-def table_dtype(movers: int, deck: int, fields: list[tuple[Any, ...]]) -> np.dtype:
-    """A game's record: the common fields, then its own.
+# A field's annotation gives its NumPy type, then its shape. Integers are signed, because compiled
+# code widens those to int64 without surprises.
+Byte = Annotated[int, "i1"]
+BytesBySeat = Annotated[np.ndarray, "i1", SEATS]
+ShortsBySeat = Annotated[np.ndarray, "i2", SEATS]
 
-    Integers are signed, because compiled code widens those to int64 without surprises.
+
+class Table(TypedDict):
+    """One record of a NumPy structured array, which reads like a dict. Each game adds fields.
+
+    Pickles hold records as bytes, so a change to any field needs a new `PICKLE_FORMAT`.
     """
-    common: list[tuple[Any, ...]] = [
-        ("seed", "u8"),
-        ("cycles", "i4"),  # finished turns or ticks
-        ("max_cycles", "i4"),  # 0: no limit
-        ("legal", "i4", (movers,)),  # a bit for each legal action of each mover
-        ("paid", "i2", SEATS),  # dense points so far
-        ("earned", "i2", SEATS),  # dense points of the last step
-        ("scores", "i2", SEATS),  # set when the game ends
-        ("status", "i1"),
-        ("mover", "i1"),  # who acts next; where all seats act at once, 0
-        ("deals", "i1"),  # how many times the cards were dealt
-        ("num_players", "i1"),
-        ("dense", "i1"),
-        ("winners", "i1"),  # a bit a seat
-        ("offenders", "i1"),  # a bit a seat
-        ("quickest", "i1"),  # who won the last step's race
-        ("fixed_race", "i1"),  # who is to win the next one, in a replay
-        ("choices", "i1", (movers,)),
-        ("deck_size", "i1"),
-        ("deck", "i1", deck),  # the latest deal, in dealing order
-    ]
-    return np.dtype(common + fields, align=True)
+
+    seed: Annotated[Bits, "u8"]
+    cycles: Annotated[int, "i4"]  # finished turns or ticks
+    max_cycles: Annotated[int, "i4"]  # 0: no limit
+    legal: Annotated[np.ndarray, "i4", "movers"]  # a bit for each legal action of each mover
+    paid: ShortsBySeat  # dense points so far
+    earned: ShortsBySeat  # dense points of the last step
+    scores: ShortsBySeat  # set when the game ends
+    status: Byte
+    mover: Byte  # who acts next; where all seats act at once, 0
+    deals: Byte  # how many times the cards were dealt
+    num_players: Byte
+    dense: Byte
+    winners: Byte  # a bit a seat
+    offenders: Byte  # a bit a seat
+    quickest: Byte  # who won the last step's race
+    fixed_race: Byte  # who is to win the next one, in a replay
+    choices: Annotated[np.ndarray, "i1", "movers"]
+    deck_size: Byte
+    deck: Annotated[np.ndarray, "i1", "cards"]  # the latest deal, in dealing order
+
+
+def dtype_of(table: type, **lengths: int) -> np.dtype:
+    """A game's record, from its `Table` and the lengths that the fields name."""
+    fields = []
+    for name, annotation in table.__annotations__.items():
+        _, element, *shape = get_args(annotation)
+        fields.append((name, element, tuple(lengths.get(length, length) for length in shape)))
+    return np.dtype(fields, align=True)
 
 
 @rule
@@ -65,6 +80,10 @@ def unpacked(move: int, mover: int) -> int:
 
 def move_of(actions: Iterable[int]) -> int:
     return sum(packed(action, mover) for mover, action in enumerate(actions))
+
+
+def actions_of(move: int, movers: int) -> tuple[int, ...]:
+    return tuple(move.to_bytes(8, "little")[:movers])
 
 
 @rule

@@ -11,9 +11,9 @@ from gopoo_env.engine.contract import (
     score,
     winner_bits,
 )
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import NEXT_GAME, Bits, open_stream
-from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, TRUNCATED, UNCHOSEN
+from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, TRUNCATED, UNCHOSEN, Table
 
 
 @rule

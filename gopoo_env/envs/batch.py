@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
+from gopoo_env.engine.batch_kernels import BLOCK, Batch, Outputs
 from gopoo_env.engine.record import RANDOM, SEATS
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
-from gopoo_env.envs.spares import Spares
-from gopoo_env.envs.threads import MAX_THREADS, Crew
+from gopoo_env.envs.spares import BufferPool, aligned
+from gopoo_env.envs.threads import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.setup import Setup
 
-MANY_RANDOM_ACTIONS = 16_384  # fewer are chosen sooner than they are shared among threads
+WORKING_ARRAYS = {"_batch", "_everywhere", "_table_of_row", "_observations", "_masks", "_reused"}
+RETIRED = {"_crew", "_finished_words", "_legal", "_seats", "_vectors"}  # in release 0.1's pickles
 
 
 class BatchStep(NamedTuple):
@@ -44,8 +46,6 @@ class BatchEnv:
     (8, 2)
     """
 
-    _log: EventLog | None = None
-
     def __init__(
         self,
         setup: Setup,
@@ -58,65 +58,59 @@ class BatchEnv:
         self.setup = setup
         self.num_envs = count = checked_num_envs(num_envs)
         self.num_players = setup.num_players
-        self._crew = Crew(whole_number("threads", threads, 1, MAX_THREADS))
+        self._threads = ThreadPool(whole_number("threads", threads, 1, MAX_THREADS))
         self._copy = flag("copy", copy)
         self._first_seeds = table_seeds(seed, count)
         self._dealt = False
         # Records are kept as plain words, which NumPy copies far faster than structures.
         self._words = setup.new_tables(count).view(np.int64).reshape(count, -1)
-        self._finished_words = np.zeros(self._words.shape, np.int64)
         self._streams = np.zeros((count, SEATS), np.uint64)
-        # Copies of two fields, so that checking actions need not touch every record.
-        self._legal = np.zeros((count, setup.movers), np.int32)
-        self._seats = np.zeros((count, setup.movers), np.int64)
-        self._everywhere = np.ones((count, setup.movers), bool)
-        self._vectors = Spares((count, setup.movers, setup.observed.size), np.float32)
-        self._masks = Spares((count, setup.movers, setup.num_actions), np.int8)
-        self._reused: tuple[np.ndarray, np.ndarray] | None = None
-        if flag("events", events):
-            self._log = EventLog(setup, count)
+        self._log = EventLog(setup, count) if flag("events", events) else None
+        self._make_working_arrays()
 
     def reset(self, seed: Any = None) -> BatchStep:
-        """Deals every table: from `seed`, else the constructor's, else each table's next game."""
-        setup, count, tables = self.setup, self.num_envs, self._tables(self._words)
-        if seed is not None:
-            seeds = table_seeds(seed, count)
-        else:
-            seeds = setup.next_seeds(tables["seed"]) if self._dealt else self._first_seeds
-        setup.spec.kernels.start_some(tables, np.arange(count), seeds, self._streams, seeds)
+        """Deals every table: from `seed`, else the constructor's, else each table's next game.
+
+        In a list of seeds, None stands for what that table would get with no seed.
+        """
+        setup, tables, everyone = self.setup, self._batch.tables, np.arange(self.num_envs)
+        unseeded = setup.next_seeds(tables["seed"]) if self._dealt else self._first_seeds
+        seeds = reset_seeds(seed, unseeded)
+        setup.spec.kernels.start_some(tables, everyone, seeds, self._streams, seeds)
         if self._log is not None:
-            self._log.start(tables, np.arange(count))
+            self._log.start(tables, everyone)
         self._dealt = True
-        return self._first_step()
+        self._note_movers()
+        outputs = self._blank_outputs(self._observations.take(), self._masks.take())
+        for output in outputs:
+            output.fill(0)
+        outputs.seats[:] = seats = self._batch.seats
+        setup.spec.kernels.observe_some(
+            *(tables, self._table_of_row, seats.ravel(), setup.observed.scale),
+            *(outputs.observations.reshape(seats.size, -1), outputs.masks.reshape(seats.size, -1)),
+        )
+        return BatchStep(*outputs, self._final_observations(outputs))
 
     def step(self, actions: Any) -> BatchStep:
         """Plays an (N, M) array of actions. If any is rejected, no table changes."""
-        setup, count = self.setup, self.num_envs
-        if not self._dealt:
-            raise not_reset()
-        actions = checked_actions(setup, actions, self._legal, self._seats)
-        if self._reused is None:
-            vectors, masks = self._vectors.take(), self._masks.take()
-            self._reused = None if self._copy else (vectors, masks)
+        batch, kernels, log = self._live_batch(), self.setup.spec.kernels, self._log
+        board = self._threads.board(self.num_envs)
+        is_plain = type(actions) is np.ndarray and actions.dtype == np.int64
+        if not (
+            is_plain
+            and actions.shape == batch.legal.shape
+            and kernels.accept_actions(board, batch.legal, actions, batch.actions)
+        ):
+            batch.actions[:] = checked_actions(self.setup, actions, batch.legal, batch.seats)
+        large = self._reused or (self._observations.take(), self._masks.take())
+        self._reused = None if self._copy else large
+        outputs = self._blank_outputs(*large)
+        if log is None:
+            kernels.unchecked("step_batch")(board, batch, outputs)
         else:
-            vectors, masks = self._reused
-        rewards = np.zeros((count, setup.num_players), np.float32)
-        terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
-        log: tuple[np.ndarray, ...] = ()
-        if self._log is not None:
-            self._log.make_room()
-            log = (self._log.entries, self._log.counts)
-        self._crew.run(
-            setup.spec.kernels.step_batch_logged if log else setup.spec.kernels.step_batch,
-            count,
-            *(self._tables(self._words), self._words, self._finished_words, self._streams),
-            *(self._legal, actions, setup.observed.scale),
-            *(vectors, masks, self._seats, rewards, terminated, truncated, *log),
-        )
-        endings = self._endings((terminated | truncated).nonzero()[0])
-        return BatchStep(
-            vectors, masks, self._seats.copy(), rewards, terminated, truncated, *endings
-        )
+            log.make_room()
+            kernels.unchecked("step_batch_logged")(board, batch, outputs, log.entries, log.counts)
+        return BatchStep(*outputs, self._final_observations(outputs))
 
     def events(self) -> tuple[np.ndarray, np.ndarray]:
         """What each mover has seen since its last decision, or since the deal.
@@ -125,96 +119,128 @@ class BatchEnv:
         """
         if self._log is None:
             raise RuntimeError("this batch keeps no events: make it with events=True")
-        if not self._dealt:
-            raise not_reset()
-        which = np.repeat(np.arange(self.num_envs), self.setup.movers)
-        rows, counts = self._log.read(which, self._seats.ravel())
-        return rows, counts.reshape(self._seats.shape)
+        seats = self._live_batch().seats
+        rows, counts = self._log.read(self._table_of_row, seats.ravel())
+        return rows, counts.reshape(seats.shape)
 
     def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
         """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
         bots = self.setup.spec.bots
         number = bots.index(one_of("the bot's level", level, bots))
-        tables, kernels = self._live_tables(), self.setup.spec.kernels
-        where = self._everywhere if where is None else checked_where(where, self._legal.shape)
-        actions = np.zeros(self._legal.shape, np.int64)
-        count, rest = self.num_envs, (self._streams, where, actions)
-        if number != RANDOM:
-            self._crew.run(
-                kernels.bot_actions, count, tables, number, self.setup.deck_counts, *rest
-            )
-        elif actions.size >= MANY_RANDOM_ACTIONS:
-            self._crew.run(kernels.random_actions, count, self._legal, self._seats, *rest)
+        batch, kernels = self._live_batch(), self.setup.spec.kernels
+        where = self._everywhere if where is None else checked_where(where, batch.legal.shape)
+        board, actions = self._threads.board(self.num_envs), np.empty(batch.legal.shape, np.int64)
+        if number == RANDOM:
+            kernels.unchecked("random_actions")(board, batch, where, actions)
         else:
-            kernels.random_actions(0, count, self._legal, self._seats, *rest)
+            kernels.bot_actions(board, batch, number, self.setup.deck_counts, where, actions)
         return actions
 
     def observe(self, seats: Any) -> np.ndarray:
         """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
-        tables, count = self._live_tables(), self.num_envs
+        tables, count = self._live_batch().tables, self.num_envs
         if as_array("seats", seats).ndim == 0:
             seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
         shape = (count, *np.shape(seats)[1:2])
         seats = whole_numbers("seats", seats, shape, self.num_players - 1)
         which = np.repeat(np.arange(count), seats.size // count)
-        vectors, _ = self.setup.observe(tables, which, seats.ravel())
-        return vectors.reshape(*shape, self.setup.observed.size)
+        observations, _ = self.setup.observe(tables, which, seats.ravel())
+        return observations.reshape(*shape, self.setup.observed.size)
 
     def state(self) -> np.ndarray:
         """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
-        which = np.repeat(np.arange(self.num_envs), self.setup.movers)
-        states = self.setup.reveal(self._live_tables(), which, self._seats.ravel())
-        return states.reshape(*self._seats.shape, -1)
+        batch = self._live_batch()
+        states = self.setup.reveal(batch.tables, self._table_of_row, batch.seats.ravel())
+        return states.reshape(*batch.seats.shape, -1)
 
     def state_of(self, rows: np.ndarray) -> np.ndarray:
         """(K, S): `state()` for some movers only. Mover m of table i is row i * M + m."""
-        rows = whole_numbers("rows", rows, (np.size(rows),), self._seats.size - 1)
-        which = rows // self.setup.movers
-        return self.setup.reveal(self._live_tables(), which, self._seats.ravel()[rows])
+        batch = self._live_batch()
+        rows = whole_numbers("rows", rows, (np.size(rows),), batch.seats.size - 1)
+        return self.setup.reveal(batch.tables, self._table_of_row[rows], batch.seats.ravel()[rows])
 
     def records(self, which: np.ndarray) -> np.ndarray:
         """Copies of some tables' state records, for compiled playouts."""
-        return self._tables(self._words[which])
+        return np.frombuffer(self._words[which], self.setup.spec.dtype)
 
     def close(self) -> None:
-        self._crew.close()
+        self._threads.close()
 
-    def _tables(self, words: np.ndarray) -> np.ndarray:
-        return np.frombuffer(words, self.setup.spec.dtype)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in WORKING_ARRAYS}
 
-    def _live_tables(self) -> np.ndarray:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        kept = {name: value for name, value in state.items() if name not in RETIRED}
+        vars(self).update({"_threads": state.get("_crew"), "_log": None} | kept)
+        self._make_working_arrays()
+
+    def _make_working_arrays(self) -> None:
+        """All that follows from the records, and so is left out of a pickle."""
+        setup, by_mover = self.setup, (self.num_envs, self.setup.movers)
+        # Copied, as an unpickled array may be read-only: Ray's are.
+        words, self._words = self._words, aligned(self._words.shape, np.int64)
+        self._words[:], self._streams = words, self._streams.copy()
+        self._batch = Batch(
+            tables=np.frombuffer(self._words, setup.spec.dtype),
+            words=self._words,
+            finished_words=np.zeros(self._words.shape, np.int64),
+            streams=self._streams,
+            legal=np.zeros(by_mover, np.int32),
+            seats=np.zeros(by_mover, np.int64),
+            actions=np.zeros(by_mover, np.int8),
+            scale=np.tile(setup.observed.scale, BLOCK * setup.movers),
+        )
+        self._note_movers()
+        self._everywhere = np.ones(by_mover, bool)
+        self._table_of_row = np.repeat(np.arange(self.num_envs, dtype=np.int64), setup.movers)
+        self._observations = BufferPool((*by_mover, setup.observed.size), np.float32)
+        self._masks = BufferPool((*by_mover, setup.num_actions), np.int8)
+        self._reused: tuple[np.ndarray, np.ndarray] | None = None
+
+    def _note_movers(self) -> None:
+        batch, movers = self._batch, self.setup.movers
+        batch.legal[:] = batch.tables["legal"][:, :movers]
+        batch.seats[:] = batch.tables["mover"][:, None] + np.arange(movers)
+
+    def _live_batch(self) -> Batch:
         if not self._dealt:
             raise not_reset()
-        return self._tables(self._words)
+        return self._batch
 
-    def _first_step(self) -> BatchStep:
-        """What the tables show now, with nothing earned and nothing finished."""
-        setup, count, tables = self.setup, self.num_envs, self._live_tables()
-        self._legal[:] = tables["legal"][:, : setup.movers]
-        self._seats[:] = tables["mover"][:, None] + np.arange(setup.movers)
-        which = np.repeat(np.arange(count), setup.movers)
-        vectors, masks = setup.observe(tables, which, self._seats.ravel())
-        return BatchStep(
-            vectors.reshape(count, setup.movers, -1),
-            masks.reshape(count, setup.movers, -1),
-            self._seats.copy(),
-            np.zeros((count, setup.num_players), np.float32),
-            np.zeros(count, bool),
-            np.zeros(count, bool),
-            *self._endings(np.zeros(0, np.int64)),
+    def _blank_outputs(self, observations: np.ndarray, masks: np.ndarray) -> Outputs:
+        count, by_seat = self.num_envs, (self.num_envs, self.num_players)
+        return Outputs(
+            observations,
+            masks,
+            np.empty(masks.shape[:2], np.int64),
+            np.empty(by_seat, np.float32),
+            np.empty(count, bool),
+            np.empty(count, bool),
+            np.empty(by_seat, np.int32),
+            np.empty(by_seat, bool),
+            np.empty(by_seat, bool),
         )
 
-    def _endings(self, finished: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Scores, winners, offenders and final observations of the games just put aside."""
-        setup, by_seat = self.setup, (self.num_envs, self.num_players)
-        scores = np.zeros(by_seat, np.int32)
-        winners, offenders = np.zeros(by_seat, bool), np.zeros(by_seat, bool)
-        vectors = np.empty((len(finished), self.num_players, setup.observed.size), np.float32)
-        setup.spec.kernels.report_endings(
-            *(self._tables(self._finished_words), finished, setup.observed.scale),
-            *(scores, winners, offenders, vectors),
-        )
-        return scores, winners, offenders, vectors
+    def _final_observations(self, outputs: Outputs) -> np.ndarray:
+        """Of the games just put aside."""
+        setup, finished = self.setup, (outputs.terminated | outputs.truncated).nonzero()[0]
+        observations = np.empty((len(finished), self.num_players, setup.observed.size), np.float32)
+        if len(finished):
+            tables = np.frombuffer(self._batch.finished_words, setup.spec.dtype)
+            setup.spec.kernels.observe_all_seats(
+                tables, finished, setup.observed.scale, observations
+            )
+        return observations
+
+
+def reset_seeds(seed: Any, unseeded: np.ndarray) -> np.ndarray:
+    """The seeds that `reset(seed)` deals from, given those that `reset()` would."""
+    if seed is None:
+        return unseeded
+    seeds = table_seeds(seed, len(unseeded))
+    if isinstance(seed, list | tuple):
+        return np.where([each is None for each in seed], unseeded, seeds)
+    return seeds
 
 
 def checked_actions(setup: Setup, actions: Any, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
@@ -238,4 +264,4 @@ def checked_where(where: Any, shape: tuple[int, ...]) -> np.ndarray:
         raise TypeError(f"where must be an array of bools, not of {chosen.dtype}")
     if chosen.shape not in (shape, shape[:1]):
         raise ValueError(f"where must have shape {shape} or {shape[:1]}, not {chosen.shape}")
-    return np.ones(shape, bool) & chosen.reshape(shape[0], -1)
+    return np.broadcast_to(chosen.reshape(shape[0], -1), shape).copy()

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+CACHE_LINE, HUGE_PAGE = 64, 2**21  # in bytes
 MOST_KEPT = 2  # a caller usually holds the last step while it asks for the next
 
 
-class Spares:
+class BufferPool:
     def __init__(self, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
         self._shape, self._dtype = shape, dtype
         self._lent: list[tuple[np.ndarray, weakref.ref[np.ndarray]]] = []
@@ -23,11 +24,25 @@ class Spares:
         if free:
             memory, _ = self._lent.pop(free[-1])
         else:
-            memory = np.empty(math.prod(self._shape), self._dtype)
+            memory = aligned(self._shape, self._dtype)
         # Behind a memoryview, `loan` is the base of every view made of it, so they keep it alive.
         loan = np.frombuffer(memory.data, self._dtype)
         self._lent = [*self._lent, (memory, weakref.ref(loan))][-MOST_KEPT:]
         return loan.reshape(self._shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Spares, (self._shape, self._dtype)
+        return BufferPool, (self._shape, self._dtype)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """An uninitialised array that starts on a cache line or, if it is large, on a huge page.
+
+    NumPy asks Linux for those from 4 MB up, and they make a step about a tenth quicker.
+    """
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    boundary = HUGE_PAGE if size >= HUGE_PAGE // 4 else CACHE_LINE
+    memory = np.empty(size + 2 * boundary, np.uint8)
+    return memory[-memory.ctypes.data % boundary :][:size].view(dtype).reshape(shape)
+
+
+Spares = BufferPool  # its name in the pickles of release 0.1

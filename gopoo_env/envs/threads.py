@@ -1,25 +1,19 @@
-"""Splits a range of tables among threads. The kernels release the GIL, so they really overlap.
-
-Waking a sleeping thread can take as long as stepping a thousand tables. So before a thread waits on
-a queue, it watches a counter for a moment, without the GIL. The queues alone keep the order.
-"""
+"""The helper threads that share a batch's tables. `engine.jit.handover` gives them their work."""
 
 import os
 import weakref
 from collections.abc import Callable
-from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
 import numpy as np
 
+from gopoo_env.engine.sharing import new_board
+
 MAX_THREADS = 256
 SMALLEST_SHARE = 256  # fewer tables than this are done sooner than they are handed over
-LOOKS = 1_000_000  # at a counter, before sleeping: about a third of a millisecond
-HEAD_START = 20_000  # looks: long enough for a helper to take the GIL and enter its kernel
-CALLER = 0  # the calling thread's counter; helper n has counter n
-CACHE_LINE = 8  # in words: each counter has one to itself
+LOOKS = 400_000  # at one thread's share, before a helper sleeps: under a millisecond
 
 
 def all_cores() -> int:
@@ -27,73 +21,57 @@ def all_cores() -> int:
     return cores or 1
 
 
-class Crew:
+class ThreadPool:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._helpers: _Helpers | None = None
 
-    def run(self, kernel: Callable[..., Any], count: int, *arguments: Any) -> None:
-        """Calls kernel(first, end, *arguments) over shares of range(count), and waits for all."""
-        shares = min(self.threads, count // SMALLEST_SHARE)
-        if shares < 2:
-            kernel(0, count, *arguments)
-            return
+    def board(self, tables: int) -> np.ndarray:
+        """For a kernel that is about to run over this many tables. It wakes the helpers."""
         helpers = self._helpers
-        # Threads do not survive a fork.
-        if helpers is None or (helpers.shares, helpers.process) != (shares, os.getpid()):
-            helpers = self._helpers = _Helpers(shares)
-        helpers.run(kernel, count, arguments)
+        if helpers is None or helpers.process != os.getpid():  # threads do not survive a fork
+            # Helpers wait by spinning, so each needs a core.
+            threads = min(self.threads, tables // SMALLEST_SHARE, all_cores())
+            helpers = self._helpers = _Helpers(threads)
+        while helpers.sleeping:
+            helpers.sleeping.pop().put(True)
+        return helpers.board
 
     def close(self) -> None:
         self._helpers = None  # its threads leave when it is collected
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, (self.threads,)
+        return ThreadPool, (self.threads,)
+
+
+Crew = ThreadPool  # its name in the pickles of release 0.1
 
 
 class _Helpers:
-    """A thread for each share but the first. Each counter holds the number of a run."""
+    def __init__(self, threads: int) -> None:
+        from gopoo_env.engine.jit.internals import helper_loop  # Numba is slow to import
 
-    def __init__(self, shares: int) -> None:
-        from gopoo_env.engine.jit.counters import COMPILED, set_and_watch  # Numba is slow to import
-
-        self.shares, self.process = shares, os.getpid()
-        self._run = 0
-        self._set_and_watch = partial(set_and_watch, np.zeros((shares, CACHE_LINE), np.int64))
-        # Watching helps only compiled threads that each have a core.
-        self._looks = LOOKS if COMPILED and shares <= all_cores() else 0
-        self._queues: dict[int, SimpleQueue[Any]] = {n: SimpleQueue() for n in range(1, shares)}
-        for helper, jobs in self._queues.items():
-            weakref.finalize(self, jobs.put, None)
-            arguments = (helper, jobs, self._set_and_watch, self._looks)
+        serve = helper_loop() if threads > 1 else None
+        self.board = new_board(threads if serve else 1)
+        self.process = os.getpid()
+        self.sleeping: list[SimpleQueue[bool]] = []  # each waits on its queue: to wake, or to leave
+        for helper in range(1, len(self.board) - 1):
+            alarm: SimpleQueue[bool] = SimpleQueue()
+            weakref.finalize(self, alarm.put, False)
+            arguments = (serve, self.board, helper, LOOKS // threads, alarm, self.sleeping)
             Thread(target=_help, args=arguments, name=f"gopoo-{helper}", daemon=True).start()
-
-    def run(self, kernel: Callable[..., Any], count: int, arguments: tuple[Any, ...]) -> None:
-        self._run = run = self._run + 1
-        shares = self.shares
-        errors: SimpleQueue[Exception | None] = SimpleQueue()  # its own: Ctrl-C may abandon a run
-        for helper, jobs in self._queues.items():
-            first, end = count * helper // shares, count * (helper + 1) // shares
-            jobs.put((run, errors, kernel, (first, end, *arguments)))
-        self._set_and_watch(CALLER, run, 1, run, min(HEAD_START, self._looks))
-        kernel(0, count // shares, *arguments)
-        for helper in self._queues:
-            self._set_and_watch(CALLER, run, helper, run, self._looks)
-        for error in [errors.get() for _ in self._queues]:
-            if error is not None:
-                raise error
 
 
 def _help(
-    helper: int, jobs: SimpleQueue[Any], set_and_watch: Callable[..., None], looks: int
+    serve: Callable[..., None],
+    board: np.ndarray,
+    helper: int,
+    looks: int,
+    alarm: SimpleQueue[bool],
+    sleeping: list[SimpleQueue[bool]],
 ) -> None:
-    while job := jobs.get():
-        run, errors, kernel, arguments = job
-        error = None
-        try:
-            kernel(*arguments)
-        except Exception as raised:
-            error = raised
-        del job, arguments  # a batch reuses only arrays that nobody holds
-        errors.put(error)
-        set_and_watch(helper, run, CALLER, run + 1, looks)
+    while True:
+        serve(board, helper, looks)
+        sleeping.append(alarm)
+        if not alarm.get():
+            return

@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env.engine.jit.decorators import Table
-from gopoo_env.engine.record import LIVE, NOBODY, unpacked
+from gopoo_env.engine.record import LIVE, NOBODY, Table, actions_of
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.spec import Event
+from gopoo_env.games.spec import Event, hands_as_dealt
 
 History = tuple[Event, ...]
 
@@ -36,6 +35,8 @@ class Origin(NamedTuple):
 
 def advance(setup: Setup, tables: np.ndarray, move: int, decks: tuple[bytes, ...]) -> int:
     """One step of a single table, with the chosen deck if the step deals again."""
+    if not decks:
+        return setup.step_one(tables, move)
     dealt = int(tables["deals"][0])
     mover = setup.step_one(tables, move)
     if dealt < len(decks) and tables["deals"][0] > dealt:
@@ -47,41 +48,64 @@ def lay_out(setup: Setup, tables: np.ndarray, deck: bytes) -> None:
     setup.spec.kernels.deal_one(tables, np.frombuffer(bytearray(deck), np.int8))
 
 
+class Transcriber:
+    """The deals and steps of a game so far. It follows the log on a table of its own."""
+
+    def __init__(self, setup: Setup, origin: Origin) -> None:
+        self._setup = setup
+        self._decks = origin.decks
+        self._tables = setup.new_tables(1, origin.table)
+        self._steps: list[Step] = []
+        self._dealt = [self._deck()]
+
+    def transcript(self, log: Sequence[int]) -> Transcript:
+        setup, quickest, deals = self._setup, self._tables["quickest"], self._tables["deals"]
+        for move in log[len(self._steps) :]:
+            advance(setup, self._tables, move, self._decks)
+            winner = quickest.item()
+            self._steps.append(
+                Step(actions_of(move, setup.movers), None if winner == NOBODY else winner)
+            )
+            if deals.item() > len(self._dealt):
+                self._dealt.append(self._deck())
+        return Transcript(setup.spec.write_deal(self._dealt), tuple(self._steps))
+
+    def _deck(self) -> bytes:
+        table = self._tables[0]
+        return table["deck"][: table["deck_size"]].tobytes()
+
+
 class Chronicle:
-    """The events of a game so far. It follows the log on a table of its own."""
+    """The events of a game so far, which it follows likewise. None stands for the spectator."""
 
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
         self._decks = origin.decks
         self._table = origin.table
-        self.steps: list[Step] = []
-        self.dealt: list[bytes] = []
+        self._followed = 0
         self.events: dict[int | None, list[Event]] = {
             seat: [] for seat in (None, *range(setup.num_players))
         }
+        table = setup.new_tables(1, origin.table)[0]
         if origin.sampled_by is None:
-            self._note_deal(setup.new_tables(1, origin.table)[0])
+            self._note(setup.spec.deal_events(table))
         else:
-            self.events[origin.sampled_by].extend(origin.earlier)
+            # The others have no past in a sample, so their histories open with the hands as dealt.
+            self._note(hands_as_dealt(table, setup.spec.card_names))
+            self.events[origin.sampled_by] = list(origin.earlier)
 
     def catch_up(self, log: Sequence[int]) -> None:
         setup = self._setup
-        for move in log[len(self.steps) :]:
+        for move in log[self._followed :]:
             before, tables = setup.new_tables(1, self._table)[0], setup.new_tables(1, self._table)
             advance(setup, tables, move, self._decks)
             self._table, after = tables.tobytes(), tables[0]
-            actions = tuple(unpacked(move, mover) for mover in range(setup.movers))
-            quickest = int(after["quickest"])
-            self.steps.append(Step(actions, None if quickest == NOBODY else quickest))
-            self._note(setup.spec.step_events(before, actions, after))
+            self._followed += 1
+            self._note(setup.spec.step_events(before, actions_of(move, setup.movers), after))
             if after["deals"] != before["deals"]:
-                self._note_deal(after)
+                self._note(setup.spec.deal_events(after))
             if after["status"] != LIVE:
                 self._note_end(after)
-
-    def _note_deal(self, table: Table) -> None:
-        self.dealt.append(table["deck"][: table["deck_size"]].tobytes())
-        self._note(self._setup.spec.deal_events(table))
 
     def _note_end(self, table: Table) -> None:
         seats = range(self._setup.num_players)

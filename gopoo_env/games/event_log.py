@@ -1,5 +1,6 @@
 """Histories as arrays: one seat's whole history, and the unread events of many tables."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,13 +8,20 @@ import numpy as np
 
 from gopoo_env.engine.event_rows import COLUMNS, IGNORED, MOST_PER_STEP, NONE, seat_column
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.spec import Event, GameSpec
+from gopoo_env.games.spec import Event
 
 EVENT_DTYPE = np.int16
+SPARE_TABLES = 20
 
 
 def event_rows(setup: Setup, history: tuple[Event, ...], observer: int) -> np.ndarray:
     """A seat's history as (T, F) rows."""
+    rows = bytearray().join([_rows_of(setup, event, observer) for event in history])
+    return np.frombuffer(rows, EVENT_DTYPE).reshape(-1, len(COLUMNS))
+
+
+@functools.lru_cache(maxsize=8192)
+def _rows_of(setup: Setup, event: Event, observer: int) -> bytes:
     spec, players = setup.spec, setup.num_players
     rows = [
         (
@@ -24,13 +32,12 @@ def event_rows(setup: Setup, history: tuple[Event, ...], observer: int) -> np.nd
             1 + spec.card_names.index(cards[0]) if cards else 0,
             numbers[0] if numbers else 0,
         )
-        for event in history
-        for kind, seat, target, topic, cards, numbers in _one_thing_each(spec, event)
+        for kind, seat, target, topic, cards, numbers in _one_thing_each(event)
     ]
-    return np.array(rows, EVENT_DTYPE).reshape(-1, len(COLUMNS))
+    return np.array(rows, EVENT_DTYPE).tobytes()
 
 
-def _one_thing_each(spec: GameSpec, event: Event) -> Iterator[Event]:
+def _one_thing_each(event: Event) -> Iterator[Event]:
     """Splits an event that has several cards, or a number for each seat."""
     if len(event.cards) > 1:
         yield from (event._replace(cards=(card,)) for card in event.cards)
@@ -53,8 +60,7 @@ class EventLog:
     def __init__(self, setup: Setup, count: int) -> None:
         self.setup = setup
         self.counts = np.zeros((count, setup.num_players), np.int32)
-        # By position first: most seats have a few rows unread, and those then lie close together.
-        self.entries = np.zeros((2 * MOST_PER_STEP, *self.counts.shape), np.int32)
+        self.entries = self._blank(2 * MOST_PER_STEP)
 
     def start(self, tables: np.ndarray, which: np.ndarray, listening: Any = True) -> None:
         """Begins again with the deals just made at these tables.
@@ -67,11 +73,14 @@ class EventLog:
     def read(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The unread rows of each pair of a table and a seat, end to end, and how many each has."""
         which, seats = _indices(which), _indices(seats)
-        counts = self.counts[which, seats].astype(np.int64)
-        if counts.size and not 0 <= counts.min() <= counts.max() <= len(self.entries):
+        if which.shape != seats.shape:
+            raise ValueError(f"give a seat for each of {len(which)} tables, not {len(seats)}")
+        kernels, counts = self.setup.spec.kernels, np.empty(len(which), np.int64)
+        total = kernels.count_events(self.entries, self.counts, which, seats, counts)
+        if total < 0:
             raise RuntimeError("these events were not kept: the seat was left out, or the log full")
-        rows = np.empty((counts.sum(), len(COLUMNS)), EVENT_DTYPE)
-        self.setup.spec.kernels.read_events(self.entries, which, seats, counts, rows)
+        rows = np.empty((total, len(COLUMNS)), EVENT_DTYPE)
+        kernels.read_events(self.entries, which, seats, counts, rows)
         return rows, counts
 
     def take(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,18 +95,26 @@ class EventLog:
         if most > len(self.entries):
             raise RuntimeError("events were lost: a table was stepped without room in its log")
         if most + MOST_PER_STEP > len(self.entries):
-            grown = np.zeros((2 * len(self.entries), *self.counts.shape), np.int32)
+            grown = self._blank(2 * len(self.entries))
             grown[:most] = self.entries[:most]
             self.entries = grown
+
+    def _blank(self, positions: int) -> np.ndarray:
+        """By position first: most seats have a few rows unread, and those then lie close together.
+
+        Spare tables keep a table's positions from falling in one set of the CPU's cache.
+        """
+        tables, players = self.counts.shape
+        return np.zeros((positions, tables + SPARE_TABLES, players), np.int32)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"entries": self.entries[: max(self.counts.max(), 0)]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.setup, self.counts, used = state["setup"], state["counts"].copy(), state["entries"]
-        self.entries = np.zeros((len(used) + 2 * MOST_PER_STEP, *self.counts.shape), np.int32)
+        self.entries = self._blank(len(used) + 2 * MOST_PER_STEP)
         self.entries[: len(used)] = used
 
 
 def _indices(values: Any) -> np.ndarray:
-    return np.require(values, np.int64, ["C", "W"])
+    return np.asarray(values, np.int64)

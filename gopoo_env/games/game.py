@@ -12,7 +12,15 @@ from numpy import empty, float32, frombuffer, int8
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env.engine import referee
 from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, MOVE_SHIFTS
-from gopoo_env.games.chronicle import Chronicle, History, Origin, Transcript, advance, lay_out
+from gopoo_env.games.chronicle import (
+    Chronicle,
+    History,
+    Origin,
+    Transcriber,
+    Transcript,
+    advance,
+    lay_out,
+)
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import GAME_CLASSES, Setup, shared_setup
 from gopoo_env.games.spec import HIGH_ACTIONS, LOW_ACTIONS, GameSpec
@@ -39,6 +47,7 @@ class Game:
         "_log",
         "_origin",
         "_tables",
+        "_transcriber",
         "legal_bits",
         "setup",
         "to_move",
@@ -95,11 +104,11 @@ class Game:
         if type(seat) is not int or not 0 <= seat < setup.num_players:
             seat = self._checked_seat(seat)
         full = setup.full
-        vector, mask = empty(full.size, _FLOAT32), empty(setup.num_actions, _INT8)
-        setup.observe_one(self._tables, seat, full.scale, vector, mask)
+        observation, mask = empty(full.size, _FLOAT32), empty(setup.num_actions, _INT8)
+        setup.observe_one(self._tables, seat, full.scale, observation, mask)
         if setup.observed.size < full.size:
-            vector = vector[: setup.observed.size].copy()
-        return vector, mask
+            observation = observation[: setup.observed.size].copy()
+        return observation, mask
 
     def step(self, *actions: Any, quickest: int | None = None) -> None:
         """Plays one action for each seat in `to_move`. An error changes nothing.
@@ -167,8 +176,9 @@ class Game:
         """The deals, actions and race results so far."""
         if self._origin.sampled_by is not None:
             raise RuntimeError("a sampled game was never dealt, so it has no transcript")
-        chronicle = self._chronicled()
-        return Transcript(self.spec.write_deal(chronicle.dealt), tuple(chronicle.steps))
+        if self._transcriber is None:
+            self._transcriber = Transcriber(self.setup, self._origin)
+        return self._transcriber.transcript(self._log)
 
     def state(self, seat: int = 0) -> np.ndarray:
         """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
@@ -191,7 +201,7 @@ class Game:
         twin._bytes = record = self._bytes[:]
         twin._tables = frombuffer(record, self.spec.dtype)
         twin.legal_bits = memoryview(record).cast("i")[self.setup.legal_at]
-        twin._chronicle = None
+        twin._chronicle = twin._transcriber = None
         return twin
 
     __copy__ = copy
@@ -250,6 +260,7 @@ class Game:
         self._tables = frombuffer(record, self.spec.dtype)
         self._log = array("q")
         self._chronicle: Chronicle | None = None
+        self._transcriber: Transcriber | None = None
         self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
         self.to_move = setup.to_move[record[setup.mover_at]] if live else ()
@@ -263,9 +274,6 @@ class Game:
             mover = setup.step_one(self._tables, move)
         self.to_move = setup.to_move[mover]
         self._log.append(move)
-
-    _apply = play_move
-    _legal = property(lambda self: self.legal_bits)
 
     def _with_race_fixed(self, move: int, quickest: int) -> int:
         seat = whole_number("quickest", quickest, 0, self.num_players - 1)
@@ -300,6 +308,8 @@ def warn_of_forfeit() -> None:
     warnings.warn(
         "An illegal action forfeited a game. Choose only where the action mask is 1 "
         "(observation['action_mask'], info['action_mask'] or env.action_masks()), "
-        "or pass illegal_action='raise' to get an error instead.",
+        "or pass illegal_action='raise' to get an error instead. SB3's PPO and RecurrentPPO "
+        "take no masks: use MaskablePPO, or for an agent that remembers, "
+        "`gopoo train --set network=gru`.",
         stacklevel=4,
     )

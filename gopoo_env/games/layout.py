@@ -54,12 +54,14 @@ class Encoding:
         self.limits = np.repeat(list(self.field_limits.values()), sizes).astype(np.float32)
         self.scale = np.float32(1) / self.limits
 
-    def checked(self, vectors: Any) -> np.ndarray:
+    def checked(self, observations: Any) -> np.ndarray:
         """One vector or an array of them as float32, refused unless it fits the space."""
-        array = np.asarray(vectors)
+        array = np.asarray(observations)
         if array.dtype.kind not in "fiub":
-            hint = '; pass its "observation" entry' if isinstance(vectors, Mapping) else ""
-            raise TypeError(f"an observation is a vector of numbers, not {type(vectors)}{hint}")
+            hint = '; pass its "observation" entry' if isinstance(observations, Mapping) else ""
+            raise TypeError(
+                f"an observation is a vector of numbers, not {type(observations)}{hint}"
+            )
         if array.ndim == 0 or array.shape[-1] != self.size:
             raise ValueError(
                 f"an observation here has {self.size} entries, but this has shape {array.shape}: "
@@ -69,9 +71,9 @@ class Encoding:
             raise ValueError("an observation lies in [0, 1], but this has NaN or values outside")
         return array.astype(np.float32, copy=False)
 
-    def counts(self, vectors: Any) -> np.ndarray:
+    def counts(self, observations: Any) -> np.ndarray:
         """The whole numbers behind one vector, or an array of them, as float32."""
-        scaled = self.checked(vectors) * self.limits
+        scaled = self.checked(observations) * self.limits
         counts = np.rint(scaled)
         scaled -= counts
         if counts.size and np.abs(scaled, out=scaled).max() > 0.01:
@@ -83,5 +85,5 @@ class Encoding:
             )
         return counts
 
-    def decode(self, vectors: Any) -> dict[str, np.ndarray]:
-        return self.layout.split(self.counts(vectors).astype(np.int64))
+    def decode(self, observations: Any) -> dict[str, np.ndarray]:
+        return self.layout.split(self.counts(observations).astype(np.int64))

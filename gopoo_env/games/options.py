@@ -4,7 +4,6 @@ import dataclasses
 from typing import Any, Self
 
 from gopoo_env._checks import one_of, whole_number
-from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.layout import Layout
 
@@ -45,8 +44,8 @@ class Options:
         """Keyword arguments that any environment accepts, and that JSON can hold."""
         return dict(vars(self))
 
-    def configure(self, table: Table) -> None:
-        """Writes the options into a blank record."""
+    def configure(self, table: Any) -> None:
+        """Writes the options into a blank record, of the game's own `Table`."""
         table["num_players"] = self.num_players
         table["dense"] = self.reward == "score"
         table["max_cycles"] = self.max_cycles or 0

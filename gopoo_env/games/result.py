@@ -2,8 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from gopoo_env.engine.jit.decorators import Table
-from gopoo_env.engine.record import TRUNCATED
+from gopoo_env.engine.record import TRUNCATED, Table
 
 
 class Result(NamedTuple):

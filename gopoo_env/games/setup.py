@@ -88,16 +88,16 @@ class Setup:
     ) -> tuple[np.ndarray, np.ndarray]:
         """An observation and a mask for each pair of a table and a seat, both already checked."""
         encoding = self.full if full else self.observed
-        vectors = np.empty((len(which), encoding.size), np.float32)
+        observations = np.empty((len(which), encoding.size), np.float32)
         masks = np.empty((len(which), self.num_actions), np.int8)
-        self.spec.kernels.observe_some(tables, which, seats, encoding.scale, vectors, masks)
-        return vectors, masks
+        self.spec.kernels.observe_some(tables, which, seats, encoding.scale, observations, masks)
+        return observations, masks
 
     def reveal(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
         """Like `observe`, for the state."""
-        vectors = np.empty((len(which), self.state.size), np.float32)
-        self.spec.kernels.reveal_some(tables, which, seats, self.state.scale, vectors)
-        return vectors
+        observations = np.empty((len(which), self.state.size), np.float32)
+        self.spec.kernels.reveal_some(tables, which, seats, self.state.scale, observations)
+        return observations
 
     def run_bots(
         self,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gopoo_env._checks import whole_number
-from gopoo_env.engine.jit.decorators import Table
+from gopoo_env.games.decks import names_in
 from gopoo_env.games.layout import Layout
 from gopoo_env.games.options import Options
 from gopoo_env.games.text.commands import action_named
@@ -30,6 +30,12 @@ class Event(NamedTuple):
     numbers: tuple[int, ...] = ()
 
 
+def hands_as_dealt(table: Any, card_names: Sequence[str]) -> list[Event]:
+    """A deal of each seat's present hand."""
+    hands = enumerate(table["hand"][: table["num_players"]])
+    return [Event("deal", seat, cards=names_in(hand, card_names)) for seat, hand in hands]
+
+
 @dataclass(frozen=True, eq=False)
 class GameSpec:
     name: str
@@ -48,8 +54,8 @@ class GameSpec:
     modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares
     read_deal: Callable[[Any, Any], tuple[bytes, ...]]  # (deal=, options) to a deck for each deal
     write_deal: Callable[[Sequence[bytes]], Any]  # and back
-    deal_events: Callable[[Table], list[Event]]
-    step_events: Callable[[Table, tuple[int, ...], Table], list[Event]]  # before, actions, after
+    deal_events: Callable[[Any], list[Event]]  # of the game's own `Table`
+    step_events: Callable[[Any, tuple[int, ...], Any], list[Event]]  # before, actions, after
     as_seen: Callable[[Event, int], Event | None]  # what one seat makes of an event
     words: type["Words"]  # what players are told
     features: ModuleType  # the input of our networks

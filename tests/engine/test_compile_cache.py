@@ -59,6 +59,15 @@ def test_a_damaged_cache_is_replaced(install, expected):
     assert play(install) == (expected, False)
 
 
+def test_code_for_another_kind_of_cpu_is_never_run(install, expected):
+    assert play(install) == (expected, True)
+    (ours,) = install.rglob("*.nbc")
+    assert play(install, NUMBA_CPU_NAME="generic") == (expected, True)
+    (theirs,) = set(install.rglob("*.nbc")) - {ours}
+    ours.write_bytes(theirs.read_bytes())  # as when two machines both take themselves for the first
+    assert play(install) == (expected, True)
+
+
 def test_a_read_only_install_caches_in_the_home_folder_or_not_at_all(install, expected):
     # Permissions do not stop root, but a file in the place of a folder stops everyone.
     for package in install.rglob("__init__.py"):

@@ -181,6 +181,34 @@ def test_every_form_of_array_is_taken(any_gpu, torch, game):
     assert results == [as_bytes(batch.step(actions))] * len(forms)
 
 
+def test_no_kernel_is_given_memory_that_was_only_borrowed(stand_in, torch, monkeypatch):
+    class Lender:
+        def __init__(self, tensor):
+            self.tensor = tensor
+            self.__dlpack__, self.__dlpack_device__ = tensor.__dlpack__, tensor.__dlpack_device__
+
+    batch, _ = started(gopoo_v0)
+    launch, given = batch._launch, set()
+
+    def noting(name, threads, *arguments):
+        given.update(each.data_ptr() for each in arguments if torch.is_tensor(each))
+        launch(name, threads, *arguments)
+
+    monkeypatch.setattr(batch, "_launch", noting)
+    where = Lender(torch.ones(5, 1, dtype=torch.bool))
+    actions = Lender(batch.bot_actions("random", where).clone())
+    given.discard(actions.tensor.data_ptr())  # an address that was freed, and given out again
+    batch.step(actions)
+    assert given and given.isdisjoint({where.tensor.data_ptr(), actions.tensor.data_ptr()})
+
+
+def test_none_in_a_list_of_seeds_is_as_on_the_cpu(any_gpu):
+    (batch, _), cpu = started(gopoo_v0, 2), gopoo_v0.batch_env(2, seed=3)
+    cpu.reset()
+    seen = batch.reset([7, None]).observation.numpy(force=True)
+    assert np.array_equal(seen, cpu.reset([7, None]).observation)
+
+
 def test_returned_tensors_are_the_callers(any_gpu):
     batch, _ = started(gopoo_v0, max_cycles=1)
     twin, _ = started(gopoo_v0, max_cycles=1)
@@ -210,15 +238,18 @@ def test_jax_shares_the_memory(any_gpu, game):
 def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
     any_gpu, torch, monkeypatch, game, rival
 ):
-    from gopoo_env.training import Settings, model, on_device, rollout
+    from gopoo_env.training import Settings, model, on_device
+    from gopoo_env.training.device_rollout import DeviceCollector
+    from gopoo_env.training.league import League
 
     league = {"self": 1, "past": 1, "easy": 1, rival: 1}
     sizes = {"tables": 48, "rollout_steps": 90, "hidden": (16,)}
     options = {"max_cycles": 45} | ({"rounds": 1} if game == "poopyhead" else {})
-    cpu, gpu = (
-        rollout.Collector(Settings(game, 3, options, league=league, device=device, **sizes))
+    both = [
+        Settings(game, 3, options, league=league, device=device, precision="float32", **sizes)
         for device in ("cpu", "cuda")
-    )
+    ]
+    cpu, gpu = (DeviceCollector(each, League(each), np.random.default_rng(0)) for each in both)
     torch.manual_seed(0)
     models = [model.Model(cpu.settings) for _ in range(2)]
     expected = cpu.collect(*models)
@@ -242,7 +273,7 @@ def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
 
 
 def test_the_script_checks_and_then_times(stand_in, torch, capsys, monkeypatch):
-    monkeypatch.setattr("gopoo_env.training.run.choose_device", lambda _: torch.device("cpu"))
+    monkeypatch.setattr("gopoo_env.training.trainer.choose_device", lambda _: torch.device("cpu"))
     monkeypatch.setattr(gpu_script, "leduc_rate", lambda tables, calls: (1e6, "cpu"))
     small = ["--tables", "8", "--calls", "2", "--check-tables", "4", "--check-steps", "12"]
     assert gpu_script.main([*small, "--minutes", "0.001"]) == 0

@@ -77,6 +77,24 @@ def test_the_log_grows_to_hold_whole_games(module, options):
         log.read([0], [1])
 
 
+@pytest.mark.filterwarnings("ignore:An illegal action")
+@pytest.mark.parametrize("module", [gopoo_v0, poopyhead_v0])
+def test_a_forfeit_is_logged_as_a_view_shows_it(module):
+    game = module.Game(seed=0, illegal_action="forfeit")
+    setup, tables, log = game.setup, game.record(), EventLog(game.setup, 1)
+    actions = [int(game.observe(seat)[1].argmin()) for seat in game.to_move]
+    game.step(*actions)
+    log.start(tables, [0])
+    tables["choices"][0, : setup.movers] = actions
+    setup.run_bots(
+        *(tables, np.zeros((1, 2), np.int8), np.zeros((1, 4), np.uint64), np.zeros((1, 2), bool)),
+        *(np.zeros((1, 2)), np.zeros((1, 2, 5), np.int64), np.zeros((1, 0), np.int64)),
+        *(np.zeros(1, np.int64), log),
+    )
+    assert game.result().offenders
+    assert np.array_equal(log.read([0], [1])[0], game.view(1).events)
+
+
 def test_a_rows_columns_say_who_did_what_from_the_observers_side():
     game = gopoo_v0.Game(3, seed=0)
     game.step(gopoo_v0.parse_action("ask +1 for color"))

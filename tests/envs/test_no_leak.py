@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from gopoo_env import gopoo_v0, poopyhead_v0
+from gopoo_env.games.event_log import EventLog
 from tests.support.apis import IDS, MODULES, brisk, every_game
 from tests.support.twins import first_round, hands_reshuffled, with_secrets_moved, witnessed
 
@@ -61,6 +62,8 @@ def test_go_poos_hidden_cards_change_nothing_in_any_phase(players, memory):
         twin.reset(seed=2, options={"deal": with_secrets_moved(deal, seat, rng)})
         while not env.game.done and witnessed(env.game, seat) == witnessed(twin.game, seat):
             assert given_by_env(env, seat) == given_by_env(twin, seat)
+            if phases.total() % 8 == 0:
+                assert compiled_events(env.game, seat) == compiled_events(twin.game, seat)
             (mover,) = env.game.to_move
             legal, twins_legal = env.game.legal_actions(mover), twin.game.legal_actions(mover)
             if not np.array_equal(env.state(), twin.state()):
@@ -85,6 +88,8 @@ def test_poopyheads_hands_lost_races_void_presses_and_future_deals_change_nothin
         twin = poopyhead_v0.Game(players, seed=2, deal=twins_deal, reward="score")
         while game.view(seat).fields["rounds_left"] == 5:
             assert given_by_game(game, seat) == given_by_game(twin, seat)
+            if secrets.total() % 8 == 0:
+                assert compiled_events(game, seat) == compiled_events(twin, seat)
             secrets["hands"] += not np.array_equal(game.state(), twin.state())
             actions = [rng.choice(game.legal_actions(each)) for each in game.to_move]
             game.step(*actions)
@@ -128,11 +133,31 @@ def test_a_pending_choice_changes_nothing_for_any_other_seat(players):
     assert compared > 10
 
 
+def compiled_events(game, seat):
+    """What the batch's rules tell a seat of this game, played again from its state record."""
+    setup, transcript = game.setup, game.transcript()
+    tables, log = setup.new_game(0, transcript.deal).record(), EventLog(setup, 1)
+    log.start(tables, [0])
+    by_seat = (1, setup.num_players)
+    for step in transcript.steps:
+        tables["choices"][0, : setup.movers] = step.actions
+        tables["fixed_race"] = -1 if step.quickest is None else step.quickest
+        setup.run_bots(
+            *(tables, np.full(by_seat, -1, np.int8), np.zeros((1, 4), np.uint64)),
+            *(np.zeros(by_seat, bool), np.zeros(by_seat), np.zeros((*by_seat, 5), np.int64)),
+            *(np.zeros((1, 0), np.int64), np.zeros(1, np.int64), log),
+        )
+    return log.read([0], [seat])[0].tolist()
+
+
 class Witness:
     """An opponent that notes down all that it is handed."""
 
     def __init__(self):
         self.notes = []
+
+    def __deepcopy__(self, memo):
+        return self  # each game's copy writes in the same notes
 
     def start(self, seat, options, seed):
         self.notes.append((seat, options, seed))

@@ -1,73 +1,110 @@
 """The threads that share a batch's tables."""
 
+import multiprocessing
+import sys
 import threading
 import time
 
+import numba
 import numpy as np
 import pytest
 
-from gopoo_env import poopyhead_v0
-from gopoo_env.envs.batch import MANY_RANDOM_ACTIONS
-from gopoo_env.envs.threads import Crew
+from gopoo_env import gopoo_v0, poopyhead_v0
+from gopoo_env.engine.jit.decorators import rule
+from gopoo_env.engine.kernels import Int, Ints1, Ints2
+from gopoo_env.engine.sharing import share_out
+from gopoo_env.envs import threads
+from gopoo_env.envs.threads import ThreadPool
 from tests.support.processes import python
 
+compiled_only = pytest.mark.skipif(
+    numba.config.DISABLE_JIT or numba.config.BOUNDSCHECK, reason="such runs use one thread"
+)
 
-def add_one(first, end, counts):
-    counts[first:end] += 1
+
+@pytest.fixture(autouse=True)
+def many_cores(monkeypatch):
+    monkeypatch.setattr(threads, "all_cores", lambda: 8)
 
 
-@pytest.mark.parametrize("threads", [2, 7])
-def test_every_table_is_done_once_whether_the_helpers_watch_or_sleep(threads):
-    crew, counts = Crew(threads), np.zeros(2003, int)
-    for run in range(1, 200):
-        crew.run(add_one, len(counts), counts)
+@rule
+def add_one(first, end, thread, job):
+    counts, workers = job
+    for index in range(first, end):
+        counts[index] += 1
+        workers[index] = thread
+
+
+def count_all(board: Ints2, grain: Int, counts: Ints1, workers: Ints1):
+    share_out(board, add_one, len(counts), grain, (counts, workers))
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    return poopyhead_v0.Game.spec.kernels.compile(count_all)
+
+
+@pytest.mark.parametrize("count", [2, 7])
+def test_every_table_is_done_once_whether_the_helpers_watch_or_sleep(kernel, count):
+    pool, counts, workers = ThreadPool(count), *np.zeros((2, 2003), np.int64)
+    for run in range(1, 2000):
+        kernel(pool.board(len(counts)), 1 + run % 300, counts, workers)
         assert (counts == run).all()
-        time.sleep(0.005 if run % 20 == 0 else 0)
+        time.sleep(0.005 if run % 200 == 0 else 0)
 
 
-def test_a_helpers_error_reaches_the_caller():
-    def fails_in_the_second_share(first, end):
-        if first:
-            raise ZeroDivisionError
-
-    with pytest.raises(ZeroDivisionError):
-        Crew(2).run(fails_in_the_second_share, 1000)
-
-
-def test_after_an_interrupted_run_the_next_still_waits_for_its_helper():
-    def interrupted(first, end):
-        if not first:
-            raise KeyboardInterrupt
-
-    def slow_in_the_second_share(first, end, counts):
-        time.sleep(0.05 if first else 0)
-        add_one(first, end, counts)
-
-    crew, counts = Crew(2), np.zeros(1000, int)
-    with pytest.raises(KeyboardInterrupt):
-        crew.run(interrupted, len(counts))
-    crew.run(slow_in_the_second_share, len(counts), counts)
-    assert counts.all()
+@compiled_only
+def test_a_helper_takes_part_and_wakes_again(kernel):
+    pool, counts, workers = ThreadPool(2), *np.zeros((2, 200_000), np.int64)
+    for _ in range(2):
+        deadline, workers[:] = time.monotonic() + 60, 0
+        while not workers.any() and time.monotonic() < deadline:
+            kernel(pool.board(len(counts)), 16, counts, workers)
+        assert workers.any()
+        time.sleep(0.05)
 
 
+@compiled_only
 def test_closing_ends_the_threads():
-    crew, used = Crew(3), set()
-    crew.run(lambda first, end: used.add(threading.current_thread()), 1000)
-    crew.close()
-    helpers = used - {threading.current_thread()}
+    pool, before = ThreadPool(3), set(threading.enumerate())
+    pool.board(1000)
+    helpers = set(threading.enumerate()) - before
+    pool.close()
     for helper in helpers:
         helper.join(60)
     assert [helper.is_alive() for helper in helpers] == [False, False]
 
 
-def test_shared_random_actions_are_those_of_one_thread():
-    def actions(threads):
-        batch = poopyhead_v0.batch_env(MANY_RANDOM_ACTIONS // 2 + 1, seed=0, threads=threads)
-        batch.reset()
-        return batch.bot_actions("random")
+@pytest.mark.parametrize("module", [gopoo_v0, poopyhead_v0])
+def test_threads_change_no_result_and_a_rejected_action_changes_no_table(module):
+    options = {"seed": 0, "num_players": 3, "max_cycles": 9}
+    one, three = (module.batch_env(2501, threads=count, **options) for count in (1, 3))
+    step = one.reset()
+    three.reset()
+    for level in ["random", "easy"] * 15:
+        actions = one.bot_actions(level)
+        assert np.array_equal(actions, three.bot_actions(level))
+        for mistake in (step.action_mask[-1, -1].argmin(), -1, 256 + actions[-1, -1]):
+            wrong = actions.copy()
+            wrong[-1, -1] = mistake
+            with pytest.raises(ValueError, match="2500"):
+                three.step(wrong)
+        step = one.step(actions)
+        assert all(map(np.array_equal, step, three.step(actions)))
 
-    assert actions(1).any()
-    assert np.array_equal(actions(1), actions(3))
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_batch_steps_without_its_parents_threads():
+    batch = poopyhead_v0.batch_env(1024, seed=0, threads=2)
+    batch.reset()
+    batch.step(batch.bot_actions("random"))
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: batch.step(batch.bot_actions("random")), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_importing_a_game_does_not_import_numba():

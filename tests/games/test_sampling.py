@@ -77,10 +77,18 @@ def test_a_sample_depends_on_the_view_and_the_seed_alone(game, players):
 
 
 @every_table
-def test_other_seats_histories_start_at_the_sample(game, players):
+def test_other_seats_histories_start_with_their_hands_in_the_sample(game, players):
     real = next(positions(MODULES[game].Game(players, seed=2), 2, 10))
     sample = real.view(0).sample(0)
-    assert all(sample.history(seat) == () for seat in range(1, players))
+    for seat in range(1, players):
+        view = sample.view(seat)
+        hand = np.repeat(np.arange(view.fields["hand"].size), view.fields["hand"].ravel())
+        assert [(event.kind, event.seat) for event in view.history] == [
+            ("deal", each) for each in range(players)
+        ]
+        shown = [card for event in view.history for card in event.cards]
+        assert shown == [sample.spec.card_names[card] for card in hand]
+        assert [card - 1 for card in view.events[:, 4] if card] == hand.tolist()
     with pytest.raises(RuntimeError, match="sampled game"):
         sample.transcript()
 
@@ -94,6 +102,24 @@ def test_at_the_start_every_unseen_card_is_as_likely_in_any_hand(name):
     unseen = unseen - view.fields["hand"].ravel()
     expected = unseen * hands[0, 0].sum() / unseen.sum()
     assert (np.abs(hands.mean(axis=0) - expected) <= 4.5 * np.sqrt(expected / 600)).all()
+
+
+class Hunch:
+    def __init__(self, weigh):
+        self.log_weights = lambda view, tables: weigh(tables["held"][:, 1, 0])
+
+
+def test_a_belief_weighs_the_deals():
+    view = gopoo_v0.Game(seed=0).view(0)
+    holds_no_person = Hunch(lambda persons: np.where(persons, -np.inf, 0))
+    assert view.sample_tables(50, 0)["held"][:, 1, 0].any()
+    assert not view.sample_tables(50, 0, holds_no_person)["held"][:, 1, 0].any()
+    assert view.sample(0, holds_no_person).view(1).fields["held"][0] == 0
+    for weigh in (lambda n: n[1:], lambda n: n + np.nan, lambda n: n - np.inf):
+        with pytest.raises(ValueError, match="log_weights must give 64 numbers"):
+            view.sample(0, Hunch(weigh))
+    with pytest.raises(TypeError, match="log_weights"):
+        view.sample(0, "expert")
 
 
 def test_the_toilet_is_shuffled_anew():

@@ -10,16 +10,23 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
 
+def _seal(payload: bytes, target_context: Any) -> bytes:
+    """Covers the kind of CPU too. Numba's index tells those apart, but only numbers its files, so
+    two machines that share a folder can write different code under one name."""
+    cpu = repr(target_context.codegen().magic_tuple())
+    return hashlib.sha256(cpu.encode() + payload).digest()
+
+
 class _SealedResults(CompileResultCacheImpl):
-    """Stores machine code with a checksum, since running damaged code would crash."""
+    """Stores machine code with a checksum, since damaged code, or another CPU's, would crash."""
 
     def reduce(self, cres: Any) -> Any:
         payload = dumps(super().reduce(cres))
-        return hashlib.sha256(payload).digest(), payload
+        return _seal(payload, cres.target_context), payload
 
     def rebuild(self, target_context: Any, payload: Any) -> Any:
         checksum, data = payload
-        if hashlib.sha256(data).digest() != checksum:
+        if _seal(data, target_context) != checksum:
             return None
         return super().rebuild(target_context, pickle.loads(data))
 

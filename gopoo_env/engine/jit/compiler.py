@@ -12,9 +12,8 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from gopoo_env.engine import kernels
-from gopoo_env.engine.jit import simd
-from gopoo_env.engine.jit.cache import attach_cache
+from gopoo_env.engine import batch_kernels, bot_kernels, event_kernels, kernels
+from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.fingerprint import fingerprint
 from gopoo_env.engine.jit.linker import Linker, Ruleset
 
@@ -23,53 +22,76 @@ Kernel = Callable[..., Any]
 # Rules allocate nothing, so they need no reference counting.
 _as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
 # These shape the machine code too. They are read as they are imported.
-_TOOLS = tuple(Path(file).read_bytes() for file in (__file__, simd.__file__))
+_TOOLS = tuple(
+    Path(__file__).with_name(name).read_bytes()
+    for name in ("compiler.py", "simd.py", "handover.py")
+)
 _compiling = threading.RLock()
+_config: Any = numba.config
 
 
 class Kernels:
-    """`kernels.step_one` is that function of the `kernels` module, compiled for one game."""
+    """`kernels.step_one` is the engine's kernel of that name, compiled for one game."""
 
     def __init__(self, spec: Ruleset) -> None:
         self._spec = spec
-        self._interpreted = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
-        if self._interpreted:
-            self._linker = Linker(spec, lambda function: function)
-        else:
-            # Vector moves would slip past the bounds checks, so those runs keep the plain loop.
-            checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
-            self._linker = Linker(spec, _as_rule, {} if checked else simd.simd_rules())
+        self._unchecked: dict[str, Kernel] = {}
+        self._interpreted = bool(_config.DISABLE_JIT)
+        # Vector moves would slip past the bounds checks, so those runs keep the plain loops.
+        plain = self._interpreted or _config.BOUNDSCHECK
+        self._substitutes = {} if plain else internals.fast_rules()
+        decorate = (lambda function: function) if self._interpreted else _as_rule
+        self._linker = Linker(spec, decorate, self._substitutes)
 
     def __getattr__(self, name: str) -> Kernel:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        self.__dict__[name] = kernel = self.compile(getattr(kernels, name))
-        return kernel
+        for module in (kernels, batch_kernels, bot_kernels, event_kernels):
+            if not name.startswith("_") and hasattr(module, name):
+                self.__dict__[name] = kernel = self.compile(getattr(module, name))
+                return kernel
+        raise AttributeError(name)
 
     def compile(self, function: Kernel) -> Kernel:
         """Any function written like those in `kernels`, compiled with this game's rules."""
         with _compiling:
-            linked = self._linker.link(function)
             if self._interpreted:
-                return _interpret(linked, function)
-            # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
-            checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
-            linked.__qualname__ += "_" + fingerprint(linked, self._spec.dtype, checked, _TOOLS)
-            # One table's step is shorter than handing over the GIL or counting references is.
-            many = not function.__name__.endswith("_one")
-            flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
-            dispatcher = numba.njit(**flags)(linked)
-            attach_cache(dispatcher, on_miss=_announce)
-            dispatcher.compile(tuple(map(self._numba_type, _parameters(function))))
-            dispatcher.disable_compile()
-            return dispatcher
+                return _interpret(self._linker.link(function), function)
+            try:
+                dispatcher = self._compile(function, self._linker, self._substitutes)
+            except Exception as error:
+                # The substitutes lean on Numba's internals. A kernel's own fault recurs here.
+                linker = Linker(self._spec, _as_rule)
+                dispatcher = self._compile(function, linker, {})
+                internals.warn_of_loss("vector instructions and threads", error)
+                self._linker, self._substitutes = linker, {}
+            return _with_any_arrays(dispatcher, function)
 
     def unchecked(self, name: str) -> Kernel:
         """A kernel without Numba's test of argument types, which outlasts a single step."""
-        kernel: Any = getattr(self, name)
-        return kernel if self._interpreted else kernel.get_overload(kernel.signatures[0])
+        if name not in self._unchecked:
+            kernel: Any = getattr(self, name)
+            plain = self._interpreted
+            self._unchecked[name] = kernel if plain else internals.entry_point(kernel.__wrapped__)
+        return self._unchecked[name]
+
+    def _compile(self, function: Kernel, linker: Linker, substitutes: dict[str, Any]) -> Any:
+        linked = linker.link(function)
+        signature = tuple(map(self._numba_type, _parameters(function)))
+        # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
+        settings = (self._spec.dtype, _config.BOUNDSCHECK, tuple(substitutes), _TOOLS)
+        linked.__qualname__ += "_" + fingerprint(linked, _fields(function), settings)
+        # One table's step is shorter than handing over the GIL or counting references is.
+        many = not function.__name__.endswith("_one")
+        flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
+        dispatcher = numba.njit(no_cfunc_wrapper=True, **flags)(linked)
+        internals.cache_on_disk(dispatcher, on_miss=_announce)
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
+        return dispatcher
 
     def _numba_type(self, annotation: Any) -> Any:
+        if hasattr(annotation, "_fields"):  # a named tuple of arrays
+            members = [self._numba_type(member) for member in _parameters(annotation)]
+            return numba.types.NamedTuple(members, annotation)
         _, element, *dimensions = get_args(annotation)
         scalar = (
             numba.from_dtype(self._spec.dtype) if element == "table" else getattr(numba, element)
@@ -79,6 +101,40 @@ class Kernels:
 
 def _parameters(function: Kernel) -> list[Any]:
     return [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+
+
+def _fields(function: Kernel) -> tuple[Any, ...]:
+    """The order of the fields in a kernel's named tuples, which its machine code counts on."""
+    return tuple(getattr(annotation, "_fields", ()) for annotation in _parameters(function))
+
+
+def _with_any_arrays(dispatcher: Kernel, declared: Kernel) -> Kernel:
+    """Also takes arrays that are read-only, or strided, or int32 where int64 is declared.
+
+    NumPy 1 on Windows makes int32 by default. A kernel gets copies of those, and what it changes
+    is copied back.
+    """
+    is_int64 = [get_args(annotation)[1:2] == ("int64",) for annotation in _parameters(declared)]
+
+    def usable(argument: Any, wide: bool) -> Any:
+        if not isinstance(argument, np.ndarray):
+            return argument
+        dtype = np.int64 if wide and argument.dtype == np.int32 else None
+        return np.require(argument, dtype, ["C", "W", "A"])
+
+    def run(*arguments: Any) -> Any:
+        try:
+            return dispatcher(*arguments)
+        except TypeError:  # Numba has refused the types, and nothing has run
+            copies = [usable(*pair) for pair in zip(arguments, is_int64, strict=True)]
+        result = dispatcher(*copies)
+        for given, copy in zip(arguments, copies, strict=True):
+            if copy is not given and copy.tobytes() != given.astype(copy.dtype).tobytes():
+                given[...] = copy
+        return result
+
+    run.__wrapped__ = dispatcher  # type: ignore[attr-defined]
+    return run
 
 
 def _interpret(linked: Kernel, declared: Kernel) -> Kernel:

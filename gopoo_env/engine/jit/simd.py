@@ -3,21 +3,34 @@
 Numba unrolls short loops into one move for each entry, and observations are made of short loops.
 """
 
+import itertools
 import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from gopoo_env.engine.bits import seat_seen_at
+from gopoo_env.engine.event_rows import SHIFTS
 from gopoo_env.engine.record import SEATS
 
 CACHE_LINE = 64
 LANES = 16
-INT32, INT64 = ir.IntType(32), ir.IntType(64)
+INT8, INT16, INT32, INT64 = map(ir.IntType, (8, 16, 32, 64))
+ZERO = 0x80  # to x86's byte shuffle
+# In row SEATS * players + seat: the seats as that one lists them.
+SEAT_ORDERS = np.array(
+    [
+        [seat_seen_at(steps, seat, players) % SEATS for steps in range(SEATS)]
+        for players, seat in np.ndindex(SEATS + 1, SEATS)
+    ],
+    np.uint8,
+)
 
 
 def _run(context: Any, builder: Any, array_type: Any, array: Any, at: Any, length: int) -> Any:
@@ -35,6 +48,11 @@ def _store(context: Any, builder: Any, target: Any, arguments: Any, values: Any)
     widen = builder.uitofp if isinstance(target.dtype, types.Float) else builder.zext
     builder.store(widen(values, wanted), pointer, align=1)
     return context.get_dummy_value()
+
+
+def _broadcast(builder: Any, word: Any, lanes: Any) -> Any:
+    first = builder.insert_element(lanes(None), builder.trunc(word, lanes.element), INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, lanes.count)(None))
 
 
 def _flags(builder: Any, copies: Any, bits: Iterable[int]) -> Any:
@@ -84,9 +102,7 @@ def spread_bits(_: Any, target: Any, at: Any, bits: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         count = length.literal_value
         lane = ir.IntType(8 if count <= 8 else 16 if count <= 16 else 32)
-        lanes = ir.VectorType(lane, count)
-        first = builder.insert_element(lanes(None), builder.trunc(arguments[2], lane), INT32(0))
-        copies = builder.shuffle_vector(first, first, ir.VectorType(INT32, count)(None))
+        copies = _broadcast(builder, arguments[2], ir.VectorType(lane, count))
         return _store(context, builder, target, arguments, _flags(builder, copies, range(count)))
 
     return types.none(target, types.int64, types.int64, length), generate
@@ -100,25 +116,135 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def _turned(context: Any, builder: Any, source: Any, arguments: Any) -> Any:
-    """The four entries of arguments[2] as one integer, rotated to start at a seat."""
-    width = source.dtype.bitwidth
-    whole = ir.IntType(SEATS * width)
-    pointer = _run(context, builder, source, arguments[2], INT64(0), SEATS)
-    entries = builder.bitcast(builder.load(pointer, align=1), whole)
-    seat, players = (builder.mul(builder.trunc(n, whole), whole(width)) for n in arguments[3:5])
-    # Shifting by a whole word is undefined, so the wrapped part is moved in two steps.
-    almost = builder.sub(builder.sub(players, seat), whole(1))
-    wrapped = builder.shl(builder.shl(entries, whole(1)), almost)
-    seated = builder.lshr(whole(-1), builder.sub(whole(whole.width), players))
-    turned = builder.and_(builder.or_(builder.lshr(entries, seat), wrapped), seated)
-    return builder.bitcast(turned, pointer.type.pointee)
+def _spilt(length: Any) -> int:
+    return -(-length.literal_value // 8) * 8
+
+
+@intrinsic(prefer_literal=True)
+def spill_run(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        run = _run(context, builder, source, arguments[2], INT64(0), _spilt(length))
+        return _store(context, builder, target, arguments, builder.load(run, align=1))
+
+    return types.none(target, types.int64, source, length), generate
+
+
+@intrinsic(prefer_literal=True)
+def spill_flags(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        run = _run(context, builder, source, arguments[2], INT64(0), _spilt(length))
+        counts = builder.load(run, align=1)
+        flags = builder.icmp_signed(">", counts, counts.type(None))
+        return _store(context, builder, target, arguments, flags)
+
+    return types.none(target, types.int64, source, length), generate
+
+
+def _look_up(builder: Any, name: str, rows: np.ndarray, row: Any) -> Any:
+    """One row of a constant table, as a vector."""
+    vector = ir.VectorType(ir.IntType(8 * rows.itemsize), rows.shape[-1])
+    table = builder.module.globals.get(name)
+    if table is None:
+        data = cgutils.make_bytearray(rows.tobytes())
+        table = cgutils.global_constant(builder.module, name, data)
+        table.align = CACHE_LINE
+    return builder.load(builder.gep(builder.bitcast(table, vector.as_pointer()), [row]), align=1)
+
+
+def _viewpoint(builder: Any, seat: Any, players: Any) -> Any:
+    """A row of SEAT_ORDERS."""
+    return builder.add(builder.mul(players, INT64(SEATS)), seat)
+
+
+@intrinsic(prefer_literal=True)
+def spill_one_hot(_: Any, target: Any, at: Any, position: Any, length: Any) -> Any:
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows = np.eye(1 + length.literal_value, _spilt(length), -1, np.int16)
+        row = builder.add(arguments[2], INT64(1))
+        flags = _look_up(builder, f"one_hot_{length.literal_value}", rows, row)
+        return _store(context, builder, target, arguments, flags)
+
+    return types.none(target, types.int64, types.int64, length), generate
+
+
+@intrinsic
+def flag_seated(_: Any, target: Any, at: Any, players: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = _look_up(builder, "seated", np.tri(SEATS + 1, SEATS, -1, np.int16), arguments[2])
+        return _store(context, builder, target, arguments, flags)
+
+    return types.none(target, types.int64, types.int64), generate
+
+
+@intrinsic
+def flag_seat(_: Any, target: Any, at: Any, other: Any, seat: Any, players: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        others = np.arange(-1, SEATS)[:, None]
+        rows = (SEAT_ORDERS[:, None] == others).astype(np.int16)
+        first = builder.mul(_viewpoint(builder, *arguments[3:]), INT64(len(others)))
+        row = builder.add(first, builder.add(arguments[2], INT64(1)))
+        return _store(context, builder, target, arguments, _look_up(builder, "seat", rows, row))
+
+    return types.none(target, types.int64, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic(prefer_literal=True)
+def spill_rows_by_seat(
+    _: Any, target: Any, at: Any, source: Any, seat: Any, players: Any, length: Any
+) -> Any:
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        each, viewpoint = length.literal_value, _viewpoint(builder, *arguments[3:5])
+        for steps in range(SEATS):
+            starts = each * SEAT_ORDERS[:, steps, None]
+            start = _look_up(builder, f"row_{each}_{steps}", starts, viewpoint)
+            start = builder.zext(builder.extract_element(start, INT32(0)), INT64)
+            run = _run(context, builder, source, arguments[2], start, _spilt(length))
+            place = [arguments[0], builder.add(arguments[1], INT64(each * steps))]
+            _store(context, builder, target, place, builder.load(run, align=1))
+        return context.get_dummy_value()
+
+    return types.none(target, types.int64, source, types.int64, types.int64, length), generate
+
+
+def _by_seat(context: Any, builder: Any, source: Any, arguments: Any, steps: list[int]) -> Any:
+    """Of the four entries of arguments[2], those that many steps from a seat, in 16 bits each."""
+    width = source.dtype.bitwidth // 8
+    entries = builder.load(_run(context, builder, source, arguments[2], INT64(0), SEATS), align=1)
+    entries = builder.bitcast(entries, ir.VectorType(INT8, SEATS * width))
+    spread = [byte % (SEATS * width) for byte in range(16)]
+    entries = builder.shuffle_vector(entries, entries, ir.VectorType(INT32, 16)(spread))
+    # For each byte of the result, which to take. ZERO takes none.
+    picks = np.full((len(SEAT_ORDERS), 8, 2), ZERO, np.uint8)
+    picks[:, : len(steps), :width] = width * SEAT_ORDERS[:, steps, None] + np.arange(width)
+    name, viewpoint = (
+        f"picks_{width}_{''.join(map(str, steps))}",
+        _viewpoint(builder, *arguments[3:5]),
+    )
+    chosen = _look_up(builder, name, picks.reshape(-1, 16), viewpoint)
+    kind = ir.FunctionType(chosen.type, [chosen.type] * 2)
+    shuffle = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128")
+    eight = builder.bitcast(builder.call(shuffle, [entries, chosen]), ir.VectorType(INT16, 8))
+    return builder.shuffle_vector(
+        eight, eight, ir.VectorType(INT32, len(steps))([*range(len(steps))])
+    )
 
 
 @intrinsic
 def copy_by_seat(_: Any, target: Any, at: Any, source: Any, seat: Any, players: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        turned = _turned(context, builder, source, arguments)
+        turned = _by_seat(context, builder, source, arguments, [*range(SEATS)])
         return _store(context, builder, target, arguments, turned)
 
     return types.none(target, types.int64, source, types.int64, types.int64), generate
@@ -132,13 +258,27 @@ def spread_by_seat(
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        turned, each = _turned(context, builder, source, arguments), length.literal_value
-        owners = ir.VectorType(INT32, SEATS * each)([n // each for n in range(SEATS * each)])
-        copies = builder.shuffle_vector(turned, turned, owners)
-        flags = _flags(builder, copies, list(range(each)) * SEATS)
-        return _store(context, builder, target, arguments, flags)
+        each = length.literal_value
+        for first in range(0, SEATS * each, 8):
+            entries = range(first, min(first + 8, SEATS * each))
+            copies = _by_seat(context, builder, source, arguments, [n // each for n in entries])
+            flags = _flags(builder, copies, [n % each for n in entries])
+            place = [arguments[0], builder.add(arguments[1], INT64(first))]
+            _store(context, builder, target, place, flags)
+        return context.get_dummy_value()
 
     return types.none(target, types.int64, source, types.int64, types.int64, length), generate
+
+
+@intrinsic
+def run_at(_: Any, array: Any, at: Any, length: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        run = context.make_array(array)(context, builder, arguments[0])
+        run.data = builder.gep(run.data, [arguments[1]])
+        run.nitems, run.shape = arguments[2], cgutils.pack_array(builder, [arguments[2]])
+        return run._getvalue()
+
+    return array(array, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -184,11 +324,31 @@ def fresh_index(_: Any, index: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def unpack_entry(_: Any, entry: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        columns = list(itertools.pairwise(SHIFTS))
+        lanes = ir.VectorType(INT32, len(columns))
+        copies = _broadcast(builder, arguments[0], lanes)
+        shifted = builder.lshr(copies, lanes([start for start, _ in columns]))
+        values = builder.and_(shifted, lanes([(1 << end - start) - 1 for start, end in columns]))
+        if row.dtype.bitwidth < INT32.width:
+            values = builder.trunc(
+                values, ir.VectorType(ir.IntType(row.dtype.bitwidth), len(columns))
+            )
+        return _store(context, builder, row, [arguments[1], INT64(0)], values)
+
+    return types.none(types.int64, row), generate
+
+
 def simd_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
-    rules: list[Any] = [copy_run, scale_run, spread_bits, copy_by_seat, spread_by_seat]
-    rules += [count_bits, prefetch, fresh_index]
+    rules: list[Any] = [copy_run, scale_run, spread_bits, spill_run, spill_flags, spill_one_hot]
+    rules += [spill_rows_by_seat, flag_seat, flag_seated, run_at]
+    rules += [count_bits, prefetch, fresh_index, unpack_entry]
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    if "+ssse3" in features.split(","):
+        rules += [copy_by_seat, spread_by_seat]
     if "+bmi2" in features.split(","):
         rules.append(nth_bit)
     return {rule.__name__: rule for rule in rules} if sys.byteorder == "little" else {}

@@ -10,7 +10,7 @@ import numpy as np
 from gopoo_env._checks import as_array, one_of, whole_number, whole_numbers
 from gopoo_env._extras import needs_extra
 from gopoo_env.engine.record import SEATS
-from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where
+from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where, reset_seeds
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
 from gopoo_env.envs.cuda import gpu
 from gopoo_env.games.setup import Setup
@@ -72,7 +72,11 @@ class CudaBatchEnv:
 
     def reset(self, seed: Any = None) -> CudaStep:
         """Deals every table: from `seed`, else the constructor's, else each table's next game."""
-        seeds = self._first_seeds if seed is None else table_seeds(seed, self.num_envs)
+        seeds = self._first_seeds
+        if self._dealt and isinstance(seed, list | tuple):  # where None is the table's next game
+            tables = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
+            seeds = self.setup.next_seeds(tables["seed"])
+        seeds = reset_seeds(seed, seeds)
         follow = int(self._dealt and seed is None)
         self._launch(
             "start",
@@ -117,8 +121,8 @@ class CudaBatchEnv:
             seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
         shape = (count, *seats.shape[1:2])
         seats = whole_numbers("seats", seats, shape, self.num_players - 1)
-        vectors, _ = self._observe(words, self._upload(seats.reshape(count, -1)))
-        return vectors.view(*shape, self.setup.observed.size)
+        observations, _ = self._observe(words, self._upload(seats.reshape(count, -1)))
+        return observations.view(*shape, self.setup.observed.size)
 
     def state(self) -> Tensor:
         """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
@@ -158,15 +162,15 @@ class CudaBatchEnv:
         return self._words
 
     def _observe(self, words: Tensor, seats: Tensor) -> tuple[Tensor, Tensor]:
-        vectors = self._by_feature(torch.float32, seats, self.setup.observed.size)
+        observations = self._by_feature(torch.float32, seats, self.setup.observed.size)
         masks = self._by_feature(torch.int8, seats, self.setup.num_actions)
-        self._launch("observe_some", seats.numel(), words, seats, self._scale, vectors, masks)
-        return vectors, masks
+        self._launch("observe_some", seats.numel(), words, seats, self._scale, observations, masks)
+        return observations, masks
 
     def _reveal(self, words: Tensor, seats: Tensor) -> Tensor:
-        vectors = self._by_feature(torch.float32, seats, self.setup.state.size).zero_()
-        self._launch("reveal", seats.numel(), words, seats, self._state_scale, vectors)
-        return vectors
+        observations = self._by_feature(torch.float32, seats, self.setup.state.size).zero_()
+        self._launch("reveal", seats.numel(), words, seats, self._state_scale, observations)
+        return observations
 
     def _blank_outcome(self) -> list[Tensor]:
         """A step's fields from `reward` to `illegal_action`."""
@@ -181,12 +185,21 @@ class CudaBatchEnv:
         ]
 
     def _report(self, outcome: list[Tensor], finished_words: Tensor) -> CudaStep:
-        vectors, masks = self._observe(self._words, self._seats)
+        observations, masks = self._observe(self._words, self._seats)
         reward, terminated, truncated, scores, winners, offenders = outcome
         final = functools.partial(self._observe_finished, finished_words, terminated | truncated)
         seats = self._seats.clone()
         return CudaStep(
-            vectors, masks, seats, reward, terminated, truncated, scores, winners, offenders, final
+            observations,
+            masks,
+            seats,
+            reward,
+            terminated,
+            truncated,
+            scores,
+            winners,
+            offenders,
+            final,
         )
 
     def _observe_finished(self, words: Tensor, finished: Tensor) -> Tensor:
@@ -218,9 +231,18 @@ class CudaBatchEnv:
 
 
 def _as_tensor(values: Any) -> Any:
-    """Another library's array as a tensor, with no copy. Anything else stays as it is."""
-    is_foreign = hasattr(values, "__dlpack__") and not isinstance(values, Tensor | np.ndarray)
-    return torch.from_dlpack(values) if is_foreign else values
+    """Another library's array as a tensor of our own. Anything else stays as it is.
+
+    DLPack only lends memory. Its owner may reuse it once the call returns, while a kernel that is
+    still queued has yet to read it, so the copy is made and waited for.
+    """
+    if not hasattr(values, "__dlpack__") or isinstance(values, Tensor | np.ndarray):
+        return values
+    borrowed = torch.from_dlpack(values)
+    own = borrowed.clone()
+    if own.is_cuda:
+        torch.cuda.current_stream(own.device).synchronize()
+    return own
 
 
 def _on_host(values: Any) -> Any:

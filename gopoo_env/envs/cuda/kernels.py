@@ -1,6 +1,6 @@
 """What one GPU thread does: it calls the CPU's own rules, for one table or one observation.
 
-As in `games.kernels`, annotations are signatures and arguments are trusted. Arrays may have any
+As in `engine.kernels`, annotations are signatures and arguments are trusted. Arrays may have any
 strides. There may be more threads than work, so every kernel starts by finding its place.
 """
 
@@ -8,7 +8,7 @@ import numpy as np
 from numba_cuda_mlir import cuda
 
 from gopoo_env.engine.contract import mover_count, observe, observe_hidden
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import (
     Bools1,
     Bools2,
@@ -31,7 +31,7 @@ from gopoo_env.engine.kernels import (
     open_bot_streams,
     spell_mask,
 )
-from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED
+from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED, Table
 from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, reward
 
 ACTIONS = FEATURES = 0  # the linker fills these in
@@ -105,34 +105,34 @@ def step(
 
 
 def observe_some(
-    tables: Tables, seats: Ints2, scale: Floats1, vectors: Floats3, masks: Bytes3
+    tables: Tables, seats: Ints2, scale: Floats1, observations: Floats3, masks: Bytes3
 ) -> None:
     """A thread for each entry of `seats`."""
-    seen = cuda.local.array(FEATURES, np.int16)
+    observation = cuda.local.array(FEATURES, np.int16)
     index, column = divmod(cuda.grid(1), seats.shape[1])
     if index < len(tables):
         table, seat = tables[index], seats[index, column]
-        observe(table, seat, seen)
-        encode(seen, scale, vectors[index, column])
+        observe(table, seat, observation)
+        encode(observation, scale, observations[index, column])
         spell_mask(int(legal_for(table, seat)), masks[index, column])
 
 
-def reveal(tables: Tables, seats: Ints2, scale: Floats1, vectors: Floats3) -> None:
-    """Like `observe_some`, for the state. `vectors` must be zeros."""
+def reveal(tables: Tables, seats: Ints2, scale: Floats1, observations: Floats3) -> None:
+    """Like `observe_some`, for the state. `observations` must be zeros."""
     index, column = divmod(cuda.grid(1), seats.shape[1])
     if index < len(tables):
-        table, seat, vector = tables[index], seats[index, column], vectors[index, column]
-        observe(table, seat, vector)
-        observe_hidden(table, seat, vector)
-        encode(vector, scale, vector)
+        table, seat, encoded = tables[index], seats[index, column], observations[index, column]
+        observe(table, seat, encoded)
+        observe_hidden(table, seat, encoded)
+        encode(encoded, scale, encoded)
 
 
 def bot_actions(
     tables: Tables, level: Int, deck_counts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
 ) -> None:
     """A thread for each entry of `actions`."""
-    seen = cuda.local.array(FEATURES, np.int16)
-    chances = cuda.local.array(ACTIONS, np.float64)
+    observation = cuda.local.array(FEATURES, np.int16)
+    probabilities = cuda.local.array(ACTIONS, np.float64)
     index, mover = divmod(cuda.grid(1), actions.shape[1])
     if index < len(tables):
         actions[index, mover] = 0
@@ -140,4 +140,6 @@ def bot_actions(
             table = tables[index]
             seat = table["mover"] + mover
             bits = draw_bits(streams[index], seat)
-            actions[index, mover] = bot_choice(table, seat, level, bits, deck_counts, seen, chances)
+            actions[index, mover] = bot_choice(
+                table, seat, level, bits, deck_counts, observation, probabilities
+            )

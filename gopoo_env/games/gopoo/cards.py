@@ -24,6 +24,8 @@ DRAW = 0
 ASK = 1  # + CATEGORIES * (seats clockwise - 1) + category
 GIVE = 15  # + points
 ATTACK = 19  # + points
+FIRST_GIFT = GIVE + 1
+FIRST_ATTACK = ATTACK + 2  # no diarrhea is worth 1
 
 ACTION_NAMES = (
     "draw",

@@ -2,22 +2,30 @@
 
 from typing import Any
 
-from gopoo_env.engine.event_rows import COMMON_KINDS, DEAL, NONE, tell, tell_all
-from gopoo_env.engine.jit.decorators import Table, rule
-from gopoo_env.engine.record import seat_after
-from gopoo_env.games.gopoo.cards import (
-    ASK,
-    ATTACK,
-    CATEGORIES,
-    CATEGORY_NAMES,
-    DIARRHEA,
-    DRAW,
-    GIVE,
-    HAND_SIZE,
-    KINDS,
-    VALUES,
+from gopoo_env.engine.event_rows import (
+    COMMON_KINDS,
+    DEAL,
+    event,
+    tell,
+    tell_all,
+    with_card,
+    with_target,
+    with_topic,
 )
-from gopoo_env.games.gopoo.rules import best_card, card_of
+from gopoo_env.engine.jit.decorators import rule
+from gopoo_env.engine.record import SEATS, seat_after
+from gopoo_env.games.gopoo.cards import CATEGORIES, CATEGORY_NAMES, DRAW, HAND_SIZE, KINDS
+from gopoo_env.games.gopoo.hands import best_card, top_of_toilet
+from gopoo_env.games.gopoo.numbering import (
+    attack_card,
+    category_asked,
+    category_of,
+    gift_card,
+    is_ask,
+    is_gift,
+    steps_to_asked,
+)
+from gopoo_env.games.gopoo.state import Table
 
 EVENT_KINDS = (*COMMON_KINDS, "draw", "pass", "ask", "refuse", "give", "attack", "story", "skip")
 DREW, PASSED, ASKED, REFUSED, GAVE, ATTACKED, STORY, SKIPPED = range(3, len(EVENT_KINDS))
@@ -28,14 +36,12 @@ EVENT_TOPICS = CATEGORY_NAMES[:CATEGORIES]
 def log_deal(table: Table, log: Any) -> None:
     for seat in range(table["num_players"]):
         for observer in range(table["num_players"]):
-            if observer != seat:
-                tell(table, log, observer, DEAL, seat, NONE, NONE, NONE, 0)
-        for rank in range(HAND_SIZE):
-            tell(table, log, seat, DEAL, seat, NONE, NONE, dealt_card(table, seat, rank), 0)
+            for rank in range(HAND_SIZE if observer == seat else 1):
+                card = with_card(dealt_card(table, seat, rank)) if observer == seat else 0
+                tell(log, observer, event(DEAL, seat) | card)
     for seat in range(table["num_players"]):
-        if table["story_counts"][seat]:
-            for rank in range(HAND_SIZE):
-                tell_all(table, log, STORY, seat, NONE, NONE, dealt_card(table, seat, rank), 0)
+        for rank in range(HAND_SIZE * table["story_counts"][seat]):
+            tell_all(log, event(STORY, seat) | with_card(dealt_card(table, seat, rank)))
 
 
 @rule
@@ -54,53 +60,53 @@ def dealt_card(table: Table, seat: int, rank: int) -> int:
 def log_choices(table: Table, log: Any) -> tuple[int, int]:
     """Gives whose turn it is, and a bit for each seat that is then to miss one."""
     action, mover, on_turn = int(table["choices"][0]), int(table["mover"]), int(table["on_turn"])
-    category, skipping = int(table["asked_category"]), 0
-    for seat in range(table["num_players"]):
+    skipping = 0
+    for seat in range(SEATS):
         skipping |= int(table["skipping"][seat]) << seat
     if not table["legal"][0] >> action & 1:
         return on_turn, skipping
-    if action == DRAW and table["toilet"] == 0:
-        tell_all(table, log, PASSED, mover, NONE, NONE, NONE, 0)
-    elif action == DRAW:
-        card = int(table["deck"][table["deck_size"] - table["toilet"]])
-        log_gain(table, log, DREW, mover, NONE, NONE, card)
-    elif category == NONE:
-        asked = seat_after(table, mover, (action - ASK) // CATEGORIES + 1)
-        category = (action - ASK) % CATEGORIES
-        tell_all(table, log, ASKED, mover, asked, category, NONE, 0)
+    if is_ask(action):
+        asked, category = seat_after(table, mover, steps_to_asked(action)), category_asked(action)
+        tell_all(log, event(ASKED, mover) | with_target(asked) | with_topic(category))
         if table["held"][asked, category] == 0:
-            tell_all(table, log, REFUSED, asked, mover, category, NONE, 0)
-    elif action <= GIVE + VALUES:
-        log_gain(table, log, GAVE, mover, on_turn, category, card_of(category, action - GIVE))
+            tell_all(log, event(REFUSED, asked) | with_target(mover) | with_topic(category))
+    elif action == DRAW and table["toilet"] == 0:
+        tell_all(log, event(PASSED, mover))
+    elif action == DRAW:
+        log_gain(table, log, event(DREW, mover), top_of_toilet(table))
     else:
-        card = card_of(DIARRHEA, action - ATTACK)
-        tell_all(table, log, ATTACKED, mover, on_turn, category, card, 0)
-        skipping |= 1 << on_turn
+        category = int(table["asked_category"])
+        answer = with_target(on_turn) | with_topic(category)
+        if is_gift(action):
+            log_gain(table, log, event(GAVE, mover) | answer, gift_card(action, category))
+        else:
+            tell_all(log, event(ATTACKED, mover) | answer | with_card(attack_card(action)))
+            skipping |= 1 << on_turn
     return on_turn, skipping
 
 
 @rule
-def log_gain(
-    table: Table, log: Any, kind: int, seat: int, target: int, topic: int, card: int
-) -> None:
-    """A card that only `seat` and `target` see, and the story that it is about to finish."""
-    for observer in range(table["num_players"]):
-        shown = card if (observer == seat) | (observer == target) else NONE
-        tell(table, log, observer, kind, seat, target, topic, shown, 0)
+def log_gain(table: Table, log: Any, entry: int, card: int) -> None:
+    """A card that only its giver and taker see, and the story that it is about to finish."""
     taker, lacking = int(table["on_turn"]), 0
+    witnesses = 1 << taker | 1 << int(table["mover"])
+    for observer in range(table["num_players"]):
+        tell(log, observer, entry | with_card(card) * (witnesses >> observer & 1))
     for category in range(CATEGORIES):
         lacking |= int(table["held"][taker, category] == 0) << category
-    if lacking == 1 << card // VALUES:
+    if lacking == 1 << category_of(card):
         for category in range(CATEGORIES):
-            laid = card if category == card // VALUES else best_card(table, taker, category)
-            tell_all(table, log, STORY, taker, NONE, NONE, laid, 0)
+            laid = card if category == category_of(card) else best_card(table, taker, category)
+            tell_all(log, event(STORY, taker) | with_card(laid))
 
 
 @rule
 def log_outcome(table: Table, before: tuple[int, int], log: Any) -> None:
     on_turn, skipping = before
+    for seat in range(SEATS):
+        skipping -= int(table["skipping"][seat]) << seat
     if skipping:
         for steps in range(1, table["num_players"] + 1):
             seat = seat_after(table, on_turn, steps)
-            if skipping >> seat & 1 and not table["skipping"][seat]:
-                tell_all(table, log, SKIPPED, seat, NONE, NONE, NONE, 0)
+            if skipping >> seat & 1:
+                tell_all(log, event(SKIPPED, seat))

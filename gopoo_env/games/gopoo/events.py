@@ -13,21 +13,23 @@
 | skip | who is passed over | | | |
 """
 
-from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.decks import names_in
 from gopoo_env.games.gopoo.cards import (
-    ASK,
-    ATTACK,
     CARD_NAMES,
-    CATEGORIES,
     CATEGORY_NAMES,
-    DIARRHEA,
     DRAW,
-    GIVE,
     HAND_SIZE,
-    VALUES,
 )
-from gopoo_env.games.gopoo.rules import card_of
+from gopoo_env.games.gopoo.hands import top_of_toilet
+from gopoo_env.games.gopoo.numbering import (
+    attack_card,
+    category_asked,
+    gift_card,
+    is_ask,
+    is_gift,
+    steps_to_asked,
+)
+from gopoo_env.games.gopoo.state import Table
 from gopoo_env.games.spec import Event
 
 
@@ -63,20 +65,19 @@ def _move_events(before: Table, action: int, after: Table) -> list[Event]:
     if action == DRAW:
         if not before["toilet"]:
             return [Event("pass", mover)]
-        card = before["deck"][before["deck_size"] - before["toilet"]]
-        return [Event("draw", mover, cards=(CARD_NAMES[card],))]
-    if action <= GIVE:
-        skipped, category = divmod(action - ASK, CATEGORIES)
-        asked = (mover + 1 + skipped) % int(before["num_players"])
+        return [Event("draw", mover, cards=(CARD_NAMES[top_of_toilet(before)],))]
+    if is_ask(action):
+        category = category_asked(action)
+        asked = (mover + steps_to_asked(action)) % int(before["num_players"])
         events = [Event("ask", mover, asked, CATEGORY_NAMES[category])]
         if after["asked_category"] != category:
             events.append(Event("refuse", asked, mover, CATEGORY_NAMES[category]))
         return events
     category = int(before["asked_category"])
-    if action <= GIVE + VALUES:
-        kind, card = "give", card_of(category, action - GIVE)
+    if is_gift(action):
+        kind, card = "give", gift_card(action, category)
     else:
-        kind, card = "attack", card_of(DIARRHEA, action - ATTACK)
+        kind, card = "attack", attack_card(action)
     return [Event(kind, mover, on_turn, CATEGORY_NAMES[category], (CARD_NAMES[card],))]
 
 

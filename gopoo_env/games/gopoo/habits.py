@@ -1,7 +1,8 @@
 """Tallies of how a Go Poo! seat plays, for reports."""
 
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
-from gopoo_env.games.gopoo.cards import DRAW, GIVE, VALUES
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.games.gopoo.cards import ASK, FIRST_ATTACK, FIRST_GIFT
+from gopoo_env.games.gopoo.state import Table
 
 HABITS = ("draws", "asks", "gifts", "attacks", "stories")
 STORIES = HABITS.index("stories")
@@ -9,11 +10,10 @@ STORIES = HABITS.index("stories")
 
 @rule
 def note_habits(table: Table, habits: Counts) -> None:
-    action = table["choices"][0]
-    # The first four habits are in the order of their actions.
-    habits[
-        table["mover"], int(action > DRAW) + int(action > GIVE) + int(action > GIVE + VALUES)
-    ] += 1
+    action = int(table["choices"][0])
+    # Counted without a branch: the first four habits are in the order of their actions.
+    habit = int(action >= ASK) + int(action >= FIRST_GIFT) + int(action >= FIRST_ATTACK)
+    habits[table["mover"], habit] += 1
 
 
 @rule

@@ -1,10 +1,13 @@
 """Wiping the cards that a Go Poo! seat cannot see, and dealing them anew."""
 
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.bits import widened
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits, below, bits_at, shuffle
 from gopoo_env.engine.record import NOBODY
-from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, VALUES
-from gopoo_env.games.gopoo.rules import empty_hand, fewest_held, move_card
+from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
+from gopoo_env.games.gopoo.hands import add_card, empty_hand, fewest_held, remove_card
+from gopoo_env.games.gopoo.numbering import category_of
+from gopoo_env.games.gopoo.state import Table
 
 MIXING_SWAPS = 200  # tried after the first deal that fits, to forget how it was reached
 ESCAPE_ODDS = 120  # until one fits, one swap in this many is kept although it makes things worse
@@ -46,7 +49,7 @@ def determinize(table: Table, seat: int, stream: Bits) -> None:
     shuffle(table["deck"], first, size, bits_at(stream, 0))
     for offset in range(in_hands):
         owner = holder(table, seat, offset)
-        move_card(table, owner, int(table["deck"][first + offset]), 1)
+        add_card(table, owner, int(table["deck"][first + offset]))
         table["hand_sizes"][owner] -= 1  # it counted this card already
 
     faults = 0
@@ -89,16 +92,16 @@ def swap(table: Table, seat: int, first: int, one: int, two: int) -> int:
 def exchange(table: Table, seat: int, lost: int, gained: int) -> int:
     if seat == NOBODY:
         return 0
-    before = misfit(table, seat) if lost // VALUES != gained // VALUES else NOBODY
-    move_card(table, seat, lost, -1)
-    move_card(table, seat, gained, 1)
+    before = misfit(table, seat) if category_of(lost) != category_of(gained) else NOBODY
+    remove_card(table, seat, lost)
+    add_card(table, seat, gained)
     return 0 if before == NOBODY else misfit(table, seat) - before
 
 
 @rule
 def misfit(table: Table, seat: int) -> int:
     """How many cards a hand is from keeping its public bounds and holding no story."""
-    faults = int(fewest_held(table, seat)) + 0
+    faults = widened(fewest_held(table, seat))
     for category in range(CATEGORIES):
         held = int(table["held"][seat, category])
         faults += max(int(table["at_least"][seat, category]) - held, 0)

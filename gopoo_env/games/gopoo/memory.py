@@ -1,7 +1,8 @@
 """What anyone who watches the asks can work out. The rules call these; none affects play."""
 
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.games.gopoo.cards import CATEGORIES, HAND_SIZE
+from gopoo_env.games.gopoo.state import Table
 
 TALLY_LIMIT = 15
 
@@ -57,6 +58,11 @@ def remember_gift(table: Table, giver: int, asker: int, category: int) -> None:
     raise_upper_bound(table, asker, category)
     tally(table["gifts"], giver)
     table["fresh_cards"][giver] = 0
+
+
+@rule
+def remember_attack(table: Table, attacker: int) -> None:
+    tally(table["attacks"], attacker)
 
 
 @rule

@@ -3,15 +3,19 @@
 from gopoo_env.engine.bits import (
     copy_by_seat,
     copy_run,
-    seat_bit,
-    seat_seen_at,
-    spread_bits,
+    flag_seat,
+    flag_seated,
+    spill_flags,
+    spill_one_hot,
+    spill_rows_by_seat,
+    spill_run,
     spread_by_seat,
 )
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
-from gopoo_env.engine.record import NOBODY, SEATS, seat_after
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.record import seat_after
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
 from gopoo_env.games.gopoo.memory import TALLY_LIMIT
+from gopoo_env.games.gopoo.state import Table
 from gopoo_env.games.layout import Field, Layout
 
 VISIBLE = Layout(
@@ -80,42 +84,40 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 
 @rule
-def observe(table: Table, seat: int, seen: Counts) -> None:
+def observe(table: Table, seat: int, observation: Counts) -> None:
+    """In the layout's order, as each field overwrites what the one before has spilt."""
     players, asked_category = int(table["num_players"]), int(table["asked_category"])
-    asked_seat = int(table["mover"]) if asked_category != NOBODY else NOBODY
-    copy_run(seen, HAND, table["hand"][seat], KINDS)
-    copy_run(seen, HELD, table["held"][seat], ALL_CATEGORIES)
-    for category in range(CATEGORIES):
-        seen[HOLDS + category] = table["held"][seat, category] > 0
-    copy_by_seat(seen, HAND_SIZES, table["hand_sizes"], seat, players)
-    copy_by_seat(seen, STORY_COUNTS, table["story_counts"], seat, players)
-    copy_by_seat(seen, STORY_POINTS, table["story_points"], seat, players)
-    copy_by_seat(seen, DIARRHEA_POINTS, table["diarrhea_points"], seat, players)
-    copy_run(seen, FACE_UP, table["face_up"], KINDS)
-    seen[TOILET] = table["toilet"]
-    spread_bits(seen, SEATED, (1 << players) - 1, SEATS)
-    spread_bits(seen, ON_TURN, seat_bit(int(table["on_turn"]), seat, players), SEATS)
-    copy_by_seat(seen, SKIPPING, table["skipping"], seat, players)
-    spread_bits(seen, ASKED_CATEGORY, 1 << asked_category + 1 >> 1, CATEGORIES)
-    spread_bits(seen, ASKED_SEAT, seat_bit(asked_seat, seat, players), SEATS)
-    spread_by_seat(seen, ASKED, table["asked"], seat, players, CATEGORIES)
+    asked_seat = int(table["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
+    spill_run(observation, HAND, table["hand"][seat], KINDS)
+    spill_run(observation, HELD, table["held"][seat], ALL_CATEGORIES)
+    spill_flags(observation, HOLDS, table["held"][seat], CATEGORIES)
+    copy_by_seat(observation, HAND_SIZES, table["hand_sizes"], seat, players)
+    copy_by_seat(observation, STORY_COUNTS, table["story_counts"], seat, players)
+    copy_by_seat(observation, STORY_POINTS, table["story_points"], seat, players)
+    copy_by_seat(observation, DIARRHEA_POINTS, table["diarrhea_points"], seat, players)
+    spill_run(observation, FACE_UP, table["face_up"], KINDS)
+    observation[TOILET] = table["toilet"]
+    flag_seated(observation, SEATED, players)
+    flag_seat(observation, ON_TURN, int(table["on_turn"]), seat, players)
+    copy_by_seat(observation, SKIPPING, table["skipping"], seat, players)
+    spill_one_hot(observation, ASKED_CATEGORY, asked_category, CATEGORIES)
+    flag_seat(observation, ASKED_SEAT, asked_seat, seat, players)
+    spread_by_seat(observation, ASKED, table["asked"], seat, players, CATEGORIES)
 
-    for steps in range(SEATS):
-        other = seat_seen_at(steps, seat, players) & SEATS - 1  # so it is plainly not negative
-        copy_run(seen, AT_LEAST + CATEGORIES * steps, table["at_least"][other], CATEGORIES)
-        copy_run(seen, AT_MOST + CATEGORIES * steps, table["at_most"][other], CATEGORIES)
-    spread_by_seat(seen, RECENT_ASKS, table["recent_asks"], seat, players, CATEGORIES)
-    copy_by_seat(seen, ASKS, table["asks"], seat, players)
-    copy_by_seat(seen, GIFTS, table["gifts"], seat, players)
-    copy_by_seat(seen, ATTACKS, table["attacks"], seat, players)
-    copy_by_seat(seen, FRESH_CARDS, table["fresh_cards"], seat, players)
+    spill_rows_by_seat(observation, AT_LEAST, table["at_least"], seat, players, CATEGORIES)
+    spill_rows_by_seat(observation, AT_MOST, table["at_most"], seat, players, CATEGORIES)
+    spread_by_seat(observation, RECENT_ASKS, table["recent_asks"], seat, players, CATEGORIES)
+    copy_by_seat(observation, ASKS, table["asks"], seat, players)
+    copy_by_seat(observation, GIFTS, table["gifts"], seat, players)
+    copy_by_seat(observation, ATTACKS, table["attacks"], seat, players)
+    copy_by_seat(observation, FRESH_CARDS, table["fresh_cards"], seat, players)
 
 
 @rule
-def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
+def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
-        copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)
+        copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)
     top = int(table["deck_size"]) - int(table["toilet"])
     for depth in range(table["toilet"]):
-        seen[TOILET_CARDS + depth] = 1 + table["deck"][top + depth]
+        observation[TOILET_CARDS + depth] = 1 + table["deck"][top + depth]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from gopoo_env._checks import flag, one_of
-from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.decks import read_cards
 from gopoo_env.games.gopoo import observation
 from gopoo_env.games.gopoo.cards import (
@@ -17,6 +16,7 @@ from gopoo_env.games.gopoo.cards import (
     HAND_SIZE,
 )
 from gopoo_env.games.gopoo.deck_file import Deck, read_deck
+from gopoo_env.games.gopoo.state import Table
 from gopoo_env.games.layout import Layout
 from gopoo_env.games.options import Options
 

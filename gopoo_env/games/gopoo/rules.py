@@ -1,115 +1,62 @@
-"""The rules of Go Poo!."""
+"""The rules of Go Poo!: the turn, the moves, stories, the end and the score.
 
-from gopoo_env.engine.jit.decorators import Table, rule
-from gopoo_env.engine.random_streams import DEAL, open_stream, shuffle
+`dealing` sets the game up. Each `remember_` call notes what onlookers learn, and affects no play.
+"""
+
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, seat_after
-from gopoo_env.games.gopoo.cards import (
-    ASK,
-    ATTACK,
-    CATEGORIES,
-    DIARRHEA,
-    DRAW,
-    GIVE,
-    HAND_SIZE,
-    KINDS,
-    VALUES,
-)
+from gopoo_env.games.gopoo.cards import ATTACK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
+from gopoo_env.games.gopoo.hands import add_card, best_card, fewest_held, remove_card, top_of_toilet
 from gopoo_env.games.gopoo.memory import (
     remember_ask,
-    remember_deal,
+    remember_attack,
     remember_draw,
     remember_gift,
     remember_gift_finished_story,
     remember_story,
-    tally,
 )
+from gopoo_env.games.gopoo.numbering import (
+    attack_card,
+    card_of,
+    category_asked,
+    first_ask,
+    gift_card,
+    is_ask,
+    is_gift,
+    points_of,
+    steps_to_asked,
+)
+from gopoo_env.games.gopoo.state import Table
 
-EVERY_CATEGORY = 0b11111
+EVERY_CATEGORY = (1 << CATEGORIES) - 1  # a bit for each
 
-
-@rule
-def mover_count(table: Table) -> int:
-    return 1
-
-
-@rule
-def open_game(table: Table) -> None:
-    # Sort the deck first, counting in `face_up`, so that the deal depends on the seed alone.
-    for card in range(KINDS):
-        table["face_up"][card] = 0
-    for place in range(table["deck_size"]):
-        table["face_up"][table["deck"][place]] += 1
-    place = 0
-    for card in range(KINDS):
-        for _ in range(table["face_up"][card]):
-            table["deck"][place] = card
-            place += 1
-    shuffle(table["deck"], 0, place, open_stream(table["seed"], DEAL, 0))
-    table["deals"] = 1
-    deal(table)
-
-
-@rule
-def deal(table: Table) -> None:
-    for card in range(KINDS):
-        table["face_up"][card] = 0
-    for seat in range(table["num_players"]):
-        empty_hand(table, seat)
-        table["hand_sizes"][seat] = table["skipping"][seat] = table["asked"][seat] = 0
-        table["story_counts"][seat] = table["story_points"][seat] = 0
-        table["diarrhea_points"][seat] = 0
-        remember_deal(table, seat)
-        for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
-            move_card(table, seat, int(table["deck"][place]), 1)
-        lay_story(table, seat)
-    table["toilet"] = table["deck_size"] - HAND_SIZE * table["num_players"]
-    table["on_turn"] = table["mover"] = 0
-    table["asked_category"] = NOBODY
-
-
-@rule
-def legal_bits(table: Table, seat: int) -> int:
-    category = int(table["asked_category"])
-    if category == NOBODY:
-        legal = 1 << DRAW
-        for steps in range(1, table["num_players"]):
-            spent = (
-                0 if table["repeat_asks"] else int(table["asked"][seat_after(table, seat, steps)])
-            )
-            legal |= (EVERY_CATEGORY - spent) << ASK + CATEGORIES * (steps - 1)
-        return legal
-    legal = 0
-    for points in range(1, VALUES + 1):
-        legal |= int(table["hand"][seat, card_of(category, points)] > 0) << GIVE + points
-        legal |= int(table["hand"][seat, card_of(DIARRHEA, points)] > 0) << ATTACK + points
-    return legal
+# The turn.
 
 
 @rule
 def play(table: Table) -> None:
+    """The seat on turn draws or asks. An asked seat that holds the category gives or attacks."""
     action = int(table["choices"][0])
     if action == DRAW:
         turn_over = draw(table)
-    elif action <= GIVE:
-        turn_over = ask(table, (action - ASK) // CATEGORIES + 1, (action - ASK) % CATEGORIES)
-    elif action <= GIVE + VALUES:
-        turn_over = give(table, action - GIVE)
+    elif is_ask(action):
+        turn_over = ask(table, steps_to_asked(action), category_asked(action))
+    elif is_gift(action):
+        turn_over = give(table, gift_card(action, int(table["asked_category"])))
     else:
-        turn_over = attack(table, action - ATTACK)
-    if table["toilet"] == 0 and not (table["play_on"] and story_is_possible(table)):
+        turn_over = attack(table, attack_card(action))
+    if game_is_over(table):
         table["status"] = TERMINATED
     if turn_over and table["status"] == LIVE:
         pass_turn(table)
 
 
-# Each of the four moves says whether it ends the turn.
-
-
 @rule
 def draw(table: Table) -> bool:
+    """Like each of the four moves, it says whether it ends the turn."""
     if table["toilet"] > 0:  # otherwise it is a pass
         seat = int(table["on_turn"])
-        move_card(table, seat, int(table["deck"][table["deck_size"] - table["toilet"]]), 1)
+        add_card(table, seat, top_of_toilet(table))
         table["toilet"] -= 1
         remember_draw(table, seat)
         lay_story(table, seat)
@@ -130,11 +77,11 @@ def ask(table: Table, steps: int, category: int) -> bool:
 
 
 @rule
-def give(table: Table, points: int) -> bool:
+def give(table: Table, card: int) -> bool:
     giver, asker = int(table["mover"]), int(table["on_turn"])
     category = int(table["asked_category"])
-    move_card(table, giver, card_of(category, points), -1)
-    move_card(table, asker, card_of(category, points), 1)
+    remove_card(table, giver, card)
+    add_card(table, asker, card)
     remember_gift(table, giver, asker, category)
     if lay_story(table, asker):
         remember_gift_finished_story(table, asker, category)
@@ -144,19 +91,19 @@ def give(table: Table, points: int) -> bool:
 
 
 @rule
-def attack(table: Table, points: int) -> bool:
+def attack(table: Table, card: int) -> bool:
     attacker, asker = int(table["mover"]), int(table["on_turn"])
-    move_card(table, attacker, card_of(DIARRHEA, points), -1)
-    table["face_up"][card_of(DIARRHEA, points)] += 1
-    table["diarrhea_points"][asker] += points
+    lay_face_up(table, attacker, card)
+    table["diarrhea_points"][asker] += points_of(card)
     table["skipping"][asker] = 1
     table["asked_category"] = NOBODY
-    tally(table["attacks"], attacker)
+    remember_attack(table, attacker)
     return True
 
 
 @rule
 def pass_turn(table: Table) -> None:
+    """Clockwise, past the seats that were attacked."""
     table["cycles"] += 1
     for seat in range(SEATS):
         table["asked"][seat] = 0
@@ -168,6 +115,43 @@ def pass_turn(table: Table) -> None:
     table["recent_asks"][seat] = 0
 
 
+# What a seat may do, as a bit for each action.
+
+
+@rule
+def mover_count(table: Table) -> int:
+    return 1
+
+
+@rule
+def legal_bits(table: Table, seat: int) -> int:
+    category = int(table["asked_category"])
+    return legal_turns(table, seat) if category == NOBODY else legal_answers(table, seat, category)
+
+
+@rule
+def legal_turns(table: Table, seat: int) -> int:
+    """A draw, or any ask that this turn has not made yet."""
+    legal = 1 << DRAW
+    for steps in range(1, table["num_players"]):
+        spent = 0 if table["repeat_asks"] else int(table["asked"][seat_after(table, seat, steps)])
+        legal |= (EVERY_CATEGORY - spent) << first_ask(steps)
+    return legal
+
+
+@rule
+def legal_answers(table: Table, seat: int, category: int) -> int:
+    """Any card of that category, or any diarrhea."""
+    legal = 0
+    for points in range(1, VALUES + 1):
+        legal |= int(table["hand"][seat, card_of(category, points)] > 0) << (GIVE + points)
+        legal |= int(table["hand"][seat, card_of(DIARRHEA, points)] > 0) << (ATTACK + points)
+    return legal
+
+
+# Stories.
+
+
 @rule
 def lay_story(table: Table, seat: int) -> bool:
     """Lays down the best card of each category, if the hand has all five."""
@@ -175,12 +159,25 @@ def lay_story(table: Table, seat: int) -> bool:
         return False
     for category in range(CATEGORIES):
         card = best_card(table, seat, category)
-        move_card(table, seat, card, -1)
-        table["face_up"][card] += 1
-        table["story_points"][seat] += card - card_of(category, 0)
+        lay_face_up(table, seat, card)
+        table["story_points"][seat] += points_of(card)
     table["story_counts"][seat] += 1
     remember_story(table, seat)
     return True
+
+
+@rule
+def lay_face_up(table: Table, seat: int, card: int) -> None:
+    remove_card(table, seat, card)
+    table["face_up"][card] += 1
+
+
+# The end, and the score.
+
+
+@rule
+def game_is_over(table: Table) -> bool:
+    return table["toilet"] == 0 and not (table["play_on"] != 0 and story_is_possible(table))
 
 
 @rule
@@ -229,42 +226,3 @@ def forfeit(table: Table, seat: int) -> int:
 @rule
 def face_up_points(table: Table, seat: int) -> int:
     return int(table["story_points"][seat]) - int(table["diarrhea_points"][seat])
-
-
-@rule
-def card_of(category: int, points: int) -> int:
-    return VALUES * category + points - 1
-
-
-@rule
-def best_card(table: Table, seat: int, category: int) -> int:
-    """In a category that the seat holds."""
-    card = card_of(category, VALUES)
-    while table["hand"][seat, card] == 0:
-        card -= 1
-    return card
-
-
-@rule
-def fewest_held(table: Table, seat: int) -> int:
-    fewest = table["held"][seat, 0]
-    for category in range(1, CATEGORIES):
-        fewest = min(fewest, table["held"][seat, category])
-    return fewest
-
-
-@rule
-def move_card(table: Table, seat: int, card: int, change: int) -> None:
-    """Puts a card into a hand (+1) or takes it out (-1)."""
-    table["hand"][seat, card] += change
-    table["held"][seat, card // VALUES] += change
-    table["hand_sizes"][seat] += change
-
-
-@rule
-def empty_hand(table: Table, seat: int) -> None:
-    """Removes the cards, and leaves the public hand size alone."""
-    for card in range(KINDS):
-        table["hand"][seat, card] = 0
-    for category in range(CATEGORIES + 1):
-        table["held"][seat, category] = 0

@@ -4,6 +4,7 @@ from gopoo_env.games import game
 from gopoo_env.games.poopyhead import (
     bots,
     cards,
+    dealing,
     event_rules,
     events,
     features,
@@ -37,7 +38,7 @@ class Game(game.Game):
         event_topics=event_rules.EVENT_TOPICS,
         bots=bots.NAMES,
         habits=habits.HABITS,
-        modules=(rules, event_rules, observation, hidden, bots, habits),
+        modules=(rules, dealing, event_rules, observation, hidden, bots, habits),
         read_deal=options.read_deal,
         write_deal=options.write_deal,
         deal_events=events.deal_events,

@@ -2,10 +2,21 @@
 
 from typing import Any
 
-from gopoo_env.engine.event_rows import COMMON_KINDS, DEAL, NONE, tell, tell_all
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.event_rows import (
+    COMMON_KINDS,
+    DEAL,
+    NONE,
+    event,
+    tell,
+    tell_all,
+    with_card,
+    with_number,
+    with_topic,
+)
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import NOBODY, SEATS, packed, unpacked
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, KINDS, PLAY, PRESS
+from gopoo_env.games.poopyhead.state import Table
 
 EVENT_KINDS = (
     *COMMON_KINDS,
@@ -19,26 +30,23 @@ Before = tuple[int, int, int, int, int]
 
 @rule
 def log_deal(table: Table, log: Any) -> None:
-    tell_all(table, log, ROUND, NONE, NONE, NONE, NONE, int(table["deals"]))
+    tell_all(log, event(ROUND, NONE) | with_number(int(table["deals"])))
     for seat in range(table["num_players"]):
         for observer in range(table["num_players"]):
             if observer != seat:
-                tell(table, log, observer, DEAL, seat, NONE, NONE, NONE, 0)
+                tell(log, observer, event(DEAL, seat))
         for kind in range(KINDS):
             for _ in range(table["hand"][seat, kind]):
-                tell(table, log, seat, DEAL, seat, NONE, NONE, kind, 0)
+                tell(log, seat, event(DEAL, seat) | with_card(kind))
 
 
 @rule
 def log_choices(table: Table, log: Any) -> Before:
-    """Gives what the tick may overwrite. What every seat has is packed as a move is."""
+    """Gives what the tick may overwrite."""
     for seat in range(table["num_players"]):
-        tell(table, log, seat, CHOSE, seat, NONE, int(table["choices"][seat]), NONE, 0)
-    choices, hand_sizes, piles = 0, 0, 0
-    for seat in range(SEATS):
-        choices |= packed(int(table["choices"][seat]), seat)
-        hand_sizes |= packed(int(table["hand_sizes"][seat]), seat)
-        piles |= packed(int(table["piles"][seat]), seat)
+        tell(log, seat, event(CHOSE, seat) | with_topic(int(table["choices"][seat])))
+    choices, hand_sizes = by_seat(table["choices"]), by_seat(table["hand_sizes"])
+    piles = by_seat(table["piles"])
     return choices, hand_sizes, piles, int(table["window"]), int(table["caller"])
 
 
@@ -47,20 +55,32 @@ def log_outcome(table: Table, before: Before, log: Any) -> None:
     choices, hand_sizes, piles, window, caller = before
     quickest = int(table["quickest"])
     if quickest != NOBODY and unpacked(choices, quickest) == PRESS:
-        tell_all(table, log, CALLED, quickest, NONE, NONE, NONE, 0)
+        outcome = event(CALLED, quickest)
     elif quickest != NOBODY:
-        tell_all(table, log, PLAYED, quickest, NONE, NONE, unpacked(choices, quickest) - PLAY, 0)
+        outcome = event(PLAYED, quickest) | with_card(unpacked(choices, quickest) - PLAY)
         hand_sizes -= packed(1, quickest)
-        if unpacked(hand_sizes, quickest) == 0:
-            tell_all(table, log, DONE, quickest, NONE, NONE, NONE, 0)
     elif window > 1:
-        tell_all(table, log, COUNTDOWN, NONE, NONE, NONE, NONE, window - 1)
+        outcome = event(COUNTDOWN, NONE) | with_number(window - 1)
     elif window == 1:
-        tell_all(table, log, STUCK, caller, NONE, NONE, NONE, 0)
+        outcome = event(STUCK, caller)
     else:
-        tell_all(table, log, QUIET, NONE, NONE, NONE, NONE, int(table["quiet"]))
-    for slowest in range(table["num_players"]):
-        if table["piles"][slowest] != unpacked(piles, slowest):
-            tell_all(table, log, PILE, slowest, NONE, NONE, NONE, 0)
-            for seat in range(table["num_players"]):
-                tell_all(table, log, LEFT, seat, NONE, NONE, NONE, unpacked(hand_sizes, seat))
+        outcome = event(QUIET, NONE) | with_number(int(table["quiet"]))
+    tell_all(log, outcome)
+    if by_seat(table["piles"]) != piles:  # the round is over
+        for seat in range(table["num_players"]):
+            if unpacked(hand_sizes, seat) == 0:
+                tell_all(log, event(DONE, seat))
+        for seat in range(table["num_players"]):
+            if table["piles"][seat] != unpacked(piles, seat):
+                tell_all(log, event(PILE, seat))
+        for seat in range(table["num_players"]):
+            tell_all(log, event(LEFT, seat) | with_number(unpacked(hand_sizes, seat)))
+
+
+@rule
+def by_seat(field: Counts) -> int:
+    """A byte for each seat as one number, packed as a move is."""
+    number = 0
+    for seat in range(SEATS):
+        number |= packed(int(field[seat]), seat)
+    return number

@@ -14,17 +14,14 @@
 | pile | who takes it | numbers: the cards left in each hand |
 """
 
-from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.engine.record import NOBODY
-from gopoo_env.games.decks import names_in
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, CARD_NAMES, PLAY, PRESS
-from gopoo_env.games.spec import Event
+from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.spec import Event, hands_as_dealt
 
 
 def deal_events(table: Table) -> list[Event]:
-    hands = enumerate(table["hand"][: table["num_players"]])
-    deals = [Event("deal", seat, cards=names_in(hand, CARD_NAMES)) for seat, hand in hands]
-    return [Event("round", numbers=(int(table["deals"]),)), *deals]
+    return [Event("round", numbers=(int(table["deals"]),)), *hands_as_dealt(table, CARD_NAMES)]
 
 
 def step_events(before: Table, actions: tuple[int, ...], after: Table) -> list[Event]:

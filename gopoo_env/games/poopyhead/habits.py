@@ -1,8 +1,9 @@
 """Tallies of how a Poopyhead seat plays, for reports."""
 
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.games.poopyhead.cards import PRESS, WAIT
 from gopoo_env.games.poopyhead.rules import playable_bits
+from gopoo_env.games.poopyhead.state import Table
 
 # Only a wait with a playable card in hand counts. A call is false if another seat could play.
 HABITS = ("plays", "waits", "calls", "false calls", "piles")

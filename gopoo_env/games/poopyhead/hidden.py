@@ -1,10 +1,12 @@
 """Wiping the cards that a Poopyhead seat cannot see, and dealing them anew."""
 
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.bits import widened
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits, bits_at, shuffle
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import KINDS
 from gopoo_env.games.poopyhead.rules import followers
+from gopoo_env.games.poopyhead.state import Table
 
 TAKEN = -1
 
@@ -32,7 +34,7 @@ def determinize(table: Table, seat: int, stream: Bits) -> None:
     if caller != NOBODY and caller != seat:
         shuffle(deck, 0, unseen, bits_at(stream, 0))
         one, two = followers(int(table["top"]))
-        wanted = int(table["hand_sizes"][caller]) + 0
+        wanted = widened(table["hand_sizes"][caller])
         for place in range(unseen):
             if wanted > 0 and deck[place] != one and deck[place] != two:
                 table["hand"][caller, deck[place]] += 1

@@ -1,11 +1,19 @@
 """What a Poopyhead seat sees."""
 
-from gopoo_env.engine.bits import copy_by_seat, copy_run, seat_bit, spread_bits
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.bits import (
+    copy_by_seat,
+    copy_run,
+    flag_seat,
+    flag_seated,
+    spill_one_hot,
+    spill_run,
+)
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.games.layout import Field, Layout
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS, PATIENCE
 from gopoo_env.games.poopyhead.cards import WINDOW as WINDOW_TICKS
+from gopoo_env.games.poopyhead.state import Table
 
 FULL = Layout(
     Field("hand", (4, 3), "my copies, by symbol and colour", SEATS),
@@ -37,22 +45,23 @@ OTHER_HANDS = STATE.start("other_hands")
 
 
 @rule
-def observe(table: Table, seat: int, seen: Counts) -> None:
+def observe(table: Table, seat: int, observation: Counts) -> None:
+    """In the layout's order, as each field overwrites what the one before has spilt."""
     players = int(table["num_players"])
-    copy_run(seen, HAND, table["hand"][seat], KINDS)
-    copy_run(seen, PLAYED, table["played"], KINDS)
-    spread_bits(seen, TOP, 1 << int(table["top"]) + 1 >> 1, KINDS)
-    copy_by_seat(seen, HAND_SIZES, table["hand_sizes"], seat, players)
-    copy_by_seat(seen, PILES, table["piles"], seat, players)
-    spread_bits(seen, SEATED, (1 << players) - 1, SEATS)
-    spread_bits(seen, CALLER, seat_bit(int(table["caller"]), seat, players), SEATS)
-    seen[ROUNDS_LEFT] = table["rounds_left"]
-    seen[WINDOW] = table["window"]
-    seen[QUIET] = table["quiet"]
+    spill_run(observation, HAND, table["hand"][seat], KINDS)
+    spill_run(observation, PLAYED, table["played"], KINDS)
+    spill_one_hot(observation, TOP, int(table["top"]), KINDS)
+    copy_by_seat(observation, HAND_SIZES, table["hand_sizes"], seat, players)
+    copy_by_seat(observation, PILES, table["piles"], seat, players)
+    flag_seated(observation, SEATED, players)
+    flag_seat(observation, CALLER, int(table["caller"]), seat, players)
+    observation[ROUNDS_LEFT] = table["rounds_left"]
+    observation[WINDOW] = table["window"]
+    observation[QUIET] = table["quiet"]
 
 
 @rule
-def observe_hidden(table: Table, seat: int, seen: Counts) -> None:
+def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
-        copy_run(seen, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)
+        copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

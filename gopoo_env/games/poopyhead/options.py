@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from gopoo_env._checks import whole_number
-from gopoo_env.engine.jit.decorators import Table
 from gopoo_env.games.decks import listed, read_cards
 from gopoo_env.games.layout import Layout
 from gopoo_env.games.options import Options
 from gopoo_env.games.poopyhead import observation
 from gopoo_env.games.poopyhead.cards import CARD_NAMES, HAND_SIZE, KINDS, MAX_ROUNDS
+from gopoo_env.games.poopyhead.state import Table
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
-"""The rules of Poopyhead, in ticks."""
+"""The rules of Poopyhead: the tick, what may be played, the end of a round and the score.
 
-from gopoo_env.engine.bits import count_bits, nth_bit
-from gopoo_env.engine.jit.decorators import Table, rule
-from gopoo_env.engine.random_streams import DEAL, RACE, below, open_stream, shuffle
-from gopoo_env.engine.record import NOBODY, SEATS, TERMINATED, seat_after
+`dealing` sets each round up.
+"""
+
+from gopoo_env.engine.bits import count_bits, nth_bit, widened
+from gopoo_env.engine.jit.decorators import rule
+from gopoo_env.engine.random_streams import RACE, below, open_stream
+from gopoo_env.engine.record import NOBODY, TERMINATED, seat_after
 from gopoo_env.games.poopyhead.cards import (
     COLOURS,
-    HAND_SIZE,
     KINDS,
     ORANGE_TOILET,
     PATIENCE,
@@ -16,73 +18,15 @@ from gopoo_env.games.poopyhead.cards import (
     WAIT,
     WINDOW,
 )
+from gopoo_env.games.poopyhead.dealing import open_round
+from gopoo_env.games.poopyhead.state import Table
 
-
-@rule
-def mover_count(table: Table) -> int:
-    return table["num_players"]
-
-
-@rule
-def open_game(table: Table) -> None:
-    for seat in range(SEATS):
-        table["piles"][seat] = 0
-    table["rounds_left"] = table["rounds"]
-    open_round(table)
-
-
-@rule
-def open_round(table: Table) -> None:
-    size = int(table["deck_size"])
-    for place in range(size):
-        table["deck"][place] = place % KINDS
-    shuffle(table["deck"], 0, size, open_stream(table["seed"], DEAL, int(table["deals"])))
-    table["deals"] += 1
-    deal(table)
-
-
-@rule
-def deal(table: Table) -> None:
-    for kind in range(KINDS):
-        table["played"][kind] = 0
-    for seat in range(table["num_players"]):
-        for kind in range(KINDS):
-            table["hand"][seat, kind] = 0
-        for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
-            table["hand"][seat, table["deck"][place]] += 1
-        table["hand_sizes"][seat] = HAND_SIZE
-    table["top"] = table["caller"] = NOBODY
-    table["window"] = table["quiet"] = 0
-
-
-@rule
-def followers(top: int) -> tuple[int, int]:
-    """The two kinds that may land on `top`: the next symbol, in the other colours."""
-    if top == NOBODY:
-        return ORANGE_TOILET, ORANGE_TOILET
-    first = COLOURS * ((top // COLOURS + 1) % SYMBOLS)
-    return first + (top + 1) % COLOURS, first + (top + 2) % COLOURS
-
-
-@rule
-def playable_bits(table: Table, seat: int) -> int:
-    one, two = followers(int(table["top"]))
-    hand = table["hand"][seat]
-    return int(hand[one] > 0) << PLAY + one | int(hand[two] > 0) << PLAY + two
-
-
-@rule
-def legal_bits(table: Table, seat: int) -> int:
-    plays = playable_bits(table, seat)
-    open_table = table["window"] == 0
-    may_press = open_table & (plays == 0)
-    somebody_must_move = open_table & (table["quiet"] == PATIENCE)
-    last_chance = (table["window"] == 1) & (plays != 0)
-    return plays | int(may_press) << PRESS | int(not somebody_must_move | last_chance) << WAIT
+# The tick.
 
 
 @rule
 def play(table: Table) -> None:
+    """One card lands, if any was played. If not, an open call runs down, or one is made."""
     players, pressers = 0, 0
     for seat in range(table["num_players"]):
         choice = table["choices"][seat]
@@ -113,7 +57,7 @@ def play(table: Table) -> None:
 @rule
 def race(table: Table, runners: int) -> int:
     """The quickest of these seats, by lot."""
-    seat = int(table["fixed_race"]) + 0
+    seat = widened(table["fixed_race"])
     if seat == NOBODY or not runners >> seat & 1:
         lot = open_stream(table["seed"], RACE, int(table["cycles"]))
         seat = nth_bit(runners, int(below(lot, count_bits(runners))))
@@ -129,6 +73,52 @@ def land_card(table: Table, seat: int, kind: int) -> None:
     table["top"] = kind
     table["caller"] = NOBODY
     table["window"] = table["quiet"] = 0
+
+
+# What a seat may do, as a bit for each action.
+
+
+@rule
+def mover_count(table: Table) -> int:
+    return table["num_players"]
+
+
+@rule
+def legal_bits(table: Table, seat: int) -> int:
+    plays = playable_bits(table, seat)
+    # `&` and `|`, unlike `and` and `or`, compile to no branch.
+    open_table = table["window"] == 0
+    may_press = open_table & (plays == 0)
+    somebody_must_move = open_table & (table["quiet"] == PATIENCE)
+    last_chance = (table["window"] == 1) & (plays != 0)
+    may_wait = not (somebody_must_move | last_chance)
+    return plays | int(may_press) << PRESS | int(may_wait) << WAIT
+
+
+@rule
+def playable_bits(table: Table, seat: int) -> int:
+    digit = 4 * (int(table["top"]) - NOBODY)
+    one, two = FIRST_FOLLOWERS >> digit & 0xF, SECOND_FOLLOWERS >> digit & 0xF
+    hand = table["hand"][seat]
+    return int(hand[one] > 0) << (PLAY + one) | int(hand[two] > 0) << (PLAY + two)
+
+
+@rule
+def followers(top: int) -> tuple[int, int]:
+    """The two kinds that may land on `top`: the next symbol, in the other colours."""
+    if top == NOBODY:
+        return ORANGE_TOILET, ORANGE_TOILET
+    first = COLOURS * ((top // COLOURS + 1) % SYMBOLS)
+    return first + (top + 1) % COLOURS, first + (top + 2) % COLOURS
+
+
+# `followers` as tables, with a hexadecimal digit for each top card, since dividing is slow.
+FIRST_FOLLOWERS, SECOND_FOLLOWERS = (
+    sum(kind << 4 * digit for digit, kind in enumerate(kinds))
+    for kinds in zip(*map(followers, range(NOBODY, KINDS)), strict=True)
+)
+
+# The end of a round, and the score.
 
 
 @rule

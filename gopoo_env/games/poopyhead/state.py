@@ -1,21 +1,25 @@
 """Poopyhead's state record."""
 
-from gopoo_env.engine.record import SEATS, table_dtype
+from typing import Annotated
+
+from numpy import ndarray
+
+from gopoo_env.engine import record
+from gopoo_env.engine.record import SEATS, Byte, BytesBySeat
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS
 
-TABLE = table_dtype(
-    movers=SEATS,
-    deck=HAND_SIZE * SEATS,
-    fields=[
-        ("rounds", "i1"),
-        ("hand", "i1", (SEATS, KINDS)),  # hidden
-        ("played", "i1", KINDS),
-        ("hand_sizes", "i1", SEATS),
-        ("piles", "i1", SEATS),
-        ("top", "i1"),
-        ("caller", "i1"),
-        ("rounds_left", "i1"),
-        ("window", "i1"),
-        ("quiet", "i1"),
-    ],
-)
+
+class Table(record.Table):
+    rounds: Byte
+    hand: Annotated[ndarray, "i1", SEATS, KINDS]  # hidden
+    played: Annotated[ndarray, "i1", KINDS]
+    hand_sizes: BytesBySeat
+    piles: BytesBySeat
+    top: Byte  # the kind of the last card played
+    caller: Byte  # who called "No more possible!"
+    rounds_left: Byte
+    window: Byte  # ticks left to answer that call
+    quiet: Byte  # ticks in a row in which nobody moved
+
+
+TABLE = record.dtype_of(Table, movers=SEATS, cards=HAND_SIZE * SEATS)

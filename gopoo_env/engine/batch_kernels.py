@@ -1,0 +1,251 @@
+"""The kernels of the batch environment. They are written like those in `kernels`.
+
+Each shares its tables among the threads at its `board`, by a rule that does some of them.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env.engine.bits import fresh_index, prefetch, run_at
+from gopoo_env.engine.contract import mover_count, observe
+from gopoo_env.engine.events import begin_logged, mark_read, resolve_logged
+from gopoo_env.engine.jit.decorators import Counts, rule
+from gopoo_env.engine.kernels import (
+    Bools1,
+    Bools2,
+    Bytes2,
+    Bytes3,
+    Floats1,
+    Floats2,
+    Floats3,
+    Int,
+    Ints2,
+    Seeds2,
+    Shorts1,
+    Tables,
+    Words2,
+    Words3,
+    any_legal,
+    bot_choice,
+    copy_table,
+    draw_bits,
+    open_bot_streams,
+    spell_mask,
+)
+from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, TRUNCATED, Table
+from gopoo_env.engine.referee import next_seed, reward
+from gopoo_env.engine.sharing import share_out, thread_count
+
+ACTIONS = FEATURES = 0  # the linker fills these in
+
+GRAIN = 128  # tables that a thread takes at a time
+LIGHT_GRAIN = 1024  # likewise, where each takes a few nanoseconds
+BLOCK = 4  # tables that go through each stage of a step together
+SPACING = 32  # unused entries, which keep the threads' scratch arrays out of one cache line
+
+
+class Batch(NamedTuple):
+    """What a batch keeps from step to step."""
+
+    tables: Tables
+    words: Ints2  # the same memory
+    finished_words: Ints2  # the record of each table's last finished game
+    streams: Seeds2
+    # Copies of two fields, so that choosing and checking actions need not touch every record.
+    legal: Words2
+    seats: Ints2
+    actions: Bytes2  # the next step's, checked
+    scale: Floats1  # for a block's observations, end to end
+
+
+class Outputs(NamedTuple):
+    """The fields of a `BatchStep` that have a row for each table. A step writes every entry."""
+
+    observations: Floats3
+    masks: Bytes3
+    seats: Ints2
+    rewards: Floats2
+    terminated: Bools1
+    truncated: Bools1
+    scores: Words2
+    winners: Bools2
+    offenders: Bools2
+
+
+# Stepping.
+
+
+def step_batch(board: Ints2, batch: Batch, outputs: Outputs) -> None:
+    """Plays `batch.actions`. A table that finishes is copied aside and starts its next game."""
+    scratch = np.empty((thread_count(board), (BLOCK * SEATS + 1) * FEATURES), np.int16)
+    share_out(board, step_tables, len(batch.tables), GRAIN, (batch, outputs, scratch, no_log, None))
+
+
+def step_batch_logged(
+    board: Ints2, batch: Batch, outputs: Outputs, entries: Words3, counts: Words2
+) -> None:
+    scratch = np.empty((thread_count(board), (BLOCK * SEATS + 1) * FEATURES), np.int16)
+    job = (batch, outputs, scratch, table_log, (entries, counts))
+    share_out(board, step_tables, len(batch.tables), GRAIN, job)
+
+
+@rule
+def step_tables(first: int, end: int, thread: int, job: Any) -> None:
+    """A CPU stalls on a wide read of what it has just written in parts, so stages run in blocks."""
+    batch, outputs, scratch, log_of, event_log = job
+    clear_endings(outputs, first, end)
+    for start in range(first, end, BLOCK):
+        stop = min(start + BLOCK, end)
+        for counter in range(start, stop):
+            index = fresh_index(counter)
+            table, log = batch.tables[index], log_of(event_log, index)
+            for mover in range(mover_count(table)):
+                # Memory is slower than the rules, so it is fetched while they run.
+                prefetch(outputs.observations[index, mover], FEATURES)
+                table["choices"][mover] = batch.actions[index, mover]
+                mark_read(log, table["mover"] + mover)
+            resolve_logged(table, log)
+            if table["dense"] or table["status"] != LIVE:
+                report_rewards(table, index, outputs)
+            if table["status"] != LIVE:
+                report_ending(table, index, outputs)
+                copy_table(batch.words[index], batch.finished_words[index])
+                begin_logged(table, next_seed(table["seed"]), log)
+                open_bot_streams(batch.streams[index], table["seed"])
+        show_tables(start, stop, batch, outputs, scratch[thread])
+
+
+@rule
+def show_tables(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled: Counts) -> None:
+    """Observations go end to end, so with `memory=False` each loses its tail to the next."""
+    _, movers, size = outputs.observations.shape
+    legal, seats = batch.legal.flat, batch.seats.flat
+    seats_shown, masks = outputs.seats.flat, outputs.masks
+    row, at = start * movers, 0
+    for counter in range(start, stop):
+        index = fresh_index(counter)
+        table = batch.tables[index]
+        for mover in range(mover_count(table)):
+            seat = fresh_index(table["mover"] + mover)
+            seats[row] = seats_shown[row] = seat
+            legal[row] = table["legal"][mover]
+            spell_mask(int(table["legal"][mover]), masks[index, mover])
+            observe(table, seat, run_at(unscaled, at, FEATURES))
+            row, at = row + 1, at + size
+    encoded = outputs.observations[start:stop].flat
+    scale_all(encoded, unscaled, batch.scale, at)
+
+
+@rule
+def scale_all(encoded: Counts, unscaled: Counts, scale: Counts, length: int) -> None:
+    for entry in range(length):
+        encoded[entry] = np.float32(unscaled[entry]) * scale[entry]
+
+
+@rule
+def report_rewards(table: Table, index: int, outputs: Outputs) -> None:
+    for seat in range(table["num_players"]):
+        outputs.rewards[index, seat] = reward(table, seat)
+
+
+@rule
+def report_ending(table: Table, index: int, outputs: Outputs) -> None:
+    outputs.terminated[index] = table["status"] == TERMINATED
+    outputs.truncated[index] = table["status"] == TRUNCATED
+    for seat in range(table["num_players"]):
+        outputs.scores[index, seat] = table["scores"][seat]
+        outputs.winners[index, seat] = table["winners"] >> seat & 1
+        outputs.offenders[index, seat] = table["offenders"] >> seat & 1
+
+
+@rule
+def clear_endings(outputs: Outputs, first: int, end: int) -> None:
+    clear(outputs.rewards[first:end])
+    clear(outputs.terminated[first:end])
+    clear(outputs.truncated[first:end])
+    clear(outputs.scores[first:end])
+    clear(outputs.winners[first:end])
+    clear(outputs.offenders[first:end])
+
+
+@rule
+def clear(array: Counts) -> None:
+    entries = array.flat
+    for index in range(array.size):
+        entries[index] = 0
+
+
+@rule
+def no_log(event_log: None, index: int) -> None:
+    return None
+
+
+@rule
+def table_log(event_log: Any, index: int) -> Any:
+    return event_log[0], event_log[1], index
+
+
+def accept_actions(board: Ints2, legal: Words2, actions: Ints2, accepted: Bytes2) -> bool:
+    """Copies the actions, and says whether each is in range and legal."""
+    objections = np.zeros(1, np.int64)
+    job = (legal.reshape(-1), actions.reshape(-1), accepted.reshape(-1), objections)
+    share_out(board, accept_some, legal.size, 2 * LIGHT_GRAIN, job)
+    return objections[0] == 0
+
+
+@rule
+def accept_some(first: int, end: int, thread: int, job: Any) -> None:
+    legal, actions, accepted = job[0][first:end], job[1][first:end], job[2][first:end]
+    faults = 0
+    for index in range(len(actions)):  # with no branch, this becomes vector instructions
+        action = accepted[index] = actions[index]
+        faults |= action >> 5 | ~legal[index] >> (action & 31) & 1
+    if faults:
+        job[3][0] = 1  # threads that race here all write the same
+
+
+# Choosing.
+
+
+def random_actions(board: Ints2, batch: Batch, where: Bools2, actions: Ints2) -> None:
+    """The `random` bot needs only the masks, so it leaves the tables out of the CPU's cache."""
+    job = (batch.legal, batch.seats, batch.streams, where, actions)
+    share_out(board, choose_at_random, len(actions), LIGHT_GRAIN // 2, job)
+
+
+@rule
+def choose_at_random(first: int, end: int, thread: int, job: Any) -> None:
+    legal, seats, streams, where, actions = job
+    for mover in range(legal.shape[1]):
+        for counter in range(first, end):
+            index, action = fresh_index(counter), 0
+            if where[index, mover]:
+                bits = draw_bits(streams[index], fresh_index(seats[index, mover]))
+                action = any_legal(int(legal[index, mover]), bits)
+            actions[index, mover] = action
+
+
+def bot_actions(
+    board: Ints2, batch: Batch, level: Int, deck_counts: Shorts1, where: Bools2, actions: Ints2
+) -> None:
+    observations = np.empty((thread_count(board), FEATURES + SPACING), np.int16)
+    probabilities = np.empty((thread_count(board), ACTIONS + SPACING))
+    job = (batch.tables, batch.streams, level, deck_counts, where, actions)
+    share_out(board, choose_as_bot, len(actions), GRAIN, (job, observations, probabilities))
+
+
+@rule
+def choose_as_bot(first: int, end: int, thread: int, job: Any) -> None:
+    tables, streams, level, deck_counts, where, actions = job[0]
+    observation, probabilities = job[1][thread][:FEATURES], job[2][thread][:ACTIONS]
+    for index in range(first, end):
+        table = tables[index]
+        for mover in range(mover_count(table)):
+            seat, action = table["mover"] + mover, 0
+            if where[index, mover]:
+                bits = draw_bits(streams[index], seat)
+                action = bot_choice(
+                    table, seat, level, bits, deck_counts, observation, probabilities
+                )
+            actions[index, mover] = action

@@ -1,0 +1,131 @@
+"""`share_out` for several threads, which hand work over through memory, and never take the GIL.
+
+A step of a batch is too short to wake a thread for, so helpers stay in `serve` between steps. The
+caller posts a job on the board and gives each thread a share of pieces. Whoever has finished its
+own takes the others', so the caller never waits for a helper that is asleep. A thread reads the
+job only after it has claimed a piece, and the job stays posted until every piece is done.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, register_jitable
+
+WORK, JOB, COUNT, GRAIN, DONE = range(5)  # in the board's first row
+UNCLAIMED, END = range(2)  # in a thread's row: how many pieces, and the one after its last
+
+_SIGNATURE = (types.int64,) * 4  # first, end, thread, the job's address
+_helper = register_jitable(_nrt=False, error_model="numpy")
+
+
+def _word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(row.data, [arguments[1]])
+
+
+@intrinsic
+def _load(_: Any, row: Any, column: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_word(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(row, types.int64), generate
+
+
+def _atomic(operation: str) -> Any:
+    """An operation on a word of the board, which gives the value that it had."""
+
+    def typed(_: Any, row: Any, column: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            word = _word(context, builder, signature, arguments)
+            return builder.atomic_rmw(operation, word, arguments[2], "acq_rel")
+
+        return types.int64(row, types.int64, types.int64), generate
+
+    return intrinsic(typed)
+
+
+_add, _exchange = _atomic("add"), _atomic("xchg")
+
+
+@intrinsic
+def _call(_: Any, work: Any, first: Any, end: Any, thread: Any, job: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = context.call_conv.get_function_type(types.none, _SIGNATURE)
+        function = builder.inttoptr(arguments[0], kind.as_pointer())
+        context.call_conv.call_function(builder, function, types.none, _SIGNATURE, arguments[1:])
+        return context.get_dummy_value()
+
+    return types.none(types.int64, *_SIGNATURE), generate
+
+
+@_helper
+def _take_pieces(board: np.ndarray, thread: int) -> int:
+    """Works until no piece is unclaimed, and gives how many it did."""
+    post, threads, done = board[0], len(board) - 1, 0
+    for turn in range(thread, thread + threads):
+        share = board[1 + (turn - threads if turn >= threads else turn)]
+        while _load(share, UNCLAIMED) > 0:
+            left = _add(share, UNCLAIMED, -1)
+            if left <= 0:  # another thread was quicker
+                break
+            first = (share[END] - left) * post[GRAIN]
+            _call(post[WORK], first, min(first + post[GRAIN], post[COUNT]), thread, post[JOB])
+            done += 1
+    if done:
+        _add(post, DONE, done)
+    return done
+
+
+@_helper
+def _post(board: np.ndarray, work: int, job: int, count: int, grain: int) -> None:
+    post, threads, pieces = board[0], len(board) - 1, (count + grain - 1) // grain
+    if threads == 1 or pieces == 1:
+        _call(work, 0, count, 0, job)
+        return
+    post[WORK], post[JOB], post[COUNT], post[GRAIN], post[DONE] = work, job, count, grain, 0
+    for thread in range(threads):
+        first, end = pieces * thread // threads, pieces * (thread + 1) // threads
+        board[1 + thread, END] = end
+        _exchange(board[1 + thread], UNCLAIMED, end - first)
+    _take_pieces(board, 0)
+    while _load(post, DONE) < pieces:
+        pass
+
+
+@intrinsic
+def share_out(typing: Any, board: Any, work: Any, count: Any, grain: Any, job: Any) -> Any:
+    """Posts two addresses: of the job, on the stack, and of a function that does `work` on it."""
+    working = work.get_call_type(typing, (*_SIGNATURE[:3], job), {})
+    post = typing.resolve_value_type(_post)
+    posting = post.get_call_type(typing, (board, *_SIGNATURE), {})
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with builder.goto_entry_block():
+            place = builder.alloca(arguments[4].type)
+        builder.store(arguments[4], place)
+
+        convention, module = context.call_conv, builder.module
+        kind = convention.get_function_type(types.none, _SIGNATURE)
+        entry = ir.Function(module, kind, module.get_unique_name("shared_work"))
+        entry.linkage = "internal"
+        inner = ir.IRBuilder(entry.append_basic_block())
+        *bounds, address = convention.get_arguments(entry)
+        posted = inner.load(inner.inttoptr(address, place.type))
+        context.get_function(work, working)(inner, [*bounds, posted])
+        convention.return_native_none(inner)
+
+        addresses = [builder.ptrtoint(pointer, address.type) for pointer in (entry, place)]
+        return context.get_function(post, posting)(
+            builder, [arguments[0], *addresses, *arguments[2:4]]
+        )
+
+    return types.none(board, work, types.int64, types.int64, job), generate
+
+
+def serve(board: np.ndarray, thread: int, looks: int) -> None:
+    """A helper's loop. It returns once it has looked this many times in a row and found no work."""
+    left = looks
+    while left:
+        left = looks if _take_pieces(board, thread) else left - 1
