@@ -1,4 +1,4 @@
-"""Rewrites the tables of observations and actions in each game's page, from the code.
+"""Rewrites the tables of observations, actions and events in the docs, from the code.
 
 python -m baselines.layouts
 """
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from baselines.benchmarks.pages import rewrite_between_markers
+from gopoo_env.engine.event_rows import COLUMNS
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.layout import Encoding
 
@@ -36,8 +37,35 @@ def action_table(names: tuple[str, ...]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
+def event_table() -> str:
+    """What each column's values from 1 up stand for."""
+    specs = [set_up(game).spec for game in GAMES]
+    same = {
+        "seat": "Who: the observer, then clockwise",
+        "target": "To whom, likewise",
+        "card": "The card, in the order of the observation's `hand`; 0 if unseen",
+        "number": "A score, round, tick or hand size, as it is",
+    }
+    named = {
+        "kind": [", ".join(spec.event_kinds) for spec in specs],
+        "topic": [
+            "the action + 1"
+            if spec.event_topics == spec.action_names
+            else ", ".join(spec.event_topics)
+            for spec in specs
+        ],
+    }
+    rows = ["| Column | Values, from 1 |", "|---|---|"]
+    for column in COLUMNS:
+        by_game = zip(specs, named.get(column, ()), strict=False)
+        meaning = same.get(column) or ". ".join(f"{spec.title}: {text}" for spec, text in by_game)
+        rows.append(f"| `{column}` | {meaning} |")
+    return "\n".join(rows) + "\n"
+
+
 def tables() -> Iterator[tuple[Path, str, str]]:
     """Each table's page, marker and text."""
+    yield DOCS / "api.md", "events", event_table()
     for game in GAMES:
         setup, page = set_up(game), DOCS / f"{game}.md"
         yield page, "observation", field_table(setup.full)

@@ -2,6 +2,7 @@
 
     pip install ".[peers,train]"
     python -m baselines.speed --write
+    python -m baselines.speed --batch    # the batch beside OpenSpiel alone, in seconds
 
 Loops take turns in short slices, so that a slow moment of the machine falls on all alike. A ratio
 is the median over rounds of the two loops' ratio in that round.
@@ -15,15 +16,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import gopoo_env
 from baselines.benchmarks import speed_loops as loops
-from baselines.benchmarks.pages import ROOT, rewrite_between_markers
+from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers
 from gopoo_env import gopoo_v0, poopyhead_v0
 
 GAMES = {"Go Poo!": gopoo_v0, "Poopyhead": poopyhead_v0}
@@ -32,24 +34,38 @@ LEDUC, GO_FISH, CLONE = "PettingZoo Leduc `env()`", "OpenSpiel Go Fish", "OpenSp
 PGX = "Pgx Leduc, batch 4,096"
 FEW, MANY = 1024, 262_144
 
-# What is compared, ours and theirs, and the least ratio that we aim for.
+BATCH, TWO_THREADS, EVENTS = "batch 4,096", "batch 4,096, two threads", "batch 4,096, with events"
+
+# What is compared, ours and theirs, and the least ratio that we aim for in each game.
 COMPARISONS = [
-    ("AEC `env()` / PettingZoo's Leduc", "AEC `env()`", LEDUC, 20),
-    ("`Game` / OpenSpiel's Go Fish", "`Game`", GO_FISH, 1),
-    ("`copy()` / OpenSpiel's `clone()`", "`copy()`", CLONE, 1 / 3),
-    ("Batch / OpenSpiel's Go Fish", "batch 4,096", GO_FISH, 30),
-    ("Batch / Pgx's Leduc", "batch 4,096", PGX, 5),
-    ("Two threads / one", "batch 4,096, two threads", "batch 4,096", 1.6),
-    ("Two threads / one, 65,536 tables", "batch 65,536, two threads", "batch 65,536", 1.6),
-    (f"{MANY:,} tables / {FEW:,}", f"batch {MANY:,}", f"batch {FEW:,}", 0.5),
+    ("AEC `env()` / PettingZoo's Leduc", "AEC `env()`", LEDUC, (20, 20)),
+    ("`Game` / OpenSpiel's Go Fish", "`Game`", GO_FISH, (1, 1)),
+    ("`copy()` / OpenSpiel's `clone()`", "`copy()`", CLONE, (1 / 3, 1 / 3)),
+    ("Batch / OpenSpiel's Go Fish", BATCH, GO_FISH, (36, 58)),
+    ("Batch / Pgx's Leduc", BATCH, PGX, (5, 5)),
+    ("With events / without", EVENTS, BATCH, (0.6, 0.6)),
+    ("Two threads / one", TWO_THREADS, BATCH, (1.6, 1.6)),
+    ("Two threads / one, 65,536 tables", "batch 65,536, two threads", "batch 65,536", (1.6, 1.6)),
+    (f"{MANY:,} tables / {FEW:,}", f"batch {MANY:,}", f"batch {FEW:,}", (0.5, 0.5)),
 ]
 
 
-def all_loops() -> dict[str, loops.Loop]:
+def batch_loops() -> dict[str, loops.Loop]:
+    timed = {GO_FISH: loops.openspiel_go_fish()}
+    for title, module in GAMES.items():
+        timed |= {
+            f"{title} {BATCH}": loops.our_batch(module),
+            f"{title} {TWO_THREADS}": loops.our_batch(module, threads=2),
+            f"{title} {EVENTS}": loops.our_batch(module, events=True),
+            f"{title} {BATCH}, its bytes alone": loops.bytes_alone(module),
+        }
+    return timed
+
+
+def other_loops() -> dict[str, loops.Loop]:
     timed = {
         LEDUC: loops.pettingzoo_leduc(),
         "RLCard Uno": loops.rlcard_uno(),
-        GO_FISH: loops.openspiel_go_fish(),
         CLONE: loops.openspiel_clone(),
         PGX: loops.pgx_batch("leduc_holdem"),
         "Pgx Sparrow Mahjong, batch 4,096": loops.pgx_batch("sparrow_mahjong"),
@@ -60,15 +76,32 @@ def all_loops() -> dict[str, loops.Loop]:
             "`Game`": loops.our_game(module),
             "`copy()`": loops.our_copy(module),
             f"batch {FEW:,}": loops.our_batch(module, FEW),
-            "batch 4,096": loops.our_batch(module),
-            "batch 4,096, two threads": loops.our_batch(module, threads=2),
-            "batch 4,096, its bytes alone": loops.bytes_alone(module),
             "batch 65,536": loops.our_batch(module, 65_536),
             "batch 65,536, two threads": loops.our_batch(module, 65_536, threads=2),
             f"batch {MANY:,}": loops.our_batch(module, MANY),
         }
         timed |= {f"{title} {name}": loop for name, loop in ours.items()}
     return timed
+
+
+class Measure(NamedTuple):
+    """A figure for each game."""
+
+    label: str
+    figures: Sequence[float]
+    unit: str
+    targets: Sequence[float]
+    more_is_better: bool
+
+    def cells(self) -> list[str]:
+        return [f"{figure:.3g}{self.unit}" for figure in self.figures]
+
+    def judged(self) -> list[str]:
+        cells = []
+        for cell, figure, target in zip(self.cells(), self.figures, self.targets, strict=True):
+            met = figure >= target if self.more_is_better else figure <= target
+            cells.append(f"{cell} ({'meets' if met else 'MISSES'} {target:.3g})")
+        return cells
 
 
 def interleaved(timed: dict[str, loops.Loop], rounds: int, seconds: float) -> dict[str, np.ndarray]:
@@ -139,10 +172,10 @@ def start_up_seconds(game: str) -> tuple[float, float]:
     return first, float(np.median(later))
 
 
-def hardware() -> str:
+def hardware(peers: Sequence[str]) -> str:
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
-    packages = ("numba", "numpy", "pettingzoo", "open_spiel", "rlcard", "pgx", "jax")
+    packages = ("numba", "numpy", "open_spiel", *peers)
     versions = ", ".join(f"{package} {version(package)}" for package in packages)
     processor = named[1] if named else platform.processor()
     return (
@@ -154,19 +187,21 @@ def short(rate: float) -> str:
     return f"{rate / 1e6:.3g} M" if rate >= 999_500 else f"{rate / 1e3:.3g} k"
 
 
-def ratio_rows(rates: dict[str, np.ndarray]) -> list[str]:
-    rows = []
-    for label, ours, theirs, target in COMPARISONS:
-        cells = []
-        for title in GAMES:
-            other = rates[theirs] if theirs in rates else rates[f"{title} {theirs}"]
-            ratio = float(np.median(rates[f"{title} {ours}"] / other))
-            cells.append(f"{ratio:.3g} x" + ("" if ratio >= target else " (missed)"))
-        rows.append(f"| {label} | at least {target:.2g} x | {' | '.join(cells)} |")
-    return rows
+def ratios(rates: dict[str, np.ndarray]) -> list[Measure]:
+    """Those for which both loops were timed."""
+    measures = []
+    for label, ours, theirs, targets in COMPARISONS:
+        pairs = [
+            (f"{title} {ours}", theirs if theirs in rates else f"{title} {theirs}")
+            for title in GAMES
+        ]
+        if all(name in rates for pair in pairs for name in pair):
+            figures = [float(np.median(rates[one] / rates[other])) for one, other in pairs]
+            measures.append(Measure(label, figures, " x", targets, more_is_better=True))
+    return measures
 
 
-def other_rows() -> list[str]:
+def costs() -> list[Measure]:
     specs = [module.Game.spec for module in GAMES.values()]
     first, later = zip(*(start_up_seconds(spec.name) for spec in specs), strict=True)
     measured = [
@@ -181,19 +216,18 @@ def other_rows() -> list[str]:
         ("Start-up, the first time", first, 15, " s"),
         ("A table's state", [spec.dtype.itemsize for spec in specs], 512, " bytes"),
     ]
-    rows = []
-    for label, figures, most, unit in measured:
-        cells = [f"{x:.3g}{unit}" + ("" if x <= most else " (missed)") for x in figures]
-        rows.append(f"| {label} | at most {most}{unit} | {' | '.join(cells)} |")
-    return rows
+    return [
+        Measure(label, figures, unit, (most, most), more_is_better=False)
+        for label, figures, most, unit in measured
+    ]
 
 
-def rate_rows(rates: dict[str, np.ndarray], timed: dict[str, loops.Loop]) -> list[str]:
+def rate_table(rates: dict[str, np.ndarray]) -> str:
     rows = []
     for name, figures in rates.items():
         low, median, high = map(short, np.percentile(figures, [25, 50, 75]))
-        rows.append(f"| {name} | {median} | {low} to {high} | {timed[name].features or ''} |")
-    return rows
+        rows.append([name, median, f"{low} to {high}"])
+    return markdown_table(["Loop", "Steps (or copies) a second", "Middle half"], rows)
 
 
 def plot(rates: dict[str, np.ndarray], timed: dict[str, loops.Loop], path: Path) -> None:
@@ -221,25 +255,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=11)
     parser.add_argument("--seconds", type=float, default=0.15, help="for each loop in each round")
-    parser.add_argument("--write", action="store_true", help="update docs/speed.md and its plot")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--write", action="store_true", help="update docs/speed.md and its plot")
+    which.add_argument("--batch", action="store_true", help="only the batch, beside OpenSpiel")
     args = parser.parse_args()
 
-    timed = all_loops()
+    timed = batch_loops() | ({} if args.batch else other_loops())
     rates = interleaved(timed, args.rounds, args.seconds)
-    page = "\n".join(
-        [
-            f"| Measure | Target | {' | '.join(GAMES)} |\n|---|---|---|---|",
-            *ratio_rows(rates),
-            *other_rows(),
-            "\n| Loop | Steps (or copies) a second | Middle half | Observation |",
-            "|---|---|---|---|",
-            *rate_rows(rates, timed),
-            f"\nMedians of {args.rounds} rounds, on {hardware()}.",
-        ]
+    measures = ratios(rates) + ([] if args.batch else costs())
+    peers = () if args.batch else ("pettingzoo", "rlcard", "pgx", "jax")
+    headings, method = (
+        ["Measure", *GAMES],
+        f"Medians of {args.rounds} rounds, on {hardware(peers)}.",
     )
-    print(page)
+    judged = markdown_table(headings, [[each.label, *each.judged()] for each in measures])
+    print(judged, rate_table(rates), method, sep="\n")
     if args.write:
-        rewrite_between_markers(ROOT / "docs/speed.md", "speed", page)
+        table = markdown_table(headings, [[each.label, *each.cells()] for each in measures])
+        rewrite_between_markers(ROOT / "docs/speed.md", "speed", f"{table}\n{method}")
         plot(rates, timed, ROOT / "docs/media/speed.png")
 
 

@@ -147,6 +147,8 @@ def our_batch(module: ModuleType, tables: int = BATCH, **options: Any) -> Loop:
 
     def run() -> int:
         held[0] = batch.step(batch.bot_actions("random"))
+        if options.get("events"):
+            batch.events()
         return held[0].seat.size
 
     for _ in range(min(300, 2**24 // tables // 4)):  # past the opening, where all tables are alike
