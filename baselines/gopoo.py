@@ -81,7 +81,7 @@ class Normal(GoPooBot):
 
 @dataclass(frozen=True)
 class Worths:
-    """What `Smart` thinks things are worth, found by an evolution strategy in self-play."""
+    """What `Smart` thinks things are worth, as `baselines.tune_smart` finds them."""
 
     caution: float  # added to a draw when well ahead, taken from it when well behind
     needed_card: float
@@ -93,13 +93,63 @@ class Worths:
     unchecked_hand: float  # for asking a hand that could hold any category
     being_attacked: float
     safe_first: float  # a gift keeps the turn, so likely gifts are asked for first
+    surplus: float = 0.0  # added to a spare card, for each spare one that it has already
+    boldness: float = 0.0  # an attack hurts this much less when well behind, and more when ahead
+    late_boldness: float = 0.0  # on top of that, as the Toilet runs low
+    own_diarrhea: float = 0.0  # added to being attacked, for each such card in its own hand
+    suspicion: float = 0.5  # how far cards count as possible diarrhea once their holder has given
+    trust: float = 0.0  # how much safer an opponent is for giving more often than it attacks
+    card_in_hand: float = 0.0  # in points, when it judges who leads; less as the Toilet runs low
+    silent_table: float = 0.0  # added to being attacked, until opponents ask too
     draw: float = 4.0  # what a refusal loses
 
 
 # Against one opponent every card taken is a card denied, and each attack drawn out leaves its
 # hand more open: it pays to ask through the diarrhea. In a crowd, the bystanders would profit.
 DUEL = Worths(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, being_attacked=2.5, safe_first=3.4)
-CROWD = Worths(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, being_attacked=-5.1, safe_first=3.1)
+# So there it asks for what it lacks, and risks an attack when behind or holding diarrhea itself.
+THREE_SEATS = Worths(
+    caution=0.09,
+    needed_card=0.33,
+    completion=7.65,
+    spare_card=-6.66,
+    late_spare=0.72,
+    scarcity=1.7,
+    denial=-1.29,
+    unchecked_hand=1.39,
+    being_attacked=-7.43,
+    safe_first=3.31,
+    surplus=0.66,
+    boldness=10.21,
+    late_boldness=-3.89,
+    own_diarrhea=0.86,
+    suspicion=0.79,
+    trust=0.14,
+    card_in_hand=0.5,
+    silent_table=-4.5,
+)
+FOUR_SEATS = Worths(
+    caution=0.64,
+    needed_card=0.46,
+    completion=6.64,
+    spare_card=-3.16,
+    late_spare=-0.52,
+    scarcity=-0.41,
+    denial=3.6,
+    unchecked_hand=0.38,
+    being_attacked=-8.21,
+    safe_first=6.46,
+    surplus=-1.19,
+    boldness=4.1,
+    late_boldness=19.69,
+    own_diarrhea=2.19,
+    suspicion=0.55,
+    trust=0.02,
+    card_in_hand=0.25,
+    silent_table=-4.68,
+)
+# Tuned on wins alone, these make it wait for others to ask, so a table of its kind is silent.
+CROWD_V0 = Worths(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, being_attacked=-5.1, safe_first=3.1)
 TIE = 1e-9
 
 
@@ -107,6 +157,7 @@ class Smart(GoPooBot):
     """Weighs each ask's odds of a gift, an attack and a refusal; draws when none beats drawing."""
 
     attack_rate = 0.5
+    worths = DUEL, THREE_SEATS, FOUR_SEATS
 
     def __init__(self, seed: int | None = None, **options: Any) -> None:
         super().__init__(seed, **options)
@@ -119,7 +170,7 @@ class Smart(GoPooBot):
 
     def worth(self, seen: Fields, seat: int, category: int) -> float:
         """How much better than drawing this ask is; 0 if it is no better."""
-        worth = DUEL if seen["seated"].sum() == 2 else CROWD
+        worth = self.worths[seen["seated"].sum() - 2]
         least, most = seen["at_least"][seat], seen["at_most"][seat]
 
         # The cards whose place is unknown, and those of them that could be in this hand.
@@ -132,29 +183,45 @@ class Smart(GoPooBot):
             return 1 - (1 - wanted / max(pool, 1)) ** cards
 
         holds = 1.0 if least[category] else any_of(loose[category], min(unknown, most[category]))
-        # Its last gift hints that it had no diarrhea then, so older cards count half.
+        # Its last gift hints that it had no diarrhea then, so older cards count for less.
         fresh = min(unknown, seen["fresh_cards"][seat])
-        risk = (any_of(loose[DIARRHEA], fresh) + any_of(loose[DIARRHEA], unknown)) / 2
+        risk = (1 - worth.suspicion) * any_of(loose[DIARRHEA], fresh)
+        risk += worth.suspicion * any_of(loose[DIARRHEA], unknown)
+        risk /= 1 + worth.trust * seen["gifts"][seat] / (1 + seen["attacks"][seat])
 
-        if seen["holds"][category]:
-            gain = worth.spare_card + worth.late_spare * 4 / (4 + seen["toilet"])
+        lateness = 4 / (4 + seen["toilet"])
+        ahead = lead(seen, worth.card_in_hand * (1 - lateness))
+        if held := seen["held"][category]:
+            gain = worth.spare_card + worth.late_spare * lateness + worth.surplus * (held - 1)
         else:
             gain = worth.needed_card + worth.completion / (seen["holds"] == 0).sum()
         gain += worth.scarcity / (1 + loose[category])
         gain += worth.denial * (least > 0).sum() / 4 * (least[category] <= 1)
         gain += worth.unchecked_hand * most.all()
 
+        attacked = worth.being_attacked - (worth.boldness + worth.late_boldness * lateness) * ahead
+        attacked += worth.own_diarrhea * seen["held"][DIARRHEA]
+        attacked += worth.silent_table * 4 / (4 + seen["asks"][1:].sum())
+        lost_draw = worth.draw + worth.caution * ahead
+
         gift, attack, refusal = holds * (1 - risk), holds * risk, 1 - holds
-        lost_draw = worth.draw + worth.caution * lead(seen)
-        total = gift * gain + attack * worth.being_attacked - refusal * lost_draw
+        total = gift * gain + attack * attacked - refusal * lost_draw
         return total + worth.safe_first * gift if total > TIE else 0.0
 
 
-def lead(seen: Fields) -> float:
+class SmartV0(Smart):
+    """The Smart of the first release, for its figures. It hardly asks at three and four seats."""
+
+    worths = DUEL, CROWD_V0, CROWD_V0
+
+
+def lead(seen: Fields, card_in_hand: float) -> float:
     """From -1, ten points behind the best opponent, to 1, ten ahead."""
-    mine, *others = (seen["story_points"] - seen["diarrhea_points"])[seen["seated"] == 1]
+    standings = seen["story_points"] - seen["diarrhea_points"] + card_in_hand * seen["hand_sizes"]
+    mine, *others = standings[seen["seated"] == 1]
     return float(np.clip((mine - seen["hand"][DIARRHEA] @ POINTS - max(others)) / 10, -1, 1))
 
 
 easy, normal, never_asks = Easy(0), Normal(0), NeverAsks(0)
-smart = smart_v1 = smart_v0 = Smart(0)
+smart = smart_v1 = Smart(0)
+smart_v0 = SmartV0(0)

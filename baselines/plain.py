@@ -25,14 +25,14 @@ class PlainBot:
     def probabilities(self, observation: np.ndarray, action_mask: np.ndarray) -> np.ndarray:
         if observation.ndim > 1:
             return np.array(list(map(self.probabilities, observation, action_mask)))
-        chances = self.policy(self.game.decode(observation, **self.options), action_mask)
-        return np.array([chances.get(action, 0.0) for action in range(len(action_mask))])
+        probabilities = self.policy(self.game.decode(observation, **self.options), action_mask)
+        return np.array([probabilities.get(action, 0.0) for action in range(len(action_mask))])
 
     def act(self, observation: np.ndarray, action_mask: np.ndarray) -> Any:
         if observation.ndim > 1:
             return np.array(list(map(self.act, observation, action_mask)))
-        chances = self.probabilities(observation, action_mask)
-        return int(self.generator.choice(len(chances), p=chances))
+        probabilities = self.probabilities(observation, action_mask)
+        return int(self.generator.choice(len(probabilities), p=probabilities))
 
 
 def legal_actions(mask: np.ndarray, among: Iterable[int]) -> list[int]:

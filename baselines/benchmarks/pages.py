@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gopoo_env._files import write_atomically
 from gopoo_env.arena.evaluation import Report
+from gopoo_env.arena.exact_response import ExactResponse
 
 ROOT = Path(__file__).parents[2]
 
@@ -14,7 +15,7 @@ def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> st
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def win_rate(report: Report) -> str:
+def win_rate(report: Report | ExactResponse) -> str:
     low, high = report.win_rate_ci
     return f"{report.win_rate:.1%} ({100 * low:.1f}–{100 * high:.1f})"
 
@@ -27,6 +28,12 @@ def split_at_markers(page: Path, name: str) -> tuple[str, str, str]:
     if not found:
         raise SystemExit(f"{page} needs the lines {begin.strip()} and {end.strip()}")
     return before + begin, generated, end + after
+
+
+def table_rows(page: Path, name: str) -> list[list[str]]:
+    """The cells of a generated `markdown_table`, without its headings."""
+    lines = split_at_markers(page, name)[1].splitlines()[2:]
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines]
 
 
 def rewrite_between_markers(page: Path, name: str, text: str) -> None:

@@ -1,27 +1,60 @@
-"""Trains best responses at two seats, and rewrites their table in baselines/README.md.
+"""Finds best responses at two seats, and rewrites their table in baselines/README.md.
 
-python -m baselines.responses
+python -m baselines.responses [AGENT...] [--no-trained] [--no-exact]
+
+Cells that are not asked for keep their figures, which a permanent name allows.
 """
 
 import tempfile
+from typing import Annotated
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
-from gopoo_env import training
-from gopoo_env.games import GAMES, set_up
+import typer
 
+from baselines.benchmarks.pages import (
+    ROOT,
+    markdown_table,
+    rewrite_between_markers,
+    table_rows,
+    win_rate,
+)
+from gopoo_env import evaluate, load_agent
+from gopoo_env.agents.expert import EXPERTS
+from gopoo_env.arena.exact_response import exact_response
+
+PAGE = ROOT / "baselines/README.md"
 MINUTES = 3
-FROZEN = ("smart", "expert")
+PERFECT_GAMES = 4000
+FROZEN = ["easy", "normal", "smart", *sorted(set(EXPERTS.values()))]
+HEADINGS = ["Against", "Go Poo!: trained", "Poopyhead: trained", "`perfect`", "Exact"]
+UNMEASURED = "–"
 
 
-def best_response(agent: str, game: str) -> str:
+def trained_cell(agent: str, game: str) -> str:
+    from gopoo_env import training  # needs PyTorch
+
     with tempfile.TemporaryDirectory() as out:
         report = training.exploit(agent, out, game=game, minutes=MINUTES)
-    print(report, flush=True)
-    return win_rate(report) + (", by `expert` untrained" if report.agent == "expert" else "")
+    return win_rate(report) + (", untrained" if report.agent.startswith("expert") else "")
+
+
+def main(
+    agents: Annotated[list[str] | None, typer.Argument()] = None,
+    trained: bool = True,
+    exact: bool = True,
+) -> None:
+    rows = {row[0]: row for row in table_rows(PAGE, "responses")}
+    for agent in agents or FROZEN:
+        name = load_agent(agent, "poopyhead").name
+        name = EXPERTS.get(name, name)
+        row = rows.setdefault(f"`{name}`", [f"`{name}`", *[UNMEASURED] * len(HEADINGS[1:])])
+        if trained:
+            row[1:3] = trained_cell(name, "gopoo"), trained_cell(name, "poopyhead")
+        if exact:
+            row[3] = win_rate(evaluate("perfect", name, "poopyhead", games=PERFECT_GAMES, seed=1))
+            row[4] = win_rate(exact_response(name))
+        print(*row, flush=True)
+        rewrite_between_markers(PAGE, "responses", markdown_table(HEADINGS, [*rows.values()]))
 
 
 if __name__ == "__main__":
-    headings = [f"After {MINUTES} minutes against", *(set_up(game).spec.title for game in GAMES)]
-    rows = [[f"`{agent}`", *(best_response(agent, game) for game in GAMES)] for agent in FROZEN]
-    table = markdown_table(headings, rows)
-    rewrite_between_markers(ROOT / "baselines/README.md", "responses", table)
+    typer.run(main)

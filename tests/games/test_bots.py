@@ -5,6 +5,7 @@ import pytest
 
 import baselines.gopoo
 import baselines.poopyhead
+from baselines.benchmarks.crowd import table_habits
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
@@ -20,10 +21,12 @@ TWINS = [
     ("gopoo", "easy", baselines.gopoo.Easy),
     ("gopoo", "normal", baselines.gopoo.Normal),
     ("gopoo", "smart", baselines.gopoo.Smart),
+    ("gopoo", "smart-v0", baselines.gopoo.SmartV0),
     ("gopoo", "never-asks", baselines.gopoo.NeverAsks),
     ("poopyhead", "easy", baselines.poopyhead.Easy),
     ("poopyhead", "normal", baselines.poopyhead.Normal),
     ("poopyhead", "smart", baselines.poopyhead.Smart),
+    ("poopyhead", "smart-v0", baselines.poopyhead.Smart),
 ]
 
 
@@ -89,6 +92,49 @@ def test_bots_in_a_batch_draw_from_those_probabilities(game, level):
 def test_go_poo_has_a_real_ladder(level, below, num_players):
     report = evaluate(level, below, "gopoo", num_players, games=1200)
     assert report.win_rate_ci[0] > 1.3 * report.par
+
+
+@pytest.mark.parametrize("num_players", [2, 3, 4])
+@pytest.mark.parametrize("level", ["easy", "normal", "smart"])
+def test_every_level_plays_go_poo(level, num_players):
+    """No bot may win by sitting the game out."""
+    habits = table_habits("gopoo", level, num_players, 500)
+    assert habits["asks"].mean() >= 30 and (habits["asks"] == 0).mean() < 0.05
+    assert habits["gifts"].mean() > 10 and habits["attacks"].mean() > 1
+    assert habits["stories"].mean() > 5
+
+
+@pytest.mark.parametrize("num_players", [2, 3, 4])
+@pytest.mark.parametrize(("level", "waits"), [("easy", 0.4), ("normal", 0.2), ("smart", 0)])
+def test_every_level_plays_poopyhead(level, waits, num_players):
+    habits = table_habits("poopyhead", level, num_players, 300)
+    plays, hesitations = habits["plays"].sum(), habits["waits"].sum()
+    assert hesitations / (plays + hesitations) == pytest.approx(waits, abs=0.03)
+    assert habits["plays"].mean() > 50 and habits["calls"].mean() > 5
+
+
+@pytest.mark.parametrize("num_players", [3, 4])
+def test_smart_v0_stays_the_silent_one(num_players):
+    assert (table_habits("gopoo", "smart-v0", num_players, 500)["asks"] == 0).mean() > 0.85
+
+
+@pytest.mark.parametrize("num_players", [3, 4])
+def test_smart_is_the_top_rung_in_a_crowd(num_players):
+    report = evaluate("smart", "smart-v0", "gopoo", num_players, games=4000)
+    assert report.win_rate > report.par
+    assert evaluate("smart", "easy", "gopoo", num_players, games=1200).win_rate_ci[0] > 0.8
+    assert evaluate("easy", "smart", "gopoo", num_players, games=1200).win_rate_ci[1] < 0.05
+    assert evaluate("normal", "smart", "gopoo", num_players, games=1200).win_rate < report.par / 2
+
+
+@pytest.mark.parametrize("game", MODULES)
+def test_an_alias_is_the_bot_that_it_stands_for(game):
+    bots = MODULES[game].Game.spec.bots
+    assert load_agent("smart", game).name == "smart-v1" == bots[bots.index("smart")]
+    assert bots.index("smart-v0") == 3  # as in the first release's pickles
+    vectors, masks = positions(game, 600)
+    old, new = (load_agent(name, game) for name in ("smart-v0", "smart-v1"))
+    assert np.array_equal(old.probabilities(vectors, masks), new.probabilities(vectors, masks))
 
 
 def test_normal_is_a_fair_challenge():

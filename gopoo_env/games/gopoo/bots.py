@@ -6,7 +6,7 @@ from gopoo_env.engine.record import EASY, NORMAL, SEATS
 from gopoo_env.games.bot_names import BotNames
 from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
 from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
-from gopoo_env.games.gopoo.smart import smart_turn
+from gopoo_env.games.gopoo.smart import smart_turn, worths_for
 
 # Pickles hold these numbers, so a bot is only ever added at the end.
 NAMES = BotNames(("random", "easy", "normal", "smart-v0", "never-asks", "smart-v1"))
@@ -31,7 +31,8 @@ def bot_policy(
     elif level == NEVER_ASKS:
         probabilities[DRAW] = 1.0
     else:
-        share_evenly(probabilities, smart_turn(seen, legal, deck_counts), 1.0)
+        worths = worths_for(seen, level != SMART_V1)
+        share_evenly(probabilities, smart_turn(seen, legal, deck_counts, worths), 1.0)
 
 
 @rule

@@ -1,14 +1,19 @@
-"""The turn of the `smart` bot. `baselines/gopoo.py` is its readable twin, and explains it."""
+"""The turn of the `smart` bots. `baselines/gopoo.py` is their readable twin, and explains it."""
+
+from typing import NamedTuple
 
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.gopoo.cards import ASK, CATEGORIES, DIARRHEA, DRAW, VALUES
 from gopoo_env.games.gopoo.observation import (
+    ASKS,
     AT_LEAST,
     AT_MOST,
+    ATTACKS,
     DIARRHEA_POINTS,
     FACE_UP,
     FRESH_CARDS,
+    GIFTS,
     HAND,
     HAND_SIZES,
     HELD,
@@ -17,25 +22,56 @@ from gopoo_env.games.gopoo.observation import (
     TOILET,
 )
 
-# What things are worth: against one opponent, and against several.
+
+class Worths(NamedTuple):
+    """What things are worth, where a draw is worth 4. `baselines.tune_smart` finds them."""
+
+    caution: float
+    needed_card: float
+    completion: float
+    spare_card: float
+    late_spare: float
+    scarcity: float
+    denial: float
+    unchecked_hand: float
+    being_attacked: float
+    safe_first: float
+    surplus: float = 0.0
+    boldness: float = 0.0
+    late_boldness: float = 0.0
+    own_diarrhea: float = 0.0
+    suspicion: float = 0.5
+    trust: float = 0.0
+    card_in_hand: float = 0.0
+    silent_table: float = 0.0
+
+
+TWO_SEATS = Worths(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, 2.5, 3.4)
+CROWD_V0 = Worths(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, -5.1, 3.1)
+THREE_SEATS = Worths(
+    *(0.09, 0.33, 7.65, -6.66, 0.72, 1.7, -1.29, 1.39, -7.43, 3.31),
+    *(0.66, 10.21, -3.89, 0.86, 0.79, 0.14, 0.5, -4.5),
+)
+FOUR_SEATS = Worths(
+    *(0.64, 0.46, 6.64, -3.16, -0.52, -0.41, 3.6, 0.38, -8.21, 6.46),
+    *(-1.19, 4.1, 19.69, 2.19, 0.55, 0.02, 0.25, -4.68),
+)
 A_DRAW = 4.0
-CAUTION = (0.3, 0.9)
-NEEDED_CARD = (2.8, 0.6)
-COMPLETION = (1.6, 8.5)
-SPARE_CARD = (1.9, 1.3)
-LATE_SPARE = (2.4, 1.0)
-SCARCITY = (0.9, 0.1)
-DENIAL = (0.7, 0.3)
-UNCHECKED_HAND = (0.9, 0.0)
-BEING_ATTACKED = (2.5, -5.1)
-SAFE_FIRST = (3.4, 3.1)
 TIE = 1e-9
 
 
 @rule
-def smart_turn(seen: Counts, legal: int, deck_counts: Counts) -> int:
+def worths_for(seen: Counts, is_v0: bool) -> Worths:
+    if not seen[SEATED + 2]:
+        return TWO_SEATS
+    if is_v0:
+        return CROWD_V0
+    return FOUR_SEATS if seen[SEATED + 3] else THREE_SEATS
+
+
+@rule
+def smart_turn(seen: Counts, legal: int, deck_counts: Counts, worths: Worths) -> int:
     """The actions that it chooses among, as bits."""
-    crowd = 1 if seen[SEATED + 2] else 0
     loose = (
         unplaced(seen, deck_counts, 0),
         unplaced(seen, deck_counts, 1),
@@ -48,7 +84,12 @@ def smart_turn(seen: Counts, legal: int, deck_counts: Counts) -> int:
     for category in range(CATEGORIES):
         missing += int(seen[HELD + category] == 0)
     lateness = 4 / (4 + int(seen[TOILET]))
-    lost_draw = A_DRAW + CAUTION[crowd] * lead(seen)
+    ahead = lead(seen, worths.card_in_hand * (1 - lateness))
+    lost_draw = A_DRAW + worths.caution * ahead
+    attacked = worths.being_attacked - (worths.boldness + worths.late_boldness * lateness) * ahead
+    attacked += worths.own_diarrhea * int(seen[HELD + DIARRHEA])
+    their_asks = int(seen[ASKS + 1]) + int(seen[ASKS + 2]) + int(seen[ASKS + 3])
+    attacked += worths.silent_table * 4 / (4 + their_asks)
 
     best, choices = 0.0, 1 << DRAW
     for other in range(1, SEATS):
@@ -63,7 +104,9 @@ def smart_turn(seen: Counts, legal: int, deck_counts: Counts) -> int:
         if possible == 0:
             continue
         fresh = min(unknown, int(seen[FRESH_CARDS + other]))
-        risk = (any_of(diarrhea, pool, fresh) + any_of(diarrhea, pool, unknown)) / 2
+        risk = (1 - worths.suspicion) * any_of(diarrhea, pool, fresh)
+        risk += worths.suspicion * any_of(diarrhea, pool, unknown)
+        risk /= 1 + worths.trust * int(seen[GIFTS + other]) / (1 + int(seen[ATTACKS + other]))
 
         for category in range(CATEGORIES):
             action = ASK + row - CATEGORIES + category
@@ -71,17 +114,19 @@ def smart_turn(seen: Counts, legal: int, deck_counts: Counts) -> int:
             if not legal >> action & 1 or most == 0:
                 continue
             holds = 1.0 if least else any_of(loose[category], pool, min(unknown, most))
-            if seen[HELD + category] == 0:
-                gain = NEEDED_CARD[crowd] + COMPLETION[crowd] / missing
+            held = int(seen[HELD + category])
+            if held == 0:
+                gain = worths.needed_card + worths.completion / missing
             else:
-                gain = SPARE_CARD[crowd] + LATE_SPARE[crowd] * lateness
-            gain += SCARCITY[crowd] / (1 + loose[category])
-            gain += DENIAL[crowd] * known / 4 if least <= 1 else 0.0
-            gain += UNCHECKED_HAND[crowd] if possible == CATEGORIES else 0.0
+                gain = worths.spare_card + worths.late_spare * lateness
+                gain += worths.surplus * (held - 1)
+            gain += worths.scarcity / (1 + loose[category])
+            gain += worths.denial * known / 4 if least <= 1 else 0.0
+            gain += worths.unchecked_hand if possible == CATEGORIES else 0.0
             gift = holds * (1 - risk)
-            worth = gift * gain + holds * risk * BEING_ATTACKED[crowd] - (1 - holds) * lost_draw
+            worth = gift * gain + holds * risk * attacked - (1 - holds) * lost_draw
             if worth > TIE:
-                worth += SAFE_FIRST[crowd] * gift
+                worth += worths.safe_first * gift
                 if worth > best + TIE:
                     best, choices = worth, 0
                 if worth > best - TIE:
@@ -111,13 +156,20 @@ def any_of(wanted: int, pool: int, cards: int) -> float:
 
 
 @rule
-def lead(seen: Counts) -> float:
+def standing(seen: Counts, seat: int, card_in_hand: float) -> float:
+    """A seat's points on the table, and something for the stories that its hand may make."""
+    points = int(seen[STORY_POINTS + seat]) - int(seen[DIARRHEA_POINTS + seat])
+    return points + card_in_hand * int(seen[HAND_SIZES + seat])
+
+
+@rule
+def lead(seen: Counts, card_in_hand: float) -> float:
     """From -1, ten points behind the best opponent, to 1, ten ahead."""
-    mine = int(seen[STORY_POINTS]) - int(seen[DIARRHEA_POINTS])
+    mine = standing(seen, 0, card_in_hand)
     for points in range(1, VALUES + 1):
         mine -= points * int(seen[HAND + VALUES * DIARRHEA + points - 1])
-    best = int(seen[STORY_POINTS + 1]) - int(seen[DIARRHEA_POINTS + 1])
+    best = standing(seen, 1, card_in_hand)
     for other in range(2, SEATS):
         if seen[SEATED + other]:
-            best = max(best, int(seen[STORY_POINTS + other]) - int(seen[DIARRHEA_POINTS + other]))
+            best = max(best, standing(seen, other, card_in_hand))
     return min(max((mine - best) / 10, -1.0), 1.0)
