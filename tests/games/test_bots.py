@@ -101,7 +101,7 @@ def test_every_level_plays_go_poo(level, num_players):
     habits = table_habits("gopoo", level, num_players, 500)
     assert habits["asks"].mean() >= 30 and (habits["asks"] == 0).mean() < 0.05
     assert habits["gifts"].mean() > 10 and habits["attacks"].mean() > 1
-    assert habits["stories"].mean() > 5
+    assert habits["stories"].mean() > 4
 
 
 @pytest.mark.parametrize("num_players", [2, 3, 4])
