@@ -2,27 +2,18 @@
 
 import asyncio
 import time
-from typing import Any, NamedTuple, Self
+from typing import Self
 
-from gopoo_env._checks import one_of
 from gopoo_env.engine.record import SEATS
-from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.web import lapses
 from gopoo_env.web.match import Lapse, Match
-from gopoo_env.web.pace import PACES
 from gopoo_env.web.player import Link, Player, Seats
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
+from gopoo_env.web.saved_room import Finished, SavedRoom, setup_and_pace
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import SavedStep, Store
-
-
-class Finished(NamedTuple):
-    """A game that is over, and who sat where."""
-
-    match: Match
-    seats: Seats
+from gopoo_env.web.store import Store
 
 
 class Room:
@@ -53,25 +44,10 @@ class Room:
     @classmethod
     def restored(cls, code: str, settings: Settings, store: Store, roster: Roster) -> Self:
         saved, steps = store.load(code)
-        setup = set_up(saved["game"], **saved["options"])
-        if saved["rules"] != setup.spec.version:
-            raise ValueError(f"it follows version {saved['rules']} of the rules")
-        pace = saved.get("pace") and one_of("pace", saved["pace"], PACES)
-        room = cls(code, setup, pace, settings, store, roster)
-
-        def seats_in(part: dict[str, Any]) -> Seats:
-            seats = zip(room.seats, part["seats"], strict=True)
-            return [player and Player.restored(player) for _, player in seats]
-
-        room.seats, number = seats_in(saved), saved["match"]
-        if number:
-            room.match = Match(room, number, setup.new_game(int(saved["seed"])), steps)
-        if before := saved.get("previous"):
-            steps = [SavedStep(*step) for step in before["steps"]]
-            match = Match(room, number - 1, setup.new_game(int(before["seed"])), steps)
-            room.previous = Finished(match, seats_in(before))
+        room = cls(code, *setup_and_pace(saved), settings, store, roster)
+        room.seats, room.match, room.previous = SavedRoom.from_json(saved, steps, room.setup, room)
         for agent in {player.agent for player in room.seats if player and player.agent}:
-            lapses.warn_if_missing(room, agent, setup)
+            lapses.warn_if_missing(room, agent, room.setup)
         return room
 
     @property
@@ -229,7 +205,7 @@ class Room:
     def _reseat(self, seats: Seats, farewell: Refusal | None = None) -> None:
         if self.match is None and None not in seats:
             return self._deal(seats)
-        self.store.save_room(self.code, self._saved(seats, self.match, self.previous))
+        self._save(SavedRoom(seats, self.match, self.previous))
         for person in self.people:
             if person not in seats:
                 _show_out(person, farewell)
@@ -240,7 +216,7 @@ class Room:
         # With no seed given, the game draws 64 bits from the operating system.
         match = Match(self, self.match.number + 1 if self.match else 1, self.setup.new_game())
         previous = self.match and Finished(self.match, self.seats)
-        self.store.save_room(self.code, self._saved(seats, match, previous), new_game=True)
+        self._save(SavedRoom(seats, match, previous), new_game=True)
         self.seats, self.match, self.previous = seats, match, previous
         self._stop_gathering()
         loop = asyncio.get_running_loop()
@@ -248,24 +224,8 @@ class Room:
         self._settle()
         self.stepped()
 
-    def _saved(
-        self, seats: Seats, match: Match | None, previous: Finished | None
-    ) -> dict[str, Any]:
-        return {
-            "game": self.setup.spec.name,
-            "rules": self.setup.spec.version,
-            "options": self.setup.options.to_dict(),
-            "seats": [player and player.saved() for player in seats],
-            "match": match.number if match else 0,
-            "seed": match and str(match.game.seed),  # as text: 64 bits overflow SQLite's JSON
-            "pace": self.pace,
-            "previous": previous
-            and {
-                "seats": [player and player.saved() for player in previous.seats],
-                "seed": str(previous.match.game.seed),
-                "steps": previous.match.played,
-            },
-        }
+    def _save(self, saved: SavedRoom, new_game: bool = False) -> None:
+        self.store.save_room(self.code, saved.to_json(self.setup, self.pace), new_game)
 
     def _links(self) -> list[Link]:
         return [person.link for person in self.people if person.link]

@@ -2,21 +2,17 @@
 
 import asyncio
 import json
-import os
-import shutil
 from contextlib import asynccontextmanager
 
 import pytest
 
+from tests.support.chromium import CHROMIUM, FLAGS
 from tests.support.rooms import PATIENCE
 
 playwright = pytest.importorskip("playwright.async_api")
 
-BROWSERS = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-CHROMIUM = next(filter(None, map(shutil.which, BROWSERS)), None)
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH, or $CHROMIUM")
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
 DESKTOP = {"viewport": {"width": 1100, "height": 760}, "locale": "en-GB"}
 PHONE = {
     "viewport": {"width": 360, "height": 700},

@@ -177,7 +177,7 @@ async def test_a_game_through_an_https_proxy(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url, device = f"https://{DOMAIN}:{port}", DESKTOP | {"ignore_https_errors": True}
-    to_loopback = ["--host-resolver-rules=MAP *.test 127.0.0.1"]
+    to_loopback = ["--no-proxy-server", "--host-resolver-rules=MAP *.test 127.0.0.1"]
 
     async with serving(tmp_path, allow_hosts=[DOMAIN]) as server:
         (tmp_path / "nginx.conf").write_text(NGINX_CONF.format(port=port, server=server.url))

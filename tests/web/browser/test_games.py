@@ -6,7 +6,7 @@ from gopoo_env.games import GAMES
 from gopoo_env.show import read_replays
 from tests.support.browser import DESKTOP, PHONE, browsers, needs_chromium, step
 from tests.support.room_games import deck_starting_with, fix_the_seed
-from tests.support.rooms import eventually, serving, synchronous
+from tests.support.rooms import NEVER, eventually, serving, synchronous
 
 pytestmark = needs_chromium
 
@@ -59,7 +59,7 @@ async def test_two_browsers_and_a_bot_play_a_whole_game(tmp_path, game):
         match = room.match
         server.retune(tick=0.02)
         await eventually(lambda: match.step >= 20)
-        server.retune(tick=0.5)  # so that even a slow reload ends in mid-game
+        server.retune(tick=NEVER)  # so that even a slow reload ends in mid-game
         await guest.reload()
         await guest.wait_for_selector(".player.mine:has-text('小明')")
         reloaded_at = match.step
@@ -67,9 +67,11 @@ async def test_two_browsers_and_a_bot_play_a_whole_game(tmp_path, game):
         assert await fits(guest)
         await guest.evaluate(KEEP_PLAYING)
         if room.setup.spec.simultaneous:  # such a game would also end if nobody moved
-            await eventually(lambda: 0 in match.choices)
-            await eventually(lambda: 1 in match.choices)
+            while match.views[0].fields["window"]:  # in which a seat may have nothing to press
+                match.end_tick()
+            await eventually(lambda: match.choices.keys() == {0, 1})
             server.retune(tick=0.02)
+            match.end_tick()
 
         for page in pages:
             await page.wait_for_selector("#scores")

@@ -19,7 +19,12 @@ pytestmark = needs_chromium
 
 WINDOWS = [(390, 664), (375, 553), (360, 740), (844, 340), (1280, 720)]
 LONG_NAME = "Wolfgang Maximilian"
-APART = [(".toast", "header"), (".bubble", ".status, .feed, .centre"), (".copies", ".title")]
+APART = [
+    (".announcement", "[data-action]"),
+    (".toast", "header"),
+    (".bubble", ".status, .feed, .centre"),
+    (".copies", ".title"),
+]
 
 FAULTS = """([wanted, apart]) => {
     const all = (selector) => [...document.querySelectorAll(selector)].filter(isShown);
