@@ -8,8 +8,6 @@ from gopoo_env.arena.matches import Outcomes, play_block
 from gopoo_env.arena.time_limits import interrupted_after
 from gopoo_env.arena.warm_up import warm_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.parallel.digest import code_digest as code_digest
-from gopoo_env.parallel.packing import pack as pack
 from gopoo_env.parallel.packing import unpack
 
 
