@@ -6,9 +6,9 @@ from typing import Any
 
 from gopoo_env.agents import AgentError
 from gopoo_env.arena.jobs import Failure, Job, Result
+from gopoo_env.arena.pools import Pool
 from gopoo_env.arena.saved import block_name, load_block, save_block
 from gopoo_env.arena.tables import Block, Table
-from gopoo_env.arena.workers import Pool
 
 
 class Schedule:

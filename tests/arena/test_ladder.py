@@ -133,7 +133,7 @@ def test_broken_agents_are_reported_and_cost_the_others_nothing():
 
 
 def test_an_agent_that_kills_its_process_or_cannot_travel_is_broken_too(monkeypatch):
-    monkeypatch.setattr("gopoo_env.arena.workers.TRIES", 1)  # each death costs a start-up
+    monkeypatch.setattr("gopoo_env.arena.pools.TRIES", 1)  # each death costs a start-up
     results = small([agents.crashes, agents.Locked(), "smart"], panel="easy", workers=1)
     errors = errors_of(results)
     assert "a worker process died" in errors["crashes"] and "cannot be copied" in errors["Locked"]

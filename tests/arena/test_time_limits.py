@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gopoo_env.arena import workers
+from gopoo_env.arena import pools, workers
+from gopoo_env.arena.jobs import Job
 from tests.support import arena_agents as agents
 from tests.support.ladders import errors_of, few_resamples, small, standings  # noqa: F401
 
@@ -21,10 +22,10 @@ def test_the_parent_stops_a_deaf_agent_and_does_not_count_start_up():
 
 
 def test_an_agent_that_never_loads_ends_too(monkeypatch):
-    monkeypatch.setattr(workers, "START_SECONDS", 1)
+    monkeypatch.setattr(pools, "START_SECONDS", 1)
     with workers.pool_of(1) as pool:
         packed = pool.packed(agents.SlowToLoad(600), None)
-        ((_, failure),) = pool.results([(0, workers.Job(None, (packed,), 0, range(1), 1))])
+        ((_, failure),) = pool.results([(0, Job(None, (packed,), 0, range(1), 1))])
     assert "too long to load" in failure.message
 
 

@@ -75,6 +75,19 @@ class KillsItsWorkerOnce(FirstLegal):
         return super().act(observations, masks)
 
 
+class HangsOnce(FirstLegal):
+    """The first to create the file `mark` never answers."""
+
+    def __init__(self, mark):
+        self.mark = Path(mark)
+
+    def act(self, observations, masks):
+        if not self.mark.exists():
+            self.mark.touch()
+            time.sleep(6000)
+        return super().act(observations, masks)
+
+
 def illegal(observation, mask):
     return int(mask.argmin())
 
