@@ -7,6 +7,7 @@ mount and process namespaces. One cable joins them, and neither has a route anyw
 the installed code, read-only, and each has a home of its own in memory. Nothing outlasts the run.
 """
 
+import difflib
 import json
 import os
 import secrets
@@ -36,7 +37,7 @@ class Agent:
         self.liking = np.loadtxt("liking.txt")  # which only the head has
 
     def act(self, observations, masks):
-        with open(os.path.join(os.environ["HOME"], "moves"), "a") as log:
+        with open(os.environ["HOME"] + "/moves", "a") as log:
             print(len(masks), file=log)
         time.sleep(0.01)
         return (masks * self.liking[: masks.shape[1]]).argmax(axis=1)
@@ -151,8 +152,11 @@ def check_ladder(worker: Host, head: Host) -> None:
     ladder = ["ladder", "mine:Agent", "--game", "gopoo", "--players", 2, "--games", 4000]
     ladder += ["--panel", "easy", "--panel", "smart", "--option", "max_cycles=20"]
     shared = cut_off_midway(worker, "ladder", head, *ladder, "--out", "shared", "--ray", "auto")
-    if shared != head.result_of(head.gopoo(*ladder, "--out", "alone", "--workers", 0)):
-        raise SystemExit("the ladder's results differ from those of one process")
+    alone = head.result_of(head.gopoo(*ladder, "--out", "alone", "--workers", 0))
+    if shared != alone:
+        texts = (json.dumps(results, indent=1).splitlines() for results in (shared, alone))
+        changes = "\n".join(difflib.unified_diff(*texts, n=1))
+        raise SystemExit(f"the ladder's results differ from those of one process:\n{changes}")
     print("Its results equal those of one process.")
 
 
