@@ -1,7 +1,6 @@
 """Flags and a progress bar that the subcommands share."""
 
 import json
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -14,9 +13,9 @@ from gopoo_env.cli.output import reserve_stdout
 from gopoo_env.games import GAMES
 
 
-def _json_alone(context: typer.Context, wanted: bool) -> bool:
+def _json_alone(wanted: bool) -> bool:
     """A command with this flag prints its result with `output.print_json`."""
-    if wanted and "print_json" in vars(sys.modules[context.command.callback.__module__]):
+    if wanted:
         reserve_stdout()
     return wanted
 
