@@ -147,7 +147,7 @@ class _Thinker:
             action = self.seated(sitting, view.seat, view.setup).choose(view)
             self.reply(ticket=ticket, action=action)
         except BaseException as error:  # whatever it is, it must not leave a table waiting
-            raised = error.__cause__ and error.__cause__.__traceback__  # in the agent's own code
+            raised = error.__cause__.__traceback__ if error.__cause__ else None  # in its own code
             frames = "".join(traceback.format_tb(raised))[-LONGEST_REPORT:]
             cause = (str(error) or repr(error))[:LONGEST_REPORT]
             self.reply(ticket=ticket, error=cause, frames=frames)

@@ -42,7 +42,9 @@ class Player:
 
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"agent": STORED_ALIASES.get(saved["agent"], saved["agent"])})
+        player = cls(**saved)
+        player.agent = player.agent and STORED_ALIASES.get(player.agent, player.agent)
+        return player
 
     def issue_token(self, own: str | None = None) -> str:
         token = own or secrets.token_urlsafe(24)
