@@ -82,5 +82,6 @@ def _reply(replies: BinaryIO, message: str) -> None:
 
 def _give_up(replies: BinaryIO, error: BaseException | None) -> None:
     """Exits without HDF5's clean-up, which is where it crashes."""
-    _reply(replies, f"{type(error).__name__}: {error}")
+    number = getattr(error, "errno", None)  # HDF5's own words for it run to several lines
+    _reply(replies, os.strerror(number) if number else f"{type(error).__name__}: {error}")
     os._exit(1)

@@ -1,10 +1,11 @@
 """Recorded games as a Minari data set, for offline RL."""
 
+import os
 import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -86,13 +87,17 @@ def _staging(dataset_id: str, folder: Path) -> Iterator[Path]:
         lock = filelock.FileLock(f"{root}.lock").acquire(blocking=False)
     except filelock.Timeout:
         raise ValueError(f"another export is writing the data set {dataset_id}") from None
-    with lock:
-        shutil.rmtree(root, ignore_errors=True)
-        root.mkdir()
-        try:
-            yield root
-        finally:
+    try:
+        with lock:
             shutil.rmtree(root, ignore_errors=True)
+            root.mkdir()
+            try:
+                yield root
+            finally:
+                shutil.rmtree(root, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            os.remove(f"{root}.lock")
 
 
 def _as_in_gymnasium(replay: Replay) -> Setup:
