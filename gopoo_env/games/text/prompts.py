@@ -7,15 +7,19 @@ from gopoo_env.games.view import View
 MAX_QUOTED = 100
 
 PHRASES: Phrases = {
-    "last line": (
-        "Think if you like, then write your move alone on the last line.",
-        "可以先思考，然后在最后一行只写出你的行动。",
+    # A prompt ends in a question beside the moves: given only an order, a small model copies it.
+    "question": (
+        "You may think first, but your last line must be just your move: {moves}. "
+        "Which move do you choose?",
+        "可以先思考，但最后一行只写你的行动：{moves}。你选择哪一个？",
     ),
     "try again": (
-        "That answer was not accepted: {cause}. Answer with exactly one of these, and nothing "
-        "else: {moves}.",
-        "这个回答无效：{cause}。请只回答下面的一个行动，不要写别的：{moves}。",
+        "That answer was not accepted: {cause}. Answer with just your move: {moves}. "
+        "Which move do you choose?",
+        "这个回答无效：{cause}。请只写你的行动：{moves}。你选择哪一个？",
     ),
+    "move": ('"{name}"', "“{name}”"),
+    "or": (" or ", "或"),
     "no move": ("{quoted!r} is no action", "“{quoted}”不是一个明确的行动"),
     "illegal": ("{quoted!r} is not legal now", "“{quoted}”现在不能选"),
     "ambiguous": ("{quoted!r} could mean more than one move", "“{quoted}”可能指几个不同的行动"),
@@ -23,7 +27,8 @@ PHRASES: Phrases = {
 
 
 def first_prompt(view: View, language: str) -> str:
-    return "\n\n".join([view.rules(language), view.text(language), _say("last line", language)])
+    question = _say("question", language, moves=_moves(view, language))
+    return "\n\n".join([view.rules(language), view.text(language), question])
 
 
 def cause_of(reading: Reading, language: str) -> str:
@@ -32,8 +37,13 @@ def cause_of(reading: Reading, language: str) -> str:
 
 
 def correction(view: View, reading: Reading, language: str) -> str:
-    moves = ", ".join(map(view.setup.spec.action_name, view.legal_actions))
+    moves = _moves(view, language)
     return _say("try again", language, cause=cause_of(reading, language), moves=moves)
+
+
+def _moves(view: View, language: str) -> str:
+    names = map(view.setup.spec.action_name, view.legal_actions)
+    return _say("or", language).join(_say("move", language, name=name) for name in names)
 
 
 def _say(key: str, language: str, **values: str) -> str:

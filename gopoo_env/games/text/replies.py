@@ -25,7 +25,7 @@ LEAD_IN = frozenset(
     tokens_of(
         "i ll m d am will would should shall must want going to let s me think choose pick select "
         "decide decided go make take is be it this turn now so thus hence therefore ok okay final "
-        "best chosen legal your move action answer choice decision option boxed text "
+        "best chosen legal you your move action answer choice decision option boxed text "
         "我的最终后佳答案回行动选择决定是将会要想就所以因此应该这合"
     )
 )
