@@ -7,7 +7,6 @@ from typing import Any
 from gopoo_env._checks import brief
 from gopoo_env._files import PathLike, check_writable
 from gopoo_env.agents import AgentError, Bot, agent_for, load_opponents, name_of
-from gopoo_env.agents.expert import EXPERTS, Expert
 from gopoo_env.agents.loading import agent_file
 from gopoo_env.arena.greedy import greedy_version
 from gopoo_env.arena.jobs import Failure, Job
@@ -29,7 +28,7 @@ class Series:
         others = against if isinstance(against, list | tuple) else [against] * len(loaded[1:])
         self._sources = [agent, *others]
         self.names = tuple(map(_name_as_asked, loaded, self._sources))
-        permanent_names = tuple(map(_permanent_name, loaded))
+        permanent_names = tuple(map(name_of, loaded))
         self._agents = loaded
         playing = [greedy_version(loaded[0], setup), *loaded[1:]] if greedy else loaded
         bots = tuple(each if type(each) is Bot else None for each in playing)
@@ -93,8 +92,3 @@ def _name_as_asked(agent: Any, source: Any) -> str:
     name = name_of(agent)
     asked = source.strip().lower() if isinstance(source, str) else name
     return asked if name.startswith(f"{asked}-v") else name
-
-
-def _permanent_name(agent: Any) -> str:
-    name = name_of(agent)
-    return EXPERTS.get(name, name) if isinstance(agent, Expert) else name
