@@ -217,13 +217,14 @@ def random_actions(board: Ints2, batch: Batch, where: Bools2, actions: Ints2) ->
 @rule
 def choose_at_random(first: int, end: int, thread: int, job: Any) -> None:
     legal, seats, streams, where, actions = job
-    for mover in range(legal.shape[1]):
-        for counter in range(first, end):
-            index, action = fresh_index(counter), 0
-            if where[index, mover]:
-                bits = draw_bits(streams[index], fresh_index(seats[index, mover]))
-                action = any_legal(int(legal[index, mover]), bits)
-            actions[index, mover] = action
+    movers = legal.shape[1]
+    for mover in range(movers):
+        for index in range(first, end):
+            row, action = fresh_index(index * movers + mover), 0
+            if where.flat[row]:
+                bits = draw_bits(streams.flat, index * SEATS + seats.flat[row])
+                action = any_legal(int(legal.flat[row]), bits)
+            actions.flat[row] = action
 
 
 def bot_actions(

@@ -16,6 +16,12 @@ def widened(number: int) -> int:
 
 
 @rule
+def as_index(number: int) -> int:
+    """A small number, marked as not negative: indexing with it then needs no test for that."""
+    return int(number) & 0x7F
+
+
+@rule
 def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
     """target[at : at + length] = source[:length], for a constant length.
 

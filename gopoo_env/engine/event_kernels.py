@@ -25,9 +25,9 @@ def count_events(entries: Words3, counts: Words2, which: Ints1, seats: Ints1, fo
 
 
 def read_events(entries: Words3, which: Ints1, seats: Ints1, counts: Ints1, rows: Shorts2) -> None:
-    row = 0
+    row, (_, tables, players) = 0, entries.shape
     for pair in range(len(which)):
-        index, seat = fresh_index(which[pair]), fresh_index(seats[pair])
-        for position in range(counts[pair]):
-            unpack_entry(entries[fresh_index(position), index, seat], rows[fresh_index(row)])
-            row += 1
+        place = which[pair] * players + seats[pair]
+        for _ in range(counts[pair]):
+            unpack_entry(entries.flat[place], rows[fresh_index(row)])
+            row, place = row + 1, place + tables * players

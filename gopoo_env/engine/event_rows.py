@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from gopoo_env.engine.bits import fresh_index
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import SEATS
 
@@ -73,20 +72,33 @@ def with_number(number: int) -> int:
 @rule
 def tell(log: Any, observer: int, entry: int) -> None:
     """Adds a row to one seat's log."""
-    entries, counts, index = log
-    seat = fresh_index(observer)
-    count = counts[index, seat]
-    if count >= 0:
-        # A row that does not fit is counted all the same, so that reading the log fails.
-        counts[index, seat] = count + 1
-        turn = TURNS[fresh_index(counts.shape[1]), (entry & (1 << TOPIC_AT) - 1) >> SEAT_AT, seat]
-        entries[fresh_index(min(count, len(entries) - 1)), index, seat] = entry + turn
+    append(log, observer, entry + TURNS.flat[turns_of(log, entry) + observer])
 
 
 @rule
 def tell_all(log: Any, entry: int) -> None:
-    for observer in range(log[1].shape[1]):
-        tell(log, observer, entry)
+    turns, players = turns_of(log, entry), log[1].shape[1]
+    for observer in range(SEATS):  # a constant length unrolls
+        if observer < players:
+            append(log, observer, entry + TURNS.flat[turns + observer])
+
+
+@rule
+def turns_of(log: Any, entry: int) -> int:
+    seats = (entry & (1 << TOPIC_AT) - 1) >> SEAT_AT
+    return ((log[1].shape[1] << TOPIC_AT - SEAT_AT) + seats) * SEATS
+
+
+@rule
+def append(log: Any, seat: int, entry: int) -> None:
+    entries, counts, index = log
+    positions, tables, players = entries.shape
+    place = index * players + seat  # flat indices are not tested for being negative
+    count = counts.flat[place]
+    if count >= 0:
+        # A row that does not fit is counted all the same, so that reading the log fails.
+        counts.flat[place] = count + 1
+        entries.flat[min(count, positions - 1) * (tables * players) + place] = entry
 
 
 @rule

@@ -90,4 +90,5 @@ def actions_of(move: int, movers: int) -> tuple[int, ...]:
 def seat_after(table: Table, seat: int, steps: int) -> int:
     """The seat that many places clockwise, for steps up to a full circle."""
     other = seat + steps
-    return other - table["num_players"] if other >= table["num_players"] else other
+    other -= table["num_players"] if other >= table["num_players"] else 0
+    return other & SEATS - 1  # so that it is plainly not negative, and indexes without a test

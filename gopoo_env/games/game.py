@@ -53,6 +53,7 @@ class Game:
         "to_move",
     )
 
+    _transcriber: Transcriber | None
     setup: Setup
     to_move: tuple[int, ...]  # the seats that choose next; none at the end
     legal_bits: Sequence[int]  # for each of those, a bit for each legal action
@@ -260,7 +261,7 @@ class Game:
         self._tables = frombuffer(record, self.spec.dtype)
         self._log = array("q")
         self._chronicle: Chronicle | None = None
-        self._transcriber: Transcriber | None = None
+        self._transcriber = None
         self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
         self.to_move = setup.to_move[record[setup.mover_at]] if live else ()

@@ -6,6 +6,7 @@ own takes the others', so the caller never waits for a helper that is asleep. A 
 job only after it has claimed a piece, and the job stays posted until every piece is done.
 """
 
+# mypy: disable-error-code="call-arg"
 from typing import Any
 
 import numpy as np

@@ -34,7 +34,7 @@ def _warn_once(what: str, cause: str) -> None:
 
 def fast_rules() -> dict[str, Any]:
     """Substitutes for plain rules, by name."""
-    rules = {}
+    rules: dict[str, Any] = {}
     with optional("vector instructions"):
         from gopoo_env.engine.jit import simd
 

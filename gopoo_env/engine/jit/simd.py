@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
@@ -100,10 +101,15 @@ def spread_bits(_: Any, target: Any, at: Any, bits: Any, length: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        count = length.literal_value
-        lane = ir.IntType(8 if count <= 8 else 16 if count <= 16 else 32)
-        copies = _broadcast(builder, arguments[2], ir.VectorType(lane, count))
-        return _store(context, builder, target, arguments, _flags(builder, copies, range(count)))
+        entries = range(length.literal_value)
+        octets = builder.bitcast(arguments[2], ir.VectorType(INT8, 8))
+        owners = ir.VectorType(INT32, len(entries))([entry // 8 for entry in entries])
+        flags = _flags(
+            builder,
+            builder.shuffle_vector(octets, octets, owners),
+            [entry % 8 for entry in entries],
+        )
+        return _store(context, builder, target, arguments, flags)
 
     return types.none(target, types.int64, types.int64, length), generate
 
@@ -276,7 +282,7 @@ def run_at(_: Any, array: Any, at: Any, length: Any) -> Any:
         run = context.make_array(array)(context, builder, arguments[0])
         run.data = builder.gep(run.data, [arguments[1]])
         run.nitems, run.shape = arguments[2], cgutils.pack_array(builder, [arguments[2]])
-        return run._getvalue()
+        return impl_ret_borrowed(context, builder, array, run._getvalue())
 
     return array(array, types.int64, types.int64), generate
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gopoo_env.engine.bits import as_index
 from gopoo_env.engine.event_rows import (
     COMMON_KINDS,
     DEAL,
@@ -59,8 +60,8 @@ def dealt_card(table: Table, seat: int, rank: int) -> int:
 @rule
 def log_choices(table: Table, log: Any) -> tuple[int, int]:
     """Gives whose turn it is, and a bit for each seat that is then to miss one."""
-    action, mover, on_turn = int(table["choices"][0]), int(table["mover"]), int(table["on_turn"])
-    skipping = 0
+    action, mover = as_index(table["choices"][0]), as_index(table["mover"])
+    on_turn, skipping = as_index(table["on_turn"]), 0
     for seat in range(SEATS):
         skipping |= int(table["skipping"][seat]) << seat
     if not table["legal"][0] >> action & 1:
@@ -88,7 +89,7 @@ def log_choices(table: Table, log: Any) -> tuple[int, int]:
 @rule
 def log_gain(table: Table, log: Any, entry: int, card: int) -> None:
     """A card that only its giver and taker see, and the story that it is about to finish."""
-    taker, lacking = int(table["on_turn"]), 0
+    taker, lacking = as_index(table["on_turn"]), 0
     witnesses = 1 << taker | 1 << int(table["mover"])
     for observer in range(table["num_players"]):
         tell(log, observer, entry | with_card(card) * (witnesses >> observer & 1))

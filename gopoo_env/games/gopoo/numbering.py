@@ -1,5 +1,6 @@
 """What the number of a Go Poo! action or card means."""
 
+from gopoo_env.engine.bits import as_index
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.games.gopoo.cards import (
     ASK,
@@ -31,12 +32,12 @@ def first_ask(steps: int) -> int:
 
 @rule
 def steps_to_asked(action: int) -> int:
-    return (action - ASK) // CATEGORIES + 1
+    return as_index(action - ASK) // CATEGORIES + 1
 
 
 @rule
 def category_asked(action: int) -> int:
-    return (action - ASK) % CATEGORIES
+    return as_index(action - ASK) % CATEGORIES
 
 
 @rule
@@ -51,14 +52,14 @@ def attack_card(action: int) -> int:
 
 @rule
 def card_of(category: int, points: int) -> int:
-    return VALUES * category + points - 1
+    return as_index(VALUES * category + points - 1)
 
 
 @rule
 def category_of(card: int) -> int:
-    return card // VALUES
+    return as_index(card) // VALUES
 
 
 @rule
 def points_of(card: int) -> int:
-    return card % VALUES + 1
+    return as_index(card) % VALUES + 1

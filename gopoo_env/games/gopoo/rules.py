@@ -3,6 +3,7 @@
 `dealing` sets the game up. Each `remember_` call notes what onlookers learn, and affects no play.
 """
 
+from gopoo_env.engine.bits import as_index
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, seat_after
 from gopoo_env.games.gopoo.cards import ATTACK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
@@ -28,21 +29,19 @@ from gopoo_env.games.gopoo.numbering import (
 )
 from gopoo_env.games.gopoo.state import Table
 
-EVERY_CATEGORY = (1 << CATEGORIES) - 1  # a bit for each
-
 # The turn.
 
 
 @rule
 def play(table: Table) -> None:
     """The seat on turn draws or asks. An asked seat that holds the category gives or attacks."""
-    action = int(table["choices"][0])
+    action = as_index(table["choices"][0])
     if action == DRAW:
         turn_over = draw(table)
     elif is_ask(action):
         turn_over = ask(table, steps_to_asked(action), category_asked(action))
     elif is_gift(action):
-        turn_over = give(table, gift_card(action, int(table["asked_category"])))
+        turn_over = give(table, gift_card(action, as_index(table["asked_category"])))
     else:
         turn_over = attack(table, attack_card(action))
     if game_is_over(table):
@@ -55,7 +54,7 @@ def play(table: Table) -> None:
 def draw(table: Table) -> bool:
     """Like each of the four moves, it says whether it ends the turn."""
     if table["toilet"] > 0:  # otherwise it is a pass
-        seat = int(table["on_turn"])
+        seat = as_index(table["on_turn"])
         add_card(table, seat, top_of_toilet(table))
         table["toilet"] -= 1
         remember_draw(table, seat)
@@ -65,7 +64,7 @@ def draw(table: Table) -> bool:
 
 @rule
 def ask(table: Table, steps: int, category: int) -> bool:
-    asker = int(table["on_turn"])
+    asker = as_index(table["on_turn"])
     asked = seat_after(table, asker, steps)
     holds = table["held"][asked, category] > 0
     table["asked"][asked] |= 1 << category
@@ -78,8 +77,8 @@ def ask(table: Table, steps: int, category: int) -> bool:
 
 @rule
 def give(table: Table, card: int) -> bool:
-    giver, asker = int(table["mover"]), int(table["on_turn"])
-    category = int(table["asked_category"])
+    giver, asker = as_index(table["mover"]), as_index(table["on_turn"])
+    category = as_index(table["asked_category"])
     remove_card(table, giver, card)
     add_card(table, asker, card)
     remember_gift(table, giver, asker, category)
@@ -92,7 +91,7 @@ def give(table: Table, card: int) -> bool:
 
 @rule
 def attack(table: Table, card: int) -> bool:
-    attacker, asker = int(table["mover"]), int(table["on_turn"])
+    attacker, asker = as_index(table["mover"]), as_index(table["on_turn"])
     lay_face_up(table, attacker, card)
     table["diarrhea_points"][asker] += points_of(card)
     table["skipping"][asker] = 1
@@ -107,7 +106,7 @@ def pass_turn(table: Table) -> None:
     table["cycles"] += 1
     for seat in range(SEATS):
         table["asked"][seat] = 0
-    seat = seat_after(table, int(table["on_turn"]), 1)
+    seat = seat_after(table, as_index(table["on_turn"]), 1)
     while table["skipping"][seat]:
         table["skipping"][seat] = 0
         seat = seat_after(table, seat, 1)
@@ -125,18 +124,22 @@ def mover_count(table: Table) -> int:
 
 @rule
 def legal_bits(table: Table, seat: int) -> int:
-    category = int(table["asked_category"])
-    return legal_turns(table, seat) if category == NOBODY else legal_answers(table, seat, category)
+    if table["asked_category"] == NOBODY:
+        return legal_turns(table, seat)
+    return legal_answers(table, as_index(seat), as_index(table["asked_category"]))
 
 
 @rule
 def legal_turns(table: Table, seat: int) -> int:
     """A draw, or any ask that this turn has not made yet."""
-    legal = 1 << DRAW
-    for steps in range(1, table["num_players"]):
-        spent = 0 if table["repeat_asks"] else int(table["asked"][seat_after(table, seat, steps)])
-        legal |= (EVERY_CATEGORY - spent) << first_ask(steps)
-    return legal
+    spent = 0
+    if not table["repeat_asks"]:
+        for steps in range(
+            1, SEATS
+        ):  # a constant length unrolls; the extra seats are cut off below
+            spent |= int(table["asked"][seat_after(table, seat, steps)]) << first_ask(steps)
+    draw_and_asks = (1 << first_ask(int(table["num_players"]))) - 1
+    return draw_and_asks & ~spent
 
 
 @rule
