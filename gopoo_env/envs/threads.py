@@ -1,6 +1,7 @@
 """The helper threads that share a batch's tables. `engine.jit.handover` gives them their work."""
 
 import os
+import time
 import weakref
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -14,6 +15,7 @@ from gopoo_env.engine.sharing import new_board
 MAX_THREADS = 256
 SMALLEST_SHARE = 256  # fewer tables than this are done sooner than they are handed over
 LOOKS = 400_000  # at one thread's share, before a helper sleeps: under a millisecond
+REST = 0.01  # seconds, for a helper that keeps finding no work
 
 
 def all_cores() -> int:
@@ -63,15 +65,18 @@ class _Helpers:
 
 
 def _help(
-    serve: Callable[..., None],
+    serve: Callable[..., int],
     board: np.ndarray,
     helper: int,
     looks: int,
     alarm: SimpleQueue[bool],
     sleeping: list[SimpleQueue[bool]],
 ) -> None:
+    in_vain = 0
     while True:
-        serve(board, helper, looks)
+        in_vain = 0 if serve(board, helper, looks) else in_vain + 1
+        if in_vain > 1:  # on a busy machine it may be spinning on the caller's own core
+            time.sleep(REST)
         sleeping.append(alarm)
         if not alarm.get():
             return

@@ -125,8 +125,10 @@ def share_out(typing: Any, board: Any, work: Any, count: Any, grain: Any, job: A
     return types.none(board, work, types.int64, types.int64, job), generate
 
 
-def serve(board: np.ndarray, thread: int, looks: int) -> None:
-    """A helper's loop. It returns once it has looked this many times in a row and found no work."""
-    left = looks
+def serve(board: np.ndarray, thread: int, looks: int) -> int:
+    """A helper's loop, until this many looks in a row find no work. Gives its count of pieces."""
+    left, pieces = looks, 0
     while left:
-        left = looks if _take_pieces(board, thread) else left - 1
+        done = _take_pieces(board, thread)
+        left, pieces = looks if done else left - 1, pieces + done
+    return pieces

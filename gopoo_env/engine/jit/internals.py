@@ -61,7 +61,7 @@ def entry_point(dispatcher: Any) -> Any:
 
 
 @functools.cache
-def helper_loop() -> Callable[..., None] | None:
+def helper_loop() -> Callable[..., int] | None:
     """`handover.serve`, compiled; or None where the kernels cannot share their work."""
     config: Any = numba.config
     if not (config.DISABLE_JIT or config.BOUNDSCHECK):
