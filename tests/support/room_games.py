@@ -1,9 +1,12 @@
 """Chosen deals and instant play, for a room's game."""
 
+import functools
 import itertools
 
+from gopoo_env.agents import agent_for
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
+from gopoo_env.web import roster
 from gopoo_env.web.protocol import Move
 
 NEW_GAME = Setup.new_game
@@ -11,12 +14,13 @@ DRAWS = 53  # end a game of Go Poo! for two
 
 
 def fix_the_seed(monkeypatch, seed=0, deal=None):
-    """Of every game that a room deals from now on."""
+    """Of every game that a room deals from now on, and of its bots."""
 
     def new_game(setup, *chosen):
         return NEW_GAME(setup, *(chosen or (seed, deal)))
 
     monkeypatch.setattr(Setup, "new_game", new_game)
+    monkeypatch.setattr(roster, "_built_in", functools.cache(functools.partial(agent_for, seed=0)))
 
 
 def deck_starting_with(*cards):
