@@ -64,16 +64,17 @@ def _call(_: Any, work: Any, first: Any, end: Any, thread: Any, job: Any) -> Any
 @_helper
 def _take_pieces(board: np.ndarray, thread: int) -> int:
     """Works until no piece is unclaimed, and gives how many it did."""
-    post, threads, done = board[0], len(board) - 1, 0
-    for turn in range(thread, thread + threads):
-        share = board[1 + (turn - threads if turn >= threads else turn)]
-        while _load(share, UNCLAIMED) > 0:
-            left = _add(share, UNCLAIMED, -1)
-            if left <= 0:  # another thread was quicker
-                break
+    post, threads, done, turn = board[0], len(board) - 1, 0, 0
+    while turn < threads:
+        owner = thread + turn
+        share = board[1 + (owner - threads if owner >= threads else owner)]
+        left = _add(share, UNCLAIMED, -1) if _load(share, UNCLAIMED) > 0 else 0
+        if left > 0:
             first = (share[END] - left) * post[GRAIN]
             _call(post[WORK], first, min(first + post[GRAIN], post[COUNT]), thread, post[JOB])
             done += 1
+        # Its own share always comes first, as those tables are in its core's cache.
+        turn = 0 if left > 0 else turn + 1
     if done:
         _add(post, DONE, done)
     return done
@@ -86,7 +87,7 @@ def _post(board: np.ndarray, work: int, job: int, count: int, grain: int) -> Non
         _call(work, 0, count, 0, job)
         return
     post[WORK], post[JOB], post[COUNT], post[GRAIN], post[DONE] = work, job, count, grain, 0
-    for thread in range(threads):
+    for thread in range(threads - 1, -1, -1):  # the caller's last, or a helper would start on it
         first, end = pieces * thread // threads, pieces * (thread + 1) // threads
         board[1 + thread, END] = end
         _exchange(board[1 + thread], UNCLAIMED, end - first)
