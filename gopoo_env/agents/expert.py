@@ -11,10 +11,11 @@ from gopoo_env.agents.policy import Policy
 from gopoo_env.agents.weights import Weights
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
 
 FOLDER = Path(__file__).parent / "shipped"
 # A permanent name always means the same weights; `expert` means the newest.
-EXPERTS = {"expert": "expert-v0", "expert-v0": "expert-v0"}
+EXPERTS = {"expert": "expert-v1", "expert-v0": "expert-v0", "expert-v1": "expert-v1"}
 
 
 @functools.cache
@@ -51,6 +52,17 @@ class Expert(Policy):
         for network, rows in self._by_table_size(flat):
             values[rows] = network.judge(flat[rows])[1]
         return float(values[0]) if vectors.ndim == 1 else values.reshape(vectors.shape[:-1])
+
+    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+        """Its belief, for `view.sample(seed, belief=expert)`."""
+        network = self.networks[view.setup.num_players]
+        if view.setup.spec is not self.setup.spec:
+            raise ValueError(
+                f"this expert plays {self.setup.spec.title}, not {view.setup.spec.title}"
+            )
+        if view.setup is not self.setup:
+            network = network.under(view.setup)
+        return network.log_weights(view, tables)
 
     def _by_table_size(self, vectors: np.ndarray) -> list[tuple[Network, np.ndarray]]:
         sizes = vectors[:, self.setup.full.layout.slices["seated"]].sum(axis=1)

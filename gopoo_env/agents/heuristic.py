@@ -34,7 +34,7 @@ class Bot(Policy):
         seen = np.rint(vectors * setup.full.limits).astype(np.int16, order="C")
         legal = masks.astype(np.int64) @ (1 << np.arange(setup.num_actions, dtype=np.int64))
         chances = np.zeros(masks.shape)
-        setup.spec.kernels.bot_chances(self.level, seen, legal, setup.deck_counts, chances)
+        setup.spec.kernels.bot_probabilities(self.level, seen, legal, setup.deck_counts, chances)
         if not (abs((chances * masks).sum(axis=1) - 1) < 1e-9).all():
             raise ValueError(f"this action mask is not one that {setup.spec.title} can give")
         return chances

@@ -12,6 +12,7 @@ from gopoo_env.agents.weights import FRAMED, NORMALIZED, PLAIN, Weights, layout_
 from gopoo_env.games.event_features import slot_order
 from gopoo_env.games.features import framed
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
 
 ACTIVATIONS: dict[str, Any] = {"relu": lambda x: np.maximum(x, 0, out=x), "tanh": np.tanh}
 INPUTS = (PLAIN, NORMALIZED, FRAMED)
@@ -57,13 +58,6 @@ class Network(Policy):
         twin._generator = self._generator
         return twin
 
-    def checked(self, observation: Any) -> np.ndarray:
-        observed = self.setup.observed
-        if self._reads <= observed.size and np.shape(observation)[-1:] == (observed.size,):
-            observed.counts(observation)
-            return np.asarray(observation, np.float32)
-        return super().checked(observation)
-
     def chances(
         self, vectors: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
     ) -> np.ndarray:
@@ -73,8 +67,14 @@ class Network(Policy):
         logits = np.where(masks[choosing], logits / self.weights.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
         probabilities[choosing] = odds / odds.sum(axis=1, keepdims=True)
+        return self.impatient(vectors, masks, probabilities)
+
+    def impatient(
+        self, observations: np.ndarray, masks: np.ndarray, probabilities: np.ndarray
+    ) -> np.ndarray:
+        """Gives the way out of a possible stalemate its share of these probabilities."""
         if impatience := self.weights.impatience:
-            rows, action = self.setup.spec.features.stalemates(self.setup, vectors)
+            rows, action = self.setup.spec.features.stalemates(self.setup, observations)
             rows &= masks[:, action] == 1
             probabilities[rows] *= 1 - impatience
             probabilities[rows, action] += impatience
@@ -105,6 +105,19 @@ class Network(Policy):
                 outputs, values[at] = self.forward(inputs)
                 np.put_along_axis(logits[at], actions, outputs, axis=1)
         return logits, sigmoid(values) if self.weights.value == "win" else values
+
+    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+        """Its belief: how much likelier each of `view.sample_tables` is, from how the others
+        played. All are alike if it was trained without one."""
+        layers = _layers(self.weights, "belief")
+        if not layers:
+            return np.zeros(len(tables))
+        (weight, bias), (last_weight, last_bias) = layers
+        inputs, actions = self.inputs_of(view.fully_observed().observation[None])
+        coefficients = np.maximum(inputs[0] @ weight + bias, 0) @ last_weight + last_bias
+        seats, actions = np.full(len(tables), view.seat), np.repeat(actions, len(tables), axis=0)
+        hidden = self.setup.spec.features.hidden_features(tables, seats, actions)
+        return (hidden * coefficients).sum(axis=1)
 
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""

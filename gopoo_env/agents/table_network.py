@@ -1,6 +1,7 @@
 """A network that plays straight on state records: the quick way, for training and search."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,12 @@ from gopoo_env.agents.weights import FRAMED
 from gopoo_env.engine.kernels import Bools2, Doubles1, Floats1, Floats2, Ints1
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.table_features import Featurizer, Positions, compiled
+
+
+class Judged(NamedTuple):
+    positions: Positions
+    logits: np.ndarray  # by output, at the agent's temperature
+    values: np.ndarray  # the chances of winning
 
 
 class TableNetwork:
@@ -23,21 +30,23 @@ class TableNetwork:
         self._featurizer = Featurizer(reads, reads.num_players, self.weights.inputs == FRAMED)
         self._network = network.narrowed(self._featurizer.kept)
 
-    def judge(
-        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray
-    ) -> tuple[Positions, np.ndarray, np.ndarray]:
-        """The positions, their logits by output, and the chances of winning."""
+    def judge(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Judged:
         positions = self._featurizer.of_tables(tables, which, seats)
         with one_blas_thread():
             logits, values = self._network.forward(positions.inputs)
-        return positions, logits / np.float32(self.weights.temperature), sigmoid(values)
+        return Judged(positions, logits / np.float32(self.weights.temperature), sigmoid(values))
 
     def pick(
-        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, fractions: np.ndarray
+        self,
+        tables: np.ndarray,
+        which: np.ndarray,
+        seats: np.ndarray,
+        fractions: np.ndarray,
+        judged: Judged | None = None,
     ) -> np.ndarray:
         """An action for each seat, given a random fraction for each."""
         setup, impatience = self.setup, self.weights.impatience
-        positions, logits, _ = self.judge(tables, which, seats)
+        positions, logits, _ = judged or self.judge(tables, which, seats)
         # The top of the range goes to impatience, and all of it is spread over the logits again.
         impatient = np.flatnonzero(fractions > 1 - impatience)
         stretched = fractions / max(1 - impatience, 1e-9) % 1

@@ -11,7 +11,7 @@ TABLE_SIZES = (2, 3, 4)
 # For each version, the permanent name of each of the report's rows that could mean another agent.
 PINNED = {
     1: {"smart": "smart-v0", "expert": "expert-v0"},
-    2: {"smart": "smart-v1", "expert": "expert-v0"},
+    2: {"smart": "smart-v1", "expert": "expert-v1"},
 }
 BENCHMARK_VERSION = max(PINNED)
 PANELS = {

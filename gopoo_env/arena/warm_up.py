@@ -24,7 +24,7 @@ def warm_up(setup: Setup, agents: Sequence[Any]) -> None:
 
 def _stand_in(agent: Any) -> Any:
     if type(agent) is Search:
-        return "search@4"
+        return Search(4, agent.version)
     if reads_views(agent):
         return _ViewReader()
     is_ours = isinstance(agent, Sampler) and type(agent).__module__.startswith("gopoo_env.")

@@ -257,6 +257,3 @@ def bot_probabilities(
 ) -> None:
     for row in range(len(legal)):
         bot_policy(level, observation[row], legal[row], deck_counts, probabilities[row])
-
-
-bot_chances = bot_probabilities

@@ -46,6 +46,8 @@ class BatchEnv:
     (8, 2)
     """
 
+    _reused: tuple[np.ndarray, np.ndarray] | None
+
     def __init__(
         self,
         setup: Setup,
@@ -195,7 +197,7 @@ class BatchEnv:
         self._table_of_row = np.repeat(np.arange(self.num_envs, dtype=np.int64), setup.movers)
         self._observations = BufferPool((*by_mover, setup.observed.size), np.float32)
         self._masks = BufferPool((*by_mover, setup.num_actions), np.int8)
-        self._reused: tuple[np.ndarray, np.ndarray] | None = None
+        self._reused = None
 
     def _note_movers(self) -> None:
         batch, movers = self._batch, self.setup.movers

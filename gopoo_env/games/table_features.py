@@ -26,11 +26,14 @@ class Featurizer:
     def __init__(self, setup: Setup, seats: int, features: bool = True) -> None:
         self.setup, self.seats, self.features = setup, seats, features
         self.remembers = setup.observed.size == setup.full.size
-        self._compiled = setup.spec.features.COMPILED if features else None
         nothing = np.zeros((1, setup.state.size), np.float32)
         inputs, _, privileged = self._framed(nothing)
         self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]
         self.kept = self._compiled.kept_inputs(seats) if self._compiled else np.arange(inputs.size)
+
+    @property
+    def _compiled(self) -> Any:
+        return self.setup.spec.features.COMPILED if self.features else None
 
     def of_tables(
         self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, privileged: int = 0
@@ -50,8 +53,8 @@ class Featurizer:
             hidden,
         )
         if count:
-            kernel = compiled(setup.spec, self._compiled.frame_tables)
-            kernel(tables, which, seats, setup.deck_counts, self.seats, self.remembers, *found)
+            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats))
+            kernel(tables, which, seats, setup.deck_counts, self.remembers, *found)
         return found
 
     def of_states(self, states: np.ndarray, masks: np.ndarray) -> Positions:

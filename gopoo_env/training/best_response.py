@@ -13,7 +13,7 @@ from gopoo_env.training.run import OnProgress, train
 from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
-FINE_TUNING = {"learning_rate": 5e-4, "entropy": 0.01}
+FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}
 OF_THE_NETWORK = ("start_from", "hidden", "network", "features")
 
 

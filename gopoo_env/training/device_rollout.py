@@ -74,7 +74,7 @@ class DeviceCollector:
             self.settings, values, rounds, last, len(self._ended)
         )
         sequences = as_tensor(np.flatnonzero(known), device)[:, None]
-        by_name = dict(zip(league.names, map(tuple, results.tolist()), strict=True))
+        by_name: Any = dict(zip(league.names, map(tuple, results.tolist()), strict=True))
         return Rollout(made, as_tensor(advantages, device), sequences, by_name)
 
     def _network_moves(

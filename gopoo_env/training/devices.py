@@ -17,10 +17,12 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 def choose_device(settings: Settings) -> torch.device:
-    problem = "" if settings.device == "cpu" else gpu_problem()
+    if settings.device == "cpu" or settings.method == "heads":  # too small to gain from a GPU
+        return torch.device("cpu")
+    problem = gpu_problem()
     if settings.device == "cuda" and problem:
         raise ValueError(f"device is cuda, but {problem}; use --device cpu")
-    return torch.device("cpu" if settings.device == "cpu" or problem else "cuda")
+    return torch.device("cpu" if problem else "cuda")
 
 
 def gpu_problem() -> str:

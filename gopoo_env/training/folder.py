@@ -158,6 +158,8 @@ class RunFolder:
             groups.setdefault(group, {})[name] = tensor
         if "model" not in groups:
             raise ValueError(f"{self._checkpoint} is no checkpoint")
-        parts = {name: groups.pop(name, {}) for name in ("model", "anchor", "optimizer")}
+        parts: dict[str, Any] = {
+            name: groups.pop(name, {}) for name in ("model", "anchor", "optimizer")
+        }
         snapshots = [groups[f"snapshot{n}"] for n in range(len(groups))]
         return Checkpoint(**counters, **parts, snapshots=snapshots)

@@ -8,9 +8,9 @@ from gopoo_env.engine import kernels as engine
 from gopoo_env.engine.bits import count_bits, nth_bit
 from gopoo_env.engine.contract import mover_count
 from gopoo_env.engine.events import begin_logged, has_room, resolve_logged
-from gopoo_env.engine.jit.decorators import Table, rule
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import bot_choice, copy_table, draw_bits, open_bot_streams
-from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, UNCHOSEN
+from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, UNCHOSEN, Table
 from gopoo_env.engine.referee import next_seed, reward
 from gopoo_env.training.rewards import ENDED, POINTS, TRUNCATED, WON
 

@@ -16,6 +16,7 @@ from gopoo_env.training.devices import uses_bfloat16
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
+BELIEF_WIDTH = 64
 FIRST_LAYER, PRIVILEGED_LAYER = "trunk.0.weight", "critic_privileged.weight"
 TRAINING_ONLY = ("critic", "value_scale")
 
@@ -38,7 +39,7 @@ class Model(nn.Module):
         self.is_own, self.is_recurrent = settings.network not in (MLP, GRU), settings.network == GRU
         seats = SEATS if self.is_own else setup.num_players
         self.featurizer = Featurizer(setup, seats, settings.features)
-        self.bfloat16 = uses_bfloat16(settings) and not self.is_own
+        self.in_bfloat16 = uses_bfloat16(settings) and not self.is_own
         self.register_buffer("value_scale", torch.tensor(1.0))
 
         inputs, slots = len(self.featurizer.kept), setup.spec.features.SLOTS
@@ -62,6 +63,9 @@ class Model(nn.Module):
         if self.is_recurrent:
             news = len(slots.channels) * seats + len(slots.fields)
             self.memory = _gru(news, settings.memory_width)
+        believes = setup.spec.features.BELIEF_SIZE * (settings.method == "heads")
+        sizes = [self.featurizer.full_size, BELIEF_WIDTH, believes] if believes else []
+        self.belief = nn.ModuleList(_layer(*pair, 0.5) for pair in itertools.pairwise(sizes))
 
     def forward(
         self, inputs: Tensor, privileged: Tensor | None = None
@@ -70,8 +74,8 @@ class Model(nn.Module):
         if self.is_own:
             logits, value = self.own(inputs := inputs.float())
         else:
-            with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.bfloat16):
-                inputs = inputs.to(torch.bfloat16 if self.bfloat16 else torch.float32)
+            with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+                inputs = inputs.to(torch.bfloat16 if self.in_bfloat16 else torch.float32)
                 for layer in self.trunk:
                     inputs = layer(inputs).relu_()
             inputs = inputs.float()

@@ -10,6 +10,7 @@ from typing import Any, Self
 from gopoo_env._imports import is_reference, search_in
 from gopoo_env.agents.expert import EXPERTS
 from gopoo_env.agents.loading import NAMES, agent_file
+from gopoo_env.agents.search import permanent_search
 from gopoo_env.agents.trained import split_class
 from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.training.settings import PAST, SELF, Settings
@@ -77,7 +78,7 @@ def permanent(name: str) -> str:
     if (file := agent_file(path)) and not _is_ours(name):
         return f"{reference}@{os.path.abspath(file)}" if reference else os.path.abspath(file)
     plain = name.strip().lower()
-    meant = EXPERTS.get(plain, permanent_name(plain))
+    meant = EXPERTS.get(plain, permanent_search(permanent_name(plain)))
     return name if meant == plain else meant
 
 

@@ -61,7 +61,7 @@ def update(
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         loss = -torch.min(ratio * advantage, clipped * advantage).mean()
 
-        probabilities = log_probs.exp()
+        probabilities = log_probs.softmax(dim=1)  # exp() is slow where it underflows
         entropy = (probabilities * log_probs).sum() / -len(rows)
         loss = loss - regularisation * settings.entropy * entropy
         if anchor is not None:
@@ -78,7 +78,7 @@ def update(
         figures = torch.stack([entropy, *losses, (ratio != clipped).float().mean()]).detach()
         return torch.autograd.grad(loss, parameters, allow_unused=True), figures
 
-    figures = []
+    figures: list[Tensor] = []
     for _ in range(settings.epochs):
         shuffled = sequences[torch.randperm(len(sequences))]
         for minibatch in shuffled.chunk(max(1, len(known) // settings.minibatch)):

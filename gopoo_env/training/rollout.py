@@ -45,7 +45,8 @@ class Decisions(NamedTuple):
             zeros(model.privileged_size * model.settings.critic_sees_all),
             zeros(model.setup.num_actions, dtype=torch.bool),
             zeros(dtype=torch.int64),
-            *(zeros(dtype=torch.float32) for _ in ("log_probs", "values")),
+            zeros(dtype=torch.float32),
+            zeros(dtype=torch.float32),
             zeros(slots, model.memory.input_size if slots else 0),
             zeros(slots, model.settings.memory_width),
             zeros(slots, dtype=torch.int64),
@@ -113,7 +114,8 @@ class Collector:
         advantages, known = estimate_advantages(self.settings, values, rounds, last, tables.places)
         rows = np.flatnonzero(known)
         sequences = _sequences(rounds, rows) if learner.is_recurrent else rows[:, None]
-        return Rollout(into, *map(torch.from_numpy, (advantages, sequences)), tables.take_results())
+        results = tables.take_results()
+        return Rollout(into, torch.from_numpy(advantages), torch.from_numpy(sequences), results)
 
     def _play(
         self, model: Model, places: np.ndarray, outcomes: np.ndarray, into: Decisions | None

@@ -20,7 +20,7 @@ from gopoo_env.games.setup import Setup
 MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
-DEFAULT_HIDDEN = (128, 64)
+DEFAULT_HIDDEN = (96, 64)
 SELF, PAST = "self", "past"
 
 
@@ -46,8 +46,8 @@ class Settings:
     """An expert's name, or an agent.safetensors from this trainer, to go on from."""
 
     hidden: tuple[int, ...] | None = None
-    """The widths of the network's layers. By default (128, 64), or those of `start_from`."""
-    critic_sees_all: bool = True
+    """The widths of the network's layers. By default (96, 64), or those of `start_from`."""
+    critic_sees_all: bool = False
     """Whether advantages come from a critic that is shown the hidden cards and the opponent."""
     temperature: float = 0.2
     """Of the saved agent: below 1 it plays its favourite move more surely than in training."""
@@ -55,17 +55,18 @@ class Settings:
     """Of the saved agent: how often it breaks a possible stalemate, whatever its network says."""
 
     method: str = "ppo"
-    """For Poopyhead also "playouts", or at two seats "solver": see `fitting.py`."""
+    """For Poopyhead also "playouts", or at two seats "solver": see `fitting.py`. "heads" fits
+    only the value and the belief of `start_from`: see `heads.py`."""
     playouts: int = 8
     """Of each move, for that method."""
     tables: int = 2048
-    rollout_steps: int = 96
+    rollout_steps: int = 64
     """About how many of the game's steps each table plays between updates."""
-    minibatch: int = 2048
+    minibatch: int = 4096
     epochs: int = 1
-    learning_rate: float = 2e-3
+    learning_rate: float = 6e-3
     """It falls to zero over the run."""
-    entropy: float = 0.02
+    entropy: float = 0.04
     """The weight of the entropy bonus. It falls to a tenth over the run."""
     gae_lambda: float = 0.85
     haste: float = 0.1
@@ -138,8 +139,16 @@ class Settings:
             raise ValueError("give minutes or steps, not both")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
-        if self.method != "ppo" and setup.spec.outlook is None:
+        if self.method in ("playouts", "solver") and setup.spec.outlook is None:
             raise ValueError(f"{setup.spec.title} is too long a game for method {self.method!r}")
+        is_plain = (self.network, self.features, [*self.league]) == (MLP, True, [SELF])
+        if self.method == "heads" and not (
+            is_plain and self.start_from and isinstance(self.players, int)
+        ):
+            raise ValueError(
+                'method "heads" needs start_from, an mlp on the features, one table size, '
+                "and the league { self = 1 }"
+            )
         if self.method == "solver" and self.players != 2:
             raise ValueError("the solver plays only at two seats")
         if self.method != "ppo" and self.device == "cuda":
@@ -228,7 +237,7 @@ def is_object_label(text: str) -> bool:
 
 _CHOICES = {
     "device": ("auto", "cpu", "cuda"),
-    "method": ("ppo", "playouts", "solver"),
+    "method": ("ppo", "playouts", "solver", "heads"),
     "precision": ("auto", "float32", "bfloat16"),
 }
 # A setting whose upper limit is a float need not be a whole number.

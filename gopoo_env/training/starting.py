@@ -55,7 +55,7 @@ def start_from(model: Model, source: str) -> None:
         {
             name: tensor * factor if name.startswith("policy") else tensor
             for name, tensor in theirs.tensors.items()
-            if same_value or not name.startswith("value")
+            if not name.startswith("belief" if same_value else ("belief", "value"))
         }
     )
 
@@ -67,4 +67,6 @@ def _weights(source: str, settings: Settings) -> Weights:
 
 
 def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
-    return {name: tensor.shape for name, tensor in sorted(weights.tensors.items())}
+    """A belief is left out: it describes the play, and would not survive more training."""
+    tensors = sorted(weights.tensors.items())
+    return {name: tensor.shape for name, tensor in tensors if not name.startswith("belief")}

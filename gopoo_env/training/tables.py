@@ -52,8 +52,9 @@ class Tables:
         raise NotImplementedError
 
     def choose(self, places: np.ndarray, actions: np.ndarray) -> None:
-        which, seats = np.divmod(places, SEATS)
-        self.records["choices"][which, seats - self.records["mover"][which]] = actions
+        which = places // SEATS
+        movers = places % SEATS if self.setup.spec.simultaneous else 0
+        self.records["choices"][which, movers] = actions
 
     def take_outcomes(self, places: np.ndarray) -> np.ndarray:
         outcomes = self.outcomes.take(places, axis=0)

@@ -14,6 +14,7 @@ from gopoo_env.training.device_rollout import DeviceCollector
 from gopoo_env.training.devices import Map, choose_device, in_turn
 from gopoo_env.training.fitting import Fitter
 from gopoo_env.training.folder import Checkpoint
+from gopoo_env.training.heads import HeadFitter
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.pins import START
@@ -58,9 +59,11 @@ class Trainer:
         self._shares = 1 if alone else max(2, settings.threads or 2)
         self.league = league = League(settings, sources)
         self.collector: Any = None
-        self._fitter, stream = None, (PLAY, self.state.updates)
+        self._fitter: Fitter | HeadFitter | None = None
+        stream = PLAY, self.state.updates
         if settings.method != "ppo":
-            self._fitter = Fitter(settings, league, luck_for(settings, *stream))
+            fitter = HeadFitter if settings.method == "heads" else Fitter
+            self._fitter = fitter(settings, league, luck_for(settings, *stream))
         elif settings.device == "cuda":
             self.collector = DeviceCollector(settings, league, luck_for(settings, *stream))
         else:

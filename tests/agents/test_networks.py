@@ -44,6 +44,28 @@ def test_impatience_adds_to_drawing_near_the_end_and_nowhere_else(path):
         game.step(0)
 
 
+def test_the_newest_experts_are_small():
+    assert sum(path.stat().st_size for path in FOLDER.glob("expert-v1-*")) < 12_000_000
+
+
+def test_the_experts_belief_favours_the_true_cards_and_never_sees_them():
+    expert, gains = load_agent("expert", seed=0), []
+    for seed in range(100):
+        game = gopoo_v0.Game(seed=seed)
+        for _ in range(60):
+            game.step(expert.act(*game.observe(game.to_move[0])))
+        view = game.view(game.to_move[0])
+        truth = gopoo_v0.decode(game.observe(1 - view.seat)[0])["held"]
+        guesses = (view.sample_tables(200, 0, belief)["held"] for belief in (None, expert))
+        blind, informed = (
+            np.square(held[:, 1 - view.seat].mean(0) - truth).sum() for held in guesses
+        )
+        gains.append(blind - informed)
+        twin = view.sample(0).view(view.seat)
+        assert np.array_equal(view.sample(1, expert).state(), twin.sample(1, expert).state())
+    assert np.mean(gains) > 2 * np.std(gains) / np.sqrt(len(gains))
+
+
 def test_expert_v0_always_means_the_same_weights():
     files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("expert-v0-*")))
     assert len(files) < 5_000_000
@@ -60,14 +82,16 @@ def test_the_expert_runs_without_torch():
 
 @both_games
 def test_the_experts_value_foretells_who_wins(game):
-    batch, expert = MODULES[game].batch_env(400, num_players=2, seed=7), load_agent("expert", game)
+    batch, expert = (
+        MODULES[game].batch_env(400, num_players=2, seed=7),
+        load_agent("expert", game, 0),
+    )
     step, last_values, errors = batch.reset(), np.zeros(400), []
     while len(errors) < 400:
         mine = step.seat[:, 0] == 0
-        seen, mask = step.observation[mine, 0], step.action_mask[mine, 0]
-        actions = batch.bot_actions("smart")
+        seen = step.observation[mine, 0]
+        actions = expert.act(step.observation, step.action_mask)
         if mine.any():
-            actions[mine, 0] = expert.probabilities(seen, mask).argmax(axis=1)
             last_values[mine] = expert.value(seen)
         step = batch.step(actions)
         errors += (last_values - step.winners[:, 0])[step.terminated].tolist()

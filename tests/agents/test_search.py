@@ -4,21 +4,23 @@ import numpy as np
 import pytest
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
-from gopoo_env.agents.search import Search
+from gopoo_env.agents.search import Search, damped_step
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
 both_games = pytest.mark.parametrize("game", MODULES)
 
 
 def worth_of_moves(view, seed=0):
-    planner = Search(256)
+    planner = Search(64)
     planner.start(view.seat, view.options, seed)
-    return planner._try_out(view, np.array(view.legal_actions[:3]))
+    return planner.action_values(view)[view.legal_actions]
 
 
 @both_games
 def test_it_beats_easy(game):
-    report = evaluate("search@16", "easy", game, games=12)
+    report = evaluate(
+        "search@16", "easy", game, games=8, options={"rounds": 3} if game == "poopyhead" else {}
+    )
     assert report.win_rate_ci[0] > report.par and report.illegal == 0
 
 
@@ -44,6 +46,24 @@ def test_what_it_finds_does_not_depend_on_hidden_cards():
     first, second = (worth_of_moves(game.view(0)) for game in games)
     assert np.array_equal(first, second)
     assert not np.array_equal(first, worth_of_moves(games[0].view(0), seed=1))
+
+
+def test_every_legal_move_gets_a_value_and_no_other():
+    view = gopoo_v0.Game(seed=0).view(0)
+    for name in ("search@32", "search-v0@32"):
+        values = load_agent(name).action_values(view)
+        assert (np.isnan(values) == (view.action_mask == 0)).all()
+        assert 0 < np.nanmin(values) < np.nanmax(values) < 1
+
+
+def test_the_step_grows_with_the_evidence_but_not_without_limit():
+    def step(rollouts, noise):
+        gains = 0.01 + noise * (-1) ** np.arange(rollouts)
+        return damped_step(np.stack([np.zeros(rollouts), gains]))
+
+    assert step(16, 0.2)[0] == 0 < step(16, 0.2)[1] < step(256, 0.2)[1] < step(256, 0)[1]
+    assert step(2**17, 0.2)[1] == pytest.approx(step(2**16, 0.2)[1], rel=0.05)
+    assert step(2, 0)[1] < 1, "two rollouts that agree are no evidence"
 
 
 def test_the_budget_is_part_of_the_name_and_has_limits():

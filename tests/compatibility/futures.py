@@ -208,11 +208,19 @@ def of_game(game, about):
     ]
     return {
         "steps": digest(seen),
-        "histories": [_history(game.history(seat)) for seat in seats],
+        "histories": [_history(_as_released(game, seat)) for seat in seats],
         "returns": game.returns,
         "result": of_result(game.result(), about),
         "options": game.options,
     }
+
+
+def _as_released(game, seat):
+    """Release 0.1 wrongly left the other seats' hands out of their histories in a sample."""
+    history = game.history(seat)
+    if game._origin.sampled_by in (None, seat):
+        return history
+    return history[sum(event.kind == "deal" for event in history[: game.num_players]) :]
 
 
 def of_view(view, about):

@@ -7,6 +7,7 @@ from gopoo_env import gopoo_v0
 from gopoo_env.games.event_features import tally_events
 from gopoo_env.games.features import framed
 from gopoo_env.games.gopoo import compiled_features
+from gopoo_env.games.table_features import compiled
 
 LOPSIDED = {
     "person": [30, 0, 0, 0, 1],
@@ -26,7 +27,7 @@ LOPSIDED = {
 def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remembers):
     batch = gopoo_v0.batch_env(48, num_players=players, seed=0, **options)
     setup, step, rows = batch.setup, batch.reset(), np.arange(48)
-    kernel = setup.spec.kernels.compile(compiled_features.frame_tables)
+    kernel = compiled(setup.spec, compiled_features.kernel_for(seats))
     kept = compiled_features.kept_inputs(seats)
     for number in range(150):
         expected = framed(setup, setup.state, batch.state()[:, 0], remembers)
@@ -34,7 +35,7 @@ def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remem
         actions, masks = np.empty((48, 25), np.int8), np.empty((48, 25), bool)
         privileged = np.zeros_like(expected.privileged, order="C")
         position = batch.records(rows), rows, step.seat[:, 0].copy()
-        kernel(*position, setup.deck_counts, seats, remembers, inputs, actions, masks, privileged)
+        kernel(*position, setup.deck_counts, remembers, inputs, actions, masks, privileged)
         assert np.abs(inputs - expected.inputs[:, kept]).max() < 1e-5
         assert np.abs(privileged - expected.privileged).max() < 1e-6
         assert not np.delete(expected.inputs, kept, axis=1).any()

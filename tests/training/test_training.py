@@ -98,6 +98,18 @@ def test_it_learns_whatever_a_reward_function_pays_for(tmp_path):
     assert draws_when_paid(-1) < 0.1 < 0.9 < draws_when_paid(1)
 
 
+def test_fitting_the_heads_keeps_the_play_and_learns_a_belief(tmp_path):
+    sizes = {"tables": 256, "rollout_steps": 64, "minibatch": 1024, "steps": 60_000}
+    settings = Settings(method="heads", start_from="expert-v0", league={"self": 1}, **sizes)
+    agents = load_agent("expert-v0"), load_agent(training.train(settings, tmp_path))
+    position = gopoo_v0.Game(seed=0).observe(0)
+    before, after = (agent.probabilities(*position) for agent in agents)
+    assert after == pytest.approx(before, abs=1e-4)
+    before, after = (abs(agent.value(position[0]) - 0.5) for agent in agents)
+    assert after < before - 0.05, "it was trained against a weaker bot; now it meets its equal"
+    assert training.read_metrics(tmp_path)[-1]["belief_gain"] > 0.1
+
+
 def test_it_trains_on_another_deck_against_agents_with_a_memory(tmp_path):
     deck = {name: [2, 1, 0, 0, 1] for name in ("person", "size", "color", "consistency", "smell")}
     options = {"deck": deck | {"diarrhea": [0, 1, 1, 0, 0]}}
@@ -213,12 +225,19 @@ def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path): 
     assert RunFolder(tmp_path / "kept").read_settings().league == {"normal": 1}
 
 
-@pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
-@pytest.mark.parametrize("expert", ["expert", "expert-v0"])
-def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(game, expert, tmp_path):
+@pytest.mark.parametrize(
+    ("game", "given", "expert"),
+    [
+        (gopoo_v0, {}, "expert-v1"),
+        (gopoo_v0, {"hidden": (192, 128)}, "expert-v1"),
+        (poopyhead_v0, {}, "expert-v1"),
+        (poopyhead_v0, {"hidden": (128, 128, 128)}, "expert-v0"),  # as stored recipes have it
+    ],
+)
+def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(
+    game, given, expert, tmp_path
+):
     name = game.Game.spec.name
-    widths = load_agent(expert, name).networks[2].weights.widths
-    given = {"hidden": widths} if expert == "expert-v0" else {}  # as stored recipes have it
     settings = Settings(name, start_from="expert", learning_rate=0, steps=1, tables=8, **given)
     batch = game.batch_env(64, seed=0)
     step = batch.reset()

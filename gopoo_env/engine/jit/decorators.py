@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-Table = Any  # one state record, read as table["field"]
 Counts = Any  # a small NumPy array of integers, such as an observation before scaling
 
 

@@ -4,18 +4,24 @@ It leaves out the inputs that are always zero with `seats` players or fewer, whi
 nearly half of them. A test holds it to `features.frame`, which explains each input.
 """
 
+import functools
+from collections.abc import Callable
+from types import FunctionType
+
 import numpy as np
 
-from gopoo_env.engine.jit.decorators import Counts, Table, rule
+from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import Bools2, Bytes2, Floats2, Int, Ints1, Shorts1, Tables
 from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.engine.referee import legal_for
 from gopoo_env.games.gopoo import observation as at
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, VALUES
 from gopoo_env.games.gopoo.observation import observe
+from gopoo_env.games.gopoo.state import Table
 
 ACTIONS, OBSERVED = len(ACTION_NAMES), at.FULL.size
 OTHERS = SEATS - 1
+USED_SEATS = SEATS  # see `kernel_for`
 
 # The inputs in order, as runs: (length, the seat of its first entry, or None if it is not by seat).
 _BY_CATEGORY = [(6, None), (3, 1), (4, 0), (3, 1), (4, 0), (3, 1), (3, 1)]
@@ -35,12 +41,19 @@ def kept_inputs(seats: int) -> np.ndarray:
     )
 
 
+@functools.cache
+def kernel_for(seats: int) -> Callable[..., None]:
+    """`frame_tables` with `seats` as a constant, which lets the compiler unroll its short loops."""
+    kernel = FunctionType(frame_tables.__code__, globals() | {"USED_SEATS": seats})
+    kernel.__annotations__ = frame_tables.__annotations__
+    return kernel
+
+
 def frame_tables(
     tables: Tables,
     which: Ints1,
     viewers: Ints1,
     deck_counts: Shorts1,
-    seats: Int,
     remembers: Int,
     inputs: Floats2,
     actions: Bytes2,
@@ -49,6 +62,7 @@ def frame_tables(
 ) -> None:
     """`masks` go by the network's outputs. `privileged` must be zeros, or have no columns."""
     seen, found = np.empty(OBSERVED, np.int16), np.empty(SURVEY_SIZE, np.int64)
+    seats = USED_SEATS
     for row in range(len(which)):
         table = tables[which[row]]
         observe(table, viewers[row], seen)
