@@ -28,7 +28,7 @@ class Points(mcts.RandomRolloutEvaluator):
         return np.tanh((points - points.mean()) / 10)
 
 
-def make_bot(game: Any, seat: int, seed: int, simulations: int = 40) -> pyspiel.Bot:
+def make_bot(game: Any, seat: int, seed: int, simulations: int = 20) -> pyspiel.Bot:
     random = np.random.RandomState(seed)
     bot = ismcts.ISMCTSBot(game, Points(), 0.3, simulations, 6, random_state=random)
     # Its own sampler takes no seed.
@@ -43,8 +43,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--against", default="normal")
-    add("--simulations", type=int, default=40, help="for each move")
-    add("--games", type=int, default=30)
+    add("--simulations", type=int, default=20, help="for each move")
+    add("--games", type=int, default=12)
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     searcher = as_agent(functools.partial(make_bot, simulations=args.simulations), "IS-MCTS")

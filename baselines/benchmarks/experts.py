@@ -11,7 +11,8 @@ from gopoo_env.agents.expert import EXPERTS
 from gopoo_env.games import GAMES, set_up
 
 EXPERT = EXPERTS["expert"]
-GAMES_A_MATCH = 20_000
+GAMES_A_MATCH = 4000
+GAMES_AGAINST_V0 = 20_000
 SEED = 1
 TABLE_SIZES = (2, 3, 4)
 RIVALS = {
@@ -25,9 +26,12 @@ def column(game: str, players: int) -> dict[str, str]:
         evaluate, EXPERT, game=game, num_players=players, games=GAMES_A_MATCH, seed=SEED
     )
     reports = {rival: play(rival) for rival in RIVALS[game]}
+    if game == "gopoo" or players == 2:  # elsewhere the two play alike
+        reports["expert-v0"] = play("expert-v0", games=GAMES_AGAINST_V0)
     cells = {f"`{rival}`": win_rate(report) for rival, report in reports.items()}
-    truncated = max(report.truncated for report in (*reports.values(), play(EXPERT)))
-    cells["Most truncated, self-play included"] = f"{truncated / GAMES_A_MATCH:.2%}"
+    reports["itself"] = play(EXPERT)
+    truncated = max(report.truncated / report.games for report in reports.values())
+    cells["Most truncated, self-play included"] = f"{truncated:.2%}"
     print(game, players, cells, flush=True)
     return cells
 
@@ -36,7 +40,9 @@ def table(game: str) -> str:
     columns = [column(game, players) for players in TABLE_SIZES]
     title = f"{set_up(game).spec.title}: `{EXPERT}` against"
     headings = [title, *(f"{players} seats" for players in TABLE_SIZES)]
-    return markdown_table(headings, [[row, *(c[row] for c in columns)] for row in columns[0]])
+    return markdown_table(
+        headings, [[row, *(c.get(row, "") for c in columns)] for row in columns[0]]
+    )
 
 
 if __name__ == "__main__":

@@ -1,57 +1,63 @@
-"""Measures `search` at two seats, and rewrites its table in baselines/README.md.
+"""Measures `search` against a table of `expert`, and rewrites its table in baselines/README.md.
 
-python -m baselines.planning
+    python -m baselines.planning [GAME PLAYERS] [--games N] [--budget N]
+
+Rows that are not asked for keep their figures. A thousand games take about half an hour.
 """
 
 import time
+from typing import Annotated
 
 import numpy as np
+import typer
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.benchmarks.pages import (
+    ROOT,
+    markdown_table,
+    rewrite_between_markers,
+    table_rows,
+    win_rate,
+)
 from gopoo_env import evaluate
-from gopoo_env.agents.search import Search
-from gopoo_env.arena import compare
-from gopoo_env.games import GAMES, set_up
+from gopoo_env.agents.search import DEFAULT_BUDGET, Search
+from gopoo_env.games import set_up
 from gopoo_env.games.view import View
 
-GAMES_A_MATCH = 1000
+PAGE = ROOT / "baselines/README.md"
+HEADINGS = ["Table", "Rollouts", "Games", "Wins", "Par", "CPU time a choice"]
 SEED = 1
 
 
 class TimedSearch(Search):
-    def __init__(self) -> None:
-        super().__init__()
-        self.seconds: list[float] = []  # each game's copy of the agent shares this list
+    shared_attributes = ("seconds",)
+
+    def __init__(self, budget: int) -> None:
+        super().__init__(budget)
+        self.seconds: list[float] = []
 
     def choose(self, view: View) -> int:
-        started = time.perf_counter()
+        started = time.process_time()
         action = super().choose(view)
         if len(view.legal_actions) > 1:
-            self.seconds.append(time.perf_counter() - started)
+            self.seconds.append(time.process_time() - started)
         return action
 
 
-def column(game: str) -> dict[str, str]:
-    evaluate("search", "smart", game, games=1)  # compiles
-    search, match = TimedSearch(), (game, 2, GAMES_A_MATCH, SEED)
-    against_smart = evaluate(search, "smart", *match)
-    gain = compare(against_smart, evaluate("expert", "smart", *match))
-    low, high = (100 * end for end in gain.difference_ci)
-    milliseconds = 1000 * np.array(search.seconds)
-    cells = {
-        "Against `smart`": win_rate(against_smart),
-        "Gain over `expert` there, in points": f"{100 * gain.difference:+.1f} "
-        f"({low:+.1f} to {high:+.1f})",
-        "Against `expert`": win_rate(evaluate("search", "expert", *match)),
-        "A move with a choice: mean": f"{milliseconds.mean():.1f} ms",
-        "The same: 99th percentile": f"{np.percentile(milliseconds, 99):.1f} ms",
-    }
-    print(game, cells, flush=True)
-    return cells
+def main(
+    game: Annotated[str, typer.Argument()] = "gopoo",
+    players: Annotated[int, typer.Argument()] = 2,
+    games: int = 1000,
+    budget: int = DEFAULT_BUDGET,
+) -> None:
+    evaluate("search@4", "easy", game, players, games=1)  # compiles
+    search = TimedSearch(budget)
+    report = evaluate(search, "expert", game, players, games, SEED)
+    row = [f"{set_up(game).spec.title}, {players}", str(budget), f"{report.games:,}"]
+    row += [win_rate(report), f"{report.par:.1%}", f"{1000 * np.mean(search.seconds):.0f} ms"]
+    print(*row, sep=" | ")
+    others = [kept for kept in table_rows(PAGE, "search") if kept[:2] != row[:2]]
+    rewrite_between_markers(PAGE, "search", markdown_table(HEADINGS, sorted([*others, row])))
 
 
 if __name__ == "__main__":
-    columns = [column(game) for game in GAMES]
-    headings = [f"`search`, {GAMES_A_MATCH:,} games", *(set_up(game).spec.title for game in GAMES)]
-    text = markdown_table(headings, [[row, *(c[row] for c in columns)] for row in columns[0]])
-    rewrite_between_markers(ROOT / "baselines/README.md", "search", text)
+    typer.run(main)

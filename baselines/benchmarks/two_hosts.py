@@ -154,8 +154,8 @@ def check_ladder(worker: Host, head: Host) -> None:
     shared = cut_off_midway(worker, "ladder", head, *ladder, "--out", "shared", "--ray", "auto")
     alone = head.result_of(head.gopoo(*ladder, "--out", "alone", "--workers", 0))
     if shared != alone:
-        texts = (json.dumps(results, indent=1).splitlines() for results in (shared, alone))
-        changes = "\n".join(difflib.unified_diff(*texts, n=1))
+        one, other = (json.dumps(results, indent=1).splitlines() for results in (shared, alone))
+        changes = "\n".join(difflib.unified_diff(one, other, n=1))
         raise SystemExit(f"the ladder's results differ from those of one process:\n{changes}")
     print("Its results equal those of one process.")
 

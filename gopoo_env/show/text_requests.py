@@ -88,7 +88,7 @@ def _described(error: BaseException | None) -> str:
 
 
 def _warn_of_retry(state: tenacity.RetryCallState) -> None:
-    error = state.outcome and state.outcome.exception()
+    error = state.outcome.exception() if state.outcome else None
     if (kind := (type(error), state.attempt_number)) not in _warned:  # not once for each game
         _warned.add(kind)
         logging.getLogger(__name__).warning(

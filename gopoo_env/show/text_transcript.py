@@ -84,7 +84,8 @@ class TextTranscript:
 
     def _forget(self) -> None:
         self._offsets: dict[bytes, int] = {}
-        self._read, self._last_line = 0, b""
+        self._read = 0
+        self._last_line: bytes = b""
 
     def _parsed(self, line: bytes) -> Record | None:
         """None for a blank line or one cut off by a kill, which costs only that reply."""

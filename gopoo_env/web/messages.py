@@ -137,8 +137,9 @@ def _previous(room: Room, person: Player, match: Match, language: str) -> Messag
 
 def _players(room: Room, seats: Seats, language: str) -> list[Message | None]:
     return [
-        player
-        and {
+        None
+        if player is None
+        else {
             "name": name,
             "face": player.face,
             "rank": player.rank,

@@ -215,7 +215,7 @@ class Room:
     def _deal(self, seats: Seats) -> None:
         # With no seed given, the game draws 64 bits from the operating system.
         match = Match(self, self.match.number + 1 if self.match else 1, self.setup.new_game())
-        previous = self.match and Finished(self.match, self.seats)
+        previous = Finished(self.match, self.seats) if self.match else None
         self._save(SavedRoom(seats, match, previous), new_game=True)
         self.seats, self.match, self.previous = seats, match, previous
         self._stop_gathering()

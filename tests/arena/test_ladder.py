@@ -48,7 +48,7 @@ def test_its_figures_are_those_of_evaluate(game):
 
 def test_its_comparisons_are_paired():
     (table,) = small(["smart-v1"], panel="easy", games=200)["tables"]
-    paired = compare(*(evaluate(name, "easy", games=200) for name in ("smart", "easy")))
+    paired = compare(*(evaluate(name, "easy", games=200) for name in ("smart-v1", "easy")))
     assert table["comparisons"] == [paired.to_dict()] and paired.real
 
 

@@ -324,7 +324,7 @@ def test_a_batchs_other_methods_check_their_arguments(game):
     for where in ([1, 0, 0, 1], [True], np.ones((4, 5), bool), True, [[True], []]):
         with pytest.raises(REFUSED, match="where must"):
             batch.bot_actions("smart", where)
-    with pytest.raises(ValueError, match="'random', 'easy', 'normal', 'smart'"):
+    with pytest.raises(ValueError, match="'random', 'easy', 'normal', 'smart-v0'"):
         batch.bot_actions("expert")
     assert np.array_equal(batch.observe([[1, 0]] * 4)[:, 0], batch.observe(1))
 

@@ -69,7 +69,7 @@ def test_an_estimate_finds_a_win_thrown_away():
     assert gopoo_v0.action_name(decision.best) == "draw"
 
 
-@pytest.mark.parametrize("judge", [None, "smart"])
+@pytest.mark.parametrize("judge", [None, "smart", "search@16"])
 def test_cards_that_the_seat_never_saw_change_no_figure(judge):
     deal = gopoo_v0.Game(seed=3).transcript().deal
     figures = []

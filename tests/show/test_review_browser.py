@@ -74,13 +74,14 @@ def test_touch_works_on_a_phone_and_names_stay_text(tmp_path):
         page.touchscreen.tap(graph["x"] + 1, graph["y"] + 5)
         page.tap("#forward")
         assert step_of(page) == 1
+        assert page.locator(".back").count()
+        page.tap("#view")
+        playwright.expect(page.locator(".back")).to_have_count(0)
+        # The swipe comes last: a tap just after one only stops the fling.
         finger, y = page.context.new_cdp_session(page), page.locator(".table").bounding_box()["y"]
         for kind, places in (("Start", [240]), ("Move", [170]), ("Move", [100]), ("End", [])):
             points = [{"x": x, "y": y + 90} for x in places]
             finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
         playwright.expect(page.locator("#step")).to_contain_text("Step 2 ")
-        assert page.locator(".back").count()
-        page.tap("#view")
-        playwright.expect(page.locator(".back")).to_have_count(0)
         page.go_back()
         assert "estimates" in page.inner_text(".summary")

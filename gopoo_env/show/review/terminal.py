@@ -51,7 +51,8 @@ def _table(*headings: str, words: tuple[str, ...]) -> Table:
 def _origins(summary: Record) -> Table:
     """Shares of all that was lost."""
     table = _table("Move", "Decisions", " Mean loss", "  Share", *STAGES, words=("Move",))
-    everything = summary | {"kind": "all", "share": sum(s["share"] for s in summary["by_stage"])}
+    share = sum(stage["share"] for stage in summary["by_stage"])
+    everything: Record = {**summary, "kind": "all", "share": share}
     for row in (*summary["by_kind"], everything):
         table.add_row(
             row["kind"],

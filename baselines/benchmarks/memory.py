@@ -1,0 +1,33 @@
+"""The benchmark of memory: `mlp` and `gru`, with and without the observation's memory fields.
+
+    python -m baselines.memory [FOLDER]
+
+It rewrites its table in docs/training.md, in about half an hour of one core. Runs that are already
+in FOLDER are finished, not repeated.
+"""
+
+import sys
+from pathlib import Path
+
+from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from gopoo_env import evaluate, training
+
+GAMES, SEEDS = 10_000, (0, 1)
+
+
+def cell(folder: Path, name: str, seed: int) -> str:
+    recipe = ROOT / f"training/recipes/memory/{name}.toml"
+    settings, out = training.Settings.from_recipe(recipe, seed=seed), folder / f"{name}-{seed}"
+    agent = training.resume(out) if out.exists() else training.train(settings, out)
+    return win_rate(evaluate(agent, "smart", games=GAMES, seed=1, options=settings.options))
+
+
+def main(folder: str = "runs/memory") -> None:
+    names = [f"{network}-{fields}" for fields in ("without", "with") for network in ("mlp", "gru")]
+    rows = [[f"`{name}`", *(cell(Path(folder), name, seed) for seed in SEEDS)] for name in names]
+    headings = [f"Wins of {GAMES:,} against `smart`", *(f"Seed {seed}" for seed in SEEDS)]
+    rewrite_between_markers(ROOT / "docs/training.md", "memory", markdown_table(headings, rows))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
