@@ -17,7 +17,8 @@ from gopoo_env.training.model import Model
 from gopoo_env.training.on_device import DeviceBatch, as_array, as_tensor
 from gopoo_env.training.ppo import MASKED
 from gopoo_env.training.rollout import Decisions, Rollout, Round, estimate_advantages
-from gopoo_env.training.settings import PAST, SELF, Settings
+from gopoo_env.training.setting_checks import PAST, SELF
+from gopoo_env.training.settings import Settings
 
 
 class DeviceCollector:

@@ -13,7 +13,8 @@ from gopoo_env.agents.loading import NAMES, agent_file
 from gopoo_env.agents.search import permanent_search
 from gopoo_env.agents.trained import split_class
 from gopoo_env.games.bot_names import permanent_name
-from gopoo_env.training.settings import PAST, SELF, Settings
+from gopoo_env.training.setting_checks import PAST, SELF
+from gopoo_env.training.settings import Settings
 
 START = "<start_from>"  # a key of its own: as an opponent, `expert` may mean a newer one
 OURS = (*NAMES, "never-asks", SELF, PAST)

@@ -11,7 +11,8 @@ from gopoo_env._files import PathLike, replacing
 from gopoo_env.training.curve import Curve
 from gopoo_env.training.folder import RunFolder
 from gopoo_env.training.metrics import read_metrics
-from gopoo_env.training.settings import SELF, Settings, label
+from gopoo_env.training.setting_checks import SELF, label
+from gopoo_env.training.settings import Settings
 
 POINTS = 60
 PICTURES = (".png", ".svg", ".pdf")

@@ -19,7 +19,8 @@ from gopoo_env.training.folder import Checkpoint, RunFolder
 from gopoo_env.training.metrics import Metrics, MetricsLog
 from gopoo_env.training.pins import START, Pins
 from gopoo_env.training.plots import draw_curve
-from gopoo_env.training.settings import Settings, changed, is_object_label, label
+from gopoo_env.training.setting_checks import is_object_label, label
+from gopoo_env.training.settings import Settings, changed
 from gopoo_env.training.starting import with_start_settled
 from gopoo_env.training.trainer import Trainer
 

@@ -1,27 +1,34 @@
 """Everything that decides a training run."""
 
 import dataclasses
-import math
-import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from gopoo_env._checks import MAX_SEED, brief, flag, one_of, whole_number
+from gopoo_env._checks import brief, flag, one_of, whole_number
 from gopoo_env._files import PathLike, read_text
-from gopoo_env._imports import already_imported, is_reference, reference_to
-from gopoo_env.agents import name_of
 from gopoo_env.agents.loading import checked_options
 from gopoo_env.agents.weights import GRU, MLP
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
+from gopoo_env.training.setting_checks import (
+    CHOICES,
+    LIMITS,
+    PAST,
+    SELF,
+    as_text,
+    checked_code,
+    checked_league,
+    checked_sizes,
+    checked_widths,
+    label,
+    real_number,
+)
 
 MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
-DEFAULT_HIDDEN = (96, 64)
-SELF, PAST = "self", "past"
 
 
 @dataclass(frozen=True)
@@ -103,29 +110,29 @@ class Settings:
             if self.reward not in ("win", asked):
                 raise ValueError(f"reward is given twice: as {label(self.reward)}, and as {asked}")
             self._keep(reward=asked, options=options)
-        self._keep(players=_table_sizes(self.players))
-        self._keep(network=_code("network", self.network, (MLP, GRU), "module:Class"))
-        self._keep(reward=_code("reward", self.reward, ("win", "score"), "module:function"))
+        self._keep(players=checked_sizes(self.players))
+        self._keep(network=checked_code("network", self.network, (MLP, GRU), "module:Class"))
+        self._keep(reward=checked_code("reward", self.reward, ("win", "score"), "module:function"))
         setup = self.setup()
         self._keep(
             game=setup.spec.name,
             options={name: setup.options.to_dict()[name] for name in self.options},
-            league=_league(self.league or _default_league(setup)),
-            against=_as_text(self.against),
-            start_from=_as_text(self.start_from),
-            hidden=_widths(self.hidden, self.start_from),
+            league=checked_league(self.league or _default_league(setup)),
+            against=as_text(self.against),
+            start_from=as_text(self.start_from),
+            hidden=checked_widths(self.hidden, self.start_from),
             critic_sees_all=flag("critic_sees_all", self.critic_sees_all),
             features=flag("features", self.features),
         )
         if not isinstance(self.start_from, str | None):
             raise TypeError(f"start_from is a name or a path, not {brief(self.start_from)}")
-        for name, accepted in _CHOICES.items():
+        for name, accepted in CHOICES.items():
             value = getattr(self, name)
             value = value.strip().lower() if isinstance(value, str) else value
             self._keep(**{name: one_of(name, value, accepted)})
-        for name, (least, most) in _LIMITS.items():
+        for name, (least, most) in LIMITS.items():
             if getattr(self, name) is not None or name not in ("steps", "minutes", "threads"):
-                check = whole_number if isinstance(most, int) else _real_number
+                check = whole_number if isinstance(most, int) else real_number
                 self._keep(**{name: check(name, getattr(self, name), least, most)})  # type: ignore[arg-type]
         self._check_together(setup)
         if self.minutes is None and self.steps is None:
@@ -224,101 +231,6 @@ def by_setting(given: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{problem} setting {brief(key)}; the settings: {', '.join(names)}")
         settings[name] = value
     return settings
-
-
-def label(value: Any) -> str:
-    """How an agent, a network or a reward is named in files and reports."""
-    return value if isinstance(value, str) else f"<{name_of(value)}>"
-
-
-def is_object_label(text: str) -> bool:
-    return text.startswith("<") and text.endswith(">")
-
-
-_CHOICES = {
-    "device": ("auto", "cpu", "cuda"),
-    "method": ("ppo", "playouts", "solver", "heads"),
-    "precision": ("auto", "float32", "bfloat16"),
-}
-# A setting whose upper limit is a float need not be a whole number.
-_LIMITS: dict[str, tuple[float, float]] = {
-    "seed": (0, MAX_SEED),
-    "steps": (1, 10**13),
-    "tables": (8, 2**20),
-    "rollout_steps": (16, 4096),
-    "minibatch": (16, 2**20),
-    "epochs": (1, 100),
-    "playouts": (1, 256),
-    "threads": (1, 256),
-    "memory_width": (1, 256),
-    "minutes": (1e-3, 1e6),
-    "temperature": (1e-3, 10.0),
-    "learning_rate": (0, 1.0),
-    "entropy": (0, 10.0),
-    "gae_lambda": (0, 1.0),
-    "discount": (0, 1.0),
-    "haste": (0, 1.0),
-    "impatience": (0, 1.0),
-    "clip": (1e-3, 10.0),
-    "value_weight": (0, 100.0),
-    "anchor": (0, 100.0),
-    "anchor_rate": (0, 1.0),
-}
-
-
-def _real_number(name: str, value: Any, least: float, most: float) -> float:
-    numeric = isinstance(value, int | float) and not isinstance(value, bool)
-    if not numeric or math.isnan(value) or not least <= value <= most:
-        raise ValueError(f"{name} must be a number from {least:g} to {most:g}, not {brief(value)}")
-    return float(value)
-
-
-def _as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _table_sizes(players: Any) -> int | tuple[int, ...]:
-    given = players if isinstance(players, list | tuple) and players else [players]
-    sizes = tuple(sorted({whole_number("players", size, 2, 4) for size in given}))
-    return sizes if len(sizes) > 1 else sizes[0]
-
-
-def _widths(hidden: Any, start_from: Any) -> tuple[int, ...] | None:
-    if hidden is None:
-        return None if start_from else DEFAULT_HIDDEN
-    hidden = [hidden] if type(hidden) is int else hidden
-    if not isinstance(hidden, list | tuple) or not 1 <= len(hidden) <= 8:
-        raise ValueError(f"hidden must list 1 to 8 widths, not {brief(hidden)}")
-    return tuple(whole_number("each width", width, 1, 2048) for width in hidden)
-
-
-def _code(name: str, value: Any, built_in: tuple[str, ...], form: str) -> Any:
-    """A class or function that can be found again by its name is kept as that name."""
-    if callable(value):
-        reference = reference_to(value)
-        findable = already_imported(reference) is value and not reference.startswith("__main__")
-        return reference if findable else value
-    if isinstance(value, str) and value.strip().lower() in built_in:
-        return value.strip().lower()
-    if isinstance(value, str) and (is_reference(value) or is_object_label(value)):
-        return value.strip()
-    raise ValueError(f"{name} must be {', '.join(built_in)} or {form}, not {brief(value)}")
-
-
-def _league(league: Any) -> dict[Any, float]:
-    if not isinstance(league, Mapping):
-        raise TypeError(f"league must map opponents to shares, not {brief(league)}")
-    checked: dict[Any, float] = {}
-    for agent, share in league.items():
-        agent = _as_text(agent)
-        if isinstance(agent, str) and agent.strip().lower() in (SELF, PAST):
-            agent = agent.strip().lower()
-        if label(agent) in map(label, checked):
-            raise ValueError(
-                f"two opponents are called {label(agent)}: give each a name of its own"
-            )
-        checked[agent] = _real_number(f"the share of {label(agent)}", share, 1e-4, 1e6)
-    return checked
 
 
 def _default_league(setup: Setup) -> dict[str, float]:

@@ -19,7 +19,8 @@ from gopoo_env.games.table_features import compiled
 from gopoo_env.training import kernels
 from gopoo_env.training.league import EMPTY, LEARNER, League
 from gopoo_env.training.rewards import ENDED, POINTS, TRUNCATED, WON
-from gopoo_env.training.settings import PAST, Settings
+from gopoo_env.training.setting_checks import PAST
+from gopoo_env.training.settings import Settings
 
 Results = dict[str, tuple[int, int, int]]  # games, wins and truncations, by opponent
 
