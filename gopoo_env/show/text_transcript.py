@@ -30,6 +30,8 @@ Record = dict[str, Any]
 class TextTranscript:
     """Threads and processes may share a file. Memory holds only where each reply is."""
 
+    _last_line: bytes
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._thread_lock = threading.Lock()
@@ -84,8 +86,7 @@ class TextTranscript:
 
     def _forget(self) -> None:
         self._offsets: dict[bytes, int] = {}
-        self._read = 0
-        self._last_line: bytes = b""
+        self._read, self._last_line = 0, b""
 
     def _parsed(self, line: bytes) -> Record | None:
         """None for a blank line or one cut off by a kill, which costs only that reply."""

@@ -82,7 +82,8 @@ class Kernels:
         # One table's step is shorter than handing over the GIL or counting references is.
         many = not function.__name__.endswith("_one")
         flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
-        dispatcher = numba.njit(**flags | {"no_cfunc_wrapper": True})(linked)
+        flags["no_cfunc_wrapper"] = True
+        dispatcher = numba.njit(**flags)(linked)
         internals.cache_on_disk(dispatcher, on_miss=_announce)
         dispatcher.compile(signature)
         dispatcher.disable_compile()
