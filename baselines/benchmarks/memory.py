@@ -2,7 +2,7 @@
 
     python -m baselines.memory [FOLDER]
 
-It rewrites its table in docs/training.md, in about half an hour of one core. Runs that are already
+It rewrites its table in docs/training.md, in about twenty minutes of one core. Runs that are already
 in FOLDER are finished, not repeated.
 """
 
@@ -13,6 +13,7 @@ from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_mar
 from gopoo_env import evaluate, training
 
 GAMES, SEEDS = 10_000, (0, 1)
+RUNS = {"mlp-without": SEEDS, "gru-without": SEEDS, "mlp-with": (0,), "gru-with": (0,)}
 
 
 def cell(folder: Path, name: str, seed: int) -> str:
@@ -23,8 +24,10 @@ def cell(folder: Path, name: str, seed: int) -> str:
 
 
 def main(folder: str = "runs/memory") -> None:
-    names = [f"{network}-{fields}" for fields in ("without", "with") for network in ("mlp", "gru")]
-    rows = [[f"`{name}`", *(cell(Path(folder), name, seed) for seed in SEEDS)] for name in names]
+    rows = [
+        [f"`{name}`", *(cell(Path(folder), name, seed) if seed in seeds else "" for seed in SEEDS)]
+        for name, seeds in RUNS.items()
+    ]
     headings = [f"Wins of {GAMES:,} against `smart`", *(f"Seed {seed}" for seed in SEEDS)]
     rewrite_between_markers(ROOT / "docs/training.md", "memory", markdown_table(headings, rows))
 
