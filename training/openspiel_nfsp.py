@@ -21,8 +21,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--against", default="easy", help="in the evaluations")
-    add("--episodes", type=int, default=3000)
-    add("--games", type=int, default=1000, help="for each evaluation")
+    add("--episodes", type=int, default=4500)
+    add("--games", type=int, default=600, help="for each evaluation")
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
