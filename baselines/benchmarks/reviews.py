@@ -109,8 +109,8 @@ def _percent(mean: float, low: float, high: float) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=300, help="for each level: 30 or more")
-    parser.add_argument("--blunders", type=int, default=100, help="games of each kind")
+    parser.add_argument("--games", type=int, default=200, help="for each level: 30 or more")
+    parser.add_argument("--blunders", type=int, default=50, help="games of each kind")
     parser.add_argument("--judge", help="of Go Poo!; with this, the page is left as it is")
     flags = parser.parse_args()
 
