@@ -2,8 +2,8 @@
 
     python -m baselines.memory [FOLDER]
 
-It rewrites its table in docs/training.md, in about twenty minutes of one core. Runs that are already
-in FOLDER are finished, not repeated.
+It rewrites its table in docs/training.md, in about twenty minutes of one core. Runs that are
+already in FOLDER are finished, not repeated.
 """
 
 import sys
