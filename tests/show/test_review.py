@@ -83,7 +83,7 @@ def test_cards_that_the_seat_never_saw_change_no_figure(judge):
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
 def test_every_table_is_reviewed_and_its_parts_add_up(game, players):
-    options = {"memory": False, "max_cycles": 12} if game == "gopoo" else {"rounds": 1}
+    options = {"memory": False, "max_cycles": 40} if game == "gopoo" else {"rounds": 1}
     replays = play_games(["random"], game, 2, num_players=players, **options)
     review = review_games(replays, seat=players - 1, samples=2)
     (summary,), total = review.summaries, sum(side.loss for side in review.games)
