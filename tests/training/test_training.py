@@ -80,10 +80,9 @@ def test_the_same_seed_and_steps_give_the_same_weights_on_one_thread_or_two(
 def test_each_opening_of_the_trainer_learns(chosen, tmp_path):
     quick = {"tables": 128, "rollout_steps": 64, "hidden": (32,), "minibatch": 512}
     settings = Settings("poopyhead", steps=60_000, league={"easy": 1}, **quick | chosen)
-    Model(settings).weights().save(blank := tmp_path / "blank.safetensors")
     before, after = (
         evaluate(agent, "easy", "poopyhead", games=400)
-        for agent in (blank, training.train(settings, tmp_path / "run"))
+        for agent in ("random", training.train(settings, tmp_path / "run"))
     )
     assert after.win_rate_ci[0] > before.win_rate_ci[1] and after.illegal == 0
 
