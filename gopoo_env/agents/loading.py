@@ -1,7 +1,6 @@
 """Turns anything that names an agent into one."""
 
 import os
-import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,12 +11,13 @@ from gopoo_env._imports import imported, is_reference
 from gopoo_env.agents.expert import EXPERTS, Expert
 from gopoo_env.agents.foreign import ForeignAgent, keeps_state, name_of, reads_views
 from gopoo_env.agents.heuristic import Bot
+from gopoo_env.agents.names import SEARCH
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.perfect import Perfect
 from gopoo_env.agents.policy import Sampler
 from gopoo_env.agents.sb3_model import is_sb3_model, live_agent
 from gopoo_env.agents.sb3_zip import read_sb3_zip
-from gopoo_env.agents.search import Search
+from gopoo_env.agents.search import DEFAULT_BUDGET, Search
 from gopoo_env.agents.trained import load_trained, split_class
 from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
@@ -82,8 +82,9 @@ def _from_text(text: str, setup: Setup, seed: int | None) -> Any:
         return Expert(name, setup, seed)
     if name == "perfect":
         return Perfect(name, setup, seed)
-    if search := re.fullmatch(r"search(?:-v([01]))?(?:@(\d{1,20}))?", name):
-        planner = Search(int(search[2]) if search[2] else None, int(search[1] or 1))
+    if search := SEARCH.fullmatch(name):
+        version, budget = search.groups()
+        planner = Search(int(budget or DEFAULT_BUDGET), int(version or 1))
         planner.prepare(setup.fully_observed())
         return planner
     if split_class(text)[0]:

@@ -109,15 +109,10 @@ class Network(Policy):
     def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
         """Its belief: how much likelier each of `view.sample_tables` is, from how the others
         played. All are alike if it was trained without one."""
-        layers = _layers(self.weights, "belief")
-        if not layers:
-            return np.zeros(len(tables))
-        (weight, bias), (last_weight, last_bias) = layers
-        inputs, actions = self.inputs_of(view.fully_observed().observation[None])
-        coefficients = np.maximum(inputs[0] @ weight + bias, 0) @ last_weight + last_bias
-        seats, actions = np.full(len(tables), view.seat), np.repeat(actions, len(tables), axis=0)
-        hidden = self.setup.spec.features.hidden_features(tables, seats, actions)
-        return (hidden * coefficients).sum(axis=1)
+        from gopoo_env.agents.foresight import planner_of  # which builds on this module
+
+        foresight = planner_of(self)[1]
+        return foresight.log_weights(view, tables) if foresight else np.zeros(len(tables))
 
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""
@@ -134,17 +129,18 @@ class Network(Policy):
 
     def forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The two heads' raw outputs."""
-        activate = ACTIVATIONS[self.weights.activation]
+        return self.heads(self.trunk(inputs))
 
-        def through(layers: Layers, x: np.ndarray, last_is_linear: bool) -> np.ndarray:
-            for number, (weight, bias) in enumerate(layers, 1):
-                x = x @ weight
-                x += bias
-                x = x if last_is_linear and number == len(layers) else activate(x)
-            return x
+    def trunk(self, inputs: np.ndarray) -> np.ndarray:
+        activation = self.weights.activation
+        if not self._trunk:
+            return inputs
+        return ACTIVATIONS[activation](through(self._trunk, inputs, activation))
 
-        shared = through(self._trunk, inputs, False)
-        return through(self._policy, shared, True), through(self._value, shared, True)[:, 0]
+    def heads(self, shared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        activation = self.weights.activation
+        logits, values = (through(head, shared, activation) for head in (self._policy, self._value))
+        return logits, values[:, 0]
 
     def narrowed(self, kept: np.ndarray) -> Self:
         """A twin whose `forward` takes only these inputs, for where the others are all zero."""
@@ -155,7 +151,7 @@ class Network(Policy):
     def _build(self) -> None:
         setup = self.setup
         self._trunk, self._policy, self._value = (
-            _layers(self.weights, part) for part in ("trunk", "policy", "value")
+            layers_of(self.weights, part) for part in ("trunk", "policy", "value")
         )
         if not self._value or not self._policy or len(self._policy[-1][1]) != setup.num_actions:
             raise ValueError(f"it needs a value head, and {setup.num_actions} policy outputs")
@@ -164,6 +160,14 @@ class Network(Policy):
             self.judge(np.zeros((1, setup.full.size), np.float32), blank if blank.size else None)
         except ValueError:
             raise ValueError("its layers do not fit the observation, or each other") from None
+
+
+def through(layers: Layers, x: np.ndarray, activation: str = "relu") -> np.ndarray:
+    """The last layer is linear."""
+    for number, (weight, bias) in enumerate(layers):
+        x = (ACTIVATIONS[activation](x) if number else x) @ weight
+        x += bias
+    return x
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -184,7 +188,7 @@ def _check_numbers(weights: Weights) -> None:
         raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
 
 
-def _layers(weights: Weights, part: str) -> Layers:
+def layers_of(weights: Weights, part: str) -> Layers:
     layers: Layers = []
     while f"{part}.{len(layers)}.weight" in weights.tensors:
         weight, bias = (weights.tensors[f"{part}.{len(layers)}.{n}"] for n in ("weight", "bias"))

@@ -5,51 +5,46 @@ The method follows Sokota et al., "The Update-Equivalence Framework for Decision
 """
 
 import functools
-import re
 from typing import Any
 
 import numpy as np
 
 from gopoo_env._checks import whole_number
 from gopoo_env.agents import search_v0
+from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.expert import shipped_weights
+from gopoo_env.agents.foresight import planner_of
 from gopoo_env.agents.network import Network
-from gopoo_env.agents.playout import play_on
 from gopoo_env.agents.policy import sample
-from gopoo_env.agents.table_network import TableNetwork
-from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, UNCHOSEN
+from gopoo_env.agents.rollouts import roll_out
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
-DEFAULT_BUDGETS = (256, 512)  # by version
-DEFAULT_BUDGET = DEFAULT_BUDGETS[-1]
+DEFAULT_BUDGET = 256
 MAX_BUDGET = 2**17
 MOST_CANDIDATES = 4
-WIDEST_GAP = 40  # in the expert's log-odds: a move that it likes this much less is not tried
-LAPS, TICKS = 2, 4  # how far a rollout goes before the value head is asked, in each game
-MOST_ROUNDS = 200  # of choices in a rollout: under `repeat_asks` one turn may be very long
+WIDEST_GAP = 50  # in the expert's log-odds: a move that it likes this much less is not tried
+DEPTHS = {"gopoo": 5, "poopyhead": 2}  # real choices in a rollout: more add luck, fewer add bias
 # A gain moves the log-odds by gain x TRUST / (its standard error^2 + VALUE_ERROR^2), as a noisy
-# measurement moves a prior. More rollouts lengthen the step, but only so far as the value head can
-# be believed.
-TRUST = 0.25
-VALUE_ERROR = 0.004
+# measurement moves a prior. More rollouts lengthen the step, but only so far as the values at
+# their ends can be believed.
+TRUST = 1.0
+VALUE_ERROR = 0.005
 
 
 class Search:
     """It is given only a view, so it plans on sampled deals, never on the true one.
 
     The deals come from the expert's belief. Each move meets the same ones with the same luck, the
-    expert plays every seat, and its value head says how the game then stands. `budget` is
-    rollouts a move.
+    expert plays every seat, and then says how the game stands. `budget` is rollouts a move.
     """
 
     version = 0  # what a pickle without one is
 
-    def __init__(self, budget: int | None = None, version: int = 1) -> None:
+    def __init__(self, budget: int = DEFAULT_BUDGET, version: int = 1) -> None:
         self.version = whole_number("version", version, 0, 1)
-        usual = DEFAULT_BUDGETS[version]
-        self.budget = whole_number("budget", usual if budget is None else budget, 4, MAX_BUDGET)
-        self.name = f"search-v{version}" + f"@{self.budget}" * (self.budget != usual)
+        self.budget = whole_number("budget", budget, 4, MAX_BUDGET)
+        self.name = f"search-v{version}" + f"@{self.budget}" * (self.budget != DEFAULT_BUDGET)
         self._generator = np.random.default_rng()
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
@@ -67,7 +62,7 @@ class Search:
         expert, luck = self.prepare(view.setup), self._generator
         if self.version == 0:
             return search_v0.choose(expert, view, self.budget, luck)
-        log_odds = expert.judge(view.observation[None])[0][0, legal] / expert.weights.temperature
+        log_odds = _log_odds(expert, view)[legal]
         liked = np.argsort(-log_odds)[:MOST_CANDIDATES]
         liked = liked[log_odds[liked] > log_odds.max() - WIDEST_GAP]
         moves, log_odds = legal[liked], log_odds[liked]
@@ -93,43 +88,12 @@ class Search:
 
     def _try_out(self, view: View, moves: np.ndarray) -> np.ndarray:
         """(moves, deals): the chance of winning that each rollout ends with."""
-        setup, seat, luck = view.setup, view.seat, self._generator
-        deals = max(self.budget // len(moves), 2)
-        worlds = view.sample_tables(deals, int(luck.integers(2**63)), self.prepare(setup))
-        tables = np.frombuffer(bytearray(worlds.tobytes()) * len(moves), worlds.dtype)
-        tables["choices"][:, seat - worlds["mover"][0]] = np.repeat(moves, deals)
-
-        expert, outlook = _on_tables(setup), np.full(len(tables), np.nan)
-        horizon = int(worlds["cycles"][0]) + (
-            TICKS if setup.spec.simultaneous else LAPS * setup.num_players
-        )
-        levels = np.full((len(tables), setup.num_players), OUTSIDE, np.int8)
-        no_bots = np.zeros((len(tables), SEATS), np.uint64)
-        for rounds_left in reversed(range(MOST_ROUNDS)):
-            play_on(setup, tables, levels, no_bots)
-            going = np.isnan(outlook) & (tables["status"] == LIVE)
-            if not going.any():
-                break
-            choosing = going[:, None] & (tables["choices"][:, : setup.movers] == UNCHOSEN)
-            which, movers = np.divmod(np.flatnonzero(choosing), setup.movers)
-            seats = movers + tables["mover"][which]
-            judged = expert.judge(tables, which, seats)
-            # The value head has learned only from positions in which its seat has a real choice.
-            asked = (seats == seat) & (tables["cycles"][which] >= horizon)
-            asked &= judged.positions.masks.sum(axis=1) > 1
-            outlook[which[asked]] = judged.values[asked]
-            fractions = luck.random((deals, SEATS))[which % deals, seats]
-            tables["choices"][which, movers] = expert.pick(tables, which, seats, fractions, judged)
-            tables["choices"][which[asked]] = UNCHOSEN
-            if not rounds_left:
-                outlook[np.isnan(outlook) & going] = 0  # it stalls, which wins nothing
-        won = (tables["status"] == TERMINATED) & (tables["winners"] >> seat & 1 == 1)
-        return np.where(np.isnan(outlook), won, outlook).reshape(len(moves), deals)
-
-
-def permanent_search(name: str) -> str:
-    """`search` and `search@N` under their version's name; any other name as it is."""
-    return re.sub(r"^search(?=@|$)", "search-v1", name)
+        (expert, foresight), luck = planner_of(self.prepare(view.setup)), self._generator
+        count, seed = max(self.budget // len(moves), 2), int(luck.integers(2**63))
+        deals = foresight.deals(view, count, seed) if foresight else view.sample_tables(count, seed)
+        depth = DEPTHS[view.setup.spec.name]
+        with one_blas_thread():  # once, which is quicker than for each product
+            return roll_out(expert, foresight, deals, view.seat, moves, depth, luck)
 
 
 def damped_step(outlooks: np.ndarray) -> np.ndarray:
@@ -141,6 +105,14 @@ def damped_step(outlooks: np.ndarray) -> np.ndarray:
     return gains.mean(axis=1) * TRUST / (variances + VALUE_ERROR**2)
 
 
+def _log_odds(expert: Network, view: View) -> np.ndarray:
+    """By action. Any deal will do, as the network reads only what this seat sees of it."""
+    here = view.sample_tables(1, 0), np.array([0]), np.array([view.seat])
+    judged, log_odds = planner_of(expert)[0].judge(*here), np.empty(len(view.action_mask))
+    log_odds[judged.positions.actions[0]] = judged.logits[0]
+    return log_odds
+
+
 def _legal(view: View) -> np.ndarray:
     legal = np.flatnonzero(view.action_mask)
     if not len(legal):
@@ -150,10 +122,5 @@ def _legal(view: View) -> np.ndarray:
 
 @functools.lru_cache(maxsize=32)
 def _expert(version: int, setup: Setup) -> Network:
-    name = "expert" if version else "expert-v0"
-    return Network("search", shipped_weights(name, setup.spec.name, setup.num_players), setup)
-
-
-@functools.lru_cache(maxsize=32)
-def _on_tables(setup: Setup) -> TableNetwork:
-    return TableNetwork(_expert(1, setup))
+    weights = shipped_weights(f"expert-v{version}", setup.spec.name, setup.num_players)
+    return Network("search", weights, setup)

@@ -17,6 +17,7 @@ class Judged(NamedTuple):
     positions: Positions
     logits: np.ndarray  # by output, at the agent's temperature
     values: np.ndarray  # the chances of winning
+    trunk: np.ndarray  # what both heads read
 
 
 class TableNetwork:
@@ -30,11 +31,16 @@ class TableNetwork:
         self._featurizer = Featurizer(reads, reads.num_players, self.weights.inputs == FRAMED)
         self._network = network.narrowed(self._featurizer.kept)
 
+    def positions(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Positions:
+        return self._featurizer.of_tables(tables, which, seats)
+
     def judge(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Judged:
-        positions = self._featurizer.of_tables(tables, which, seats)
+        positions = self.positions(tables, which, seats)
         with one_blas_thread():
-            logits, values = self._network.forward(positions.inputs)
-        return Judged(positions, logits / np.float32(self.weights.temperature), sigmoid(values))
+            trunk = self._network.trunk(positions.inputs)
+            logits, values = self._network.heads(trunk)
+        logits /= np.float32(self.weights.temperature)
+        return Judged(positions, logits, sigmoid(values), trunk)
 
     def pick(
         self,
@@ -46,7 +52,7 @@ class TableNetwork:
     ) -> np.ndarray:
         """An action for each seat, given a random fraction for each."""
         setup, impatience = self.setup, self.weights.impatience
-        positions, logits, _ = judged or self.judge(tables, which, seats)
+        positions, logits, *_ = judged or self.judge(tables, which, seats)
         # The top of the range goes to impatience, and all of it is spread over the logits again.
         impatient = np.flatnonzero(fractions > 1 - impatience)
         stretched = fractions / max(1 - impatience, 1e-9) % 1

@@ -2,20 +2,17 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from gopoo_env._checks import brief
 from gopoo_env.agents import agent_for, name_of
-from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.agents.loading import NAMES, agent_file
+from gopoo_env.agents.loading import agent_file
+from gopoo_env.agents.names import built_in_name
 from gopoo_env.agents.own_network import OwnNetwork
 from gopoo_env.arena.fingerprint import Fingerprint, file_digest, fingerprint
 from gopoo_env.arena.names import printable
-from gopoo_env.games import GAMES, set_up
-from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.games.setup import Setup
 
 MAX_NAME = 200
@@ -29,11 +26,7 @@ class Entrant:
     @property
     def built_in(self) -> str | None:
         """Its permanent name, if it is one of ours."""
-        name = self.source.strip().lower() if isinstance(self.source, str) else ""
-        bots = (bot for game in GAMES for bot in set_up(game).spec.bots)
-        if re.sub(r"@\d+$", "", name) in (*NAMES, *EXPERTS, *bots):
-            return EXPERTS.get(name, permanent_name(name))
-        return None
+        return built_in_name(self.source) if isinstance(self.source, str) else None
 
     @property
     def file(self) -> str | None:

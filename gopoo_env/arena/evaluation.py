@@ -14,6 +14,7 @@ from gopoo_env._checks import MAX_SEED, flag, whole_number
 from gopoo_env._files import PathLike
 from gopoo_env._version import __version__
 from gopoo_env.agents.loading import checked_options
+from gopoo_env.agents.names import first_meaning
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.arena.moves import Moves
 from gopoo_env.arena.names import printable
@@ -28,7 +29,6 @@ from gopoo_env.show.replay_file import write_replays
 
 MAX_GAMES = 10_000_000
 REPORT_FORMAT = 1
-FIRST_MEANINGS = {"smart": "smart-v0", "expert": "expert-v0"}  # for reports that recorded none
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Report:
         """The agent's, then its opponents': what aliases such as `smart` stood for."""
         if self._playback:
             return self._playback.names
-        return tuple(FIRST_MEANINGS.get(name, name) for name in (self.agent, *self.against))
+        return tuple(map(first_meaning, (self.agent, *self.against)))
 
     @property
     def label(self) -> str:

@@ -67,6 +67,11 @@ def dtype_of(table: type, **lengths: int) -> np.dtype:
     return np.dtype(fields, align=True)
 
 
+def words_of(tables: np.ndarray) -> np.ndarray:
+    """The same memory as (N, words) integers, which NumPy copies far quicker than records."""
+    return np.frombuffer(tables, np.int64).reshape(-1, tables.itemsize // 8)
+
+
 @rule
 def packed(action: int, mover: int) -> int:
     """One mover's part of a move."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy
-from gopoo_env.engine.record import LIVE
+from gopoo_env.engine.record import LIVE, words_of
 from gopoo_env.games.chronicle import History, Origin
 from gopoo_env.games.event_log import event_rows
 from gopoo_env.games.result import Result
@@ -112,8 +112,7 @@ class View:
                 f"log_weights must give {drawn} numbers, one for each table, with no NaN and a "
                 f"finite maximum, not {brief(log_weights)}"
             )
-        words = np.frombuffer(tables, np.int64).reshape(drawn, -1)  # far quicker to copy
-        return np.frombuffer(words[_resampled(log_weights, count, seed)], tables.dtype)
+        return np.frombuffer(words_of(tables)[_resampled(log_weights, count, seed)], tables.dtype)
 
 
 def _resampled(log_weights: np.ndarray, count: int, seed: int) -> np.ndarray:

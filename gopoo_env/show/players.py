@@ -1,9 +1,7 @@
 """Finds a player's seats in replays, by name."""
 
 from gopoo_env._checks import brief
-from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.agents.search import permanent_search
-from gopoo_env.games.bot_names import permanent_name
+from gopoo_env.agents.names import built_in_name
 from gopoo_env.show.replay import Replay
 
 NAMES_LISTED = 8
@@ -17,7 +15,7 @@ class PlayerSearch:
             raise TypeError(f"a player is given by its name, not as {brief(player)}")
         self._player = player
         name = (player or "").strip().lower()
-        self._wanted = {name, EXPERTS.get(name, permanent_name(name)), permanent_search(name)}
+        self._wanted = {name, built_in_name(name)}
         self._found = player is None
         self._others: dict[str, None] = {}
 

@@ -5,7 +5,7 @@ sees only the move that it made. Here one of the `teachers` judges every legal m
 """
 
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,14 +13,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gopoo_env.agents import Bot
-from gopoo_env.engine.record import SEATS
+from gopoo_env.engine.record import SEATS, words_of
 from gopoo_env.games.table_features import Positions
 from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.ppo import MASKED
 from gopoo_env.training.settings import Settings
 from gopoo_env.training.tables import QuickTables, Results
-from gopoo_env.training.teachers import Playouts, Solver
+from gopoo_env.training.teachers import TEACHERS
 
 WORTH_OF_A_LOGIT = 0.03  # in chance of winning
 MOVE_LOSS_WEIGHT = 300.0  # the differences are small beside the value's own loss
@@ -48,9 +48,7 @@ class Fitter:
             raise ValueError('an opponent with a memory needs method "ppo"')
         self.settings, self._luck = settings, luck
         self._tables = QuickTables(settings, league, np.arange(settings.tables), luck)
-        self._teacher = (
-            Solver(settings) if settings.method == "solver" else Playouts(settings, luck)
-        )
+        self._teacher = TEACHERS[settings.method](settings, luck)
         self._lessons: deque[Lesson] = deque(maxlen=REMEMBERED)
 
     def fit(
@@ -72,16 +70,17 @@ class Fitter:
 
     def _taught(self, model: Model, past: Model) -> Lesson:
         tables, met = self._tables, []
-        outlook: Any = tables.setup.spec.outlook
         for _ in range(self.settings.rollout_steps):
             places = tables.advance()
             is_learners = tables.seating[places] == LEARNER
             self._play(past, places[~is_learners])
             mine = places[is_learners]
             seen = self._play(model, mine)
-            kept = self._luck.random(len(mine)) < outlook.interest(seen.masks)
-            records = np.frombuffer(tables.records, np.int64).reshape(len(tables.records), -1)
-            met.append((mine[kept], records[mine[kept] // SEATS], *(a[kept] for a in seen[:3])))
+            words = words_of(tables.records)[mine // SEATS]
+            records = np.frombuffer(words, tables.records.dtype)
+            interest = self._teacher.interest(records, mine % SEATS, seen.masks)
+            kept = self._luck.random(len(mine)) < interest
+            met.append([column[kept] for column in (mine, words, *seen[:3])])
         columns = [np.concatenate(column) for column in zip(*met, strict=True)]
         by_table = np.argsort(columns[0] // SEATS, kind="stable")
         places, words, inputs, actions, masks = (column[by_table] for column in columns)

@@ -1,22 +1,23 @@
 """`method = "heads"`: a last stage that leaves the play alone, and fits what describes it.
 
 The saved agent plays its own kind. The value head learns the chance of winning there, free of the
-league and of `haste`. The belief head learns to tell the true hidden cards from those that
+league and of `haste`. A Go Poo! agent also gains `foresight`: an oracle that learns every seat's
+chance from all the hands, and a belief that learns to tell the true hands from those that
 `view.sample` would deal, which makes its outputs log-weights for such samples.
 """
 
-import itertools
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
+from gopoo_env.agents import foresight
 from gopoo_env.agents.table_network import TableNetwork
 from gopoo_env.agents.trained import trained_agent
-from gopoo_env.engine.record import SEATS
-from gopoo_env.games.table_features import Featurizer
+from gopoo_env.engine.record import SEATS, words_of
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, WON
@@ -24,86 +25,99 @@ from gopoo_env.training.rollout import Round, estimate_advantages
 from gopoo_env.training.settings import Settings
 from gopoo_env.training.tables import QuickTables, Results
 
-DECOYS = 7  # sampled deals beside each true one
-BELIEF_SHARE = 16  # one position in this many teaches the belief, as decoys are dear
+DECOYS = 15  # sampled deals beside each true one
+BELIEF_SHARE = 24  # one position in this many teaches the belief, as decoys are dear
 BELIEF_BATCH = 256
+ONLOOKERS = 0.25  # the share of those that are seen from any seat, not just the mover's
+
+Lesson = list[np.ndarray]  # columns, with a row for each position
 
 
 class HeadFitter:
     def __init__(self, settings: Settings, league: League, luck: np.random.Generator) -> None:
         self.settings, self._luck = settings, luck
-        self._tables = QuickTables(settings, league, np.arange(settings.tables), luck)
-        self._featurizer = Featurizer(settings.setup(), SEATS)
+        has_clues = settings.setup().spec.features.CLUES is not None
+        self._tables = QuickTables(settings, league, np.arange(settings.tables), luck, has_clues)
 
     def fit(
         self, model: Model, past: Model, optimizers: list[torch.optim.Optimizer], progress: float
     ) -> tuple[int, Results, dict[str, float]]:
         """Plays for `rollout_steps`, and learns. Gives positions, results and figures to log."""
-        adam = optimizers[-1]
-        adam.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
-        inputs, targets, lessons = self._play(model)
-        for layer in model.trunk:
-            inputs = layer(inputs).relu_().detach()
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
+        outcomes, deals = self._play(model)
 
-        def descend(loss: Tensor) -> float:
-            model.zero_grad()
-            loss.backward()
-            adam.step()
-            return loss.item()
+        def learn(loss_of: Callable[..., Tensor], lesson: Lesson, batch: int) -> float:
+            columns = [torch.from_numpy(column).to(model.value_scale.device) for column in lesson]
+            losses = []
+            for rows in torch.randperm(len(columns[0]), device=columns[0].device).split(batch):
+                loss = loss_of(*(column.index_select(0, rows) for column in columns))
+                model.zero_grad()
+                loss.backward()
+                for optimizer in optimizers:
+                    optimizer.step()
+                losses.append(loss.item())
+            return float(np.mean(losses))
 
-        value_losses = [
-            descend(
-                binary_cross_entropy_with_logits(model.value[0](inputs[rows])[:, 0], targets[rows])
-            )
-            for rows in torch.randperm(len(inputs)).split(self.settings.minibatch)
-        ]
-        figures = {"value_loss": float(np.mean(value_losses))}
-        if lessons:
-            seen, hidden = (torch.from_numpy(np.concatenate(c)) for c in zip(*lessons, strict=True))
-            batches = torch.randperm(len(seen)).split(BELIEF_BATCH)
-            losses = [
-                descend(_belief_loss(model.belief, seen[rows], hidden[rows])) for rows in batches
-            ]
-            figures["belief_gain"] = float(np.log(1 + DECOYS) - np.mean(losses))
-        return len(inputs), self._tables.take_results(), figures
+        def value_loss(won: Tensor, trunk: Tensor, all_seen: Tensor | None = None) -> Tensor:
+            loss = binary_cross_entropy_with_logits(model.value[0](trunk)[:, 0], won[:, 0])
+            if model.foresight and all_seen is not None:
+                loss += binary_cross_entropy_with_logits(model.foresight.win_logits(all_seen), won)
+            return loss
 
-    def _play(self, model: Model) -> tuple[Tensor, Tensor, list[Any]]:
-        tables, rounds, played, lessons = self._tables, [], [], []
-        agent = TableNetwork(trained_agent("the agent", model.weights(), model.setup))
+        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch)}
+        if model.foresight and deals:
+            loss = learn(model.foresight.belief_loss, deals, BELIEF_BATCH)
+            figures["belief_gain"] = float(np.log(1 + DECOYS) - loss)
+        return len(outcomes[0]), self._tables.take_results(), figures
+
+    def _play(self, model: Model) -> tuple[Lesson, Lesson]:
+        """For the values: the chances of winning, the trunk's outputs, and the oracle's inputs.
+        And for the belief."""
+        tables, setup, rounds = self._tables, self._tables.setup, []
+        agent, oracle = foresight.planner_of(trained_agent("the agent", model.weights(), setup))
+        # An oracle follows every seat from move to move; a value head, only the one that moves.
+        followed = np.arange(setup.num_players if oracle else 1)
+        met, deals = defaultdict(list), []
         for _ in range(self.settings.rollout_steps):
             places = tables.advance()
-            outcomes, (which, seats) = tables.take_outcomes(places), np.divmod(places, SEATS)
-            rounds.append(Round(places, outcomes[:, WON], outcomes[:, ENDED] > 0))
+            which, seats = np.divmod(places, SEATS)
             judged = agent.judge(tables.records, which, seats)
-            played.append((judged.positions.inputs, judged.values))
-            few = self._luck.random(len(places)) < 1 / BELIEF_SHARE
-            if len(model.belief) and few.any():
-                lessons.append(self._belief_lesson(which[few], seats[few]))
+            met["trunk"].append(judged.trunk)
+            if oracle:
+                all_seen = foresight.oracle_inputs(setup, tables.records, which, seats, judged)
+                met["all_seen"].append(all_seen)
+                met["chances"].append(oracle.win_chances(all_seen))
+                few = self._luck.random(len(places)) < 1 / BELIEF_SHARE
+                deals += [self._belief_lesson(agent, which[few], seats[few])] if few.any() else []
+            else:
+                met["chances"].append(judged.values[:, None])
+            watched = SEATS * which[:, None] + (seats[:, None] + followed) % setup.num_players
+            since = tables.take_outcomes(watched.ravel())
+            rounds.append(Round(watched.ravel(), since[:, WON], since[:, ENDED] > 0))
             fractions = self._luck.random(len(places))
             tables.choose(places, agent.pick(tables.records, which, seats, fractions, judged))
+
         over = np.flatnonzero(tables.outcomes[:, ENDED])
         last = Round(over, tables.outcomes[over, WON], np.ones(len(over), bool))
-        inputs, values = map(np.concatenate, zip(*played, strict=True))
-        advantages, known = estimate_advantages(self.settings, values, rounds, last, tables.places)
-        return *(torch.from_numpy(a[known]) for a in (inputs, values + advantages)), lessons  # type: ignore[return-value]
+        chances = np.concatenate(met.pop("chances"))
+        # Where the rollout stops short there is no gain, and the estimate is its own target.
+        gains, _ = estimate_advantages(self.settings, chances.ravel(), rounds, last, tables.places)
+        outcomes = [chances + gains.reshape(chances.shape), *map(np.concatenate, met.values())]
+        return outcomes, [np.concatenate(column) for column in zip(*deals, strict=True)]
 
-    def _belief_lesson(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The positions' inputs, and the features of (N, 1 + DECOYS) deals, the true one first."""
-        setup, records = self._tables.setup, self._tables.records
-        words = np.frombuffer(records, np.int64).reshape(len(records), -1)
-        copies = np.repeat(words[which], 1 + DECOYS, axis=0)
-        worlds = np.frombuffer(copies, records.dtype)
-        seeds = self._luck.integers(2**64, size=len(which), dtype=np.uint64)
-        for first, seat, seed in zip(itertools.count(1, 1 + DECOYS), seats.tolist(), seeds):
-            setup.spec.kernels.conceal_one(worlds[first : first + 1], seat)
-            copies[first : first + DECOYS] = copies[first]
-            setup.spec.kernels.determinize_all(worlds[first : first + DECOYS], seat, seed)
-        seen = self._featurizer.of_tables(records, which, seats)
-        viewers, actions = (np.repeat(a, 1 + DECOYS, axis=0) for a in (seats, seen.actions))
-        hidden = setup.spec.features.hidden_features(worlds, viewers, actions)
-        return seen.inputs, hidden.reshape(len(which), 1 + DECOYS, -1)
-
-
-def _belief_loss(layers: nn.ModuleList, inputs: Tensor, hidden: Tensor) -> Tensor:
-    log_weights = (hidden @ layers[1](layers[0](inputs).relu())[:, :, None])[..., 0]
-    return cross_entropy(log_weights, torch.zeros(len(inputs), dtype=torch.int64))
+    def _belief_lesson(self, agent: TableNetwork, which: np.ndarray, movers: np.ndarray) -> Lesson:
+        """The positions' inputs and tokens, and the traits of 1 + DECOYS deals, the true first."""
+        setup, records, luck = self._tables.setup, self._tables.records, self._luck
+        anyone = luck.integers(setup.num_players, size=len(which))
+        seats = np.where(luck.random(len(which)) < ONLOOKERS, anyone, movers)
+        inputs, actions, *_ = agent.positions(records, which, seats)
+        tokens = foresight.tokens_of(setup, *self._tables.history(which, seats), actions)
+        true = foresight.traits_of(setup, records, which, seats, actions)
+        positions = np.frombuffer(words_of(records)[which], records.dtype)
+        no_belief, seed = np.zeros_like(true), int(luck.integers(2**63))
+        decoys = foresight.dealt(setup, positions, seats, actions, no_belief, DECOYS, seed)
+        viewers = seats.repeat(DECOYS), actions.repeat(DECOYS, axis=0)
+        false = foresight.traits_of(setup, decoys, np.arange(len(decoys)), *viewers)
+        traits = np.concatenate([true[:, None], false.reshape(len(which), DECOYS, -1)], axis=1)
+        return [inputs, tokens.astype(np.int32), traits]

@@ -13,10 +13,10 @@ from gopoo_env.agents.weights import FRAMED, GRU, MLP, PLAIN, Tensors, Weights
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.table_features import Featurizer
 from gopoo_env.training.devices import uses_bfloat16
+from gopoo_env.training.foresight import Foresight
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
-BELIEF_WIDTH = 64
 FIRST_LAYER, PRIVILEGED_LAYER = "trunk.0.weight", "critic_privileged.weight"
 TRAINING_ONLY = ("critic", "value_scale")
 
@@ -63,9 +63,8 @@ class Model(nn.Module):
         if self.is_recurrent:
             news = len(slots.channels) * seats + len(slots.fields)
             self.memory = _gru(news, settings.memory_width)
-        believes = setup.spec.features.BELIEF_SIZE * (settings.method == "heads")
-        sizes = [self.featurizer.full_size, BELIEF_WIDTH, believes] if believes else []
-        self.belief = nn.ModuleList(_layer(*pair, 0.5) for pair in itertools.pairwise(sizes))
+        foresees = settings.method == "heads" and setup.spec.features.CLUES
+        self.foresight = Foresight(setup, inputs, widths[-1]) if foresees else None
 
     def forward(
         self, inputs: Tensor, privileged: Tensor | None = None

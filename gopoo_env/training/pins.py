@@ -8,17 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from gopoo_env._imports import is_reference, search_in
-from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.agents.loading import NAMES, agent_file
-from gopoo_env.agents.search import permanent_search
+from gopoo_env.agents.loading import agent_file
+from gopoo_env.agents.names import built_in_name, first_meaning
 from gopoo_env.agents.trained import split_class
-from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.training.setting_checks import PAST, SELF
 from gopoo_env.training.settings import Settings
 
 START = "<start_from>"  # a key of its own: as an opponent, `expert` may mean a newer one
-OURS = (*NAMES, "never-asks", SELF, PAST)
-FORMAT_1_NAMES = {"smart": "smart-v0", "expert": "expert-v0"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,8 @@ class Pins:
     @classmethod
     def of_format_1(cls, settings: Settings) -> Self:
         sources = {
-            name: FORMAT_1_NAMES.get(name.strip().lower(), name) for name in _names(settings)
+            name: first_meaning(name.strip().lower()) if _is_ours(name) else name
+            for name in _names(settings)
         }
         sources |= {START: sources[settings.start_from]} if settings.start_from else {}
         return cls(os.getcwd(), sources)
@@ -78,14 +75,12 @@ def permanent(name: str) -> str:
     reference, path = split_class(name)
     if (file := agent_file(path)) and not _is_ours(name):
         return f"{reference}@{os.path.abspath(file)}" if reference else os.path.abspath(file)
-    plain = name.strip().lower()
-    meant = EXPERTS.get(plain, permanent_search(permanent_name(plain)))
-    return name if meant == plain else meant
+    return built_in_name(name) or name
 
 
 def _is_ours(name: str) -> bool:
     """A name of ours wins over a file that happens to have it."""
-    return name.strip().lower().partition("@")[0].removesuffix("-v0").removesuffix("-v1") in OURS
+    return name in (SELF, PAST) or bool(built_in_name(name))
 
 
 def _digest(source: str) -> str | None:

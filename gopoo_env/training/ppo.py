@@ -19,6 +19,8 @@ SMALLEST_FOR_MUON = 32  # a user's narrower layers are likely to be heads
 def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
     """Muon for the trunk's matrices, and Adam for the rest."""
     trunk = model.own.modules() if model.is_own else model.trunk
+    if model.foresight:  # the trunk is left as it is
+        trunk = model.foresight.hidden_layers()
     matrices = [layer.weight for layer in trunk if isinstance(layer, nn.Linear)]
     if model.is_own:
         matrices = [m for m in matrices if min(m.shape) >= SMALLEST_FOR_MUON and m.requires_grad]

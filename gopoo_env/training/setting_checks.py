@@ -24,7 +24,7 @@ def is_object_label(text: str) -> bool:
 
 CHOICES = {
     "device": ("auto", "cpu", "cuda"),
-    "method": ("ppo", "playouts", "solver", "heads"),
+    "method": ("ppo", "playouts", "odds", "solver", "heads"),
     "precision": ("auto", "float32", "bfloat16"),
 }
 # A setting whose upper limit is a float need not be a whole number.

@@ -62,10 +62,10 @@ class Settings:
     """Of the saved agent: how often it breaks a possible stalemate, whatever its network says."""
 
     method: str = "ppo"
-    """For Poopyhead also "playouts", or at two seats "solver": see `fitting.py`. "heads" fits
-    only the value and the belief of `start_from`: see `heads.py`."""
+    """For Poopyhead also "playouts", "odds", or at two seats "solver": see `fitting.py`. "heads"
+    fits only the value and the belief of `start_from`: see `heads.py`."""
     playouts: int = 8
-    """Of each move, for that method."""
+    """Of each move, for "playouts" and "odds"."""
     tables: int = 2048
     rollout_steps: int = 64
     """About how many of the game's steps each table plays between updates."""
@@ -146,7 +146,7 @@ class Settings:
             raise ValueError("give minutes or steps, not both")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
-        if self.method in ("playouts", "solver") and setup.spec.outlook is None:
+        if self.method in ("playouts", "odds", "solver") and setup.spec.outlook is None:
             raise ValueError(f"{setup.spec.title} is too long a game for method {self.method!r}")
         is_plain = (self.network, self.features, [*self.league]) == (MLP, True, [SELF])
         if self.method == "heads" and not (
@@ -156,6 +156,8 @@ class Settings:
                 'method "heads" needs start_from, an mlp on the features, one table size, '
                 "and the league { self = 1 }"
             )
+        if self.method == "odds" and not isinstance(self.players, int):
+            raise ValueError('method "odds" takes one table size')
         if self.method == "solver" and self.players != 2:
             raise ValueError("the solver plays only at two seats")
         if self.method != "ppo" and self.device == "cuda":

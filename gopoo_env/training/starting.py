@@ -4,7 +4,7 @@ import dataclasses
 
 from gopoo_env.agents.expert import EXPERTS, shipped_weights
 from gopoo_env.agents.trained import trained_agent
-from gopoo_env.agents.weights import Weights
+from gopoo_env.agents.weights import FORESIGHT, Weights
 from gopoo_env.training.model import Model
 from gopoo_env.training.settings import Settings
 
@@ -55,7 +55,7 @@ def start_from(model: Model, source: str) -> None:
         {
             name: tensor * factor if name.startswith("policy") else tensor
             for name, tensor in theirs.tensors.items()
-            if not name.startswith("belief" if same_value else ("belief", "value"))
+            if not name.startswith(FORESIGHT if same_value else (FORESIGHT, "value"))
         }
     )
 
@@ -67,6 +67,6 @@ def _weights(source: str, settings: Settings) -> Weights:
 
 
 def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
-    """A belief is left out: it describes the play, and would not survive more training."""
+    """Foresight is left out: it describes the play, and would not survive more training."""
     tensors = sorted(weights.tensors.items())
-    return {name: tensor.shape for name, tensor in tensors if not name.startswith("belief")}
+    return {name: tensor.shape for name, tensor in tensors if not name.startswith(FORESIGHT)}

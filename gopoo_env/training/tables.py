@@ -12,7 +12,7 @@ from gopoo_env.agents.expert import Expert
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.table_network import TableNetwork
 from gopoo_env.agents.weights import GRU, NORMALIZED
-from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED
+from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, words_of
 from gopoo_env.envs.seated import CALLER, SeatedTables
 from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.table_features import compiled
@@ -80,8 +80,14 @@ class QuickTables(Tables):
     """Against bots, the learner's own network, and agents that need only the position."""
 
     def __init__(
-        self, settings: Settings, league: League, numbers: np.ndarray, luck: np.random.Generator
+        self,
+        settings: Settings,
+        league: League,
+        numbers: np.ndarray,
+        luck: np.random.Generator,
+        logged: bool = False,
     ) -> None:
+        """Events are kept for a recurrent network, or if `logged`."""
         super().__init__(settings, league, numbers, luck)
         count, sizes = len(numbers), league.size[numbers]
         blanks = b"".join(settings.setup(size).blank for size in settings.table_sizes)
@@ -105,10 +111,10 @@ class QuickTables(Tables):
                 self._asked[theirs] = len(self._agents)
                 self._agents.append((name, _quickest_form(agent, size)))
 
-        recurrent = settings.network == GRU
-        self._kernel = kernels.advance_logged if recurrent else kernels.advance
-        self._log = EventLog(self.setup, count if recurrent else 1)
-        if recurrent:
+        logged |= settings.network == GRU
+        self._kernel = kernels.advance_logged if logged else kernels.advance
+        self._log = EventLog(self.setup, count if logged else 1)
+        if logged:
             past = league.names.index(PAST) if PAST in league.names else LEARNER
             listening = np.isin(self.seating, (LEARNER, past)).reshape(count, SEATS)
             self._log.start(self.records, np.arange(count), listening[:, : self.setup.num_players])
@@ -131,6 +137,10 @@ class QuickTables(Tables):
 
     def events(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._log.take(*np.divmod(places, SEATS))
+
+    def history(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """All that these seats have seen of their games, unless `events` has handed it out."""
+        return self._log.read(which, seats)
 
     def _actions_of(self, name: str, agent: Any, which: np.ndarray, seats: np.ndarray) -> Any:
         if isinstance(agent, TableNetwork):
@@ -174,8 +184,7 @@ class SlowTables(Tables):
         for column, flags in ((WON, won), (TRUNCATED, over & ~whole), (ENDED, over)):
             self.outcomes[places[open_], column] = flags[open_]
         if len(self._endings):
-            words = np.frombuffer(records, np.int64).reshape(len(which), -1)
-            self._endings[places[open_ & over]] = words[open_ & over]
+            self._endings[places[open_ & over]] = words_of(records)[open_ & over]
         self._deal(which[over])
 
         masks = self.setup.observe(records, which[~over], seats[~over])[1]

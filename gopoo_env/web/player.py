@@ -6,8 +6,9 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
+from gopoo_env.agents.names import first_meaning
 from gopoo_env.web.protocol import Refusal
-from gopoo_env.web.roster import STORED_ALIASES
+from gopoo_env.web.roster import BUILT_IN
 
 
 class Link(Protocol):
@@ -43,7 +44,8 @@ class Player:
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
         player = cls(**saved)
-        player.agent = player.agent and STORED_ALIASES.get(player.agent, player.agent)
+        if player.agent in BUILT_IN:  # only version 0.1 stored aliases
+            player.agent = first_meaning(player.agent)
         return player
 
     def issue_token(self, own: str | None = None) -> str:

@@ -9,9 +9,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from gopoo_env._checks import brief
 from gopoo_env.agents import agent_for
-from gopoo_env.agents.expert import EXPERTS
+from gopoo_env.agents.names import built_in_name, first_meaning
 from gopoo_env.games import GAMES, set_up
-from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.web.agent_process import AgentProcess
@@ -21,8 +20,6 @@ from gopoo_env.web.protocol import NAME_LENGTH, TABLE_SIZES, Refusal
 LEVELS = ("easy", "normal", "smart", "expert")
 BUILT_IN = (*LEVELS, "perfect")
 STAND_IN = "normal"
-# Seats are stored under permanent names. Where version 0.1 stored an alias, it meant these.
-STORED_ALIASES = {"smart": "smart-v0", "expert": "expert-v0"}
 
 log = logging.getLogger(__name__)
 _built_in = functools.cache(agent_for)
@@ -72,7 +69,7 @@ class Roster:
     def checked(self, name: str, setup: Setup) -> str:
         """The name to seat it under, if it can play at this table."""
         offered, listed = self.offered(setup.spec.name), self.listed_as(name)
-        known = (listed, _permanent(listed), STORED_ALIASES.get(listed))
+        known = (listed, _permanent(listed), first_meaning(listed))
         if listed not in offered or name not in known:
             raise Refusal("unknown_agent", agents=", ".join(offered))
         if setup.num_players not in offered[listed]:
@@ -100,4 +97,4 @@ class Roster:
 
 
 def _permanent(built_in: str) -> str:
-    return EXPERTS.get(built_in) or permanent_name(built_in)
+    return built_in_name(built_in) or built_in

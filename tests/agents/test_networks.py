@@ -48,24 +48,6 @@ def test_the_newest_experts_are_small():
     assert sum(path.stat().st_size for path in FOLDER.glob("expert-v1-*")) < 12_000_000
 
 
-def test_the_experts_belief_favours_the_true_cards_and_never_sees_them():
-    expert, gains = load_agent("expert", seed=0), []
-    for seed in range(100):
-        game = gopoo_v0.Game(seed=seed)
-        for _ in range(60):
-            game.step(expert.act(*game.observe(game.to_move[0])))
-        view = game.view(game.to_move[0])
-        truth = gopoo_v0.decode(game.observe(1 - view.seat)[0])["held"]
-        guesses = (view.sample_tables(200, 0, belief)["held"] for belief in (None, expert))
-        blind, informed = (
-            np.square(held[:, 1 - view.seat].mean(0) - truth).sum() for held in guesses
-        )
-        gains.append(blind - informed)
-        twin = view.sample(0).view(view.seat)
-        assert np.array_equal(view.sample(1, expert).state(), twin.sample(1, expert).state())
-    assert np.mean(gains) > 2 * np.std(gains) / np.sqrt(len(gains))
-
-
 def test_expert_v0_always_means_the_same_weights():
     files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("expert-v0-*")))
     assert len(files) < 5_000_000

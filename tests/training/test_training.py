@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from pathlib import Path
 
 import matplotlib.image
 import numpy as np
@@ -37,7 +38,7 @@ def test_a_short_run_learns_and_leaves_its_agent_logs_curve_and_settings(tmp_pat
     assert {"share_truncated", "entropy", "steps_per_second"} <= set(logged)
 
 
-@pytest.mark.parametrize("method", ["playouts", "solver"])
+@pytest.mark.parametrize("method", ["playouts", "odds", "solver"])
 def test_a_short_run_of_fitting_learns(method, tmp_path):
     settings = Settings(
         game="poopyhead",
@@ -247,6 +248,17 @@ def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(
         for agent in (training.train(settings, tmp_path), expert)
     )
     assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+def test_each_stage_of_the_newest_experts_has_a_recipe():
+    recipes = {path.stem: path for path in (ROOT / "training/recipes").rglob("*.toml")}
+    wanted, reached = [name for name in recipes if name.startswith("expert-v1")], set()
+    while wanted:
+        reached.add(name := wanted.pop())
+        settings = Settings.from_recipe(recipes[name])
+        sources = map(Path, [settings.start_from or "", *settings.league])
+        wanted += [source.parent.name for source in sources if source.suffix]
+    assert reached >= {name for name, path in recipes.items() if path.parent.name == "v1-stages"}
 
 
 def test_every_shipped_agent_has_a_recipe_of_its_shape():

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from gopoo_env.engine.record import SEATS
 from gopoo_env.games.event_features import Channel, Slots
 from gopoo_env.games.features import Fields, Frame, reordered, rows
-from gopoo_env.games.gopoo import compiled_features
+from gopoo_env.games.gopoo import clues, compiled_features
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
 
 LAST_CARDS = 6
-BELIEF_SIZE = 4 * (SEATS - 1) * (CATEGORIES + 1)
+CLUES = clues
 COMPILED = compiled_features
 SLOTS = Slots(
     number=CATEGORIES,
@@ -105,26 +104,6 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     return Frame(
         inputs, actions, _privileged(seen, order, points) if "other_hands" in seen else None
     )
-
-
-def hidden_features(tables: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> np.ndarray:
-    """(N, BELIEF_SIZE): the other hands of state records, for a belief to weigh.
-
-    `actions` are those of the seats' frames, whose order of the categories they follow.
-    """
-    rows, steps = np.arange(len(tables))[:, None], np.arange(1, SEATS)
-    players = tables["num_players"][:, None]
-    others = (seats[:, None] + steps) % players
-    order = np.column_stack(
-        [actions[:, ASK : ASK + CATEGORIES] - ASK, np.full(len(rows), DIARRHEA)]
-    )
-    hands = tables["hand"].reshape(-1, SEATS, CATEGORIES + 1, VALUES)
-    hands = hands[
-        rows[..., None], others[..., None], order[:, None]
-    ]  # (N, others, category, value)
-    held, points = hands.sum(3), hands @ np.arange(1, VALUES + 1, dtype=np.float32)
-    features = np.stack([held >= 1, held >= 2, held >= 3, points / 5], axis=3, dtype=np.float32)
-    return (features * (steps < players)[..., None, None]).reshape(len(tables), -1)
 
 
 def _privileged(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -41,11 +41,7 @@ def conceal(table: Table, seat: int) -> None:
 def determinize(table: Table, seat: int, stream: Bits) -> None:
     """Deals at random, then swaps cards until every hand fits what is known of it."""
     size = int(table["deck_size"])
-    first = size - int(table["toilet"])
-    for other in range(table["num_players"]):
-        if other != seat:
-            first -= int(table["hand_sizes"][other])
-    in_hands = size - int(table["toilet"]) - first
+    first, in_hands = unseen_places(table, seat)
     shuffle(table["deck"], first, size, bits_at(stream, 0))
     for offset in range(in_hands):
         owner = holder(table, seat, offset)
@@ -66,6 +62,16 @@ def determinize(table: Table, seat: int, stream: Bits) -> None:
         faults += change
         mixed += faults == 0
     shuffle(table["deck"], first + in_hands, size, bits_at(stream, 1))
+
+
+@rule
+def unseen_places(table: Table, seat: int) -> tuple[int, int]:
+    """Where in the deck the unseen cards start, and how many of them are in hands."""
+    in_hands = 0
+    for other in range(table["num_players"]):
+        if other != seat:
+            in_hands += int(table["hand_sizes"][other])
+    return int(table["deck_size"]) - int(table["toilet"]) - in_hands, in_hands
 
 
 @rule

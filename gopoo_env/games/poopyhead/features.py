@@ -27,7 +27,7 @@ ORDERS = np.array(_orders(False) + _orders(True))
 FOLLOWS = np.array([[kind in followers(top) for kind in range(KINDS)] for top in range(KINDS)])
 WASH_BLUE = KINDS - 1  # stands in for the empty pile, which puts the orange toilet first
 
-BELIEF_SIZE = 0  # it has none: at two seats the other hand is known
+CLUES = None  # all play at once if they can, so a move says little of a hand
 COMPILED = None  # it learns by fitting, where the features are a small part of the work
 SLOTS = Slots(
     number=KINDS,

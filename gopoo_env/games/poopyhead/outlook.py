@@ -18,26 +18,36 @@ def interest(masks: np.ndarray) -> np.ndarray:
 
 def win_chances(tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]) -> np.ndarray:
     """Plays out the current round, and takes the rest of the match to be among equals."""
-    players, rounds = int(tables["num_players"][0]), int(tables["rounds"][0])
-    if (rounds + 1) ** players > (MOST_ROUNDS + 1) ** 4:
-        raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
+    chances = _chances_among_equals(int(tables["num_players"][0]), int(tables["rounds"][0]))
     tables["rounds_left"] = 1
     play_on()
-    rows = np.arange(len(tables))
-    piles = [tables["piles"][rows, (seats + steps) % players] for steps in range(players)]
-    return _chances_among_equals(players, rounds)[*piles]
+    return chances[*_piles_from(tables, seats).T]
+
+
+def chances_by_taker(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    """(N, players): the chance of winning the match if each seat, clockwise, takes this pile."""
+    players = int(tables["num_players"][0])
+    piles = _piles_from(tables, seats)[:, None] + np.eye(players, dtype=np.int8)
+    return _chances_among_equals(players, int(tables["rounds"][0]))[*piles.transpose(2, 0, 1)]
 
 
 def duel_chances(tables: np.ndarray, seats: np.ndarray, safe: np.ndarray) -> np.ndarray:
     """At two seats: the chances of winning the match, from (N, K) of being safe in this round."""
-    chances, rows = _chances_among_equals(2, int(tables["rounds"][0])), np.arange(len(tables))
-    mine, theirs = tables["piles"][rows, seats, None], tables["piles"][rows, 1 - seats, None]
-    return safe * chances[mine, theirs + 1] + (1 - safe) * chances[mine + 1, theirs]
+    chances = chances_by_taker(tables, seats)
+    return safe * chances[:, 1:] + (1 - safe) * chances[:, :1]
+
+
+def _piles_from(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    players = int(tables["num_players"][0])
+    clockwise = (seats[:, None] + np.arange(players)) % players
+    return np.take_along_axis(tables["piles"], clockwise, axis=1)
 
 
 @functools.cache
 def _chances_among_equals(players: int, rounds: int) -> np.ndarray:
     """The first seat's chance of winning, by everyone's piles."""
+    if (rounds + 1) ** players > (MOST_ROUNDS + 1) ** 4:
+        raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
     chances = np.zeros((rounds + 1,) * players, np.float32)
     one_more = np.eye(players, dtype=int)
     for piles in sorted(itertools.product(range(rounds + 1), repeat=players), reverse=True):

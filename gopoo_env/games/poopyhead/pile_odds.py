@@ -1,0 +1,95 @@
+"""Who takes this round's pile after each move, if from then on everyone plays as `smart` does.
+
+Two moves differ by a point or two, so most of this is about noise. Every move meets the same deals
+and the same lots, and the move's own race is averaged over, not drawn.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.engine.bits import count_bits, nth_bit
+from gopoo_env.engine.jit.decorators import rule
+from gopoo_env.engine.kernels import Floats3, Int, Ints1, Ints2, Seed, Tables, copy_table
+from gopoo_env.engine.random_streams import Bits, bits_at
+from gopoo_env.engine.record import LIVE, NOBODY, seat_after
+from gopoo_env.games.poopyhead.cards import PLAY, PRESS, WAIT
+from gopoo_env.games.poopyhead.hidden import conceal, determinize
+from gopoo_env.games.poopyhead.rules import followers, legal_bits, play, playable_bits
+from gopoo_env.games.poopyhead.state import Table
+
+CONCEALED, DEALT, PLAYED = range(3)  # the scratch tables
+SCRATCH_TABLES = 3
+
+
+def count_piles(
+    positions: Ints2,
+    seats: Ints1,
+    deals: Int,
+    seed: Seed,
+    scratch: Tables,
+    scratch_words: Ints2,
+    odds: Floats3,
+) -> None:
+    """Adds to (N, actions, seats) `odds`, by seats clockwise from the mover's."""
+    concealed, dealt, played = scratch[CONCEALED], scratch[DEALT], scratch[PLAYED]
+    for row in range(len(positions)):
+        seat = seats[row]
+        copy_table(positions[row], scratch_words[CONCEALED])
+        conceal(concealed, seat)
+        concealed["rounds_left"] = 1
+        for other in range(concealed["num_players"]):
+            concealed["piles"][other] = 0
+        moves = legal_bits(concealed, seat) & ~(1 << WAIT)
+        for deal in range(deals):
+            stream = bits_at(seed, row * deals + deal)
+            copy_table(scratch_words[CONCEALED], scratch_words[DEALT])
+            dealt["seed"] = bits_at(stream, 0)
+            determinize(dealt, seat, bits_at(stream, 1))
+            # A seat that loses the race might as well have waited.
+            copy_table(scratch_words[DEALT], scratch_words[PLAYED])
+            if_slower = pile_taker(played, seat, WAIT, stream)
+            odds[row, WAIT, if_slower] += 1 / deals
+            for number in range(count_bits(moves)):
+                move = nth_bit(moves, number)
+                copy_table(scratch_words[DEALT], scratch_words[PLAYED])
+                quickest = 1 / (1 + rivals(dealt, seat, move))
+                odds[row, move, pile_taker(played, seat, move, stream)] += quickest / deals
+                odds[row, move, if_slower] += (1 - quickest) / deals
+
+
+@rule
+def rivals(table: Table, seat: int, move: int) -> int:
+    """How many others race for the pile, or else for the cushion."""
+    count = 0
+    for steps in range(1, table["num_players"]):
+        count += (move == PRESS) | (playable_bits(table, seat_after(table, seat, steps)) != 0)
+    return count
+
+
+@rule
+def pile_taker(table: Table, seat: int, move: int, stream: Bits) -> int:
+    """Plays out the last round, in which `seat` makes this move and is the quickest with it."""
+    coins: Any = np.int64(bits_at(stream, 2) >> np.uint64(1))
+    choose_at_once(table, coins)
+    table["choices"][seat], table["fixed_race"] = move, seat
+    play(table)
+    table["fixed_race"] = NOBODY
+    while table["status"] == LIVE:
+        coins >>= 1
+        choose_at_once(table, coins)
+        play(table)
+    taker = 0
+    for steps in range(table["num_players"]):
+        taker += steps * table["piles"][seat_after(table, seat, steps)]
+    return taker
+
+
+@rule
+def choose_at_once(table: Table, coins: int) -> None:
+    """As `smart` does, but off the hands: the bots' observations would take most of the time."""
+    one, two = followers(int(table["top"]))
+    for seat in range(table["num_players"]):
+        ones, twos = table["hand"][seat, one], table["hand"][seat, two]
+        kind = one if ones + (coins & 1) > twos else two
+        table["choices"][seat] = PLAY + kind if ones + twos else PRESS

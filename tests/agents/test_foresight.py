@@ -1,0 +1,88 @@
+"""The expert's belief about the hidden cards, and its oracle."""
+
+import numpy as np
+import pytest
+import torch
+
+from gopoo_env import gopoo_v0, load_agent
+from gopoo_env.agents import foresight
+from gopoo_env.agents.expert import shipped_weights
+from gopoo_env.agents.network import Network
+from gopoo_env.games.chronicle import Origin
+from gopoo_env.training.model import Model
+from gopoo_env.training.settings import Settings
+from tests.support.processes import ROOT
+
+every_size = pytest.mark.parametrize("players", [2, 3, 4])
+
+
+def midgame(players, seed, steps=50):
+    game = gopoo_v0.Game(seed=seed, num_players=players)
+    expert = load_agent("expert", seed=seed)
+    for _ in range(steps):
+        game.step(expert.act(*game.observe(game.to_move[0])))
+    return game, game.view(game.to_move[0])
+
+
+def planner(view):
+    weights = shipped_weights("expert", "gopoo", view.setup.num_players)
+    return foresight.planner_of(Network("expert", weights, view.setup))
+
+
+@every_size
+def test_the_belief_favours_the_true_cards_and_never_sees_them(players):
+    expert, gains = load_agent("expert"), []
+    for seed in range(30):
+        game, view = midgame(players, seed)
+        truth = [gopoo_v0.decode(game.observe(seat)[0])["held"] for seat in range(players)]
+        guesses = (view.sample_tables(200, 0, belief)["held"] for belief in (None, expert))
+        blind, informed = (np.square(h[:, :players].mean(0) - truth).sum() for h in guesses)
+        gains.append(blind - informed)
+        twin = view.sample(0).view(view.seat)
+        assert np.array_equal(view.sample(1, expert).state(), twin.sample(1, expert).state())
+    assert np.mean(gains) > 3 * np.std(gains) / np.sqrt(len(gains))
+
+
+@every_size
+def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players):
+    _, view = midgame(players, 0, steps=25)
+    belief = planner(view)[1]
+    walked = belief.deals(view, 8000, seed=0)
+    for at in range(0, len(walked), 400):
+        game = gopoo_v0.Game.from_origin(view.setup, Origin(walked[at : at + 1].tobytes()))
+        assert np.array_equal(game.observe(view.seat)[0], view.observation)
+    held = walked["held"][:, :players, :5]
+    assert (walked["at_least"][:, :players] <= held).all() and not held.all(axis=2).any()
+    assert (held <= walked["at_most"][:, :players]).all()
+
+    blind = view.sample_tables(60_000, 0)
+    weights = np.exp(belief.log_weights(view, blind))
+    weighed = np.average(blind["hand"], axis=0, weights=weights)
+    assert abs(walked["hand"].mean(axis=0) - weighed).max() < 0.08
+    assert abs(blind["hand"].mean(axis=0) - weighed).max() > 0.16, "the belief tells something"
+
+
+def test_pytorch_and_numpy_give_the_same_belief_and_chances():
+    _, view = midgame(3, 0, steps=90)
+    model = Model(Settings.from_recipe(ROOT / "training/recipes/expert-v1-gopoo-3.toml"))
+    model.load_arrays(shipped_weights("expert", "gopoo", 3).tensors)
+    (network, ours), deals = planner(view), view.sample_tables(8, 0)
+    at = deals, np.arange(8), np.full(8, view.seat)
+    judged = network.judge(*at)
+    inputs, actions, *_ = judged.positions
+    tokens = foresight.tokens_of(view.setup, view.events, np.array([len(view.events)]), actions[:1])
+    all_seen = foresight.oracle_inputs(view.setup, *at, judged)
+    with torch.no_grad():
+        belief = model.foresight.beliefs(torch.tensor(inputs[:1]), torch.tensor(tokens).int())
+        chances = model.foresight.win_logits(torch.tensor(all_seen)).sigmoid().numpy()
+    log_weights = foresight.traits_of(view.setup, *at, actions) @ belief[0].numpy()
+    assert ours.log_weights(view, deals) == pytest.approx(log_weights, abs=1e-3)
+    assert ours.win_chances(all_seen) == pytest.approx(chances, abs=1e-4)
+    assert chances.sum(axis=1) == pytest.approx(1, abs=0.1)
+
+
+def test_a_belief_is_refused_at_another_table_size():
+    view = gopoo_v0.Game(seed=0, num_players=3).view(0)
+    network = Network("two", shipped_weights("expert", "gopoo", 2), view.setup)
+    with pytest.raises(ValueError, match="belief is for 2 seats, not 3"):
+        view.sample(0, network)
