@@ -5,7 +5,7 @@ python -m baselines.calibration
 
 import numpy as np
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers
+from baselines.benchmarks.pages import RESULTS_PAGE, markdown_table, rewrite_between_markers
 from gopoo_env import load_agent
 from gopoo_env.envs.batch import BatchEnv
 from gopoo_env.games import GAMES, set_up
@@ -47,4 +47,4 @@ if __name__ == "__main__":
         headings, [row(game, players) for game in GAMES for players in (2, 3, 4)]
     )
     print(table)
-    rewrite_between_markers(ROOT / "baselines/README.md", "calibration", table)
+    rewrite_between_markers(RESULTS_PAGE, "calibration", table)

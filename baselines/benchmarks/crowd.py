@@ -10,7 +10,12 @@ import sys
 
 import numpy as np
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.benchmarks.pages import (
+    RESULTS_PAGE,
+    markdown_table,
+    rewrite_between_markers,
+    win_rate,
+)
 from gopoo_env import evaluate, load_agent
 from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games import set_up
@@ -67,7 +72,7 @@ def main() -> None:
             print(f"  {row:32}{text:22}{earlier[row][1]:22}{verdict}")
     headings = ["`smart-v1`", *(f"{players} seats" for players in TABLE_SIZES)]
     rows = [[row, *(column[row][1] for column in columns)] for row in columns[0]]
-    rewrite_between_markers(ROOT / "baselines/README.md", "crowd", markdown_table(headings, rows))
+    rewrite_between_markers(RESULTS_PAGE, "crowd", markdown_table(headings, rows))
     sys.exit(missed)
 
 

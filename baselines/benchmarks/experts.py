@@ -1,49 +1,54 @@
-"""Measures the newest experts, and rewrites their tables in baselines/README.md.
+"""Measures the newest expert beside `expert-v0`, and rewrites its column in baselines/README.md.
 
-python -m baselines.experts
+python -m baselines.experts GAME PLAYERS
 """
 
 import functools
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+import typer
+
+from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate
 from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.games import GAMES, set_up
+from gopoo_env.arena.comparison import compare
+from gopoo_env.games import set_up
 
-EXPERT = EXPERTS["expert"]
-GAMES_A_MATCH = 4000
-GAMES_AGAINST_V0 = 20_000
+EXPERT, FIRST = EXPERTS["expert"], "expert-v0"
+GAMES_AGAINST_FIRST = 20_000
+GAMES_AGAINST_BOTS = {"gopoo": 10_000, "poopyhead": 4000}
 SEED = 1
 TABLE_SIZES = (2, 3, 4)
-RIVALS = {
+BOTS = {
     "gopoo": ("smart-v1", "smart-v0", "normal", "easy", "random", "never-asks"),
     "poopyhead": ("smart-v1", "normal", "easy", "random"),
 }
 
 
-def column(game: str, players: int) -> dict[str, str]:
-    play = functools.partial(
-        evaluate, EXPERT, game=game, num_players=players, games=GAMES_A_MATCH, seed=SEED
-    )
-    reports = {rival: play(rival) for rival in RIVALS[game]}
-    if game == "gopoo" or players == 2:  # elsewhere the two play alike
-        reports["expert-v0"] = play("expert-v0", games=GAMES_AGAINST_V0)
-    cells = {f"`{rival}`": win_rate(report) for rival, report in reports.items()}
-    reports["itself"] = play(EXPERT)
-    truncated = max(report.truncated / report.games for report in reports.values())
-    cells["Most truncated, self-play included"] = f"{truncated:.2%}"
-    print(game, players, cells, flush=True)
-    return cells
+def main(game: str, players: int) -> None:
+    spec, marker = set_up(game).spec, f"experts-{game}"
+    headings = [f"{spec.title}: `{EXPERT}` against", *(f"{size} seats" for size in TABLE_SIZES)]
+    rows = {row[0]: row for row in table_rows(RESULTS_PAGE, marker)}
 
+    def publish(label: str, cell: str) -> None:
+        row = rows.setdefault(label, [label, *[""] * len(TABLE_SIZES)])
+        row[1 + TABLE_SIZES.index(players)] = cell
+        rewrite_row(RESULTS_PAGE, marker, headings, row, key=1)
 
-def table(game: str) -> str:
-    columns = [column(game, players) for players in TABLE_SIZES]
-    title = f"{set_up(game).spec.title}: `{EXPERT}` against"
-    headings = [title, *(f"{players} seats" for players in TABLE_SIZES)]
-    return markdown_table(
-        headings, [[row, *(c.get(row, "") for c in columns)] for row in columns[0]]
-    )
+    play = functools.partial(evaluate, game=game, num_players=players, seed=SEED)
+    reports = [play(EXPERT, EXPERT, games=4000)]
+    for rival in (FIRST, *BOTS[game]):
+        games = GAMES_AGAINST_FIRST if rival == FIRST else GAMES_AGAINST_BOTS[game]
+        reports.append(ours := play(EXPERT, rival, games=games))
+        cell = win_rate(ours)
+        # Among its own kind it gets par, unless wins can be shared.
+        if rival != FIRST or (spec.simultaneous and players > 2):
+            lead = compare(ours, play(FIRST, rival, games=games))
+            low, high = lead.difference_ci
+            cell += f", {100 * lead.difference:+.1f} ± {50 * (high - low):.1f}"
+        publish(f"`{rival}`", cell)
+    truncated = max(report.truncated / report.games for report in reports)
+    publish("Most truncated, self-play included", f"{truncated:.2%}")
 
 
 if __name__ == "__main__":
-    rewrite_between_markers(ROOT / "baselines/README.md", "experts", "\n".join(map(table, GAMES)))
+    typer.run(main)

@@ -8,6 +8,7 @@ from gopoo_env.arena.evaluation import Report
 from gopoo_env.arena.exact_response import ExactResponse
 
 ROOT = Path(__file__).parents[2]
+RESULTS_PAGE = ROOT / "baselines/README.md"
 
 
 def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -39,3 +40,10 @@ def table_rows(page: Path, name: str) -> list[list[str]]:
 def rewrite_between_markers(page: Path, name: str, text: str) -> None:
     before, _, after = split_at_markers(page, name)
     write_atomically(page, before + text.rstrip("\n") + "\n" + after)
+
+
+def rewrite_row(page: Path, name: str, headings: Sequence[str], row: list[str], key: int) -> None:
+    """Prints a row, and puts it in place of the one with the same first `key` cells, if any."""
+    print(*row, sep=" | ", flush=True)
+    rows = {tuple(kept[:key]): kept for kept in [*table_rows(page, name), row]}
+    rewrite_between_markers(page, name, markdown_table(headings, [*rows.values()]))

@@ -2,7 +2,7 @@
 
     python -m baselines.planning [GAME PLAYERS] [--games N] [--budget N]
 
-Rows that are not asked for keep their figures. A thousand games take about half an hour.
+Rows that are not asked for keep their figures.
 """
 
 import time
@@ -11,20 +11,13 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from baselines.benchmarks.pages import (
-    ROOT,
-    markdown_table,
-    rewrite_between_markers,
-    table_rows,
-    win_rate,
-)
+from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, win_rate
 from gopoo_env import evaluate
 from gopoo_env.agents.search import DEFAULT_BUDGET, Search
 from gopoo_env.games import set_up
 from gopoo_env.games.view import View
 
-PAGE = ROOT / "baselines/README.md"
-HEADINGS = ["Table", "Rollouts", "Games", "Wins", "Par", "CPU time a choice"]
+HEADINGS = ["Table", "Rollouts", "Games", "Wins", "Par", "CPU ms a choice", "99th percentile"]
 SEED = 1
 
 
@@ -53,10 +46,9 @@ def main(
     search = TimedSearch(budget)
     report = evaluate(search, "expert", game, players, games, SEED)
     row = [f"{set_up(game).spec.title}, {players}", str(budget), f"{report.games:,}"]
-    row += [win_rate(report), f"{report.par:.1%}", f"{1000 * np.mean(search.seconds):.0f} ms"]
-    print(*row, sep=" | ")
-    others = [kept for kept in table_rows(PAGE, "search") if kept[:2] != row[:2]]
-    rewrite_between_markers(PAGE, "search", markdown_table(HEADINGS, sorted([*others, row])))
+    mean, slow = 1000 * np.mean(search.seconds), 1000 * np.quantile(search.seconds, 0.99)
+    row += [win_rate(report), f"{report.par:.1%}", f"{mean:.1f}", f"{slow:.0f}"]
+    rewrite_row(RESULTS_PAGE, "search", HEADINGS, row, key=2)
 
 
 if __name__ == "__main__":

@@ -10,18 +10,11 @@ from typing import Annotated
 
 import typer
 
-from baselines.benchmarks.pages import (
-    ROOT,
-    markdown_table,
-    rewrite_between_markers,
-    table_rows,
-    win_rate,
-)
+from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate, load_agent
 from gopoo_env.agents.expert import EXPERTS
 from gopoo_env.arena.exact_response import exact_response
 
-PAGE = ROOT / "baselines/README.md"
 MINUTES = 3
 PERFECT_GAMES = 4000
 FROZEN = ["easy", "normal", "smart", *sorted(set(EXPERTS.values()))]
@@ -42,18 +35,16 @@ def main(
     trained: bool = True,
     exact: bool = True,
 ) -> None:
-    rows = {row[0]: row for row in table_rows(PAGE, "responses")}
+    rows = {row[0]: row for row in table_rows(RESULTS_PAGE, "responses")}
     for agent in agents or FROZEN:
         name = load_agent(agent, "poopyhead").name
-        name = EXPERTS.get(name, name)
         row = rows.setdefault(f"`{name}`", [f"`{name}`", *[UNMEASURED] * len(HEADINGS[1:])])
         if trained:
             row[1:3] = trained_cell(name, "gopoo"), trained_cell(name, "poopyhead")
         if exact:
             row[3] = win_rate(evaluate("perfect", name, "poopyhead", games=PERFECT_GAMES, seed=1))
             row[4] = win_rate(exact_response(name))
-        print(*row, flush=True)
-        rewrite_between_markers(PAGE, "responses", markdown_table(HEADINGS, [*rows.values()]))
+        rewrite_row(RESULTS_PAGE, "responses", HEADINGS, row, key=1)
 
 
 if __name__ == "__main__":
