@@ -55,14 +55,7 @@ class Expert(Policy):
 
     def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
         """Its belief, for `view.sample(seed, belief=expert)`."""
-        network = self.networks[view.setup.num_players]
-        if view.setup.spec is not self.setup.spec:
-            raise ValueError(
-                f"this expert plays {self.setup.spec.title}, not {view.setup.spec.title}"
-            )
-        if view.setup is not self.setup:
-            network = network.under(view.setup)
-        return network.log_weights(view, tables)
+        return self.networks[view.setup.num_players].log_weights(view, tables)
 
     def _by_table_size(self, vectors: np.ndarray) -> list[tuple[Network, np.ndarray]]:
         sizes = vectors[:, self.setup.full.layout.slices["seated"]].sum(axis=1)

@@ -3,19 +3,17 @@
 `training/foresight.py` has the same two networks in PyTorch.
 """
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
-from gopoo_env.agents.network import Layers, Network, layers_of, sigmoid, through
-from gopoo_env.agents.table_network import Judged, TableNetwork
-from gopoo_env.agents.weights import FORESIGHT
+from gopoo_env.agents.layers import layers_of, sigmoid, through
+from gopoo_env.agents.weights import FORESIGHT, Weights
 from gopoo_env.engine.record import words_of
 from gopoo_env.games.event_features import slot_order
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.table_features import compiled
+from gopoo_env.games.table_features import Featurizer, compiled
 from gopoo_env.games.view import View
 
 
@@ -23,12 +21,12 @@ class Foresight:
     """The belief reads a seat's view, history included. The oracle reads every hand, so an agent
     may show it only deals that it has sampled."""
 
-    def __init__(self, network: TableNetwork) -> None:
-        self.setup, self._network, weights = network.setup, network, network.weights
+    def __init__(self, weights: Weights, featurizer: Featurizer) -> None:
+        self.setup, self._featurizer = featurizer.setup, featurizer
         if (players := weights.options["num_players"]) != self.setup.num_players:
             raise ValueError(f"its belief is for {players} seats, not {self.setup.num_players}")
-        self._belief: Layers = layers_of(weights, f"{FORESIGHT}.belief")
-        self._oracle: Layers = layers_of(weights, f"{FORESIGHT}.oracle")
+        self._belief = layers_of(weights, f"{FORESIGHT}.belief")
+        self._oracle = layers_of(weights, f"{FORESIGHT}.oracle")
         self._writes = weights.tensors[f"{FORESIGHT}.writes"]
         self._keeps = sigmoid(weights.tensors[f"{FORESIGHT}.keeps"])
 
@@ -52,7 +50,7 @@ class Foresight:
 
     def _belief_of(self, view: View, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What each trait adds to a deal's log-odds, and the frame's actions: one row each."""
-        seen = self._network.positions(samples, np.array([0]), np.array([view.seat]))
+        seen = self._featurizer.of_tables(samples, np.array([0]), np.array([view.seat]))
         rows = view.events
         tokens = tokens_of(self.setup, rows, np.array([len(rows)]), seen.actions)[0]
         # Each event writes to a category's memory, and lets only so much of older ones through.
@@ -60,13 +58,6 @@ class Foresight:
         memory = written[0] + (written[1:] * kept).sum(axis=0)
         inputs = np.concatenate([seen.inputs, memory.reshape(1, -1)], axis=1)
         return through(self._belief, inputs), seen.actions
-
-
-@functools.lru_cache(maxsize=32)
-def planner_of(network: Network) -> tuple[TableNetwork, Foresight | None]:
-    """Its quick form, and the foresight that a last stage of training may have given it."""
-    quick = TableNetwork(network)
-    return quick, Foresight(quick) if f"{FORESIGHT}.writes" in network.weights.tensors else None
 
 
 def tokens_of(
@@ -87,13 +78,6 @@ def traits_of(
     traits = np.empty((len(which), (setup.num_players - 1) * clues.HAND_TRAITS), np.float32)
     compiled(setup.spec, clues.write_traits)(tables, which, seats, actions, traits)
     return traits
-
-
-def oracle_inputs(
-    setup: Setup, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, judged: Judged
-) -> np.ndarray:
-    traits = traits_of(setup, tables, which, seats, judged.positions.actions)
-    return np.concatenate([judged.positions.inputs, judged.trunk, traits], axis=1)
 
 
 def dealt(

@@ -1,25 +1,26 @@
 """Trained networks, run with NumPy."""
 
 import copy
+import functools
 from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.foresight import Foresight
+from gopoo_env.agents.layers import ACTIVATIONS, layers_of, sigmoid, through
 from gopoo_env.agents.policy import Policy
-from gopoo_env.agents.weights import FRAMED, NORMALIZED, PLAIN, Weights, layout_of
+from gopoo_env.agents.weights import FORESIGHT, FRAMED, NORMALIZED, PLAIN, Weights, layout_of
 from gopoo_env.games.event_features import slot_order
 from gopoo_env.games.features import framed
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.table_features import Featurizer
 from gopoo_env.games.view import View
 
-ACTIVATIONS: dict[str, Any] = {"relu": lambda x: np.maximum(x, 0, out=x), "tanh": np.tanh}
 INPUTS = (PLAIN, NORMALIZED, FRAMED)
 ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
 FEW_ROWS = 4  # BLAS gives these no threads anyway
-
-Layers = list[tuple[np.ndarray, np.ndarray]]
 
 
 class Network(Policy):
@@ -109,10 +110,13 @@ class Network(Policy):
     def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
         """Its belief: how much likelier each of `view.sample_tables` is, from how the others
         played. All are alike if it was trained without one."""
-        from gopoo_env.agents.foresight import planner_of  # which builds on this module
-
-        foresight = planner_of(self)[1]
+        foresight = foresight_of(self, view.setup)
         return foresight.log_weights(view, tables) if foresight else np.zeros(len(tables))
+
+    def featurizer(self) -> Featurizer:
+        """What makes its inputs straight from state records."""
+        setup = self.setup.fully_observed() if self.remembers else self.setup.changed(memory=False)
+        return Featurizer(setup, setup.num_players, self.weights.inputs == FRAMED)
 
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""
@@ -162,16 +166,13 @@ class Network(Policy):
             raise ValueError("its layers do not fit the observation, or each other") from None
 
 
-def through(layers: Layers, x: np.ndarray, activation: str = "relu") -> np.ndarray:
-    """The last layer is linear."""
-    for number, (weight, bias) in enumerate(layers):
-        x = (ACTIVATIONS[activation](x) if number else x) @ weight
-        x += bias
-    return x
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(logits / 2)) / 2
+@functools.lru_cache(maxsize=32)
+def foresight_of(network: Network, setup: Setup) -> Foresight | None:
+    """What a last stage of training may have given it, for games under `setup`."""
+    twin = network.under(setup)
+    if not layers_of(twin.weights, f"{FORESIGHT}.belief"):
+        return None
+    return Foresight(twin.weights, twin.featurizer())
 
 
 def _check_numbers(weights: Weights) -> None:
@@ -186,14 +187,6 @@ def _check_numbers(weights: Weights) -> None:
         raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
     if not 0 <= weights.impatience <= 1:
         raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
-
-
-def layers_of(weights: Weights, part: str) -> Layers:
-    layers: Layers = []
-    while f"{part}.{len(layers)}.weight" in weights.tensors:
-        weight, bias = (weights.tensors[f"{part}.{len(layers)}.{n}"] for n in ("weight", "bias"))
-        layers.append((weight.T.astype(np.float32, order="C"), bias.astype(np.float32)))
-    return layers
 
 
 def encoding_size(weights: Weights, setup: Setup) -> int:

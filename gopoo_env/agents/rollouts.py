@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gopoo_env.agents.foresight import Foresight, oracle_inputs
+from gopoo_env.agents.foresight import Foresight
 from gopoo_env.agents.table_network import TableNetwork
 from gopoo_env.engine.bits import count_bits, nth_bit
 from gopoo_env.engine.contract import mover_count
@@ -34,7 +34,7 @@ def roll_out(
         which, seats = np.divmod(places[:found], SEATS)
         judged = network.judge(tables, which, seats)
         if depth <= 0 and foresight:
-            by_seat = foresight.win_chances(oracle_inputs(setup, tables, which, seats, judged))
+            by_seat = foresight.win_chances(network.oracle_inputs(tables, which, seats, judged))
             chances[which] = by_seat[np.arange(found), (seat - seats) % setup.num_players]
             break
         if depth <= 0:

@@ -13,10 +13,10 @@ from gopoo_env._checks import whole_number
 from gopoo_env.agents import search_v0
 from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.expert import shipped_weights
-from gopoo_env.agents.foresight import planner_of
 from gopoo_env.agents.network import Network
 from gopoo_env.agents.policy import sample
 from gopoo_env.agents.rollouts import roll_out
+from gopoo_env.agents.table_network import planner_of
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 

@@ -1,16 +1,18 @@
 """A network that plays straight on state records: the quick way, for training and search."""
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
-from gopoo_env.agents.network import Network, sigmoid
-from gopoo_env.agents.weights import FRAMED
+from gopoo_env.agents.foresight import Foresight, traits_of
+from gopoo_env.agents.layers import sigmoid
+from gopoo_env.agents.network import Network, foresight_of
 from gopoo_env.engine.kernels import Bools2, Doubles1, Floats1, Floats2, Ints1
 from gopoo_env.games.setup import Setup
-from gopoo_env.games.table_features import Featurizer, Positions, compiled
+from gopoo_env.games.table_features import Positions, compiled
 
 
 class Judged(NamedTuple):
@@ -21,14 +23,11 @@ class Judged(NamedTuple):
 
 
 class TableNetwork:
-    """It reads only what the seat sees. Its numbers are the `Network`'s, to within rounding."""
+    """It plays by what the seat sees. Its numbers are the `Network`'s, to within rounding."""
 
     def __init__(self, network: Network) -> None:
         self.setup, self.weights = network.setup, network.weights
-        reads = (
-            self.setup.fully_observed() if network.remembers else self.setup.changed(memory=False)
-        )
-        self._featurizer = Featurizer(reads, reads.num_players, self.weights.inputs == FRAMED)
+        self._featurizer = network.featurizer()
         self._network = network.narrowed(self._featurizer.kept)
 
     def positions(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Positions:
@@ -41,6 +40,13 @@ class TableNetwork:
             logits, values = self._network.heads(trunk)
         logits /= np.float32(self.weights.temperature)
         return Judged(positions, logits, sigmoid(values), trunk)
+
+    def oracle_inputs(
+        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, judged: Judged
+    ) -> np.ndarray:
+        """Unlike all else here, these show the others' hands."""
+        traits = traits_of(self.setup, tables, which, seats, judged.positions.actions)
+        return np.concatenate([judged.positions.inputs, judged.trunk, traits], axis=1)
 
     def pick(
         self,
@@ -63,6 +69,11 @@ class TableNetwork:
             stalling, way_out = setup.spec.features.stalemates(setup, seen)
             actions[impatient[stalling & (masks[:, way_out] == 1)]] = way_out
         return actions
+
+
+@functools.lru_cache(maxsize=32)
+def planner_of(network: Network) -> tuple[TableNetwork, Foresight | None]:
+    return TableNetwork(network), foresight_of(network, network.setup)
 
 
 def sample_outputs(

@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gopoo_env.agents import foresight
-from gopoo_env.agents.table_network import TableNetwork
+from gopoo_env.agents.table_network import TableNetwork, planner_of
 from gopoo_env.agents.trained import trained_agent
 from gopoo_env.engine.record import SEATS, words_of
 from gopoo_env.training.league import League
@@ -75,7 +75,7 @@ class HeadFitter:
         """For the values: the chances of winning, the trunk's outputs, and the oracle's inputs.
         And for the belief."""
         tables, setup, rounds = self._tables, self._tables.setup, []
-        agent, oracle = foresight.planner_of(trained_agent("the agent", model.weights(), setup))
+        agent, oracle = planner_of(trained_agent("the agent", model.weights(), setup))
         # An oracle follows every seat from move to move; a value head, only the one that moves.
         followed = np.arange(setup.num_players if oracle else 1)
         met, deals = defaultdict(list), []
@@ -85,7 +85,7 @@ class HeadFitter:
             judged = agent.judge(tables.records, which, seats)
             met["trunk"].append(judged.trunk)
             if oracle:
-                all_seen = foresight.oracle_inputs(setup, tables.records, which, seats, judged)
+                all_seen = agent.oracle_inputs(tables.records, which, seats, judged)
                 met["all_seen"].append(all_seen)
                 met["chances"].append(oracle.win_chances(all_seen))
                 few = self._luck.random(len(places)) < 1 / BELIEF_SHARE

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from gopoo_env import gopoo_v0, load_agent
+from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
 from gopoo_env.agents import foresight
 from gopoo_env.agents.expert import shipped_weights
 from gopoo_env.agents.network import Network
+from gopoo_env.agents.table_network import planner_of
 from gopoo_env.games.chronicle import Origin
 from gopoo_env.training.model import Model
 from gopoo_env.training.settings import Settings
@@ -26,18 +27,20 @@ def midgame(players, seed, steps=50):
 
 def planner(view):
     weights = shipped_weights("expert", "gopoo", view.setup.num_players)
-    return foresight.planner_of(Network("expert", weights, view.setup))
+    return planner_of(Network("expert", weights, view.setup))
 
 
 @every_size
 def test_the_belief_favours_the_true_cards_and_never_sees_them(players):
     expert, gains = load_agent("expert"), []
-    for seed in range(30):
+    for seed in range(100):
         game, view = midgame(players, seed)
         truth = [gopoo_v0.decode(game.observe(seat)[0])["held"] for seat in range(players)]
-        guesses = (view.sample_tables(200, 0, belief)["held"] for belief in (None, expert))
-        blind, informed = (np.square(h[:, :players].mean(0) - truth).sum() for h in guesses)
-        gains.append(blind - informed)
+        gains.append(0.0)
+        for seat in range(players):
+            deals = (game.view(seat).sample_tables(50, 0, belief) for belief in (None, expert))
+            blind, informed = (np.square(d["held"][:, :players].mean(0) - truth) for d in deals)
+            gains[-1] += (blind - informed).sum()
         twin = view.sample(0).view(view.seat)
         assert np.array_equal(view.sample(1, expert).state(), twin.sample(1, expert).state())
     assert np.mean(gains) > 3 * np.std(gains) / np.sqrt(len(gains))
@@ -58,8 +61,8 @@ def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players)
     blind = view.sample_tables(60_000, 0)
     weights = np.exp(belief.log_weights(view, blind))
     weighed = np.average(blind["hand"], axis=0, weights=weights)
-    assert abs(walked["hand"].mean(axis=0) - weighed).max() < 0.08
-    assert abs(blind["hand"].mean(axis=0) - weighed).max() > 0.16, "the belief tells something"
+    error, blind_error = (abs(d["hand"].mean(axis=0) - weighed).max() for d in (walked, blind))
+    assert error < min(0.08, blind_error / 2)
 
 
 def test_pytorch_and_numpy_give_the_same_belief_and_chances():
@@ -71,7 +74,7 @@ def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     judged = network.judge(*at)
     inputs, actions, *_ = judged.positions
     tokens = foresight.tokens_of(view.setup, view.events, np.array([len(view.events)]), actions[:1])
-    all_seen = foresight.oracle_inputs(view.setup, *at, judged)
+    all_seen = network.oracle_inputs(*at, judged)
     with torch.no_grad():
         belief = model.foresight.beliefs(torch.tensor(inputs[:1]), torch.tensor(tokens).int())
         chances = model.foresight.win_logits(torch.tensor(all_seen)).sigmoid().numpy()
@@ -81,8 +84,18 @@ def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     assert chances.sum(axis=1) == pytest.approx(1, abs=0.1)
 
 
-def test_a_belief_is_refused_at_another_table_size():
-    view = gopoo_v0.Game(seed=0, num_players=3).view(0)
-    network = Network("two", shipped_weights("expert", "gopoo", 2), view.setup)
+def test_a_belief_is_refused_at_another_table_size_or_game():
+    network = Network("two", shipped_weights("expert", "gopoo", 2), gopoo_v0.Game.set_up())
     with pytest.raises(ValueError, match="belief is for 2 seats, not 3"):
-        view.sample(0, network)
+        gopoo_v0.Game(seed=0, num_players=3).view(0).sample(0, network)
+    with pytest.raises(ValueError, match="trained for gopoo_v0, not poopyhead_v0"):
+        poopyhead_v0.Game(seed=0).view(0).sample(0, load_agent("expert"))
+
+
+def test_the_belief_is_the_same_when_the_env_leaves_the_memory_out():
+    full, expert = midgame(2, 0)[0], load_agent("expert")
+    bare = gopoo_v0.Game(seed=0, memory=False)
+    for step in full.transcript().steps:
+        bare.step(step.actions[0])
+    first, second = (game.view(0).sample_tables(50, 0, expert)["hand"] for game in (full, bare))
+    assert np.array_equal(first, second)

@@ -13,12 +13,12 @@ def late_views(players):
     """Among slow bots, so that some have a call open."""
     for seed in range(6):
         game = poopyhead_v0.Game(seed=seed, num_players=players, rounds=2)
-        bot = load_agent("easy", "poopyhead", seed)
+        bot = load_agent("easy", "poopyhead", seed, {"rounds": 2})
         while not game.done:
             view = game.view(seed % players)
             if view.fields["hand_sizes"].sum() < 4 * players and len(view.legal_actions) > 1:
                 yield view
-            game.step([bot.act(*game.observe(seat)) for seat in range(players)])
+            game.step(*[bot.act(*game.observe(seat)) for seat in range(players)])
 
 
 def judged(teacher, view, deals, playouts):
