@@ -46,4 +46,5 @@ def rewrite_row(page: Path, name: str, headings: Sequence[str], row: list[str], 
     """Prints a row, and puts it in place of the one with the same first `key` cells, if any."""
     print(*row, sep=" | ", flush=True)
     rows = {tuple(kept[:key]): kept for kept in [*table_rows(page, name), row]}
-    rewrite_between_markers(page, name, markdown_table(headings, [*rows.values()]))
+    order = sorted(rows, key=lambda cells: [(len(cell), cell) for cell in cells])  # 32 before 256
+    rewrite_between_markers(page, name, markdown_table(headings, [rows[cells] for cells in order]))
