@@ -11,14 +11,13 @@ from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.foresight import Foresight
 from gopoo_env.agents.layers import ACTIVATIONS, layers_of, sigmoid, through
 from gopoo_env.agents.policy import Policy
-from gopoo_env.agents.weights import FORESIGHT, FRAMED, NORMALIZED, PLAIN, Weights, layout_of
+from gopoo_env.agents.weights import FORESIGHT, FRAMES, NORMALIZED, PLAIN, Weights, layout_of
 from gopoo_env.games.event_features import slot_order
 from gopoo_env.games.features import framed
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.table_features import Featurizer
 from gopoo_env.games.view import View
 
-INPUTS = (PLAIN, NORMALIZED, FRAMED)
 ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
 FEW_ROWS = 4  # BLAS gives these no threads anyway
 
@@ -44,7 +43,7 @@ class Network(Policy):
         self.memory_width = memory_width
         try:
             self._reads = encoding_size(weights, setup)
-            _check_numbers(weights)
+            _check_numbers(weights, setup)
             self._build()
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise ValueError(f"cannot use {name}: {error}") from None
@@ -116,16 +115,16 @@ class Network(Policy):
     def featurizer(self) -> Featurizer:
         """What makes its inputs straight from state records."""
         setup = self.setup.fully_observed() if self.remembers else self.setup.changed(memory=False)
-        return Featurizer(setup, setup.num_players, self.weights.inputs == FRAMED)
+        return Featurizer(setup, setup.num_players, self.weights.frame)
 
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""
         setup, weights, inputs = self.setup, self.weights, observations[:, : self._reads]
-        if weights.inputs == FRAMED:
+        if weights.frame:
             padded = inputs
             if not self.remembers:
                 padded = np.pad(inputs, [(0, 0), (0, setup.full.size - self._reads)])
-            return framed(setup, setup.full, padded, self.remembers)[:2]
+            return framed(setup, setup.full, padded, self.remembers, weights.frame)[:2]
         if weights.inputs == NORMALIZED:
             mean, std, clip = (weights.tensors[f"normalizer.{n}"] for n in ("mean", "std", "clip"))
             inputs = np.clip((inputs - mean) / std, -clip, clip).astype(np.float32)
@@ -175,11 +174,12 @@ def foresight_of(network: Network, setup: Setup) -> Foresight | None:
     return Foresight(twin.weights, twin.featurizer())
 
 
-def _check_numbers(weights: Weights) -> None:
-    if weights.activation not in ACTIVATIONS or weights.inputs not in INPUTS:
+def _check_numbers(weights: Weights, setup: Setup) -> None:
+    inputs = [PLAIN, NORMALIZED, *[*FRAMES.values()][: len(setup.spec.features.FRAMES)]]
+    if weights.activation not in ACTIVATIONS or weights.inputs not in inputs:
         raise ValueError(
             f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
-            f"has {' and '.join(ACTIVATIONS)} on {', '.join(INPUTS)}"
+            f"has {' and '.join(ACTIVATIONS)} on {', '.join(inputs)}"
         )
     if not all(np.isfinite(tensor).all() for tensor in weights.tensors.values()):
         raise ValueError("its weights hold NaN or infinity")
@@ -202,7 +202,7 @@ def encoding_size(weights: Weights, setup: Setup) -> int:
 
     def misreads(other: Setup) -> bool:
         # A frame is made from whole numbers, so it does not mind how the vector was scaled.
-        rescaled = weights.inputs != FRAMED and trained.full.field_limits != other.full.field_limits
+        rescaled = not weights.frame and trained.full.field_limits != other.full.field_limits
         return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
 
     if misreads(setup):

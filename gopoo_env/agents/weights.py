@@ -10,12 +10,13 @@ import safetensors
 import safetensors.numpy
 
 from gopoo_env._files import PathLike, read_limited, write_atomically
-from gopoo_env.games.features import FRAME_VERSION
+from gopoo_env.games.features import FRAME_VERSIONS
 from gopoo_env.games.setup import Setup
 
 WEIGHTS_FORMAT = 2
 MLP, GRU = "mlp", "gru"
-FRAMED, PLAIN, NORMALIZED = f"frame-{FRAME_VERSION}", "observation", "normalized"
+FRAMES = {version: f"frame-{version}" for version in FRAME_VERSIONS}
+FRAMED, PLAIN, NORMALIZED = FRAMES[1], "observation", "normalized"
 FORESIGHT = "foresight"  # what the names of a belief's and an oracle's tensors start with
 MAX_FILE_BYTES = 256 * 2**20
 METADATA_KEY = "gopoo_env"
@@ -32,7 +33,7 @@ class Weights:
     version: int
     options: dict[str, Any]  # those that it was trained under
     layout: list[list[Any]]  # each observed field's name, shape and limit
-    inputs: str  # PLAIN, NORMALIZED, or FRAMED for the game's own features
+    inputs: str  # PLAIN, NORMALIZED, or one of FRAMES for the game's own features
     activation: str  # "relu" or "tanh"
     value: str  # "win" for the logit of the chance of winning, "return" for the expected return
     temperature: float = 1.0
@@ -54,11 +55,16 @@ class Weights:
     def save(self, path: PathLike) -> None:
         """In format 1 wherever that says it all, so that older releases can read the file."""
         about = {name: value for name, value in vars(self).items() if name != "tensors"}
-        frames_less = self.inputs == FRAMED and self.options.get("memory") is False
+        frames_less = self.frame and self.options.get("memory") is False
         if self.network == MLP and not frames_less:
             about = {name: about[name] for name in about if name not in ("network", "hidden")}
         version = WEIGHTS_FORMAT if "network" in about else 1
         save_tensors(path, self.tensors, {"format": version} | about)
+
+    @property
+    def frame(self) -> int | None:
+        """The version of the game's features that it reads, if any."""
+        return next((version for version, name in FRAMES.items() if name == self.inputs), None)
 
     @property
     def widths(self) -> tuple[int, ...]:

@@ -7,16 +7,16 @@ import numpy as np
 from gopoo_env.games.layout import Encoding
 from gopoo_env.games.setup import Setup
 
-FRAME_VERSION = 1
+FRAME_VERSIONS = (1, 2)  # a game may have only the first
 Fields = dict[str, np.ndarray]
 
 
 class Frame(NamedTuple):
     """N positions, each turned so that positions which are alike by symmetry look the same.
 
-    A game's `features.frame` makes one from decoded fields whose *last* axis runs
-    over the positions, which keeps NumPy's inner loops long. Weights files depend on it: a change
-    needs a new FRAME_VERSION, with the old function kept.
+    Each of a game's `features.FRAMES` makes one from decoded fields whose *last* axis runs over
+    the positions, which keeps NumPy's inner loops long. Weights files depend on them, so a change
+    is a new version. Its inputs begin with those of the one before, for training to go on from.
     """
 
     inputs: np.ndarray  # (N, F) float32, from the observation alone
@@ -25,7 +25,11 @@ class Frame(NamedTuple):
 
 
 def framed(
-    setup: Setup, encoding: Encoding, observations: np.ndarray, remembers: bool = True
+    setup: Setup,
+    encoding: Encoding,
+    observations: np.ndarray,
+    remembers: bool = True,
+    version: int = 1,
 ) -> Frame:
     """The frame of (N, D) observations, or of states. Unless it `remembers`, it reads only what
     `memory=False` shows."""
@@ -35,7 +39,7 @@ def framed(
     fields = {f.name: counts[layout.slices[f.name]].reshape(*f.shape, -1) for f in layout.fields}
     if not remembers:
         fields = setup.spec.features.without_memory(fields)
-    return setup.spec.features.frame(fields, setup.deck_counts)
+    return setup.spec.features.FRAMES[version - 1](fields, setup.deck_counts)
 
 
 def rows(*features: np.ndarray) -> np.ndarray:

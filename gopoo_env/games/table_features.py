@@ -20,20 +20,22 @@ class Positions(NamedTuple):
 class Featurizer:
     """For tables of up to `seats` players. `kept` lists the inputs that can be other than 0 there.
 
-    Without `features`, the inputs are the observation itself.
+    `frame` is the version of the game's features, or None for the observation itself.
     """
 
-    def __init__(self, setup: Setup, seats: int, features: bool = True) -> None:
-        self.setup, self.seats, self.features = setup, seats, features
+    def __init__(self, setup: Setup, seats: int, frame: int | None = 1) -> None:
+        self.setup, self.seats, self.frame = setup, seats, frame
         self.remembers = setup.observed.size == setup.full.size
         nothing = np.zeros((1, setup.state.size), np.float32)
         inputs, _, privileged = self._framed(nothing)
         self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]
-        self.kept = self._compiled.kept_inputs(seats) if self._compiled else np.arange(inputs.size)
+        self.kept = (
+            self._compiled.kept_inputs(seats, frame) if self._compiled else np.arange(inputs.size)
+        )
 
     @property
     def _compiled(self) -> Any:
-        return self.setup.spec.features.COMPILED if self.features else None
+        return self.setup.spec.features.COMPILED if self.frame else None
 
     def of_tables(
         self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, privileged: int = 0
@@ -53,7 +55,7 @@ class Featurizer:
             hidden,
         )
         if count:
-            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats))
+            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.frame))
             kernel(tables, which, seats, setup.deck_counts, self.remembers, *found)
         return found
 
@@ -66,8 +68,8 @@ class Featurizer:
 
     def _framed(self, states: np.ndarray) -> Any:
         setup, visible = self.setup, self.setup.observed.size
-        if self.features:
-            return framed(setup, setup.state, states, self.remembers)
+        if self.frame:
+            return framed(setup, setup.state, states, self.remembers, self.frame)
         actions = np.tile(np.arange(setup.num_actions, like=states), (len(states), 1))
         return states[:, :visible], actions, states[:, visible:]
 

@@ -15,7 +15,7 @@ from gopoo_env.training.settings import Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}
-OF_THE_NETWORK = ("start_from", "hidden", "network", "features")
+OF_THE_NETWORK = ("start_from", "hidden", "network", "features", "frame")
 
 
 def exploit(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gopoo_env._imports import imported, reference_to
 from gopoo_env.agents.own_network import built
-from gopoo_env.agents.weights import FRAMED, GRU, MLP, PLAIN, Tensors, Weights
+from gopoo_env.agents.weights import FRAMES, GRU, MLP, PLAIN, Tensors, Weights
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.table_features import Featurizer
 from gopoo_env.training.devices import uses_bfloat16
@@ -38,7 +38,9 @@ class Model(nn.Module):
         self.setup = setup = settings.setup()
         self.is_own, self.is_recurrent = settings.network not in (MLP, GRU), settings.network == GRU
         seats = SEATS if self.is_own else setup.num_players
-        self.featurizer = Featurizer(setup, seats, settings.features)
+        self.featurizer = Featurizer(
+            setup, seats, (settings.frame or 1) if settings.features else None
+        )
         self.in_bfloat16 = uses_bfloat16(settings) and not self.is_own
         self.register_buffer("value_scale", torch.tensor(1.0))
 
@@ -139,7 +141,7 @@ class Model(nn.Module):
         return Weights(
             tensors,
             **Weights.purpose(self.setup),
-            inputs=FRAMED if settings.features else PLAIN,
+            inputs=FRAMES[self.featurizer.frame] if self.featurizer.frame else PLAIN,
             activation="relu",
             value="win" if settings.reward == "win" else "return",
             temperature=settings.temperature,

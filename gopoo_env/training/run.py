@@ -99,7 +99,9 @@ def _resumed(
     began: Settings, changes: dict[str, Any], state: Checkpoint, folder: RunFolder
 ) -> Settings:
     settings = Settings(**changed(began.to_dict(), changes))
-    settings = dataclasses.replace(settings, hidden=settings.hidden or began.hidden)
+    settings = dataclasses.replace(
+        settings, hidden=settings.hidden or began.hidden, frame=settings.frame or began.frame
+    )
     kept, asked = began.to_json(), settings.to_json()
     kept["options"], asked["options"] = (s.setup().options.to_dict() for s in (began, settings))
     for name in kept:

@@ -102,6 +102,9 @@ class Settings:
     """How far that copy moves towards the policy at each update."""
     precision: str = "auto"
     """Of the trunk's products: "float32"; "bfloat16"; or "auto", for that where the CPU has it."""
+    frame: int | None = None
+    """The version of the features: by default 1, or that of `start_from`. Go Poo! also has 2, which
+    adds finer ones. They cost speed, and pay in a long run."""
 
     def __post_init__(self) -> None:
         options = checked_options(self.options)
@@ -134,6 +137,9 @@ class Settings:
             if getattr(self, name) is not None or name not in ("steps", "minutes", "threads"):
                 check = whole_number if isinstance(most, int) else real_number
                 self._keep(**{name: check(name, getattr(self, name), least, most)})  # type: ignore[arg-type]
+        if self.frame is not None:
+            name, newest = f"frame, in {setup.spec.title},", len(setup.spec.features.FRAMES)
+            self._keep(frame=whole_number(name, self.frame, 1, newest))
         self._check_together(setup)
         if self.minutes is None and self.steps is None:
             self._keep(minutes=DEFAULT_MINUTES)
@@ -144,6 +150,8 @@ class Settings:
     def _check_together(self, setup: Setup) -> None:
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
+        if self.frame and not self.features:
+            raise ValueError("frame is a version of the features: leave it out, or keep features")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
         if self.method in ("playouts", "odds", "solver") and setup.spec.outlook is None:

@@ -2,15 +2,19 @@
 
 import dataclasses
 
+import numpy as np
+
 from gopoo_env.agents.expert import EXPERTS, shipped_weights
 from gopoo_env.agents.trained import trained_agent
 from gopoo_env.agents.weights import FORESIGHT, Weights
-from gopoo_env.training.model import Model
+from gopoo_env.engine.record import SEATS
+from gopoo_env.games.table_features import Featurizer
+from gopoo_env.training.model import FIRST_LAYER, Model
 from gopoo_env.training.settings import Settings
 
 
 def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
-    """The settings with their widths, and the permanent name of the expert to start from.
+    """The settings with their widths and frame, and the permanent name of the expert to start from.
 
     Beside widths that only an earlier expert has, `expert` means that one.
     """
@@ -29,13 +33,17 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
             f"{source} has layers of hidden={[*widths[choices[0]]]}, and would not play the same "
             f"with hidden={[*hidden]}: leave hidden out"
         )
-    return dataclasses.replace(settings, hidden=hidden), fitting[0] if name in EXPERTS else None
+    frame = settings.frame or (_weights(fitting[0], settings).frame if settings.features else None)
+    settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
+    return settled, fitting[0] if name in EXPERTS else None
 
 
 def start_from(model: Model, source: str) -> None:
     settings, ours = model.settings, model.weights()
     theirs = _weights(source, settings)
     trained_agent(source, theirs, model.setup, network=model.own_class if model.is_own else None)
+    if theirs.frame and ours.frame and theirs.frame < ours.frame and not model.is_own:
+        theirs = _reframed(theirs, model)
     for setting, mine, found in (
         ("network", ours.network, theirs.network),
         ("features", ours.inputs, theirs.inputs),
@@ -58,6 +66,14 @@ def start_from(model: Model, source: str) -> None:
             if not name.startswith(FORESIGHT if same_value else (FORESIGHT, "value"))
         }
     )
+
+
+def _reframed(weights: Weights, model: Model) -> Weights:
+    """The same agent on the model's later frame, whose new inputs count for nothing yet."""
+    old, new = Featurizer(model.setup, SEATS, weights.frame), model.featurizer
+    places = [old.full_size] * (new.full_size - old.full_size)
+    tensors = weights.tensors | {FIRST_LAYER: np.insert(weights.tensors[FIRST_LAYER], places, 0, 1)}
+    return dataclasses.replace(weights, tensors=tensors, inputs=model.weights().inputs)
 
 
 def _weights(source: str, settings: Settings) -> Weights:

@@ -7,6 +7,7 @@ from gopoo_env import gopoo_v0
 from gopoo_env.games.event_features import tally_events
 from gopoo_env.games.features import framed
 from gopoo_env.games.gopoo import compiled_features
+from gopoo_env.games.gopoo.cards import CARD_NAMES, DEFAULT_DECK
 from gopoo_env.games.table_features import compiled
 
 LOPSIDED = {
@@ -19,18 +20,19 @@ LOPSIDED = {
 }
 
 
+@pytest.mark.parametrize("frame", [1, 2])
 @pytest.mark.parametrize("remembers", [True, False])
 @pytest.mark.parametrize(
     ("players", "seats", "options"),
     [(2, 2, {}), (3, 3, {}), (2, 4, {}), (4, 4, {}), (3, 3, {"deck": LOPSIDED})],
 )
-def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remembers):
+def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remembers, frame):
     batch = gopoo_v0.batch_env(48, num_players=players, seed=0, **options)
     setup, step, rows = batch.setup, batch.reset(), np.arange(48)
-    kernel = compiled(setup.spec, compiled_features.kernel_for(seats))
-    kept = compiled_features.kept_inputs(seats)
+    kernel = compiled(setup.spec, compiled_features.kernel_for(seats, frame))
+    kept = compiled_features.kept_inputs(seats, frame)
     for number in range(150):
-        expected = framed(setup, setup.state, batch.state()[:, 0], remembers)
+        expected = framed(setup, setup.state, batch.state()[:, 0], remembers, frame)
         inputs = np.full((48, len(kept)), np.nan, np.float32)
         actions, masks = np.empty((48, 25), np.int8), np.empty((48, 25), bool)
         privileged = np.zeros_like(expected.privileged, order="C")
@@ -42,6 +44,20 @@ def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remem
         assert (actions == expected.actions).all()
         assert (masks == np.take_along_axis(step.action_mask[:, 0], expected.actions, 1)).all()
         step = batch.step(batch.bot_actions("normal" if number % 3 else "easy"))
+
+
+def test_the_second_frame_adds_to_the_first_what_an_ask_would_cost():
+    hand = ["smell-2", "smell-3", "smell-5", "size-4", "diarrhea-2"]
+    copies = dict(zip(CARD_NAMES, np.ravel(DEFAULT_DECK), strict=True))
+    rest = [card for card, count in copies.items() for _ in range(count - (card in hand))]
+    game = gopoo_v0.Game(deal=hand + rest)
+    setup, observation = game.setup, game.observe(0)[0][None]
+    first, second = (framed(setup, setup.full, observation, version=v).inputs[0] for v in (1, 2))
+    assert (second[: len(first)] == first).all()
+    by_category, overall = np.split(second[len(first) :], [5 * 17])
+    *lacked, size, smell = 3 * by_category.reshape(5, 17)[:, :2]  # the worst and the second best
+    assert np.ravel([*lacked, size, smell]) == pytest.approx([0] * 6 + [4, 0, 2, 3])
+    assert 12 * overall[0] == pytest.approx(4 + 5)  # what they would add to a story
 
 
 def test_an_event_counts_for_its_own_category_or_else_for_all():

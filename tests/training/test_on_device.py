@@ -1,5 +1,7 @@
 """The features give the same on a `DeviceArray` as in NumPy. `test_cuda.py` has whole rollouts."""
 
+import functools
+
 import numpy as np
 import pytest
 import torch
@@ -22,8 +24,9 @@ def test_frames_are_the_same_and_never_visit_the_host(game, players, monkeypatch
         batch.step(batch.bot_actions("easy"))
         states.append(batch.state()[:, 0])
     states = np.concatenate(states)
-    found = framed(setup, setup.state, DeviceArray(torch.from_numpy(states)))
-    for expected, array in zip(framed(setup, setup.state, states), found, strict=True):
+    newest = functools.partial(framed, setup, setup.state, version=len(setup.spec.features.FRAMES))
+    found = newest(DeviceArray(torch.from_numpy(states)))
+    for expected, array in zip(newest(states), found, strict=True):
         np.testing.assert_allclose(array.tensor.numpy(), expected, atol=1e-5)
         assert array.tensor.numpy().dtype == expected.dtype
 

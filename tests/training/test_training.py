@@ -208,6 +208,9 @@ def test_the_command_trains_reports_and_never_overwrites(gopoo, tmp_path):  # no
         ("learning_rate = nan", "learning_rate must be a number"),
         ("hidden = []", "1 to 8 widths"),
         ("method = 'playouts'", "too long a game"),
+        ("frame = 3", "from 1 to 2"),
+        ("game = 'poopyhead'\nframe = 2", "frame, in Poopyhead,"),
+        ("features = false\nframe = 2", "a version of the features"),
         ("steps = ", "Invalid value"),
     ],
 )
@@ -230,6 +233,7 @@ def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path): 
     [
         (gopoo_v0, {}, "expert-v1"),
         (gopoo_v0, {"hidden": (192, 128)}, "expert-v1"),
+        (gopoo_v0, {"start_from": "expert-v0", "frame": 2}, "expert-v0"),
         (poopyhead_v0, {}, "expert-v1"),
         (poopyhead_v0, {"hidden": (128, 128, 128)}, "expert-v0"),  # as stored recipes have it
     ],
@@ -238,7 +242,9 @@ def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(
     game, given, expert, tmp_path
 ):
     name = game.Game.spec.name
-    settings = Settings(name, start_from="expert", learning_rate=0, steps=1, tables=8, **given)
+    settings = Settings(
+        name, learning_rate=0, steps=1, tables=8, **{"start_from": "expert"} | given
+    )
     batch = game.batch_env(64, seed=0)
     step = batch.reset()
     for _ in range(9):
@@ -248,6 +254,23 @@ def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(
         for agent in (training.train(settings, tmp_path), expert)
     )
     assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+def test_a_recurrent_agent_keeps_its_play_on_a_later_frame(tmp_path):
+    sizes = {"network": "gru", "steps": 1, "tables": 8}
+    first = training.train(Settings(**sizes), tmp_path / "first")
+    settings = Settings(start_from=first, frame=2, learning_rate=0, **sizes)
+    later = training.train(settings, tmp_path / "later")
+    assert (Weights.load(first).inputs, Weights.load(later).inputs) == ("frame-1", "frame-2")
+    view = gopoo_v0.Game(seed=0).view(0)
+    position, events = (view.observation[None], view.action_mask[None]), (view.events, [6])
+    before, after = (
+        agent.probabilities(*position, agent.initial_state(1), events)[0]
+        for agent in map(load_agent, (first, later))
+    )
+    assert after == pytest.approx(before, abs=1e-5)
+    with pytest.raises(ValueError, match="it has frame-2, and this run frame-1"):
+        training.train(Settings(start_from=later, frame=1, **sizes), tmp_path / "back")
 
 
 def test_each_stage_of_the_newest_experts_has_a_recipe():

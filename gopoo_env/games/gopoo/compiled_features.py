@@ -16,35 +16,47 @@ from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.engine.referee import legal_for
 from gopoo_env.games.gopoo import observation as at
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, VALUES
+from gopoo_env.games.gopoo.compiled_details import DETAILS, write_details
+from gopoo_env.games.gopoo.compiled_survey import (
+    FRESH,
+    KNOWN,
+    LOOSE,
+    ORDER,
+    POOL,
+    SURVEY_SIZE,
+    UNKNOWN,
+    UNSEEN,
+    UNSEEN_POINTS,
+    any_of,
+    margin_over,
+    odds_of,
+    survey,
+)
 from gopoo_env.games.gopoo.observation import observe
 from gopoo_env.games.gopoo.state import Table
 
 ACTIONS, OBSERVED = len(ACTION_NAMES), at.FULL.size
 OTHERS = SEATS - 1
-USED_SEATS = SEATS  # see `kernel_for`
+USED_SEATS, FRAME = SEATS, 1  # see `kernel_for`
 
 # The inputs in order, as runs: (length, the seat of its first entry, or None if it is not by seat).
 _BY_CATEGORY = [(6, None), (3, 1), (4, 0), (3, 1), (4, 0), (3, 1), (3, 1)]
 _OVERALL = [(21, None), (2, 2), (3, 1), *[(4, 0)] * 6, (3, 1), (3, 1), (4, 0)]
 _OVERALL += [*[(3, 1)] * 4, (4, 0), (3, 1), (3, 1)]
 
-# Where `survey` leaves its whole numbers.
-UNSEEN, UNSEEN_POINTS, LOOSE, NEED, UNKNOWN, POOL, FRESH, KNOWN, ORDER = range(0, 72, 8)
-SURVEY_SIZE = 72
 
-
-def kept_inputs(seats: int) -> np.ndarray:
+def kept_inputs(seats: int, frame: int = 1) -> np.ndarray:
     """Which of the frame's inputs `frame_tables` writes."""
-    runs = _BY_CATEGORY * CATEGORIES + _OVERALL
+    runs = _BY_CATEGORY * CATEGORIES + _OVERALL + (DETAILS if frame > 1 else [])
     return np.flatnonzero(
         [first is None or first + n < seats for length, first in runs for n in range(length)]
     )
 
 
 @functools.cache
-def kernel_for(seats: int) -> Callable[..., None]:
-    """`frame_tables` with `seats` as a constant, which lets the compiler unroll its short loops."""
-    kernel = FunctionType(frame_tables.__code__, globals() | {"USED_SEATS": seats})
+def kernel_for(seats: int, frame: int = 1) -> Callable[..., None]:
+    """`frame_tables` with these as constants, which lets the compiler unroll its short loops."""
+    kernel = FunctionType(frame_tables.__code__, globals() | {"USED_SEATS": seats, "FRAME": frame})
     kernel.__annotations__ = frame_tables.__annotations__
     return kernel
 
@@ -72,7 +84,9 @@ def frame_tables(
         place = 0
         for rank in range(CATEGORIES):
             place = write_category(seen, found, found[ORDER + rank], seats, inputs[row], place)
-        write_overall(seen, found, seats, inputs[row], place)
+        place = write_overall(seen, found, seats, inputs[row], place)
+        if FRAME > 1:
+            write_details(seen, deck_counts, found, seats, inputs[row, place:])
         for action in range(ACTIONS):
             actions[row, action] = action
         for first in range(ASK, ASK + CATEGORIES * OTHERS, CATEGORIES):
@@ -97,41 +111,6 @@ def forget(seen: Counts) -> None:
 
 
 @rule
-def survey(seen: Counts, deck_counts: Counts, seats: int, found: Counts) -> None:
-    """Counts the cards whose place is unknown, and sorts the categories by need."""
-    for category in range(CATEGORIES + 1):
-        cards, points = 0, 0
-        for value in range(VALUES):
-            card = VALUES * category + value
-            copies = deck_counts[card] - seen[at.FACE_UP + card] - seen[at.HAND + card]
-            cards += copies
-            points += copies * (value + 1)
-        found[UNSEEN + category], found[UNSEEN_POINTS + category] = cards, points
-    for category in range(CATEGORIES):
-        loose = found[UNSEEN + category]
-        for seat in range(1, seats):
-            loose -= seen[at.AT_LEAST + CATEGORIES * seat + category]
-        found[LOOSE + category] = max(loose, 0)
-        held = seen[at.HELD + category] - 128 * seen[at.ASKED_CATEGORY + category]
-        found[NEED + category] = 8 * (128 * held + found[LOOSE + category]) + category
-    for category in range(CATEGORIES):
-        rank = 0
-        for other in range(CATEGORIES):
-            rank += found[NEED + other] < found[NEED + category]
-        found[ORDER + rank] = category
-    for seat in range(seats):
-        placed, known, pool = 0, 0, found[UNSEEN + DIARRHEA]
-        for category in range(CATEGORIES):
-            pair = CATEGORIES * seat + category
-            placed += seen[at.AT_LEAST + pair]
-            known += seen[at.AT_LEAST + pair] > 0
-            pool += found[LOOSE + category] * (seen[at.AT_MOST + pair] > seen[at.AT_LEAST + pair])
-        found[UNKNOWN + seat] = max(seen[at.HAND_SIZES + seat] - placed, 0)
-        found[FRESH + seat] = min(found[UNKNOWN + seat], seen[at.FRESH_CARDS + seat])
-        found[KNOWN + seat], found[POOL + seat] = known, max(pool, 1)
-
-
-@rule
 def write_category(
     seen: Counts, found: Counts, category: int, seats: int, out: Counts, place: int
 ) -> int:
@@ -153,8 +132,7 @@ def write_category(
         out[known + seat] = least > 0
         out[has_none + seat] = (most == 0) * seen[at.SEATED + seat]
         if seat:
-            wanted, cards = found[LOOSE + category] * (most > 0), min(found[UNKNOWN + seat], most)
-            out[odds + seat - 1] = max(any_of(wanted, found[POOL + seat], cards), least > 0)
+            out[odds + seat - 1] = odds_of(seen, found, seat, category)
             out[least_held + seat - 1] = min(least, 4) * (1 / 3)
             out[asked + seat - 1] = seen[at.ASKED + pair]
             out[recent + seat - 1] = seen[at.RECENT_ASKS + pair]
@@ -162,7 +140,7 @@ def write_category(
 
 
 @rule
-def write_overall(seen: Counts, found: Counts, seats: int, out: Counts, place: int) -> None:
+def write_overall(seen: Counts, found: Counts, seats: int, out: Counts, place: int) -> int:
     burden, missing, toilet, others = 0, CATEGORIES, seen[at.TOILET], seats - 1
     for value in range(VALUES):
         copies, asked_for = seen[at.HAND + VALUES * DIARRHEA + value], 0
@@ -190,10 +168,8 @@ def write_overall(seen: Counts, found: Counts, seats: int, out: Counts, place: i
     place = write_run(out, place, seen, at.STORY_POINTS, seats, 1 / 25)
     place = write_run(out, place, seen, at.DIARRHEA_POINTS, seats, 1 / 12)
     place = write_run(out, place, seen, at.STORY_COUNTS, seats, 1 / 3)
-    mine = seen[at.STORY_POINTS] - seen[at.DIARRHEA_POINTS] - burden
     for seat in range(1, seats):
-        theirs = seen[at.STORY_POINTS + seat] - seen[at.DIARRHEA_POINTS + seat]
-        margin = (mine - theirs) * seen[at.SEATED + seat]
+        margin = margin_over(seen, seat)
         out[place + seat - 1] = margin * (1 / 25)
         out[place + others + seat - 1] = min(max(margin, -6), 6) * (1 / 6)
     place = write_run(out, place + 2 * others, found, KNOWN, seats, 1 / 3)
@@ -207,6 +183,7 @@ def write_overall(seen: Counts, found: Counts, seats: int, out: Counts, place: i
         diarrhea, pool = found[UNSEEN + DIARRHEA], found[POOL + seat]
         out[place + seat - 1] = any_of(diarrhea, pool, found[UNKNOWN + seat])
         out[place + others + seat - 1] = any_of(diarrhea, pool, found[FRESH + seat])
+    return place + 2 * others
 
 
 @rule
@@ -240,13 +217,3 @@ def write_run(
 @rule
 def unseen_worth(found: Counts, category: int) -> float:
     return found[UNSEEN_POINTS + category] / (3 * max(found[UNSEEN + category], 1))
-
-
-@rule
-def any_of(wanted: int, pool: int, cards: int) -> float:
-    """The power is taken by squaring, in a fixed number of steps that mispredict no branch."""
-    miss, all_miss = max(1 - wanted / pool, 1e-4), 1.0
-    for bit in range(7):
-        all_miss *= miss if cards >> bit & 1 else 1.0
-        miss = max(miss * miss, 1e-30)
-    return 1 - all_miss

@@ -1,11 +1,14 @@
 """A Go Poo! position as our networks take it, with the categories sorted by need."""
 
+import functools
+
 import numpy as np
 
 from gopoo_env.games.event_features import Channel, Slots
 from gopoo_env.games.features import Fields, Frame, reordered, rows
 from gopoo_env.games.gopoo import clues, compiled_features
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
+from gopoo_env.games.gopoo.details import details
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
 
@@ -38,7 +41,7 @@ def without_memory(seen: Fields) -> Fields:
     return seen | bounds | tallies | {"fresh_cards": sizes}
 
 
-def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
+def frame(seen: Fields, deck_counts: np.ndarray, detailed: bool = False) -> Frame:
     hand, held, holds = seen["hand"], seen["held"], seen["holds"]
     least, most, toilet, seated = seen["at_least"], seen["at_most"], seen["toilet"], seen["seated"]
     points = np.arange(1, VALUES + 1, dtype=np.float32, like=hand)[:, None]
@@ -57,6 +60,7 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     pool = np.maximum((loose * open_).sum(1) + unseen_counts[DIARRHEA], 1)
     odds = _any_of(loose * open_, pool[:, None], np.minimum(unknown[1:, None], most[1:]))
     known = least > 0
+    odds = np.maximum(odds, known[1:])
     fresh = np.minimum(unknown, seen["fresh_cards"])
 
     by_category = [
@@ -66,7 +70,7 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
         ((hand[:CATEGORIES] > 0) * points).max(1) / 4,
         loose / 6,
         unseen_worth[:CATEGORIES] / 3,
-        *np.maximum(odds, known[1:]),
+        *odds,
         *known,
         *(np.minimum(least[1:], 4) / 3),
         *((most == 0) * seated[:, None]),
@@ -96,7 +100,8 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
         _any_of(unseen_counts[DIARRHEA], pool, unknown[1:]),
         _any_of(unseen_counts[DIARRHEA], pool, fresh[1:]),
     )
-    inputs = np.concatenate([reordered(by_category, order), overall], axis=1)
+    more = details(seen, unseen, loose, odds, margin, order) if detailed else []
+    inputs = np.concatenate([reordered(by_category, order), overall, *more], axis=1)
 
     actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
     for first in range(ASK, GIVE, CATEGORIES):
@@ -104,6 +109,9 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
     return Frame(
         inputs, actions, _privileged(seen, order, points) if "other_hands" in seen else None
     )
+
+
+FRAMES = frame, functools.partial(frame, detailed=True)
 
 
 def _privileged(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:

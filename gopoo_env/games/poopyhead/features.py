@@ -84,3 +84,6 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Frame:
         return Frame(inputs, actions, None)
     hands = seen["other_hands"].reshape(-1, KINDS, len(order))
     return Frame(inputs, actions, reordered([*np.minimum(hands, 2)], order))
+
+
+FRAMES = (frame,)

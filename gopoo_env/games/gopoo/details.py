@@ -1,0 +1,67 @@
+"""What Go Poo!'s second frame adds to its first.
+
+The first says little of a hand's points beyond its best cards, or of what the others know about
+it. Those matter against a strong opponent, and cost a beginner more time than they repay.
+"""
+
+import numpy as np
+
+from gopoo_env.games.features import Fields, reordered, rows
+from gopoo_env.games.gopoo.cards import CATEGORIES, DIARRHEA, VALUES
+
+DOUBT = 0.02  # keeps a ratio of two chances steady where both are near zero
+
+
+def details(
+    seen: Fields,
+    unseen: np.ndarray,
+    loose: np.ndarray,
+    odds: np.ndarray,
+    margin: np.ndarray,
+    order: np.ndarray,
+) -> list[np.ndarray]:
+    """Two blocks of inputs. The arguments are as in `features.frame`."""
+    hand, held, holds = seen["hand"][:CATEGORIES], seen["held"][:CATEGORIES], seen["holds"]
+    least, most, toilet = seen["at_least"], seen["at_most"], seen["toilet"]
+    others = seen["seated"][1:]
+
+    # My worst card is what an ask would cost me, and my second best what a story would leave me.
+    above = best = second = worst = 0 * held
+    for value in reversed(range(VALUES)):
+        above = above + hand[:, value]
+        best, second = best + (above > 0), second + (above > 1)
+        worst = worst + holds * (above == held)
+
+    # No hand has all five categories, or it would have laid them down.
+    has_all = odds[:, 0]
+    for category in range(1, CATEGORIES):
+        has_all = has_all * odds[:, category]
+    lacks = (1 - odds) / (1 + DOUBT - has_all[:, None]) * others[:, None]
+
+    diarrhea = unseen[DIARRHEA].sum(0)
+    cards = np.maximum(loose.sum(0) + diarrhea, 1)
+    by_category = [
+        *(worst / 3, second / 3, best > 3),
+        unseen[:CATEGORIES, 2:].sum(1) / 4,
+        unseen[:CATEGORIES, 3:].sum(1) / 2,
+        *(loose == 0, 3 * loose / cards),
+        *(np.minimum(least[0], 4) / 3, held > least[0], seen["recent_asks"][0]),
+        *(np.minimum(most, 6) / 4),
+        *lacks,
+    ]
+
+    pending = best.sum(0)
+    stories_left = -(-(held + unseen[:CATEGORIES].sum(1))).max(0)
+    wanted = (loose * (1 - holds)).sum(0) / cards
+    story_lead = seen["story_counts"][0] - seen["story_counts"][1:]
+    overall = rows(
+        *(pending / 12, np.minimum(stories_left, 4) / 4, stories_left == 0, stories_left == 1),
+        *(2 * wanted, 3 * wanted * (holds.sum(0) == CATEGORIES - 1), 3 * diarrhea / cards),
+        *(toilet == 4, toilet == 5, toilet == 6, np.minimum(seen["held"][DIARRHEA], 4) / 3),
+        *(seen["asks"][0] / 10, seen["gifts"][0] / 10, seen["attacks"][0] / 4),
+        np.clip(margin / 14, -1, 1),
+        np.clip((margin + pending) / 10, -1, 1) * others,
+        np.clip(story_lead, -1, 1) * others,
+        lacks.sum(1) / 3,
+    )
+    return [reordered(by_category, order), overall]
