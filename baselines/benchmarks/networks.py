@@ -38,7 +38,7 @@ TRIALS: dict[Trial, tuple[str, dict[str, Any]]] = {
     Trial.plain: ("self-play", {"start_from": None, "hidden": (192, 128)}),
     Trial.large: ("self-play", {"start_from": None, "hidden": (384, 256)}),
     Trial.gru: ("self-play", {"start_from": None, "hidden": (192, 128), "network": "gru"}),
-    Trial.onwards: ("league-2", {"start_from": "expert-v1", "seed": 372}),
+    Trial.onwards: ("details", {"start_from": "expert-v1", "seed": 372}),
 }
 
 
