@@ -16,7 +16,7 @@ from gopoo_env.games.setup import Setup
 WEIGHTS_FORMAT = 2
 MLP, GRU = "mlp", "gru"
 FRAMES = {version: f"frame-{version}" for version in FRAME_VERSIONS}
-FRAMED, PLAIN, NORMALIZED = FRAMES[1], "observation", "normalized"
+PLAIN, NORMALIZED = "observation", "normalized"
 FORESIGHT = "foresight"  # what the names of a belief's and an oracle's tensors start with
 MAX_FILE_BYTES = 256 * 2**20
 METADATA_KEY = "gopoo_env"

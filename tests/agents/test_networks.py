@@ -97,6 +97,16 @@ def test_weights_of_format_1_play_as_they_did():
     )
 
 
+def test_weights_on_the_second_frame_read_it_as_they_did():
+    game = gopoo_v0.Game(seed=0)
+    for number in range(40):
+        legal = game.legal_actions(game.to_move[0])
+        game.step(legal[number % 3 % len(legal)])
+    observation, _ = game.observe(game.to_move[0])
+    assert shipped_weights("expert-v1", "gopoo", 2).inputs == "frame-2"
+    assert load_agent("expert-v1").value(observation) == pytest.approx(0.6229, abs=1e-4)
+
+
 def test_weights_of_format_2_play_as_they_did():
     agent = load_agent(ROOT / "tests/samples/weights_format_2.safetensors")
     view = gopoo_v0.Game(seed=0).view(0)
