@@ -11,9 +11,9 @@ from gymnasium import spaces
 from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
-from gopoo_env.agents.exporting import real_positions, unlike, with_suffix
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.weights import PLAIN, Weights
+from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import PLAIN, Weights
 from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space, writable
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game

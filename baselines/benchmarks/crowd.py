@@ -17,7 +17,7 @@ from baselines.benchmarks.pages import (
     win_rate,
 )
 from gopoo_env import evaluate, load_agent
-from gopoo_env.envs.seated import SeatedTables
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.games import set_up
 
 GAMES = 20_000
@@ -33,18 +33,18 @@ TARGETS = {  # the range that a figure must lie in, at each table size
 }
 
 
-def table_habits(game: str, level: str, players: int, games: int) -> dict[str, np.ndarray]:
+def play_stats_of(game: str, level: str, players: int, games: int) -> dict[str, np.ndarray]:
     """Each habit's tally in each game, summed over a table of one kind of bot."""
     setup = set_up(game, num_players=players)
     seated, rows = SeatedTables(setup, games, [load_agent(level, game)] * players), np.arange(games)
     seated.start(rows, rows.astype(np.uint64), np.zeros_like(rows))
     seated.run()
-    return dict(zip(setup.spec.habits, seated.habits.sum(axis=1).T, strict=True))
+    return dict(zip(setup.spec.play_stats, seated.play_stats.sum(axis=1).T, strict=True))
 
 
 def figures(smart: str, players: int) -> dict[str, tuple[float, str]]:
     """Each as a number, and as it is printed."""
-    asks = table_habits("gopoo", smart, players, GAMES)["asks"]
+    asks = play_stats_of("gopoo", smart, players, GAMES)["asks"]
     silent = float((asks == 0).mean())
     play = functools.partial(evaluate, num_players=players, games=GAMES, seed=SEED)
     rivals, guests = ("smart-v0", "normal", "easy", "never-asks"), ("easy", "normal", "never-asks")

@@ -9,7 +9,7 @@ import typer
 
 from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate
-from gopoo_env.agents.expert import EXPERTS
+from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.arena.comparison import compare
 from gopoo_env.games import set_up
 

@@ -137,7 +137,7 @@ def leduc_rate(tables: int, calls: int) -> tuple[float, str]:
 def training_rate(tables: int, minutes: float) -> float:
     """Decisions learned from a second by `gopoo train --device cuda`, with its first round."""
     from gopoo_env import training
-    from gopoo_env.training.folder import RunFolder
+    from gopoo_env.training.runs.folder import RunFolder
 
     settings = training.Settings(
         device="cuda", tables=tables, rollout_steps=64, minibatch=max(tables, 16), minutes=minutes

@@ -9,7 +9,7 @@ import typer
 from gopoo_env import evaluate
 from gopoo_env.agents import Bot
 from gopoo_env.arena import run_ladder
-from gopoo_env.arena.ratings import ANCHOR_RATING
+from gopoo_env.arena.ladder.ratings import ANCHOR_RATING
 from gopoo_env.arena.statistics import Interval, rate_interval
 from gopoo_env.games import GAMES, set_up
 

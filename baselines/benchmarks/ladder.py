@@ -15,8 +15,8 @@ import typer
 
 from baselines.benchmarks.pages import markdown_table, rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
-from gopoo_env.arena.benchmark import STANDARD_GAMES
-from gopoo_env.arena.ratings import fitter
+from gopoo_env.arena.ladder.ratings import fitter
+from gopoo_env.arena.ladder.standard import STANDARD_GAMES
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.cli.common import progress_bar

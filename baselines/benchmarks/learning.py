@@ -23,7 +23,7 @@ from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_mar
 from gopoo_env import evaluate
 from gopoo_env.sb3 import make_vec_env, save_agent
 from gopoo_env.training.curve import GAMES_PER_POINT
-from gopoo_env.training.folder import RunFolder
+from gopoo_env.training.runs.folder import RunFolder
 from training.train_sb3 import TUNED
 
 GAMES = 20_000

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gopoo_env._files import write_atomically
+from gopoo_env.arena.best_response.match import ExactResponse
 from gopoo_env.arena.evaluation import Report
-from gopoo_env.arena.exact_response import ExactResponse
 
 ROOT = Path(__file__).parents[2]
 RESULTS_PAGE = ROOT / "baselines/README.md"

@@ -13,7 +13,7 @@ import typer
 
 from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, win_rate
 from gopoo_env import evaluate
-from gopoo_env.agents.search import DEFAULT_BUDGET, Search
+from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
 from gopoo_env.games import set_up
 from gopoo_env.games.view import View
 

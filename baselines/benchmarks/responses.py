@@ -12,8 +12,8 @@ import typer
 
 from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate, load_agent
-from gopoo_env.agents.expert import EXPERTS
-from gopoo_env.arena.exact_response import exact_response
+from gopoo_env.agents.networks.expert import EXPERTS
+from gopoo_env.arena.best_response.match import exact_response
 
 MINUTES = 3
 PERFECT_GAMES = 4000

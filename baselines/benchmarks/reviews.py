@@ -86,7 +86,7 @@ def found(planter: Planter, games: int, judge: str | None = None) -> np.ndarray:
 
 
 def _wins(view: View, move: int, playouts: int, seed: int) -> float:
-    setup, tables = view.setup, view.sample_tables(playouts, seed)
+    setup, tables = view.setup, view.sample_states(playouts, seed)
     tables["choices"][:, 0] = move
     levels = np.full((playouts, setup.num_players), setup.spec.bots.index("smart"), np.int8)
     luck = np.random.default_rng(seed).integers(2**64, size=(playouts, SEATS), dtype=np.uint64)

@@ -20,9 +20,9 @@ from rich.console import Console
 from rich.progress import Progress
 
 from gopoo_env.agents import agent_for
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.engine.record import TERMINATED, TRUNCATED
 from gopoo_env.envs.batch import BatchEnv
-from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 

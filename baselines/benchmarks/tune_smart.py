@@ -21,7 +21,7 @@ from gopoo_env.games import set_up
 from gopoo_env.games.gopoo import bots
 from gopoo_env.games.gopoo.bots import SMART_V1, answer
 from gopoo_env.games.gopoo.cards import DRAW
-from gopoo_env.games.gopoo.habits import HABITS
+from gopoo_env.games.gopoo.play_stats import PLAY_STATS
 from gopoo_env.games.gopoo.smart import Worths, smart_turn
 
 GENERATIONS, POPULATION, ELITE = 24, 36, 9
@@ -96,8 +96,8 @@ class Trials:
         figures = {}
         for rival, share in SHARE_OF_GAMES.items():
             figures[rival] = self.play("smart-v1", rival, int(share * games), seed).won.mean()
-        habits = self.play("smart-v1", "smart-v1", games // 6, seed).habits
-        figures["asks"] = habits[..., HABITS.index("asks")].mean() * self.setup.num_players
+        play_stats = self.play("smart-v1", "smart-v1", games // 6, seed).play_stats
+        figures["asks"] = play_stats[..., PLAY_STATS.index("asks")].mean() * self.setup.num_players
         return figures
 
 

@@ -1,5 +1,6 @@
 """Agents: the bots, trained networks, and adapters for users' own."""
 
+from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.foreign import (
     AgentError,
     ForeignAgent,
@@ -8,11 +9,10 @@ from gopoo_env.agents.foreign import (
     name_of,
     reads_views,
 )
-from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.loading import agent_for, load_agent, load_opponents
-from gopoo_env.agents.perfect import Perfect
 from gopoo_env.agents.policy import Policy
-from gopoo_env.agents.search import Search
+from gopoo_env.agents.search.perfect import Perfect
+from gopoo_env.agents.search.planner import Search
 from gopoo_env.agents.seating import SeatedAgent
 from gopoo_env.agents.stateful import StatefulPolicy
 

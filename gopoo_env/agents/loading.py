@@ -8,20 +8,20 @@ from typing import Any
 
 from gopoo_env._checks import brief
 from gopoo_env._imports import imported, is_reference
-from gopoo_env.agents.expert import EXPERTS, Expert
+from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.foreign import ForeignAgent, keeps_state, name_of, reads_views
-from gopoo_env.agents.heuristic import Bot
 from gopoo_env.agents.names import SEARCH
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.perfect import Perfect
+from gopoo_env.agents.networks.expert import EXPERTS, Expert
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.policy import Sampler
-from gopoo_env.agents.sb3_model import is_sb3_model, live_agent
-from gopoo_env.agents.sb3_zip import read_sb3_zip
-from gopoo_env.agents.search import DEFAULT_BUDGET, Search
+from gopoo_env.agents.search.perfect import Perfect
+from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
 from gopoo_env.agents.trained import load_trained, split_class
 from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
+from gopoo_env.sb3.archive import read_sb3_zip
+from gopoo_env.sb3.model import is_sb3_model, live_agent
 
 NAMES = (*LEVELS, "expert", "search", "perfect")
 SUFFIXES = (".safetensors", ".zip")

@@ -2,7 +2,7 @@
 
 import re
 
-from gopoo_env.agents.expert import EXPERTS
+from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.bot_names import permanent_name
 

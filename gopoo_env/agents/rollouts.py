@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from gopoo_env.agents.foresight import Foresight
-from gopoo_env.agents.table_network import TableNetwork
+from gopoo_env.agents.networks.belief import BeliefHeads
+from gopoo_env.agents.networks.on_states import StateNetwork
 from gopoo_env.engine.bits import count_bits, nth_bit
 from gopoo_env.engine.contract import mover_count
-from gopoo_env.engine.kernels import Doubles1, Int, Ints1, Tables
+from gopoo_env.engine.kernels import Doubles1, Int, Ints1, States
 from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, UNCHOSEN, words_of
 from gopoo_env.engine.referee import resolve
-from gopoo_env.games.table_features import compiled
+from gopoo_env.games.features.from_states import compiled
 
 
 def roll_out(
-    network: TableNetwork,
-    foresight: Foresight | None,
+    network: StateNetwork,
+    foresight: BeliefHeads | None,
     deals: np.ndarray,
     seat: int,
     moves: np.ndarray,
@@ -34,7 +34,9 @@ def roll_out(
         which, seats = np.divmod(places[:found], SEATS)
         judged = network.judge(tables, which, seats)
         if depth <= 0 and foresight:
-            by_seat = foresight.win_chances(network.oracle_inputs(tables, which, seats, judged))
+            by_seat = foresight.win_probabilities(
+                network.oracle_inputs(tables, which, seats, judged)
+            )
             chances[which] = by_seat[np.arange(found), (seat - seats) % setup.num_players]
             break
         if depth <= 0:
@@ -46,7 +48,7 @@ def roll_out(
     return chances.reshape(len(moves), len(deals))
 
 
-def play_to_choices(tables: Tables, seat: Int, chances: Doubles1, places: Ints1) -> int:
+def play_to_choices(tables: States, seat: Int, chances: Doubles1, places: Ints1) -> int:
     """Plays each table that has no chance yet up to a real choice, or to its end, which gives one.
 
     Lists who has to choose, as SEATS * table + seat, and gives their number.

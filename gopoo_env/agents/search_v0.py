@@ -6,7 +6,7 @@ asks `expert-v0` how the game stands two of its own moves on. It is no stronger 
 
 import numpy as np
 
-from gopoo_env.agents.network import Network
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.playout import play_on
 from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, SMART, TERMINATED
 from gopoo_env.games.view import View
@@ -34,7 +34,7 @@ def try_out(
     expert: Network, view: View, moves: np.ndarray, budget: int, luck: np.random.Generator
 ) -> np.ndarray:
     setup, seat, samples = view.setup, view.seat, max(budget // len(moves), 1)
-    deals = view.sample_tables(samples, int(luck.integers(2**63)))
+    deals = view.sample_states(samples, int(luck.integers(2**63)))
     tables = np.frombuffer(bytearray(deals.tobytes()) * len(moves), deals.dtype)
     streams = luck.integers(2**64, size=(samples, SEATS), dtype=np.uint64)
     streams = np.tile(streams, (len(moves), 1))

@@ -44,7 +44,7 @@ class SeatedAgent:
         self._row = np.zeros(1, np.int64)
         self._streams = np.zeros((1, SEATS), np.uint64)
         seeds = np.array([seed_or_entropy(seed)], np.uint64)
-        setup.spec.kernels.start_some(setup.new_tables(1), self._row, seeds, self._streams, seeds)
+        setup.spec.kernels.start_some(setup.new_states(1), self._row, seeds, self._streams, seeds)
         self._events_seen = 0
         if reads_views(agent):
             seen = setup.fully_observed() if self._full else setup

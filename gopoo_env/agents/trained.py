@@ -5,10 +5,10 @@ from typing import Any
 
 from gopoo_env._checks import brief
 from gopoo_env._imports import already_imported, imported, is_reference
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.own_network import OwnNetwork
-from gopoo_env.agents.recurrent import Recurrent
-from gopoo_env.agents.weights import GRU, MLP, Weights
+from gopoo_env.agents.networks.custom import CustomNetwork
+from gopoo_env.agents.networks.gru import Recurrent
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import GRU, MLP, Weights
 from gopoo_env.games.setup import Setup
 
 
@@ -38,4 +38,4 @@ def trained_agent(
             f"{name} holds the weights of the network {brief(weights.network)}, and no file may "
             f"make us import code. If you trust that class, name it too: module:Class@{name}"
         )
-    return OwnNetwork(name, weights, setup, seed, network=network)
+    return CustomNetwork(name, weights, setup, seed, network=network)

@@ -2,7 +2,7 @@
 
 from gopoo_env.arena.comparison import Comparison, compare
 from gopoo_env.arena.evaluation import Report, evaluate
-from gopoo_env.arena.ladder import run_ladder
+from gopoo_env.arena.ladder.run import run_ladder
 from gopoo_env.arena.reports.files import read_results, write_reports
 
 __all__ = [

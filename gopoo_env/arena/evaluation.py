@@ -24,8 +24,8 @@ from gopoo_env.arena.statistics import Interval, mean_interval, rate_interval, s
 from gopoo_env.arena.workers import pool_of
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.replay import Replay
-from gopoo_env.show.replay_file import write_replays
+from gopoo_env.show.replays.files import write_replays
+from gopoo_env.show.replays.replay import Replay
 
 MAX_GAMES = 10_000_000
 REPORT_FORMAT = 1

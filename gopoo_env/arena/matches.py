@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from gopoo_env.agents import ForeignAgent, Search, reads_views
+from gopoo_env.agents.llm.agent import TextAgent
+from gopoo_env.agents.llm.threads import overlapped
 from gopoo_env.agents.policy import Sampler
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.arena.moves import LoggedTables, Moves
 from gopoo_env.arena.seeding import deal_tables, global_generators_seeded
 from gopoo_env.engine.record import TRUNCATED
-from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.text_agent import TextAgent
-from gopoo_env.show.text_threads import overlapped
 
 # A block of deals is the unit of work. Agents that are asked one position at a time gain little
 # from a large one, and may be slow, so theirs are small enough to share out and to show progress.
@@ -38,7 +38,7 @@ class Outcomes(NamedTuple):
     truncated: np.ndarray
     illegal: np.ndarray  # the agent forfeited
     opponent_illegal: np.ndarray
-    habits: np.ndarray  # (deals, seats, habits), named by the game's spec
+    play_stats: np.ndarray  # (deals, seats, habits), named by the game's spec
     # Of text agents, (deals, seats, 2): the agent's, and its opponents'. Older pickles have none.
     prompts: np.ndarray = NOT_COUNTED
     unreadable: np.ndarray = NOT_COUNTED
@@ -139,5 +139,5 @@ def outcomes_of(seated: SeatedTables, seats: np.ndarray) -> Outcomes:
         truncated=truncated,
         illegal=tables["offenders"] >> seats & 1 == 1,
         opponent_illegal=tables["offenders"] & ~(1 << seats) != 0,
-        habits=seated.habits[rows, seats].astype(np.int32),
+        play_stats=seated.play_stats[rows, seats].astype(np.int32),
     )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gopoo_env.envs.seated import SeatedTables
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.games.setup import Setup
 
 ACTION_BITS = 5

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gopoo_env.agents import Bot
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.arena.matches import Outcomes, outcomes_of
 from gopoo_env.arena.moves import Moves
 from gopoo_env.arena.seeding import deal_tables
-from gopoo_env.envs.seated import SeatedTables
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.replay import MAX_NAME, Replay
+from gopoo_env.show.replays.replay import MAX_NAME, Replay
 
 TABLES = 64  # played side by side
-CHECKED = ("won", "scores", "truncated", "illegal", "habits")
+CHECKED = ("won", "scores", "truncated", "illegal", "play_stats")
 
 
 class Playback(NamedTuple):

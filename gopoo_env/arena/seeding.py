@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.engine.record import SEATS
-from gopoo_env.envs.seated import SeatedTables
 
 EVALUATION = 0xE7A1  # keeps these deals apart from those of any env or training run
 

@@ -9,13 +9,13 @@ from gopoo_env._files import PathLike, check_writable
 from gopoo_env.agents import AgentError, Bot, agent_for, load_opponents, name_of
 from gopoo_env.agents.loading import agent_file
 from gopoo_env.arena.greedy import greedy_version
-from gopoo_env.arena.jobs import Failure, Job
 from gopoo_env.arena.matches import Outcomes, blocks_of, play_block_keeping_moves
 from gopoo_env.arena.moves import Moves
 from gopoo_env.arena.playback import Playback
 from gopoo_env.arena.workers import Pool
+from gopoo_env.arena.workers.jobs import Failure, Job
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.replay import Replay
+from gopoo_env.show.replays.replay import Replay
 
 MAX_KEPT_MOVES = 10**8  # a byte each: about a million games of two networks
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gopoo_env.arena.exact_response import DEFAULT_DEALS, exact_response
+from gopoo_env.arena.best_response.match import DEFAULT_DEALS, exact_response
 from gopoo_env.cli.common import game_options, progress_bar
 from gopoo_env.cli.output import print_json
 

@@ -58,7 +58,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Run the standard benchmark: everyone against everyone and the reference panel."""
-    from gopoo_env.arena.ladder import run_ladder
+    from gopoo_env.arena.ladder.run import run_ladder
     from gopoo_env.arena.reports.terminal import print_standings
     from gopoo_env.arena.reports.wording import troubles
 

@@ -31,7 +31,7 @@ def command(
     option: OptionFlags = None,
 ) -> None:
     """Play a game in the terminal."""
-    from gopoo_env.show.play import play
+    from gopoo_env.show.terminal.play import play
 
     against = against or ["normal"]
     setup = set_up(game, **{"num_players": len(against) + 1} | table_options(players, option))

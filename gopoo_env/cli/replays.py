@@ -72,7 +72,7 @@ def replay(
 ) -> None:
     """Step through a recorded game, or draw it."""
     from gopoo_env.show import read_replays, write_gif
-    from gopoo_env.show.viewer import step_through
+    from gopoo_env.show.terminal.viewer import step_through
 
     forgive_encodings()
     language, number = checked_language(language), whole_number("--number", number, 1, 2**31)

@@ -47,8 +47,8 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """See what each move of recorded games cost, and where the losses come from."""
-    from gopoo_env.envs.threads import all_cores
-    from gopoo_env.show.replay_file import count_lines
+    from gopoo_env.envs.thread_pool import all_cores
+    from gopoo_env.show.replays.files import count_lines
     from gopoo_env.show.review import review_games
     from gopoo_env.show.review.terminal import show
 

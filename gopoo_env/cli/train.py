@@ -71,8 +71,8 @@ def train(
 ) -> None:
     """Train an agent by self-play, with masked PPO."""
     from gopoo_env import training
-    from gopoo_env.training.best_response import final_report, run_agent
-    from gopoo_env.training.folder import RunFolder
+    from gopoo_env.training.runs.best_response import final_report, run_agent
+    from gopoo_env.training.runs.folder import RunFolder
     from gopoo_env.training.setting_checks import label
     from gopoo_env.training.settings import changed, read_recipe
 
@@ -217,7 +217,7 @@ def _value(text: str) -> Any:
 
 def _shortest(name: str, source: str) -> str:
     """The name as the user gave it, where that still means the same agent."""
-    from gopoo_env.training.pins import permanent
+    from gopoo_env.training.runs.references import permanent
 
     return name if permanent(name) == source else source
 

@@ -23,17 +23,17 @@ from gopoo_env.engine.kernels import (
     Ints2,
     Seeds2,
     Shorts1,
-    Tables,
+    States,
     Words2,
     Words3,
     any_legal,
     bot_choice,
-    copy_table,
+    copy_state,
     draw_bits,
     open_bot_streams,
     spell_mask,
 )
-from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, TRUNCATED, Table
+from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, TRUNCATED, State
 from gopoo_env.engine.referee import next_seed, reward
 from gopoo_env.engine.sharing import share_out, thread_count
 
@@ -48,7 +48,7 @@ SPACING = 32  # unused entries, which keep the threads' scratch arrays out of on
 class Batch(NamedTuple):
     """What a batch keeps from step to step."""
 
-    tables: Tables
+    tables: States
     words: Ints2  # the same memory
     finished_words: Ints2  # the record of each table's last finished game
     streams: Seeds2
@@ -110,7 +110,7 @@ def step_tables(first: int, end: int, thread: int, job: Any) -> None:
                 report_rewards(table, index, outputs)
             if table["status"] != LIVE:
                 report_ending(table, index, outputs)
-                copy_table(batch.words[index], batch.finished_words[index])
+                copy_state(batch.words[index], batch.finished_words[index])
                 begin_logged(table, next_seed(table["seed"]), log)
                 open_bot_streams(batch.streams[index], table["seed"])
         show_tables(start, stop, batch, outputs, scratch[thread])
@@ -144,13 +144,13 @@ def scale_all(encoded: Counts, unscaled: Counts, scale: Counts, length: int) -> 
 
 
 @rule
-def report_rewards(table: Table, index: int, outputs: Outputs) -> None:
+def report_rewards(table: State, index: int, outputs: Outputs) -> None:
     for seat in range(table["num_players"]):
         outputs.rewards[index, seat] = reward(table, seat)
 
 
 @rule
-def report_ending(table: Table, index: int, outputs: Outputs) -> None:
+def report_ending(table: State, index: int, outputs: Outputs) -> None:
     outputs.terminated[index] = table["status"] == TERMINATED
     outputs.truncated[index] = table["status"] == TRUNCATED
     for seat in range(table["num_players"]):

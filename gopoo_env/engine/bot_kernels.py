@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.engine.contract import (
+    count_actions,
+    count_outcome,
     mover_count,
-    note_habits,
-    note_outcome,
 )
 from gopoo_env.engine.events import has_room, resolve_logged
 from gopoo_env.engine.jit.decorators import rule
@@ -21,7 +21,7 @@ from gopoo_env.engine.kernels import (
     Ints3,
     Seeds2,
     Shorts1,
-    Tables,
+    States,
     Words2,
     Words3,
     bot_choice,
@@ -46,7 +46,7 @@ def play_on(index: int, steps: int, state: Any, outputs: Any, log: Any) -> int:
     Gives how many of `steps` are left, or -1 if those or the event log ran out first.
     """
     tables, levels, deck_counts, streams, observation, probabilities = state
-    waiting, rewards, habits, moves, moved = outputs
+    waiting, rewards, play_stats, moves, moved = outputs
     table = tables[index]
     for seat in range(table["num_players"]):
         waiting[index, seat] = False
@@ -72,32 +72,32 @@ def play_on(index: int, steps: int, state: Any, outputs: Any, log: Any) -> int:
         if moves.shape[1]:
             moves[index, moved[index]] = move
             moved[index] += 1
-        note_habits(table, habits[index])
+        count_actions(table, play_stats[index])
         resolve_logged(table, log)
         steps -= 1
         if table["dense"] or table["status"] != LIVE:
             for seat in range(table["num_players"]):
                 rewards[index, seat] += reward(table, seat)
         if table["status"] != LIVE:
-            note_outcome(table, habits[index])
+            count_outcome(table, play_stats[index])
     return steps
 
 
 def play_bots(
     first: Int,
-    tables: Tables,
+    tables: States,
     levels: Bytes2,
     deck_counts: Shorts1,
     streams: Seeds2,
     waiting: Bools2,
     rewards: Doubles2,
-    habits: Ints3,
+    play_stats: Ints3,
     moves: Ints2,
     moved: Ints1,
 ) -> int:
     """Plays on from table `first`, and gives the table to go on from. See `Setup.run_bots`."""
     state = (tables, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
-    outputs, steps = (waiting, rewards, habits, moves, moved), STEPS_PER_CALL
+    outputs, steps = (waiting, rewards, play_stats, moves, moved), STEPS_PER_CALL
     for index in range(first, len(tables)):
         steps = play_on(index, steps, state, outputs, None)
         if steps < 0:
@@ -107,13 +107,13 @@ def play_bots(
 
 def play_bots_logged(
     first: Int,
-    tables: Tables,
+    tables: States,
     levels: Bytes2,
     deck_counts: Shorts1,
     streams: Seeds2,
     waiting: Bools2,
     rewards: Doubles2,
-    habits: Ints3,
+    play_stats: Ints3,
     moves: Ints2,
     moved: Ints1,
     entries: Words3,
@@ -121,7 +121,7 @@ def play_bots_logged(
 ) -> int:
     """Plays on from table `first`, and gives the table to go on from. See `Setup.run_bots`."""
     state = (tables, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
-    outputs, steps = (waiting, rewards, habits, moves, moved), STEPS_PER_CALL
+    outputs, steps = (waiting, rewards, play_stats, moves, moved), STEPS_PER_CALL
     for index in range(first, len(tables)):
         steps = play_on(index, steps, state, outputs, (entries, counts, index))
         if steps < 0:

@@ -5,86 +5,86 @@ from typing import Any
 
 from gopoo_env.engine.jit.decorators import Counts, supplied
 from gopoo_env.engine.random_streams import Bits
-from gopoo_env.engine.record import Table
+from gopoo_env.engine.record import State
 
 
 @supplied
-def mover_count(table: Table) -> int:
+def mover_count(table: State) -> int:
     """How many seats choose in a step. They are table["mover"] and those after it."""
 
 
 @supplied
-def open_game(table: Table) -> None:
+def open_game(table: State) -> None:
     """Clears the last game, shuffles and deals."""
 
 
 @supplied
-def deal(table: Table) -> None:
+def deal(table: State) -> None:
     """Lays out table["deck"]. Called again, it replaces the deal just made."""
 
 
 @supplied
-def legal_bits(table: Table, seat: int) -> int:
+def legal_bits(table: State, seat: int) -> int:
     """A bit for each action open to a mover in a live game."""
 
 
 @supplied
-def play(table: Table) -> None:
+def play(table: State) -> None:
     """Applies table["choices"], all legal; counts cycles; sets TERMINATED at the end."""
 
 
 @supplied
-def forfeit(table: Table, seat: int) -> int:
+def forfeit(table: State, seat: int) -> int:
     """Applies the penalty for an illegal action, and gives the offender's whole dense return."""
 
 
 @supplied
-def dense_points(table: Table, seat: int) -> int:
+def dense_points(table: State, seat: int) -> int:
     """What a seat's return under reward="score" should be by now."""
 
 
 @supplied
-def score(table: Table, seat: int) -> int:
+def score(table: State, seat: int) -> int:
     """A seat's score if the game stopped now."""
 
 
 @supplied
-def winner_bits(table: Table) -> int:
+def winner_bits(table: State) -> int:
     """A bit for each winner, given table["scores"]."""
 
 
 @supplied
-def observe(table: Table, seat: int, observation: Counts) -> None:
+def observe(table: State, seat: int, observation: Counts) -> None:
     """Writes every entry of a seat's full observation, as whole numbers."""
 
 
 @supplied
-def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
+def observe_hidden(table: State, seat: int, observation: Counts) -> None:
     """Writes what the state adds to the observation, into zeros."""
 
 
 @supplied
-def conceal(table: Table, seat: int) -> None:
+def conceal(table: State, seat: int) -> None:
     """Wipes whatever this seat has not seen."""
 
 
 @supplied
-def determinize(table: Table, seat: int, stream: Bits) -> None:
+def determinize(table: State, seat: int, stream: Bits) -> None:
     """Deals the hidden cards of a concealed table anew, true to all that is public."""
 
 
 @supplied
-def log_deal(table: Table, log: Any) -> None:
+def log_deal(table: State, log: Any) -> None:
     """Tells each seat what it sees of the deal just made, by `event_rows.tell`."""
 
 
 @supplied
-def log_choices(table: Table, log: Any) -> Any:
+def log_choices(table: State, log: Any) -> Any:
     """Tells of table["choices"], legal or not, before the step. Gives what `log_outcome` needs."""
 
 
 @supplied
-def log_outcome(table: Table, before: Any, log: Any) -> None:
+def log_outcome(table: State, before: Any, log: Any) -> None:
     """Tells of the rest of a step that nobody forfeited."""
 
 
@@ -96,10 +96,10 @@ def bot_policy(
 
 
 @supplied
-def note_habits(table: Table, habits: Counts) -> None:
+def count_actions(table: State, play_stats: Counts) -> None:
     """Tallies table["choices"] by seat and habit, before they are played."""
 
 
 @supplied
-def note_outcome(table: Table, habits: Counts) -> None:
+def count_outcome(table: State, play_stats: Counts) -> None:
     """Tallies the habits that show when a game has ended."""

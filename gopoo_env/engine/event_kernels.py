@@ -3,10 +3,10 @@
 from gopoo_env.engine.bits import fresh_index
 from gopoo_env.engine.contract import log_deal
 from gopoo_env.engine.event_rows import unpack_entry
-from gopoo_env.engine.kernels import Ints1, Shorts2, Tables, Words2, Words3
+from gopoo_env.engine.kernels import Ints1, Shorts2, States, Words2, Words3
 
 
-def log_deals(tables: Tables, which: Ints1, entries: Words3, counts: Words2) -> None:
+def log_deals(tables: States, which: Ints1, entries: Words3, counts: Words2) -> None:
     for index in which:
         log_deal(tables[index], (entries, counts, index))
 

@@ -19,12 +19,12 @@ from gopoo_env.engine.event_rows import (
 )
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits
-from gopoo_env.engine.record import LIVE, Table
+from gopoo_env.engine.record import LIVE, State
 from gopoo_env.engine.referee import begin, resolve
 
 
 @rule
-def begin_logged(table: Table, seed: Bits, log: Any) -> None:
+def begin_logged(table: State, seed: Bits, log: Any) -> None:
     """Deals a game. What was left unread of the last one is dropped."""
     begin(table, seed)
     if log is not None:
@@ -34,7 +34,7 @@ def begin_logged(table: Table, seed: Bits, log: Any) -> None:
 
 
 @rule
-def resolve_logged(table: Table, log: Any) -> None:
+def resolve_logged(table: State, log: Any) -> None:
     """One step. Ask `has_room` first."""
     if log is not None:
         deals, before = table["deals"], log_choices(table, log)
@@ -49,7 +49,7 @@ def resolve_logged(table: Table, log: Any) -> None:
 
 
 @rule
-def log_ending(table: Table, log: Any) -> None:
+def log_ending(table: State, log: Any) -> None:
     for seat in range(table["num_players"]):
         if table["offenders"] >> seat & 1:
             tell_all(log, event(FORFEIT, seat))

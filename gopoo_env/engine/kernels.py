@@ -35,7 +35,7 @@ from gopoo_env.engine.record import (
     NOBODY,
     RANDOM,
     SEATS,
-    Table,
+    State,
     unpacked,
 )
 from gopoo_env.engine.referee import begin, legal_for, next_seed, offer_moves, resolve
@@ -45,7 +45,7 @@ FEATURES = 0  # the length of its full observation
 
 Int = Annotated[int, "int64"]
 Seed = Annotated[Any, "uint64"]
-Tables = Annotated[np.ndarray, "table", 1]
+States = Annotated[np.ndarray, "table", 1]
 Bools1 = Annotated[np.ndarray, "boolean", 1]
 Bools2 = Annotated[np.ndarray, "boolean", 2]
 Bytes1 = Annotated[np.ndarray, "int8", 1]
@@ -102,7 +102,7 @@ def any_legal(legal: int, bits: Any) -> int:
 
 @rule
 def bot_choice(
-    table: Table,
+    table: State,
     seat: int,
     level: int,
     bits: Any,
@@ -128,7 +128,7 @@ def bot_choice(
 
 
 @rule
-def copy_table(source: Counts, target: Counts) -> None:
+def copy_state(source: Counts, target: Counts) -> None:
     for index in range(len(source)):
         target[index] = source[index]
 
@@ -136,11 +136,11 @@ def copy_table(source: Counts, target: Counts) -> None:
 # One table: `Game`, and the environments built on it.
 
 
-def start_one(tables: Tables, seed: Seed) -> None:
+def start_one(tables: States, seed: Seed) -> None:
     begin(tables[0], seed)
 
 
-def deal_one(tables: Tables, cards: Bytes1) -> None:
+def deal_one(tables: States, cards: Bytes1) -> None:
     """Replaces the deal just made."""
     table = tables[0]
     for place in range(len(cards)):
@@ -149,7 +149,7 @@ def deal_one(tables: Tables, cards: Bytes1) -> None:
     offer_moves(table)
 
 
-def step_one(tables: Tables, move: Int) -> int:
+def step_one(tables: States, move: Int) -> int:
     """Gives the first seat that moves next, or NOBODY."""
     table = tables[0]
     for mover in range(mover_count(table)):
@@ -159,14 +159,14 @@ def step_one(tables: Tables, move: Int) -> int:
     return table["mover"] if table["status"] == LIVE else NOBODY
 
 
-def observe_one(tables: Tables, seat: Int, scale: Floats1, encoded: Floats1, mask: Bytes1) -> None:
+def observe_one(tables: States, seat: Int, scale: Floats1, encoded: Floats1, mask: Bytes1) -> None:
     table = tables[0]
     observe(table, seat, encoded)
     encode(encoded, scale, encoded)
     spell_mask(int(legal_for(table, seat)), mask)
 
 
-def conceal_one(tables: Tables, seat: Int) -> None:
+def conceal_one(tables: States, seat: Int) -> None:
     table = tables[0]
     table["seed"] = 0
     table["quickest"] = NOBODY
@@ -176,7 +176,7 @@ def conceal_one(tables: Tables, seat: Int) -> None:
     conceal(table, seat)
 
 
-def determinize_all(tables: Tables, seat: Int, seed: Seed) -> None:
+def determinize_all(tables: States, seat: Int, seed: Seed) -> None:
     """Turns each copy of a concealed table into a game of its own."""
     for index in range(len(tables)):
         table = tables[index]
@@ -190,7 +190,7 @@ def determinize_all(tables: Tables, seat: Int, seed: Seed) -> None:
 
 
 def start_some(
-    tables: Tables, which: Ints1, seeds: Seeds1, streams: Seeds2, bot_seeds: Seeds1
+    tables: States, which: Ints1, seeds: Seeds1, streams: Seeds2, bot_seeds: Seeds1
 ) -> None:
     for index in range(len(which)):
         begin(tables[which[index]], seeds[index])
@@ -213,7 +213,7 @@ def draw_seats(seeds: Seeds1, num_players: Int, seats: Ints1) -> None:
 
 
 def observe_some(
-    tables: Tables, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
+    tables: States, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
 ) -> None:
     observation = np.empty(FEATURES, np.int16)
     for row in range(len(which)):
@@ -223,7 +223,7 @@ def observe_some(
         spell_mask(int(legal_for(table, seats[row])), masks[row])
 
 
-def observe_all_seats(tables: Tables, which: Ints1, scale: Floats1, observations: Floats3) -> None:
+def observe_all_seats(tables: States, which: Ints1, scale: Floats1, observations: Floats3) -> None:
     observation = np.empty(FEATURES, np.int16)
     for row in range(len(which)):
         for seat in range(observations.shape[1]):
@@ -232,7 +232,7 @@ def observe_all_seats(tables: Tables, which: Ints1, scale: Floats1, observations
 
 
 def reveal_some(
-    tables: Tables, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2
+    tables: States, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2
 ) -> None:
     """The state: the full observation, then everything that it hides."""
     observation = np.empty(len(scale), np.int16)

@@ -31,7 +31,7 @@ BytesBySeat = Annotated[np.ndarray, "i1", SEATS]
 ShortsBySeat = Annotated[np.ndarray, "i2", SEATS]
 
 
-class Table(TypedDict):
+class State(TypedDict):
     """One record of a NumPy structured array, which reads like a dict. Each game adds fields.
 
     Pickles hold records as bytes, so a change to any field needs a new `PICKLE_FORMAT`.
@@ -92,7 +92,7 @@ def actions_of(move: int, movers: int) -> tuple[int, ...]:
 
 
 @rule
-def seat_after(table: Table, seat: int, steps: int) -> int:
+def seat_after(table: State, seat: int, steps: int) -> int:
     """The seat that many places clockwise, for steps up to a full circle."""
     other = seat + steps
     other -= table["num_players"] if other >= table["num_players"] else 0

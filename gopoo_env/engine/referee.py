@@ -13,11 +13,11 @@ from gopoo_env.engine.contract import (
 )
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import NEXT_GAME, Bits, open_stream
-from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, TRUNCATED, UNCHOSEN, Table
+from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, TRUNCATED, UNCHOSEN, State
 
 
 @rule
-def begin(table: Table, seed: Bits) -> None:
+def begin(table: State, seed: Bits) -> None:
     table["seed"] = seed
     table["status"] = LIVE
     table["cycles"] = table["deals"] = table["winners"] = table["offenders"] = 0
@@ -35,7 +35,7 @@ def next_seed(seed: Bits) -> Bits:
 
 
 @rule
-def offer_moves(table: Table) -> None:
+def offer_moves(table: State) -> None:
     for mover in range(mover_count(table)):
         live = table["status"] == LIVE
         table["legal"][mover] = legal_bits(table, table["mover"] + mover) if live else 0
@@ -43,14 +43,14 @@ def offer_moves(table: Table) -> None:
 
 
 @rule
-def legal_for(table: Table, seat: int) -> int:
+def legal_for(table: State, seat: int) -> int:
     """A seat's legal actions as bits: none if it need not act."""
     mover = seat - table["mover"]
     return table["legal"][mover] if 0 <= mover < mover_count(table) else 0
 
 
 @rule
-def resolve(table: Table) -> None:
+def resolve(table: State) -> None:
     """One step, once every mover has chosen. An illegal choice forfeits."""
     offenders = 0
     for mover in range(mover_count(table)):
@@ -74,7 +74,7 @@ def resolve(table: Table) -> None:
 
 
 @rule
-def end_by_forfeit(table: Table, offenders: int) -> None:
+def end_by_forfeit(table: State, offenders: int) -> None:
     table["offenders"] = offenders
     table["winners"] = (1 << int(table["num_players"])) - 1 - offenders
     for seat in range(table["num_players"]):
@@ -86,19 +86,19 @@ def end_by_forfeit(table: Table, offenders: int) -> None:
 
 
 @rule
-def note_scores(table: Table) -> None:
+def note_scores(table: State) -> None:
     for seat in range(table["num_players"]):
         table["scores"][seat] = score(table, seat)
 
 
 @rule
-def pay_up_to(table: Table, seat: int, total: int) -> None:
+def pay_up_to(table: State, seat: int, total: int) -> None:
     table["earned"][seat] = total - table["paid"][seat]
     table["paid"][seat] = total
 
 
 @rule
-def reward(table: Table, seat: int) -> float:
+def reward(table: State, seat: int) -> float:
     """What the last step paid this seat."""
     if table["dense"]:
         return 1.0 * table["earned"][seat]

@@ -7,9 +7,9 @@ import numpy as np
 from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
 from gopoo_env.engine.batch_kernels import BLOCK, Batch, Outputs
 from gopoo_env.engine.record import RANDOM, SEATS
+from gopoo_env.envs.buffer_pool import BufferPool, aligned
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
-from gopoo_env.envs.spares import BufferPool, aligned
-from gopoo_env.envs.threads import MAX_THREADS, ThreadPool
+from gopoo_env.envs.thread_pool import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.setup import Setup
@@ -65,7 +65,7 @@ class BatchEnv:
         self._first_seeds = table_seeds(seed, count)
         self._dealt = False
         # Records are kept as plain words, which NumPy copies far faster than structures.
-        self._words = setup.new_tables(count).view(np.int64).reshape(count, -1)
+        self._words = setup.new_states(count).view(np.int64).reshape(count, -1)
         self._streams = np.zeros((count, SEATS), np.uint64)
         self._log = EventLog(setup, count) if flag("events", events) else None
         self._make_working_arrays()

@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from gopoo_env._checks import MAX_SEED, whole_number, whole_numbers
 from gopoo_env.agents import load_opponents
+from gopoo_env.agents.runner import CALLER, SeatedTables
 from gopoo_env.agents.stateful import padded
 from gopoo_env.engine.record import TERMINATED, TRUNCATED
 from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, vector_space, writable
 from gopoo_env.envs.rendering import Renderer
-from gopoo_env.envs.seated import CALLER, SeatedTables
 from gopoo_env.games import set_up
 from gopoo_env.games.event_log import EVENT_DTYPE
 from gopoo_env.games.game import Game, warn_of_forfeit

@@ -12,9 +12,9 @@ from numpy import empty, float32, frombuffer, int8
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env.engine import referee
 from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, MOVE_SHIFTS
-from gopoo_env.games.chronicle import (
-    Chronicle,
+from gopoo_env.games.history import (
     History,
+    HistoryBuilder,
     Origin,
     Transcriber,
     Transcript,
@@ -188,7 +188,7 @@ class Game:
 
     def view(self, seat: int) -> View:
         seat = self._checked_seat(seat)
-        concealed = self.setup.new_tables(1, bytes(self._bytes))
+        concealed = self.setup.new_states(1, bytes(self._bytes))
         self.spec.kernels.conceal_one(concealed, seat)
         return View(seat, *self.observe(seat), self.history(seat), self.setup, concealed.tobytes())
 
@@ -248,7 +248,7 @@ class Game:
     def _open(self, setup: Setup, seed: int | None, deal: Any) -> None:
         seed = seed_or_entropy(seed)
         decks = () if deal is None else self.spec.read_deal(deal, setup.options)
-        tables = setup.new_tables(1)
+        tables = setup.new_states(1)
         self.spec.kernels.start_one(tables, np.uint64(seed))
         if decks:
             lay_out(setup, tables, decks[0])
@@ -260,7 +260,7 @@ class Game:
         self._bytes = record = bytearray(origin.table)
         self._tables = frombuffer(record, self.spec.dtype)
         self._log = array("q")
-        self._chronicle: Chronicle | None = None
+        self._chronicle: HistoryBuilder | None = None
         self._transcriber = None
         self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
@@ -296,9 +296,9 @@ class Game:
     def _checked_seat(self, seat: Any) -> int:
         return whole_number("seat", seat, 0, self.setup.num_players - 1)
 
-    def _chronicled(self) -> Chronicle:
+    def _chronicled(self) -> HistoryBuilder:
         if self._chronicle is None:
-            self._chronicle = Chronicle(self.setup, self._origin)
+            self._chronicle = HistoryBuilder(self.setup, self._origin)
         self._chronicle.catch_up(self._log)
         return self._chronicle
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self
 
-from gopoo_env.engine.record import TRUNCATED, Table
+from gopoo_env.engine.record import TRUNCATED, State
 
 
 class Result(NamedTuple):
@@ -12,7 +12,7 @@ class Result(NamedTuple):
     offenders: tuple[int, ...]  # seats that forfeited by an illegal action
 
     @classmethod
-    def of(cls, table: Table) -> Self:
+    def of(cls, table: State) -> Self:
         seats = range(table["num_players"])
         return cls(
             scores=tuple(int(table["scores"][seat]) for seat in seats),

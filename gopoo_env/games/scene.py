@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from gopoo_env.games.chronicle import History
 from gopoo_env.games.decks import names_in
+from gopoo_env.games.history import History
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event

@@ -80,7 +80,7 @@ class Setup:
         """The same game, with nothing left out of the observation."""
         return shared_setup(self.game_class, self.options.fully_observed())
 
-    def new_tables(self, count: int, template: bytes | None = None) -> np.ndarray:
+    def new_states(self, count: int, template: bytes | None = None) -> np.ndarray:
         return np.frombuffer(bytearray(template or self.blank) * count, self.spec.dtype)
 
     def observe(
@@ -106,7 +106,7 @@ class Setup:
         streams: np.ndarray,
         waiting: np.ndarray,
         rewards: np.ndarray,
-        habits: np.ndarray,
+        play_stats: np.ndarray,
         moves: np.ndarray,
         moved: np.ndarray,
         events: "EventLog | None" = None,
@@ -116,7 +116,17 @@ class Setup:
         Adds to `rewards`, `habits` and `events`. `moved` counts the packed moves put in each row
         of `moves`, which records nothing if it has no columns.
         """
-        arrays = (tables, levels, self.deck_counts, streams, waiting, rewards, habits, moves, moved)
+        arrays = (
+            tables,
+            levels,
+            self.deck_counts,
+            streams,
+            waiting,
+            rewards,
+            play_stats,
+            moves,
+            moved,
+        )
         moved[:] = first = 0
         while first < len(tables):
             if events is None:

@@ -50,7 +50,7 @@ class GameSpec:
     event_kinds: tuple[str, ...]
     event_topics: tuple[str, ...]
     bots: tuple[str, ...]  # the compiled ones, by number: `record.LEVELS`, then the game's own
-    habits: tuple[str, ...]  # what `note_habits` and `note_outcome` tally
+    play_stats: tuple[str, ...]  # what `count_actions` and `count_outcome` tally
     modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares
     read_deal: Callable[[Any, Any], tuple[bytes, ...]]  # (deal=, options) to a deck for each deal
     write_deal: Callable[[Sequence[bytes]], Any]  # and back

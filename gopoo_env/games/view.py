@@ -7,8 +7,8 @@ import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env.engine.record import LIVE, words_of
-from gopoo_env.games.chronicle import History, Origin
 from gopoo_env.games.event_log import event_rows
+from gopoo_env.games.history import History, Origin
 from gopoo_env.games.result import Result
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
@@ -57,7 +57,7 @@ class View:
     @property
     def result(self) -> Result | None:
         """The public result, once the game is over."""
-        table = self.setup.new_tables(1, self._concealed)[0]
+        table = self.setup.new_states(1, self._concealed)[0]
         return None if table["status"] == LIVE else Result.of(table)
 
     def fully_observed(self) -> "View":
@@ -89,10 +89,10 @@ class View:
         the exact posterior. With a `belief`, such as `load_agent("expert")`, deals are drawn by
         how well they explain the others' moves.
         """
-        origin = Origin(self.sample_tables(1, seed, belief).tobytes(), (), self.seat, self.history)
+        origin = Origin(self.sample_states(1, seed, belief).tobytes(), (), self.seat, self.history)
         return self.setup.game_class.from_origin(self.setup, origin)
 
-    def sample_tables(
+    def sample_states(
         self, count: int, seed: int | None, belief: Belief | None = None
     ) -> np.ndarray:
         """Many samples at once, as state records for compiled rollouts."""
@@ -102,7 +102,7 @@ class View:
             )
         seed = seed_or_entropy(seed)
         drawn = count if belief is None else max(OVERSAMPLING * count, FEWEST_DRAWN)
-        tables = self.setup.new_tables(drawn, self._concealed)
+        tables = self.setup.new_states(drawn, self._concealed)
         self.setup.spec.kernels.determinize_all(tables, self.seat, np.uint64(seed))
         if belief is None:
             return tables

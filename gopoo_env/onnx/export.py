@@ -10,11 +10,11 @@ import onnxruntime
 from gopoo_env._files import PathLike, write_atomically
 from gopoo_env._version import __version__
 from gopoo_env.agents import agent_for, name_of
-from gopoo_env.agents.expert import Expert
 from gopoo_env.agents.loading import checked_options
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.recurrent import Recurrent
-from gopoo_env.agents.weights import METADATA_KEY
+from gopoo_env.agents.networks.expert import Expert
+from gopoo_env.agents.networks.gru import Recurrent
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import METADATA_KEY
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import onnx
 
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.recurrent import Recurrent
+from gopoo_env.agents.networks.gru import Recurrent
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.engine.event_rows import COLUMNS
-from gopoo_env.games.event_features import slot_inputs, slot_order
+from gopoo_env.games.features.events import slot_inputs, slot_order
 from gopoo_env.games.setup import Setup
 from gopoo_env.onnx.graph import ROWS, Graph
 from gopoo_env.onnx.tracing import Traced, traced_input

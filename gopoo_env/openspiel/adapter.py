@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gopoo_env.games.chronicle import History, lay_out
+from gopoo_env.games.history import History, lay_out
 from gopoo_env.games.setup import Setup
 
 Weights = Mapping[int, int]  # the outcomes of a chance node, each with its number of ways
@@ -38,7 +38,7 @@ class Adapter(Protocol):
 
 
 def first_table(setup: Setup, deck: Numbers) -> bytes:
-    tables = setup.new_tables(1)
+    tables = setup.new_states(1)
     setup.spec.kernels.start_one(tables, np.uint64(0))
     lay_out(setup, tables, bytes(deck))
     return tables.tobytes()

@@ -9,7 +9,7 @@ import pyspiel
 from gopoo_env._checks import whole_number
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
-from gopoo_env.games.chronicle import History
+from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import actions_in
 from gopoo_env.openspiel.node import ADAPTERS, Node

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from gopoo_env.games.chronicle import History
 from gopoo_env.games.gopoo.cards import (
     ASK,
     ATTACK,
@@ -17,6 +16,7 @@ from gopoo_env.games.gopoo.cards import (
     HAND_SIZE,
     VALUES,
 )
+from gopoo_env.games.history import History
 from gopoo_env.games.options import MAX_CYCLES
 from gopoo_env.games.setup import Setup
 from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_table
@@ -31,7 +31,7 @@ def resolve(
         if len(outcomes) < HAND_SIZE * setup.num_players:
             return left
         return first_table(setup, (*outcomes, *Counter(left).elements()))
-    tables = setup.new_tables(1, table)
+    tables = setup.new_states(1, table)
     if actions[0] == DRAW and (count := tables["toilet"][0]):
         size = tables["deck_size"][0]
         toilet = tables["deck"][0, size - count : size]

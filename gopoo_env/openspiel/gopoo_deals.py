@@ -16,7 +16,6 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import Int, Ints1, Ints2, Seed
 from gopoo_env.engine.random_streams import Bits, below, bits_at, fraction
 from gopoo_env.engine.record import NOBODY, SEATS
-from gopoo_env.games.chronicle import History
 from gopoo_env.games.gopoo.cards import (
     CARD_NAMES,
     CATEGORIES,
@@ -25,6 +24,7 @@ from gopoo_env.games.gopoo.cards import (
     KINDS,
     VALUES,
 )
+from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import GameSpec
 

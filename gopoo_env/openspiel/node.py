@@ -6,8 +6,8 @@ import numpy as np
 
 from gopoo_env.engine.record import LIVE, NOBODY
 from gopoo_env.engine.referee import reward
-from gopoo_env.games.chronicle import History
 from gopoo_env.games.game import Game
+from gopoo_env.games.history import History
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event
@@ -48,7 +48,7 @@ class Node:
 
     @property
     def tables(self) -> np.ndarray:
-        return self.setup.new_tables(1, self.table)
+        return self.setup.new_states(1, self.table)
 
     @property
     def to_move(self) -> Numbers:

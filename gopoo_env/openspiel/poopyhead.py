@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.engine.record import FIXED_RACE_SHIFT, NOBODY, move_of
-from gopoo_env.games.chronicle import History, lay_out
+from gopoo_env.games.history import History, lay_out
 from gopoo_env.games.poopyhead.cards import (
     ACTION_NAMES,
     CARD_NAMES,
@@ -42,7 +42,7 @@ def resolve(
             runners = [seat for seat, after in trials.items() if after["quickest"][0] == seat]
             return {QUICKEST + seat: 1 for seat in runners} or {NO_RACE: 1}
         tables, dealt = _stepped(setup, table, actions, outcomes[0] - QUICKEST), outcomes[1:]
-        if tables["deals"][0] == setup.new_tables(1, table)["deals"][0]:
+        if tables["deals"][0] == setup.new_states(1, table)["deals"][0]:
             return tables.tobytes()
     if left := cards_left([setup.num_players] * KINDS, dealt):
         return left
@@ -53,7 +53,7 @@ def resolve(
 
 
 def _stepped(setup: Setup, table: bytes, actions: Numbers, quickest: int) -> np.ndarray:
-    tables = setup.new_tables(1, table)
+    tables = setup.new_states(1, table)
     move = move_of(actions) | quickest + 1 << FIXED_RACE_SHIFT
     setup.step_one(tables, move)
     return tables

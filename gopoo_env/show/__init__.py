@@ -1,12 +1,12 @@
 """Watching, playing and replaying games."""
 
-from gopoo_env.show.datasets import export_minari
-from gopoo_env.show.gif import write_gif
-from gopoo_env.show.recording import play_games, record
-from gopoo_env.show.replay import Replay
-from gopoo_env.show.replay_file import ReplayError, append_replay, read_replays, write_replays
+from gopoo_env.agents.llm.agent import TextAgent
+from gopoo_env.show.replays.datasets import export_minari
+from gopoo_env.show.replays.files import ReplayError, append_replay, read_replays, write_replays
+from gopoo_env.show.replays.gif import write_gif
+from gopoo_env.show.replays.recording import play_games, record
+from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review import Decision, GameReview, Review, review_game, review_games
-from gopoo_env.show.text_agent import TextAgent
 
 __all__ = [
     "Decision",

@@ -6,11 +6,11 @@ Read `settings`, `model`, `league`, `rollout`, `ppo` and `trainer`, in that orde
 from gopoo_env._extras import needs_extra
 
 with needs_extra("train", "Training"):
-    from gopoo_env.training.best_response import exploit
-    from gopoo_env.training.metrics import read_metrics
-    from gopoo_env.training.plots import plot_runs
     from gopoo_env.training.rewards import Transitions
-    from gopoo_env.training.run import resume, train
+    from gopoo_env.training.runs.best_response import exploit
+    from gopoo_env.training.runs.metrics import read_metrics
+    from gopoo_env.training.runs.plots import plot_runs
+    from gopoo_env.training.runs.run import resume, train
     from gopoo_env.training.settings import Settings
 
 __all__ = ["Settings", "Transitions", "exploit", "plot_runs", "read_metrics", "resume", "train"]

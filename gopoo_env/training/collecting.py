@@ -7,14 +7,14 @@ import numpy as np
 import torch
 
 from gopoo_env.agents import Bot
-from gopoo_env.agents.expert import Expert
-from gopoo_env.agents.network import Network
+from gopoo_env.agents.networks.expert import Expert
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.training.devices import Map, in_turn
+from gopoo_env.training.envs import tables_for
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import PADDING, Collector, Decisions, Rollout
 from gopoo_env.training.settings import Settings
-from gopoo_env.training.tables import tables_for
 
 TRAINING = 0x7EA1  # keeps these deals apart from those of any evaluation
 

@@ -1,6 +1,6 @@
 """The learning curve: win rates in the games that training plays anyway."""
 
-from gopoo_env.training.tables import Results
+from gopoo_env.training.envs import Results
 
 Curve = dict[str, list[list[float]]]  # by opponent, points of [steps, seconds, games, wins]
 Pending = dict[str, list[int]]  # by opponent, the [games, wins] since its last point

@@ -10,7 +10,7 @@ import torch
 from llvmlite.binding import get_host_cpu_features
 
 from gopoo_env.agents.blas import one_blas_thread
-from gopoo_env.envs.threads import all_cores
+from gopoo_env.envs.thread_pool import all_cores
 from gopoo_env.training.settings import Settings
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]

@@ -13,11 +13,11 @@ BELIEF_WIDTHS = (128, 96)
 ORACLE_WIDTHS = (128, 64)
 
 
-class Foresight(nn.Module):
+class BeliefHeads(nn.Module):
     def __init__(self, setup: Setup, inputs: int, trunk_width: int) -> None:
         super().__init__()
         features, players = setup.spec.features, setup.num_players
-        traits, shape = (players - 1) * features.CLUES.HAND_TRAITS, (features.CLUES.TOKENS, -1)
+        traits, shape = (players - 1) * features.BELIEF.HAND_TRAITS, (features.BELIEF.TOKENS, -1)
         self.writes = nn.Parameter(0.2 * torch.randn(shape[0], MEMORY_WIDTH))
         # The units start out keeping their contents for different times, from 2 to 50 events.
         self.keeps = nn.Parameter(torch.linspace(0, 4, MEMORY_WIDTH).expand(shape).clone())

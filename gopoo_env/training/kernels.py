@@ -9,8 +9,8 @@ from gopoo_env.engine.bits import count_bits, nth_bit
 from gopoo_env.engine.contract import mover_count
 from gopoo_env.engine.events import begin_logged, has_room, resolve_logged
 from gopoo_env.engine.jit.decorators import rule
-from gopoo_env.engine.kernels import bot_choice, copy_table, draw_bits, open_bot_streams
-from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, UNCHOSEN, Table
+from gopoo_env.engine.kernels import bot_choice, copy_state, draw_bits, open_bot_streams
+from gopoo_env.engine.record import LIVE, OUTSIDE, SEATS, TERMINATED, UNCHOSEN, State
 from gopoo_env.engine.referee import next_seed, reward
 from gopoo_env.training.rewards import ENDED, POINTS, TRUNCATED, WON
 
@@ -19,7 +19,7 @@ MOST_STEPS = 200  # at one table in one call: under some options a seat never ha
 
 
 def advance(
-    tables: engine.Tables,
+    tables: engine.States,
     words: engine.Ints2,
     levels: engine.Bytes2,
     deck_counts: engine.Shorts1,
@@ -43,7 +43,7 @@ def advance(
 
 
 def advance_logged(
-    tables: engine.Tables,
+    tables: engine.States,
     words: engine.Ints2,
     levels: engine.Bytes2,
     deck_counts: engine.Shorts1,
@@ -94,7 +94,7 @@ def play_on(index: int, found: int, state: Any, scratch: Any, log: Any) -> int:
 
 
 @rule
-def settle(table: Table, index: int, words: Any, outcomes: Any, endings: Any, results: Any) -> None:
+def settle(table: State, index: int, words: Any, outcomes: Any, endings: Any, results: Any) -> None:
     """A game in which a seat has not chosen yet is no outcome of its last decision."""
     over, whole = table["status"] != LIVE, table["status"] == TERMINATED
     for seat in range(table["num_players"]):
@@ -107,4 +107,4 @@ def settle(table: Table, index: int, words: Any, outcomes: Any, endings: Any, re
             outcomes[place, WON], outcomes[place, ENDED] = won, over
             outcomes[place, TRUNCATED] = over and not whole
             if over and len(endings):
-                copy_table(words[index], endings[place])
+                copy_state(words[index], endings[place])

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from gopoo_env._imports import imported, reference_to
-from gopoo_env.agents.own_network import built
-from gopoo_env.agents.weights import FRAMES, GRU, MLP, PLAIN, Tensors, Weights
+from gopoo_env.agents.networks.custom import built
+from gopoo_env.agents.networks.weights import FRAMES, GRU, MLP, PLAIN, Tensors, Weights
 from gopoo_env.engine.record import SEATS
-from gopoo_env.games.table_features import Featurizer
+from gopoo_env.games.features.from_states import Featurizer
 from gopoo_env.training.devices import uses_bfloat16
-from gopoo_env.training.foresight import Foresight
+from gopoo_env.training.foresight import BeliefHeads
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
@@ -65,8 +65,8 @@ class Model(nn.Module):
         if self.is_recurrent:
             news = len(slots.channels) * seats + len(slots.fields)
             self.memory = _gru(news, settings.memory_width)
-        foresees = settings.method == "heads" and setup.spec.features.CLUES
-        self.foresight = Foresight(setup, inputs, widths[-1]) if foresees else None
+        foresees = settings.method == "heads" and setup.spec.features.BELIEF
+        self.foresight = BeliefHeads(setup, inputs, widths[-1]) if foresees else None
 
     def forward(
         self, inputs: Tensor, privileged: Tensor | None = None

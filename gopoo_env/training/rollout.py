@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gopoo_env.agents.table_network import sample_outputs
+from gopoo_env.agents.networks.on_states import sample_outputs
 from gopoo_env.engine.record import SEATS
-from gopoo_env.games.event_features import slot_inputs, slot_order, tally_events
+from gopoo_env.games.features.events import slot_inputs, slot_order, tally_events
+from gopoo_env.training.envs import Results, Tables
 from gopoo_env.training.league import LEARNER
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, RewardFunction, built_in_rewards
 from gopoo_env.training.settings import Settings
-from gopoo_env.training.tables import Results, Tables
 
 SEQUENCE_LENGTH = 16  # a recurrent network's gradient goes back through this many decisions
 PADDING = -1
@@ -123,7 +123,7 @@ class Collector:
         tables, device, featurizer = self.tables, model.value_scale.device, model.featurizer
         (which, seats), rows = np.divmod(places, SEATS), np.arange(len(places))
         critic = into is not None and self.settings.critic_sees_all
-        seen = featurizer.of_tables(tables.records, which, seats, critic * model.privileged_size)
+        seen = featurizer.of_states(tables.records, which, seats, critic * model.privileged_size)
         if critic:
             seen.privileged[rows, featurizer.privileged_size + tables.opponent[which]] = 1
         inputs, privileged = torch.from_numpy(seen.inputs), torch.from_numpy(seen.privileged)

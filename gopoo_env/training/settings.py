@@ -9,7 +9,7 @@ from typing import Any, Self
 from gopoo_env._checks import brief, flag, one_of, whole_number
 from gopoo_env._files import PathLike, read_text
 from gopoo_env.agents.loading import checked_options
-from gopoo_env.agents.weights import GRU, MLP
+from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.training.setting_checks import (
@@ -138,7 +138,7 @@ class Settings:
                 check = whole_number if isinstance(most, int) else real_number
                 self._keep(**{name: check(name, getattr(self, name), least, most)})  # type: ignore[arg-type]
         if self.frame is not None:
-            name, newest = f"frame, in {setup.spec.title},", len(setup.spec.features.FRAMES)
+            name, newest = f"frame, in {setup.spec.title},", len(setup.spec.features.VERSIONS)
             self._keep(frame=whole_number(name, self.frame, 1, newest))
         self._check_together(setup)
         if self.minutes is None and self.steps is None:

@@ -9,18 +9,18 @@ import numpy as np
 import torch
 
 from gopoo_env.training import ppo
+from gopoo_env.training.backends.cuda_rollout import DeviceCollector
 from gopoo_env.training.collecting import Collectors, luck_for
-from gopoo_env.training.device_rollout import DeviceCollector
 from gopoo_env.training.devices import Map, choose_device, in_turn
-from gopoo_env.training.fitting import Fitter
-from gopoo_env.training.folder import Checkpoint
-from gopoo_env.training.heads import HeadFitter
+from gopoo_env.training.distill.heads import HeadFitter
+from gopoo_env.training.distill.moves import Fitter
+from gopoo_env.training.envs import Results
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
-from gopoo_env.training.pins import START
+from gopoo_env.training.runs.folder import Checkpoint
+from gopoo_env.training.runs.references import START
+from gopoo_env.training.runs.warm_start import start_from
 from gopoo_env.training.settings import Settings
-from gopoo_env.training.starting import start_from
-from gopoo_env.training.tables import Results
 
 SNAPSHOTS = 16  # of its past, spread evenly over the run
 PLAY, LEARN, TRIAL = range(3)  # random streams

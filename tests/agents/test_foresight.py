@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
-from gopoo_env.agents import foresight
-from gopoo_env.agents.expert import shipped_weights
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.table_network import planner_of
-from gopoo_env.games.chronicle import Origin
+from gopoo_env.agents.networks import belief as foresight
+from gopoo_env.agents.networks.expert import shipped_weights
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.on_states import planner_of
+from gopoo_env.games.history import Origin
 from gopoo_env.training.model import Model
 from gopoo_env.training.settings import Settings
 from tests.support.processes import ROOT
@@ -38,7 +38,7 @@ def test_the_belief_favours_the_true_cards_and_never_sees_them(players):
         truth = [gopoo_v0.decode(game.observe(seat)[0])["held"] for seat in range(players)]
         gains.append(0.0)
         for seat in range(players):
-            deals = (game.view(seat).sample_tables(50, 0, belief) for belief in (None, expert))
+            deals = (game.view(seat).sample_states(50, 0, belief) for belief in (None, expert))
             blind, informed = (np.square(d["held"][:, :players].mean(0) - truth) for d in deals)
             gains[-1] += (blind - informed).sum()
         twin = view.sample(0).view(view.seat)
@@ -58,7 +58,7 @@ def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players)
     assert (walked["at_least"][:, :players] <= held).all() and not held.all(axis=2).any()
     assert (held <= walked["at_most"][:, :players]).all()
 
-    blind = view.sample_tables(60_000, 0)
+    blind = view.sample_states(60_000, 0)
     weights = np.exp(belief.log_weights(view, blind))
     weighed = np.average(blind["hand"], axis=0, weights=weights)
     error, blind_error = (abs(d["hand"].mean(axis=0) - weighed).max() for d in (walked, blind))
@@ -69,7 +69,7 @@ def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     _, view = midgame(3, 0, steps=90)
     model = Model(Settings.from_recipe(ROOT / "training/recipes/expert-v1-gopoo-3.toml"))
     model.load_arrays(shipped_weights("expert", "gopoo", 3).tensors)
-    (network, ours), deals = planner(view), view.sample_tables(8, 0)
+    (network, ours), deals = planner(view), view.sample_states(8, 0)
     at = deals, np.arange(8), np.full(8, view.seat)
     judged = network.judge(*at)
     inputs, actions, *_ = judged.positions
@@ -80,7 +80,7 @@ def test_pytorch_and_numpy_give_the_same_belief_and_chances():
         chances = model.foresight.win_logits(torch.tensor(all_seen)).sigmoid().numpy()
     log_weights = foresight.traits_of(view.setup, *at, actions) @ belief[0].numpy()
     assert ours.log_weights(view, deals) == pytest.approx(log_weights, abs=1e-3)
-    assert ours.win_chances(all_seen) == pytest.approx(chances, abs=1e-4)
+    assert ours.win_probabilities(all_seen) == pytest.approx(chances, abs=1e-4)
     assert chances.sum(axis=1) == pytest.approx(1, abs=0.1)
 
 
@@ -97,5 +97,5 @@ def test_the_belief_is_the_same_when_the_env_leaves_the_memory_out():
     bare = gopoo_v0.Game(seed=0, memory=False)
     for step in full.transcript().steps:
         bare.step(step.actions[0])
-    first, second = (game.view(0).sample_tables(50, 0, expert)["hand"] for game in (full, bare))
+    first, second = (game.view(0).sample_states(50, 0, expert)["hand"] for game in (full, bare))
     assert np.array_equal(first, second)

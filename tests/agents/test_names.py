@@ -4,7 +4,7 @@ import pytest
 
 from gopoo_env import load_agent
 from gopoo_env.agents.names import built_in_name, first_meaning
-from gopoo_env.arena.entrants import Entrant
+from gopoo_env.arena.ladder.entrants import Entrant
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
 from gopoo_env.agents import blas
-from gopoo_env.agents.expert import FOLDER, shipped_weights
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.weights import MAX_FILE_BYTES, Weights
+from gopoo_env.agents.networks.expert import FOLDER, shipped_weights
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import MAX_FILE_BYTES, Weights
 from tests.support.processes import ROOT, python
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}

@@ -21,7 +21,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 
 from gopoo_env import evaluate, load_agent
 from gopoo_env.agents import SeatedAgent
-from gopoo_env.agents.exporting import real_positions
+from gopoo_env.agents.networks.exporting import real_positions
 from gopoo_env.games import set_up
 from gopoo_env.sb3 import make_vec_env, save_agent, save_model
 from training import train_sb3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
-from gopoo_env.agents.search import Search, damped_step
+from gopoo_env.agents.search.planner import Search, damped_step
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
 both_games = pytest.mark.parametrize("game", MODULES)

@@ -12,7 +12,7 @@ import pytest
 from gopoo_env import AgentError, evaluate, load_agent
 from gopoo_env.agents import SeatedAgent, agent_for
 from gopoo_env.agents.copies import own_copy
-from gopoo_env.envs.seated import SeatedTables
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.games import set_up
 from tests.support.apis import SHORT, every_game
 from tests.support.stateful_agents import Checksum, SampledChecksum, nth_legal

@@ -84,8 +84,8 @@ def test_the_time_limit_holds_on_ray(address):
 
 
 def test_a_cluster_without_cores_is_not_waited_for(address, monkeypatch):
-    monkeypatch.setattr("gopoo_env.arena.ray_pool.NO_CORES_SECONDS", 1)
-    monkeypatch.setattr("gopoo_env.arena.ray_pool.RayPool._cores", lambda pool: 0)
+    monkeypatch.setattr("gopoo_env.arena.workers.ray_pool.NO_CORES_SECONDS", 1)
+    monkeypatch.setattr("gopoo_env.arena.workers.ray_pool.RayPool._cores", lambda pool: 0)
     with pytest.raises(ConnectionError, match="no core to play on"):
         evaluate(agents.hangs, games=2, ray=address)
 
@@ -93,20 +93,20 @@ def test_a_cluster_without_cores_is_not_waited_for(address, monkeypatch):
 def test_games_on_a_node_that_fell_silent_are_played_again(address, tmp_path, monkeypatch):
     """`baselines.two_hosts` cuts a real cable. Here a task hangs, and a node is said to be dead."""
     agent = agents.HangsOnce(tmp_path / "hung")
-    dead_nodes = "gopoo_env.arena.ray_pool.RayPool._count_dead_nodes"
+    dead_nodes = "gopoo_env.arena.workers.ray_pool.RayPool._count_dead_nodes"
     monkeypatch.setattr(dead_nodes, lambda pool: int((tmp_path / "hung").exists()))
     report = evaluate(agent, "normal", games=20, ray=address)
     assert same_games(report, evaluate(agents.FirstLegal(), "normal", games=20))
 
 
 def test_an_agent_that_kills_every_worker_is_given_up(address, monkeypatch):
-    monkeypatch.setattr("gopoo_env.arena.pools.TRIES", 1)  # each death costs a start-up
+    monkeypatch.setattr("gopoo_env.arena.workers.pools.TRIES", 1)  # each death costs a start-up
     with pytest.raises(AgentError, match="a worker process died"):
         evaluate(agents.crashes, games=2, ray=address)
 
 
 def test_a_node_with_other_rules_is_refused(address, monkeypatch):
-    monkeypatch.setattr("gopoo_env.arena.ray_pool.code_digest", lambda: "other")
+    monkeypatch.setattr("gopoo_env.arena.workers.ray_pool.code_digest", lambda: "other")
     with pytest.raises(ConnectionError, match="other rules or weights"):
         evaluate("easy", games=2, ray=address)
 

@@ -3,7 +3,8 @@
 import pytest
 
 from gopoo_env import evaluate
-from gopoo_env.arena import benchmark, read_results, run_ladder
+from gopoo_env.arena import read_results, run_ladder
+from gopoo_env.arena.ladder import standard as benchmark
 from gopoo_env.games import GAMES, set_up
 from tests.support.arena import gopoo
 from tests.support.ladders import few_resamples, small, standings  # noqa: F401
@@ -23,7 +24,7 @@ def test_each_version_is_fixed(version, smart, expert):
         "gopoo": ["random", "easy", "normal", smart, "never-asks", expert],
         "poopyhead": ["random", "easy", "normal", smart, expert],
     }
-    tallies = [evaluate("normal", "easy", game, 3, 120).outcomes.habits.sum() for game in GAMES]
+    tallies = [evaluate("normal", "easy", game, 3, 120).outcomes.play_stats.sum() for game in GAMES]
     assert tallies == [7198, 23270]
 
 
@@ -53,8 +54,8 @@ def test_an_option_takes_effect_and_makes_it_custom(tmp_path, capsys, monkeypatc
     assert "Custom ladder: 2,400 games a match, seed 0, rounds=1" in output
     (table,) = read_results(tmp_path / "ladder.json")["tables"]
     alone = evaluate("easy", "easy", "poopyhead", games=2400, options={"rounds": 1})
-    habits = list(table["standings"][0]["habits"].values())
-    assert habits == pytest.approx(alone.outcomes.habits.mean(axis=(0, 1)))
+    play_stats = list(table["standings"][0]["habits"].values())
+    assert play_stats == pytest.approx(alone.outcomes.play_stats.mean(axis=(0, 1)))
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,8 @@ def test_a_seed_fixes_the_games_and_a_longer_run_extends_a_shorter(game):
         evaluate("normal", "easy", game, games=games, seed=seed)
         for games, seed in ((100, 7), (1100, 7), (100, 8))
     )
-    assert np.array_equal(short.outcomes.habits, long.outcomes.habits[:50])
-    assert not np.array_equal(short.outcomes.habits, other.outcomes.habits)
+    assert np.array_equal(short.outcomes.play_stats, long.outcomes.play_stats[:50])
+    assert not np.array_equal(short.outcomes.play_stats, other.outcomes.play_stats)
 
 
 @both_games

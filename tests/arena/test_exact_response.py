@@ -7,10 +7,10 @@ import pytest
 
 from gopoo_env import load_agent, poopyhead_v0
 from gopoo_env.agents import AgentError
-from gopoo_env.agents.round_response import RoundResponse
-from gopoo_env.arena.exact_response import exact_response
-from gopoo_env.games.poopyhead.positions import positions_of
-from gopoo_env.games.poopyhead.staging import Score
+from gopoo_env.arena.best_response.match import exact_response
+from gopoo_env.arena.best_response.round import RoundResponse
+from gopoo_env.games.poopyhead.solver.positions import positions_of
+from gopoo_env.games.poopyhead.solver.staging import Score
 from tests.naive.poopyhead import KINDS
 from tests.naive.poopyhead_solver import Solver
 from tests.support.endgames import SETUP, endgames, observe
@@ -95,7 +95,7 @@ def test_an_agent_that_plays_by_the_score_is_answered_at_each_score(monkeypatch)
         def __init__(self, agent, setup, score, root, escape):
             self.value = best[score] if escape else 1 - worst[score]
 
-    monkeypatch.setattr("gopoo_env.arena.exact_response.RoundResponse", Scripted)
+    monkeypatch.setattr("gopoo_env.arena.best_response.match.RoundResponse", Scripted)
     agent, options = Agent(erratic), {"rounds": 3}
     assert exact_response(agent, options=options).win_rate == pytest.approx(0.7)
     best[0, 1] = 0.5
@@ -109,7 +109,7 @@ def test_the_interval_covers_the_truth(monkeypatch):
         def __init__(self, agent, setup, score, root, escape):
             self.value = noise.normal(0.75, 0.02 * (1 + score.mine))
 
-    monkeypatch.setattr("gopoo_env.arena.exact_response.RoundResponse", Noisy)
+    monkeypatch.setattr("gopoo_env.arena.best_response.match.RoundResponse", Noisy)
     truth = 0.75**3 * (1 + 3 * 0.25 + 6 * 0.25**2)
     for agent in (Agent(erratic), "smart"):
         intervals = np.array([exact_response(agent).win_rate_ci for _ in range(300)])

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from gopoo_env import evaluate
-from gopoo_env.arena import compare, ladder, ratings, read_results, run_ladder
+from gopoo_env.arena import compare, ladder, read_results, run_ladder
+from gopoo_env.arena.ladder import ratings
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.games import GAMES
 from tests.support import arena_agents as agents
@@ -39,7 +40,7 @@ def test_its_figures_are_those_of_evaluate(game):
     for name, row in rows.items():
         played = Outcomes.joined(reports[name, against].outcomes for against in SMALL["panel"])
         assert (row["games"], row["win_rate"]) == (120, played.won.mean())
-        assert list(row["habits"].values()) == pytest.approx(played.habits.mean(axis=(0, 1)))
+        assert list(row["habits"].values()) == pytest.approx(played.play_stats.mean(axis=(0, 1)))
         by_seat = reports[name, name].outcomes.won.mean(axis=0)
         assert [seat["win_rate"] for seat in row["seats"]] == by_seat.tolist()
     rates = [row["win_rate"] for row in rows.values()]
@@ -133,7 +134,7 @@ def test_broken_agents_are_reported_and_cost_the_others_nothing():
 
 
 def test_an_agent_that_kills_its_process_or_cannot_travel_is_broken_too(monkeypatch):
-    monkeypatch.setattr("gopoo_env.arena.pools.TRIES", 1)  # each death costs a start-up
+    monkeypatch.setattr("gopoo_env.arena.workers.pools.TRIES", 1)  # each death costs a start-up
     results = small([agents.crashes, agents.Locked(), "smart"], panel="easy", workers=1)
     errors = errors_of(results)
     assert "a worker process died" in errors["crashes"] and "cannot be copied" in errors["Locked"]

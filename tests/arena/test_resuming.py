@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from gopoo_env import load_agent
-from gopoo_env.arena import entrants, read_results
+from gopoo_env.arena import read_results
 from gopoo_env.arena.fingerprint import fingerprint
-from gopoo_env.arena.saved import load_block
+from gopoo_env.arena.ladder import entrants
+from gopoo_env.arena.ladder.saved import load_block
 from tests.support import arena_agents as agents
 from tests.support.ladders import few_resamples, small  # noqa: F401
 from tests.support.processes import python
@@ -186,7 +187,7 @@ def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path, monkeypatch):
 
 def test_a_block_of_format_1_opens_and_no_damage_to_it_goes_unseen(tmp_path):
     whole, data = load_block(SAMPLE, (10, 2)), SAMPLE.read_bytes()
-    assert whole.won.shape == (10, 2) and whole.habits.any()
+    assert whole.won.shape == (10, 2) and whole.play_stats.any()
     assert load_block(SAMPLE, (11, 2)) is None
     for place in range(0, len(data), 7):
         damaged = bytearray(data)

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gopoo_env.arena import pools, workers
-from gopoo_env.arena.jobs import Job
+from gopoo_env.arena import workers
+from gopoo_env.arena.workers import pools
+from gopoo_env.arena.workers.jobs import Job
 from tests.support import arena_agents as agents
 from tests.support.ladders import errors_of, few_resamples, small, standings  # noqa: F401
 

@@ -5,7 +5,7 @@ import pytest
 
 from baselines.benchmarks import soak
 from gopoo_env.agents import agent_for
-from gopoo_env.envs.seated import SeatedTables
+from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.games import set_up
 
 

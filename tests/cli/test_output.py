@@ -90,7 +90,7 @@ def test_a_failure_is_one_line(error, message, tmp_path, capsys, monkeypatch):
     def fail(*arguments, **settings):
         raise error
 
-    monkeypatch.setattr("gopoo_env.arena.ladder.run_ladder", fail)
+    monkeypatch.setattr("gopoo_env.arena.ladder.run.run_ladder", fail)
     code, output, errors = gopoo(capsys, "ladder", "--out", tmp_path)
     assert (code, output, errors.count("\n")) == (2, "", 1) and message in errors
 

@@ -238,8 +238,9 @@ def test_jax_shares_the_memory(any_gpu, game):
 def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
     any_gpu, torch, monkeypatch, game, rival
 ):
-    from gopoo_env.training import Settings, model, on_device
-    from gopoo_env.training.device_rollout import DeviceCollector
+    from gopoo_env.training import Settings, model
+    from gopoo_env.training.backends import device_array as on_device
+    from gopoo_env.training.backends.cuda_rollout import DeviceCollector
     from gopoo_env.training.league import League
 
     league = {"self": 1, "past": 1, "easy": 1, rival: 1}

@@ -52,7 +52,7 @@ def bots_play(setup, tables, log):
     setup.run_bots(
         *(tables, np.ones((count, players), np.int8), streams, np.zeros((count, players), bool)),
         np.zeros((count, players)),
-        np.zeros((count, players, len(setup.spec.habits)), np.int64),
+        np.zeros((count, players, len(setup.spec.play_stats)), np.int64),
         *(moves, moved, log),
     )
     return [row[:length].tolist() for row, length in zip(moves, moved, strict=True)]
@@ -62,7 +62,7 @@ def bots_play(setup, tables, log):
 def test_the_log_grows_to_hold_whole_games(module, options):
     setup, kinds = module.Game.set_up(**options), set()
     log = EventLog(setup, 20)
-    for table, moves in enumerate(bots_play(setup, setup.new_tables(20), log)):
+    for table, moves in enumerate(bots_play(setup, setup.new_states(20), log)):
         game = setup.new_game(table)
         for move in moves:
             game.play_move(move)

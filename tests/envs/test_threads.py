@@ -13,8 +13,8 @@ from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import Int, Ints1, Ints2
 from gopoo_env.engine.sharing import share_out
-from gopoo_env.envs import threads
-from gopoo_env.envs.threads import ThreadPool
+from gopoo_env.envs import thread_pool as threads
+from gopoo_env.envs.thread_pool import ThreadPool
 from tests.support.processes import python
 
 compiled_only = pytest.mark.skipif(

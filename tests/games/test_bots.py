@@ -5,7 +5,7 @@ import pytest
 
 import baselines.gopoo
 import baselines.poopyhead
-from baselines.benchmarks.crowd import table_habits
+from baselines.benchmarks.crowd import play_stats_of
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
@@ -98,24 +98,24 @@ def test_go_poo_has_a_real_ladder(level, below, num_players):
 @pytest.mark.parametrize("level", ["easy", "normal", "smart"])
 def test_every_level_plays_go_poo(level, num_players):
     """No bot may win by sitting the game out."""
-    habits = table_habits("gopoo", level, num_players, 500)
-    assert habits["asks"].mean() >= 30 and (habits["asks"] == 0).mean() < 0.05
-    assert habits["gifts"].mean() > 10 and habits["attacks"].mean() > 1
-    assert habits["stories"].mean() > 4
+    play_stats = play_stats_of("gopoo", level, num_players, 500)
+    assert play_stats["asks"].mean() >= 30 and (play_stats["asks"] == 0).mean() < 0.05
+    assert play_stats["gifts"].mean() > 10 and play_stats["attacks"].mean() > 1
+    assert play_stats["stories"].mean() > 4
 
 
 @pytest.mark.parametrize("num_players", [2, 3, 4])
 @pytest.mark.parametrize(("level", "waits"), [("easy", 0.4), ("normal", 0.2), ("smart", 0)])
 def test_every_level_plays_poopyhead(level, waits, num_players):
-    habits = table_habits("poopyhead", level, num_players, 300)
-    plays, hesitations = habits["plays"].sum(), habits["waits"].sum()
+    play_stats = play_stats_of("poopyhead", level, num_players, 300)
+    plays, hesitations = play_stats["plays"].sum(), play_stats["waits"].sum()
     assert hesitations / (plays + hesitations) == pytest.approx(waits, abs=0.03)
-    assert habits["plays"].mean() > 50 and habits["calls"].mean() > 5
+    assert play_stats["plays"].mean() > 50 and play_stats["calls"].mean() > 5
 
 
 @pytest.mark.parametrize("num_players", [3, 4])
 def test_smart_v0_stays_the_silent_one(num_players):
-    assert (table_habits("gopoo", "smart-v0", num_players, 500)["asks"] == 0).mean() > 0.85
+    assert (play_stats_of("gopoo", "smart-v0", num_players, 500)["asks"] == 0).mean() > 0.85
 
 
 @pytest.mark.parametrize("num_players", [3, 4])

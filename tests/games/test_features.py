@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from gopoo_env import gopoo_v0
-from gopoo_env.games.event_features import tally_events
-from gopoo_env.games.features import framed
-from gopoo_env.games.gopoo import compiled_features
+from gopoo_env.games.features import features_of
+from gopoo_env.games.features.events import tally_events
+from gopoo_env.games.features.from_states import compiled
 from gopoo_env.games.gopoo.cards import CARD_NAMES, DEFAULT_DECK
-from gopoo_env.games.table_features import compiled
+from gopoo_env.games.gopoo.features import compiled as compiled_features
 
 LOPSIDED = {
     "person": [30, 0, 0, 0, 1],
@@ -32,7 +32,7 @@ def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remem
     kernel = compiled(setup.spec, compiled_features.kernel_for(seats, frame))
     kept = compiled_features.kept_inputs(seats, frame)
     for number in range(150):
-        expected = framed(setup, setup.state, batch.state()[:, 0], remembers, frame)
+        expected = features_of(setup, setup.state, batch.state()[:, 0], remembers, frame)
         inputs = np.full((48, len(kept)), np.nan, np.float32)
         actions, masks = np.empty((48, 25), np.int8), np.empty((48, 25), bool)
         privileged = np.zeros_like(expected.privileged, order="C")
@@ -52,7 +52,9 @@ def test_the_second_frame_adds_to_the_first_what_an_ask_would_cost():
     rest = [card for card, count in copies.items() for _ in range(count - (card in hand))]
     game = gopoo_v0.Game(deal=hand + rest)
     setup, observation = game.setup, game.observe(0)[0][None]
-    first, second = (framed(setup, setup.full, observation, version=v).inputs[0] for v in (1, 2))
+    first, second = (
+        features_of(setup, setup.full, observation, version=v).inputs[0] for v in (1, 2)
+    )
     assert (second[: len(first)] == first).all()
     by_category, overall = np.split(second[len(first) :], [5 * 17])
     *lacked, size, smell = 3 * by_category.reshape(5, 17)[:, :2]  # the worst and the second best

@@ -112,8 +112,8 @@ class Hunch:
 def test_a_belief_weighs_the_deals():
     view = gopoo_v0.Game(seed=0).view(0)
     holds_no_person = Hunch(lambda persons: np.where(persons, -np.inf, 0))
-    assert view.sample_tables(50, 0)["held"][:, 1, 0].any()
-    assert not view.sample_tables(50, 0, holds_no_person)["held"][:, 1, 0].any()
+    assert view.sample_states(50, 0)["held"][:, 1, 0].any()
+    assert not view.sample_states(50, 0, holds_no_person)["held"][:, 1, 0].any()
     assert view.sample(0, holds_no_person).view(1).fields["held"][0] == 0
     for weigh in (lambda n: n[1:], lambda n: n + np.nan, lambda n: n - np.inf):
         with pytest.raises(ValueError, match="log_weights must give 64 numbers"):

@@ -10,9 +10,9 @@ onnxruntime = pytest.importorskip("onnxruntime")
 onnx = pytest.importorskip("onnx")
 
 from gopoo_env import load_agent  # noqa: E402
-from gopoo_env.agents.expert import shipped_weights  # noqa: E402
-from gopoo_env.agents.network import Network  # noqa: E402
-from gopoo_env.agents.weights import Weights  # noqa: E402
+from gopoo_env.agents.networks.expert import shipped_weights  # noqa: E402
+from gopoo_env.agents.networks.mlp import Network  # noqa: E402
+from gopoo_env.agents.networks.weights import Weights  # noqa: E402
 from gopoo_env.cli import main  # noqa: E402
 from gopoo_env.envs.batch import BatchEnv  # noqa: E402
 from gopoo_env.games import set_up  # noqa: E402

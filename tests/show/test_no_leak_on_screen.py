@@ -8,7 +8,7 @@ from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
-from gopoo_env.show.screen import Screen
+from gopoo_env.show.terminal.screen import Screen
 from tests.support.apis import brisk
 from tests.support.showing import dealt
 from tests.support.twins import first_round, hands_reshuffled, with_secrets_moved, witnessed

@@ -27,10 +27,10 @@ from gopoo_env.show import (
     play_games,
     read_replays,
     record,
-    replay_file,
     write_replays,
 )
-from gopoo_env.show.replay_file import MAX_LINE
+from gopoo_env.show.replays import files as replay_file
+from gopoo_env.show.replays.files import MAX_LINE
 from tests.support.apis import IDS, MODULES, SHORT, TABLES, erratic, every_game
 from tests.support.showing import finished, positions
 

@@ -15,9 +15,10 @@ from pathlib import Path
 import pytest
 
 from gopoo_env import AgentError, evaluate, gopoo_v0
+from gopoo_env.agents.llm import requests as text_requests
+from gopoo_env.agents.llm.transcript import transcript_at
 from gopoo_env.arena import run_ladder
-from gopoo_env.show import TextAgent, read_replays, text_requests
-from gopoo_env.show.text_transcript import transcript_at
+from gopoo_env.show import TextAgent, read_replays
 from tests.support.arena import same_games
 from tests.support.arena_agents import GlobalDice
 from tests.support.text_models import by_hash, moves_in

@@ -2,7 +2,8 @@
 
 import pytest
 
-from gopoo_env.arena import ratings, run_ladder
+from gopoo_env.arena import run_ladder
+from gopoo_env.arena.ladder import ratings
 
 SMALL = {"game": "gopoo", "num_players": 2, "games": 20, "panel": ["easy", "normal"], "workers": 0}
 SMALL_FLAGS = ["--game", "gopoo", "--players", 2, "--games", 20, "--workers", 0]

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from gopoo_env import gopoo_v0, poopyhead_v0
-from gopoo_env.games.features import framed
-from gopoo_env.training.on_device import DeviceArray
+from gopoo_env.games.features import features_of
+from gopoo_env.training.backends.device_array import DeviceArray
 
 
 @pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
@@ -24,7 +24,9 @@ def test_frames_are_the_same_and_never_visit_the_host(game, players, monkeypatch
         batch.step(batch.bot_actions("easy"))
         states.append(batch.state()[:, 0])
     states = np.concatenate(states)
-    newest = functools.partial(framed, setup, setup.state, version=len(setup.spec.features.FRAMES))
+    newest = functools.partial(
+        features_of, setup, setup.state, version=len(setup.spec.features.VERSIONS)
+    )
     found = newest(DeviceArray(torch.from_numpy(states)))
     for expected, array in zip(newest(states), found, strict=True):
         np.testing.assert_allclose(array.tensor.numpy(), expected, atol=1e-5)

@@ -5,11 +5,12 @@ import pytest
 import torch
 
 from gopoo_env import gopoo_v0, load_agent
-from gopoo_env.agents.network import Network
-from gopoo_env.agents.table_network import TableNetwork
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.on_states import StateNetwork
 from gopoo_env.agents.trained import trained_agent
 from gopoo_env.engine.record import SEATS
-from gopoo_env.training import Settings, ppo, tables
+from gopoo_env.training import Settings, ppo
+from gopoo_env.training import envs as tables
 from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import PADDING, Round, estimate_advantages
@@ -176,6 +177,6 @@ def test_a_network_on_the_tables_picks_with_the_agents_own_probabilities():
     network, count = Network("warm", weights, batch.setup), 4000
     place = np.zeros(count, np.int64), np.full(count, step.seat[0, 0])
     fractions = (np.arange(count) + 0.5) / count
-    picked = TableNetwork(network).pick(batch.records(np.arange(1)), *place, fractions)
+    picked = StateNetwork(network).pick(batch.records(np.arange(1)), *place, fractions)
     expected = network.probabilities(step.observation[0, 0], step.action_mask[0, 0])
     assert np.bincount(picked, minlength=25) / count == pytest.approx(expected, abs=2e-3)

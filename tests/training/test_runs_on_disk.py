@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from gopoo_env import load_agent, training
-from gopoo_env.agents.expert import shipped_weights
+from gopoo_env.agents.networks.expert import shipped_weights
 from gopoo_env.training import Settings
-from gopoo_env.training.folder import RunFolder
+from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.trainer import Trainer
 from tests.support.processes import ROOT, start
 from tests.support.showing import gopoo  # noqa: F401

@@ -5,8 +5,8 @@ import pytest
 
 from gopoo_env import load_agent, poopyhead_v0
 from gopoo_env.engine.record import SMART
+from gopoo_env.training.distill.targets import Odds, Playouts
 from gopoo_env.training.settings import Settings
-from gopoo_env.training.teachers import Odds, Playouts
 
 
 def late_views(players):
@@ -33,8 +33,10 @@ def test_the_quick_odds_are_those_of_real_games_among_smart_bots(players):
     views = list(late_views(players))
     gaps = []
     for view in views[::2] + [view for view in views if view.fields["window"]]:
-        deals = view.sample_tables(3000, 0)
-        quick, real = (judged(t, view, deals, 1).win_chances.mean(0) for t in (Odds, Playouts))
+        deals = view.sample_states(3000, 0)
+        quick, real = (
+            judged(t, view, deals, 1).win_probabilities.mean(0) for t in (Odds, Playouts)
+        )
         assert quick == pytest.approx(real, abs=0.04)
         gaps.append(np.ptp(real[view.legal_actions]))
     assert max(gaps) > 0.08, "some of these moves matter"
@@ -42,6 +44,6 @@ def test_the_quick_odds_are_those_of_real_games_among_smart_bots(players):
 
 def test_the_quick_odds_do_not_depend_on_the_true_hands():
     view = next(late_views(3))
-    first, second = (view.sample_tables(1, seed) for seed in (0, 1))
+    first, second = (view.sample_states(1, seed) for seed in (0, 1))
     assert not np.array_equal(first["hand"], second["hand"])
     assert np.array_equal(*(judged(Odds, view, deal, 16).moves for deal in (first, second)))

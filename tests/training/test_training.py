@@ -11,10 +11,10 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
-from gopoo_env.agents.weights import Weights
+from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.training import Settings, devices
-from gopoo_env.training.folder import RunFolder
 from gopoo_env.training.model import Model
+from gopoo_env.training.runs.folder import RunFolder
 from tests.support.processes import ROOT, python
 from tests.support.showing import gopoo  # noqa: F401
 from tests.support.training import TINY, TINY_RECIPE, files_in

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 from gopoo_env import load_agent, training
-from gopoo_env.agents.expert import shipped_weights
+from gopoo_env.agents.networks.expert import shipped_weights
 from gopoo_env.cli import main
 from gopoo_env.parallel.cluster import connected
-from gopoo_env.training import actors
+from gopoo_env.training.backends import ray_actors as actors
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from tests.support.ray_cluster import ray_cluster  # noqa: F401

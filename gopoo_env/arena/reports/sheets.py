@@ -14,10 +14,10 @@ def standings_sheet(results: Figures) -> str:
     rows = []
     for table in results["tables"]:
         for rank, row in enumerate(table["standings"], 1):
-            habits = {f"{name}_per_game": mean for name, mean in row["habits"].items()}
+            play_stats = {f"{name}_per_game": mean for name, mean in row["habits"].items()}
             figures = {name: row[name] for name in row if name not in ("habits", "seats", "sha256")}
             place = {"rank": rank, "in_panel": row["agent"] in table["panel"], "par": table["par"]}
-            rows.append(_heading(results, table) | figures | place | {"error": ""} | habits)
+            rows.append(_heading(results, table) | figures | place | {"error": ""} | play_stats)
         for row in table["broken"]:
             rows.append(_heading(results, table) | {"agent": row["agent"], "error": row["error"]})
     return _sheet(rows)

@@ -61,7 +61,7 @@ class CudaBatchEnv:
         self._first_seeds = table_seeds(seed, count)
         self.device = gpu.find_device(device)
         self._dealt = False
-        self._words = self._upload(setup.new_tables(count).view(np.int64).reshape(count, -1))
+        self._words = self._upload(setup.new_states(count).view(np.int64).reshape(count, -1))
         self._streams = self._empty(torch.int64, count, SEATS)
         self._seats = self._empty(torch.int64, count, setup.movers)
         self._everywhere = self._upload(np.ones((count, setup.movers), bool))

@@ -22,34 +22,34 @@ from gopoo_env.engine.kernels import (
     Seeds1,
     Seeds2,
     Shorts1,
-    Tables,
+    States,
     Words2,
     bot_choice,
-    copy_table,
+    copy_state,
     draw_bits,
     encode,
     open_bot_streams,
     spell_mask,
 )
-from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED, Table
+from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED, State
 from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, reward
 
 ACTIONS = FEATURES = 0  # the linker fills these in
 
 
 @rule
-def start_game(table: Table, seed: int, streams: Counts) -> None:
+def start_game(table: State, seed: int, streams: Counts) -> None:
     begin(table, seed)
     open_bot_streams(streams, seed)
 
 
 @rule
-def note_movers(table: Table, seats: Counts) -> None:
+def note_movers(table: State, seats: Counts) -> None:
     for mover in range(mover_count(table)):
         seats[mover] = table["mover"] + mover
 
 
-def start(tables: Tables, seeds: Seeds1, follow: Int, streams: Seeds2, seats: Ints2) -> None:
+def start(tables: States, seeds: Seeds1, follow: Int, streams: Seeds2, seats: Ints2) -> None:
     """Deals from `seeds`; or, to `follow`, each table's next game."""
     index = cuda.grid(1)
     if index < len(tables):
@@ -58,7 +58,7 @@ def start(tables: Tables, seeds: Seeds1, follow: Int, streams: Seeds2, seats: In
         note_movers(table, seats[index])
 
 
-def check(tables: Tables, actions: Ints2, objection: Ints1) -> None:
+def check(tables: States, actions: Ints2, objection: Ints1) -> None:
     """Sets `objection` if any action is masked out, or outside the space."""
     index = cuda.grid(1)
     if index < len(tables):
@@ -70,7 +70,7 @@ def check(tables: Tables, actions: Ints2, objection: Ints1) -> None:
 
 
 def step(
-    tables: Tables,
+    tables: States,
     table_words: Ints2,
     finished_words: Ints2,
     streams: Seeds2,
@@ -99,13 +99,13 @@ def step(
             winners[index, seat] = table["winners"] >> seat & 1
             offenders[index, seat] = table["offenders"] >> seat & 1
         if table["status"] != LIVE:
-            copy_table(table_words[index], finished_words[index])
+            copy_state(table_words[index], finished_words[index])
             start_game(table, next_seed(table["seed"]), streams[index])
         note_movers(table, seats[index])
 
 
 def observe_some(
-    tables: Tables, seats: Ints2, scale: Floats1, observations: Floats3, masks: Bytes3
+    tables: States, seats: Ints2, scale: Floats1, observations: Floats3, masks: Bytes3
 ) -> None:
     """A thread for each entry of `seats`."""
     observation = cuda.local.array(FEATURES, np.int16)
@@ -117,7 +117,7 @@ def observe_some(
         spell_mask(int(legal_for(table, seat)), masks[index, column])
 
 
-def reveal(tables: Tables, seats: Ints2, scale: Floats1, observations: Floats3) -> None:
+def reveal(tables: States, seats: Ints2, scale: Floats1, observations: Floats3) -> None:
     """Like `observe_some`, for the state. `observations` must be zeros."""
     index, column = divmod(cuda.grid(1), seats.shape[1])
     if index < len(tables):
@@ -128,7 +128,7 @@ def reveal(tables: Tables, seats: Ints2, scale: Floats1, observations: Floats3) 
 
 
 def bot_actions(
-    tables: Tables, level: Int, deck_counts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
+    tables: States, level: Int, deck_counts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
 ) -> None:
     """A thread for each entry of `actions`."""
     observation = cuda.local.array(FEATURES, np.int16)

@@ -8,13 +8,13 @@ from gopoo_env.games.gopoo import (
     event_rules,
     events,
     features,
-    habits,
     hidden,
     observation,
     options,
     rules,
     words,
 )
+from gopoo_env.games.gopoo import play_stats as play_stats
 from gopoo_env.games.gopoo.state import TABLE
 from gopoo_env.games.spec import GameSpec
 
@@ -36,8 +36,8 @@ class Game(game.Game):
         event_kinds=event_rules.EVENT_KINDS,
         event_topics=event_rules.EVENT_TOPICS,
         bots=bots.NAMES,
-        habits=habits.HABITS,
-        modules=(rules, dealing, event_rules, observation, hidden, bots, habits),
+        play_stats=play_stats.PLAY_STATS,
+        modules=(rules, dealing, event_rules, observation, hidden, bots, play_stats),
         read_deal=options.read_deal,
         write_deal=options.write_deal,
         deal_events=events.deal_events,

@@ -7,11 +7,11 @@ from gopoo_env.games.gopoo.cards import HAND_SIZE, KINDS
 from gopoo_env.games.gopoo.hands import add_card, empty_hand
 from gopoo_env.games.gopoo.memory import remember_deal
 from gopoo_env.games.gopoo.rules import lay_story
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 
 
 @rule
-def open_game(table: Table) -> None:
+def open_game(table: State) -> None:
     sort_deck(table)  # so that the deal depends on the seed alone, and not on the last game
     shuffle(table["deck"], 0, int(table["deck_size"]), open_stream(table["seed"], DEAL, 0))
     table["deals"] = 1
@@ -19,7 +19,7 @@ def open_game(table: Table) -> None:
 
 
 @rule
-def deal(table: Table) -> None:
+def deal(table: State) -> None:
     for card in range(KINDS):
         table["face_up"][card] = 0
     for seat in range(table["num_players"]):
@@ -37,7 +37,7 @@ def deal(table: Table) -> None:
 
 
 @rule
-def sort_deck(table: Table) -> None:
+def sort_deck(table: State) -> None:
     copies = table["face_up"]  # borrowed, as a rule cannot allocate; `deal` clears it
     for card in range(KINDS):
         copies[card] = 0

@@ -26,7 +26,7 @@ from gopoo_env.games.gopoo.numbering import (
     is_gift,
     steps_to_asked,
 )
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 
 EVENT_KINDS = (*COMMON_KINDS, "draw", "pass", "ask", "refuse", "give", "attack", "story", "skip")
 DREW, PASSED, ASKED, REFUSED, GAVE, ATTACKED, STORY, SKIPPED = range(3, len(EVENT_KINDS))
@@ -34,7 +34,7 @@ EVENT_TOPICS = CATEGORY_NAMES[:CATEGORIES]
 
 
 @rule
-def log_deal(table: Table, log: Any) -> None:
+def log_deal(table: State, log: Any) -> None:
     for seat in range(table["num_players"]):
         for observer in range(table["num_players"]):
             for rank in range(HAND_SIZE if observer == seat else 1):
@@ -46,7 +46,7 @@ def log_deal(table: Table, log: Any) -> None:
 
 
 @rule
-def dealt_card(table: Table, seat: int, rank: int) -> int:
+def dealt_card(table: State, seat: int, rank: int) -> int:
     """One of the cards that a seat was dealt, counting from the lowest."""
     chosen = KINDS
     for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
@@ -58,7 +58,7 @@ def dealt_card(table: Table, seat: int, rank: int) -> int:
 
 
 @rule
-def log_choices(table: Table, log: Any) -> tuple[int, int]:
+def log_choices(table: State, log: Any) -> tuple[int, int]:
     """Gives whose turn it is, and a bit for each seat that is then to miss one."""
     action, mover = as_index(table["choices"][0]), as_index(table["mover"])
     on_turn, skipping = as_index(table["on_turn"]), 0
@@ -87,7 +87,7 @@ def log_choices(table: Table, log: Any) -> tuple[int, int]:
 
 
 @rule
-def log_gain(table: Table, log: Any, entry: int, card: int) -> None:
+def log_gain(table: State, log: Any, entry: int, card: int) -> None:
     """A card that only its giver and taker see, and the story that it is about to finish."""
     taker, lacking = as_index(table["on_turn"]), 0
     witnesses = 1 << taker | 1 << int(table["mover"])
@@ -102,7 +102,7 @@ def log_gain(table: Table, log: Any, entry: int, card: int) -> None:
 
 
 @rule
-def log_outcome(table: Table, before: tuple[int, int], log: Any) -> None:
+def log_outcome(table: State, before: tuple[int, int], log: Any) -> None:
     on_turn, skipping = before
     for seat in range(SEATS):
         skipping -= int(table["skipping"][seat]) << seat

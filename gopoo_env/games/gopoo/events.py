@@ -29,11 +29,11 @@ from gopoo_env.games.gopoo.numbering import (
     is_gift,
     steps_to_asked,
 )
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 from gopoo_env.games.spec import Event
 
 
-def deal_events(table: Table) -> list[Event]:
+def deal_events(table: State) -> list[Event]:
     deals, stories = [], []
     for seat in range(table["num_players"]):
         dealt = sorted(table["deck"][HAND_SIZE * seat : HAND_SIZE * (seat + 1)])
@@ -44,7 +44,7 @@ def deal_events(table: Table) -> list[Event]:
     return deals + stories
 
 
-def step_events(before: Table, actions: tuple[int, ...], after: Table) -> list[Event]:
+def step_events(before: State, actions: tuple[int, ...], after: State) -> list[Event]:
     if after["offenders"]:
         return []
     on_turn, num_players = int(before["on_turn"]), int(before["num_players"])
@@ -60,7 +60,7 @@ def step_events(before: Table, actions: tuple[int, ...], after: Table) -> list[E
     return events
 
 
-def _move_events(before: Table, action: int, after: Table) -> list[Event]:
+def _move_events(before: State, action: int, after: State) -> list[Event]:
     mover, on_turn = int(before["mover"]), int(before["on_turn"])
     if action == DRAW:
         if not before["toilet"]:

@@ -7,14 +7,14 @@ from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
 from gopoo_env.games.gopoo.hands import add_card, empty_hand, fewest_held, remove_card
 from gopoo_env.games.gopoo.numbering import category_of
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 
 MIXING_SWAPS = 200  # tried after the first deal that fits, to forget how it was reached
 ESCAPE_ODDS = 120  # until one fits, one swap in this many is kept although it makes things worse
 
 
 @rule
-def conceal(table: Table, seat: int) -> None:
+def conceal(table: State, seat: int) -> None:
     """Leaves the unseen cards as the sorted tail of the deck, which reveals only their sum."""
     deck, size = table["deck"], int(table["deck_size"])
     # The hidden hands are about to be wiped, so one of them can collect the unseen cards.
@@ -38,7 +38,7 @@ def conceal(table: Table, seat: int) -> None:
 
 
 @rule
-def determinize(table: Table, seat: int, stream: Bits) -> None:
+def determinize(table: State, seat: int, stream: Bits) -> None:
     """Deals at random, then swaps cards until every hand fits what is known of it."""
     size = int(table["deck_size"])
     first, in_hands = unseen_places(table, seat)
@@ -65,7 +65,7 @@ def determinize(table: Table, seat: int, stream: Bits) -> None:
 
 
 @rule
-def unseen_places(table: Table, seat: int) -> tuple[int, int]:
+def unseen_places(table: State, seat: int) -> tuple[int, int]:
     """Where in the deck the unseen cards start, and how many of them are in hands."""
     in_hands = 0
     for other in range(table["num_players"]):
@@ -75,7 +75,7 @@ def unseen_places(table: Table, seat: int) -> tuple[int, int]:
 
 
 @rule
-def holder(table: Table, seat: int, offset: int) -> int:
+def holder(table: State, seat: int, offset: int) -> int:
     """Whose is this place among the unseen cards: the other hands in order, then the Toilet."""
     for other in range(table["num_players"]):
         if other != seat:
@@ -86,7 +86,7 @@ def holder(table: Table, seat: int, offset: int) -> int:
 
 
 @rule
-def swap(table: Table, seat: int, first: int, one: int, two: int) -> int:
+def swap(table: State, seat: int, first: int, one: int, two: int) -> int:
     """Exchanges two unseen cards, and gives the change in misfit."""
     card, other_card = int(table["deck"][first + one]), int(table["deck"][first + two])
     table["deck"][first + one], table["deck"][first + two] = other_card, card
@@ -95,7 +95,7 @@ def swap(table: Table, seat: int, first: int, one: int, two: int) -> int:
 
 
 @rule
-def exchange(table: Table, seat: int, lost: int, gained: int) -> int:
+def exchange(table: State, seat: int, lost: int, gained: int) -> int:
     if seat == NOBODY:
         return 0
     before = misfit(table, seat) if category_of(lost) != category_of(gained) else NOBODY
@@ -105,7 +105,7 @@ def exchange(table: Table, seat: int, lost: int, gained: int) -> int:
 
 
 @rule
-def misfit(table: Table, seat: int) -> int:
+def misfit(table: State, seat: int) -> int:
     """How many cards a hand is from keeping its public bounds and holding no story."""
     faults = widened(fewest_held(table, seat))
     for category in range(CATEGORIES):

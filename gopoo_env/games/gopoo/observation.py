@@ -15,7 +15,7 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import seat_after
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
 from gopoo_env.games.gopoo.memory import TALLY_LIMIT
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 from gopoo_env.games.layout import Field, Layout
 
 VISIBLE = Layout(
@@ -84,7 +84,7 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 
 @rule
-def observe(table: Table, seat: int, observation: Counts) -> None:
+def observe(table: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
     players, asked_category = int(table["num_players"]), int(table["asked_category"])
     asked_seat = int(table["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
@@ -114,7 +114,7 @@ def observe(table: Table, seat: int, observation: Counts) -> None:
 
 
 @rule
-def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
+def observe_hidden(table: State, seat: int, observation: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
         copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

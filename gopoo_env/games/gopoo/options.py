@@ -16,7 +16,7 @@ from gopoo_env.games.gopoo.cards import (
     HAND_SIZE,
 )
 from gopoo_env.games.gopoo.deck_file import Deck, read_deck
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 from gopoo_env.games.layout import Layout
 from gopoo_env.games.options import Options
 
@@ -54,7 +54,7 @@ class GoPooOptions(Options):
         deck = dict(zip(CATEGORY_NAMES, map(list, self.deck), strict=True))
         return super().to_dict() | {"deck": deck}
 
-    def configure(self, table: Table) -> None:
+    def configure(self, table: State) -> None:
         super().configure(table)
         cards = [card for card, copies in enumerate(self.copies) for _ in range(copies)]
         table["deck_size"] = len(cards)

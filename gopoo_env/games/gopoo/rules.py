@@ -27,13 +27,13 @@ from gopoo_env.games.gopoo.numbering import (
     points_of,
     steps_to_asked,
 )
-from gopoo_env.games.gopoo.state import Table
+from gopoo_env.games.gopoo.state import State
 
 # The turn.
 
 
 @rule
-def play(table: Table) -> None:
+def play(table: State) -> None:
     """The seat on turn draws or asks. An asked seat that holds the category gives or attacks."""
     action = as_index(table["choices"][0])
     if action == DRAW:
@@ -51,7 +51,7 @@ def play(table: Table) -> None:
 
 
 @rule
-def draw(table: Table) -> bool:
+def draw(table: State) -> bool:
     """Like each of the four moves, it says whether it ends the turn."""
     if table["toilet"] > 0:  # otherwise it is a pass
         seat = as_index(table["on_turn"])
@@ -63,7 +63,7 @@ def draw(table: Table) -> bool:
 
 
 @rule
-def ask(table: Table, steps: int, category: int) -> bool:
+def ask(table: State, steps: int, category: int) -> bool:
     asker = as_index(table["on_turn"])
     asked = seat_after(table, asker, steps)
     holds = table["held"][asked, category] > 0
@@ -76,7 +76,7 @@ def ask(table: Table, steps: int, category: int) -> bool:
 
 
 @rule
-def give(table: Table, card: int) -> bool:
+def give(table: State, card: int) -> bool:
     giver, asker = as_index(table["mover"]), as_index(table["on_turn"])
     category = as_index(table["asked_category"])
     remove_card(table, giver, card)
@@ -90,7 +90,7 @@ def give(table: Table, card: int) -> bool:
 
 
 @rule
-def attack(table: Table, card: int) -> bool:
+def attack(table: State, card: int) -> bool:
     attacker, asker = as_index(table["mover"]), as_index(table["on_turn"])
     lay_face_up(table, attacker, card)
     table["diarrhea_points"][asker] += points_of(card)
@@ -101,7 +101,7 @@ def attack(table: Table, card: int) -> bool:
 
 
 @rule
-def pass_turn(table: Table) -> None:
+def pass_turn(table: State) -> None:
     """Clockwise, past the seats that were attacked."""
     table["cycles"] += 1
     for seat in range(SEATS):
@@ -118,19 +118,19 @@ def pass_turn(table: Table) -> None:
 
 
 @rule
-def mover_count(table: Table) -> int:
+def mover_count(table: State) -> int:
     return 1
 
 
 @rule
-def legal_bits(table: Table, seat: int) -> int:
+def legal_bits(table: State, seat: int) -> int:
     if table["asked_category"] == NOBODY:
         return legal_turns(table, seat)
     return legal_answers(table, as_index(seat), as_index(table["asked_category"]))
 
 
 @rule
-def legal_turns(table: Table, seat: int) -> int:
+def legal_turns(table: State, seat: int) -> int:
     """A draw, or any ask that this turn has not made yet."""
     spent = 0
     if not table["repeat_asks"]:
@@ -143,7 +143,7 @@ def legal_turns(table: Table, seat: int) -> int:
 
 
 @rule
-def legal_answers(table: Table, seat: int, category: int) -> int:
+def legal_answers(table: State, seat: int, category: int) -> int:
     """Any card of that category, or any diarrhea."""
     legal = 0
     for points in range(1, VALUES + 1):
@@ -156,7 +156,7 @@ def legal_answers(table: Table, seat: int, category: int) -> int:
 
 
 @rule
-def lay_story(table: Table, seat: int) -> bool:
+def lay_story(table: State, seat: int) -> bool:
     """Lays down the best card of each category, if the hand has all five."""
     if fewest_held(table, seat) == 0:
         return False
@@ -170,7 +170,7 @@ def lay_story(table: Table, seat: int) -> bool:
 
 
 @rule
-def lay_face_up(table: Table, seat: int, card: int) -> None:
+def lay_face_up(table: State, seat: int, card: int) -> None:
     remove_card(table, seat, card)
     table["face_up"][card] += 1
 
@@ -179,12 +179,12 @@ def lay_face_up(table: Table, seat: int, card: int) -> None:
 
 
 @rule
-def game_is_over(table: Table) -> bool:
+def game_is_over(table: State) -> bool:
     return table["toilet"] == 0 and not (table["play_on"] != 0 and story_is_possible(table))
 
 
 @rule
-def story_is_possible(table: Table) -> bool:
+def story_is_possible(table: State) -> bool:
     for category in range(CATEGORIES):
         in_hands = 0
         for seat in range(table["num_players"]):
@@ -195,7 +195,7 @@ def story_is_possible(table: Table) -> bool:
 
 
 @rule
-def score(table: Table, seat: int) -> int:
+def score(table: State, seat: int) -> int:
     total = face_up_points(table, seat)
     for points in range(1, VALUES + 1):
         total -= points * int(table["hand"][seat, card_of(DIARRHEA, points)])
@@ -203,7 +203,7 @@ def score(table: Table, seat: int) -> int:
 
 
 @rule
-def winner_bits(table: Table) -> int:
+def winner_bits(table: State) -> int:
     """The highest score, then the most stories, then shared."""
     best, winners = -1, 0
     for seat in range(table["num_players"]):
@@ -217,15 +217,15 @@ def winner_bits(table: Table) -> int:
 
 
 @rule
-def dense_points(table: Table, seat: int) -> int:
+def dense_points(table: State, seat: int) -> int:
     return table["scores"][seat] if table["status"] == TERMINATED else face_up_points(table, seat)
 
 
 @rule
-def forfeit(table: Table, seat: int) -> int:
+def forfeit(table: State, seat: int) -> int:
     return -1  # below any score that playing on could give
 
 
 @rule
-def face_up_points(table: Table, seat: int) -> int:
+def face_up_points(table: State, seat: int) -> int:
     return int(table["story_points"][seat]) - int(table["diarrhea_points"][seat])

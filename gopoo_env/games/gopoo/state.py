@@ -9,7 +9,7 @@ from gopoo_env.engine.record import SEATS, Byte, BytesBySeat, ShortsBySeat
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, MAX_DECK
 
 
-class Table(record.Table):
+class State(record.State):
     # The options.
     repeat_asks: Byte
     play_on: Byte
@@ -39,4 +39,4 @@ class Table(record.Table):
     fresh_cards: BytesBySeat
 
 
-TABLE = record.dtype_of(Table, movers=1, cards=MAX_DECK)
+TABLE = record.dtype_of(State, movers=1, cards=MAX_DECK)

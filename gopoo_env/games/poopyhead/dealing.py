@@ -4,11 +4,11 @@ from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import DEAL, open_stream, shuffle
 from gopoo_env.engine.record import NOBODY, SEATS
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 
 @rule
-def open_game(table: Table) -> None:
+def open_game(table: State) -> None:
     for seat in range(SEATS):
         table["piles"][seat] = 0
     table["rounds_left"] = table["rounds"]
@@ -16,7 +16,7 @@ def open_game(table: Table) -> None:
 
 
 @rule
-def open_round(table: Table) -> None:
+def open_round(table: State) -> None:
     size = int(table["deck_size"])
     for place in range(size):
         table["deck"][place] = place % KINDS
@@ -26,7 +26,7 @@ def open_round(table: Table) -> None:
 
 
 @rule
-def deal(table: Table) -> None:
+def deal(table: State) -> None:
     for kind in range(KINDS):
         table["played"][kind] = 0
     for seat in range(table["num_players"]):

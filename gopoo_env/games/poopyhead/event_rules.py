@@ -16,7 +16,7 @@ from gopoo_env.engine.event_rows import (
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import NOBODY, SEATS, packed, unpacked
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, KINDS, PLAY, PRESS
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 EVENT_KINDS = (
     *COMMON_KINDS,
@@ -29,7 +29,7 @@ Before = tuple[int, int, int, int, int]
 
 
 @rule
-def log_deal(table: Table, log: Any) -> None:
+def log_deal(table: State, log: Any) -> None:
     tell_all(log, event(ROUND, NONE) | with_number(int(table["deals"])))
     for seat in range(table["num_players"]):
         for observer in range(table["num_players"]):
@@ -41,7 +41,7 @@ def log_deal(table: Table, log: Any) -> None:
 
 
 @rule
-def log_choices(table: Table, log: Any) -> Before:
+def log_choices(table: State, log: Any) -> Before:
     """Gives what the tick may overwrite."""
     for seat in range(table["num_players"]):
         tell(log, seat, event(CHOSE, seat) | with_topic(int(table["choices"][seat])))
@@ -51,7 +51,7 @@ def log_choices(table: Table, log: Any) -> Before:
 
 
 @rule
-def log_outcome(table: Table, before: Before, log: Any) -> None:
+def log_outcome(table: State, before: Before, log: Any) -> None:
     choices, hand_sizes, piles, window, caller = before
     quickest = int(table["quickest"])
     if quickest != NOBODY and unpacked(choices, quickest) == PRESS:

@@ -16,15 +16,15 @@
 
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, CARD_NAMES, PLAY, PRESS
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 from gopoo_env.games.spec import Event, hands_as_dealt
 
 
-def deal_events(table: Table) -> list[Event]:
+def deal_events(table: State) -> list[Event]:
     return [Event("round", numbers=(int(table["deals"]),)), *hands_as_dealt(table, CARD_NAMES)]
 
 
-def step_events(before: Table, actions: tuple[int, ...], after: Table) -> list[Event]:
+def step_events(before: State, actions: tuple[int, ...], after: State) -> list[Event]:
     events = [Event("choose", seat, topic=ACTION_NAMES[a]) for seat, a in enumerate(actions)]
     if after["offenders"]:
         return events

@@ -6,13 +6,13 @@ from gopoo_env.engine.random_streams import Bits, bits_at, shuffle
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import KINDS
 from gopoo_env.games.poopyhead.rules import followers
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 TAKEN = -1
 
 
 @rule
-def conceal(table: Table, seat: int) -> None:
+def conceal(table: State, seat: int) -> None:
     for place in range(table["deck_size"]):
         table["deck"][place] = 0
     for other in range(table["num_players"]):
@@ -22,7 +22,7 @@ def conceal(table: Table, seat: int) -> None:
 
 
 @rule
-def determinize(table: Table, seat: int, stream: Bits) -> None:
+def determinize(table: State, seat: int, stream: Bits) -> None:
     deck, unseen = table["deck"], 0
     for kind in range(KINDS):
         for _ in range(table["num_players"] - table["played"][kind] - table["hand"][seat, kind]):

@@ -13,7 +13,7 @@ from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.games.layout import Field, Layout
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS, PATIENCE
 from gopoo_env.games.poopyhead.cards import WINDOW as WINDOW_TICKS
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 FULL = Layout(
     Field("hand", (4, 3), "my copies, by symbol and colour", SEATS),
@@ -45,7 +45,7 @@ OTHER_HANDS = STATE.start("other_hands")
 
 
 @rule
-def observe(table: Table, seat: int, observation: Counts) -> None:
+def observe(table: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
     players = int(table["num_players"])
     spill_run(observation, HAND, table["hand"][seat], KINDS)
@@ -61,7 +61,7 @@ def observe(table: Table, seat: int, observation: Counts) -> None:
 
 
 @rule
-def observe_hidden(table: Table, seat: int, observation: Counts) -> None:
+def observe_hidden(table: State, seat: int, observation: Counts) -> None:
     for steps in range(1, table["num_players"]):
         hand = table["hand"][seat_after(table, seat, steps)]
         copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

@@ -12,7 +12,7 @@ from gopoo_env.games.layout import Layout
 from gopoo_env.games.options import Options
 from gopoo_env.games.poopyhead import observation
 from gopoo_env.games.poopyhead.cards import CARD_NAMES, HAND_SIZE, KINDS, MAX_ROUNDS
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class PoopyheadOptions(Options):
         rounds = whole_number("rounds", given["rounds"], 1, MAX_ROUNDS)
         return super().checked(given) | {"rounds": rounds}
 
-    def configure(self, table: Table) -> None:
+    def configure(self, table: State) -> None:
         super().configure(table)
         table["rounds"] = self.rounds
         table["deck_size"] = HAND_SIZE * self.num_players

@@ -16,7 +16,9 @@ def interest(masks: np.ndarray) -> np.ndarray:
     return np.where(masks[:, PRESS], 0.2, 1.0)
 
 
-def win_chances(tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]) -> np.ndarray:
+def win_probabilities(
+    tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]
+) -> np.ndarray:
     """Plays out the current round, and takes the rest of the match to be among equals."""
     chances = _chances_among_equals(int(tables["num_players"][0]), int(tables["rounds"][0]))
     tables["rounds_left"] = 1
@@ -24,16 +26,18 @@ def win_chances(tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], Non
     return chances[*_piles_from(tables, seats).T]
 
 
-def chances_by_taker(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
+def win_probabilities_by_taker(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(N, players): the chance of winning the match if each seat, clockwise, takes this pile."""
     players = int(tables["num_players"][0])
     piles = _piles_from(tables, seats)[:, None] + np.eye(players, dtype=np.int8)
     return _chances_among_equals(players, int(tables["rounds"][0]))[*piles.transpose(2, 0, 1)]
 
 
-def duel_chances(tables: np.ndarray, seats: np.ndarray, safe: np.ndarray) -> np.ndarray:
+def two_seat_win_probabilities(
+    tables: np.ndarray, seats: np.ndarray, safe: np.ndarray
+) -> np.ndarray:
     """At two seats: the chances of winning the match, from (N, K) of being safe in this round."""
-    chances = chances_by_taker(tables, seats)
+    chances = win_probabilities_by_taker(tables, seats)
     return safe * chances[:, 1:] + (1 - safe) * chances[:, :1]
 
 

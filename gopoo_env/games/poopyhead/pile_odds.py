@@ -10,13 +10,13 @@ import numpy as np
 
 from gopoo_env.engine.bits import count_bits, nth_bit
 from gopoo_env.engine.jit.decorators import rule
-from gopoo_env.engine.kernels import Floats3, Int, Ints1, Ints2, Seed, Tables, copy_table
+from gopoo_env.engine.kernels import Floats3, Int, Ints1, Ints2, Seed, States, copy_state
 from gopoo_env.engine.random_streams import Bits, bits_at
 from gopoo_env.engine.record import LIVE, NOBODY, seat_after
 from gopoo_env.games.poopyhead.cards import PLAY, PRESS, WAIT
 from gopoo_env.games.poopyhead.hidden import conceal, determinize
 from gopoo_env.games.poopyhead.rules import followers, legal_bits, play, playable_bits
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 CONCEALED, DEALT, PLAYED = range(3)  # the scratch tables
 SCRATCH_TABLES = 3
@@ -27,7 +27,7 @@ def count_piles(
     seats: Ints1,
     deals: Int,
     seed: Seed,
-    scratch: Tables,
+    scratch: States,
     scratch_words: Ints2,
     odds: Floats3,
 ) -> None:
@@ -35,7 +35,7 @@ def count_piles(
     concealed, dealt, played = scratch[CONCEALED], scratch[DEALT], scratch[PLAYED]
     for row in range(len(positions)):
         seat = seats[row]
-        copy_table(positions[row], scratch_words[CONCEALED])
+        copy_state(positions[row], scratch_words[CONCEALED])
         conceal(concealed, seat)
         concealed["rounds_left"] = 1
         for other in range(concealed["num_players"]):
@@ -43,23 +43,23 @@ def count_piles(
         moves = legal_bits(concealed, seat) & ~(1 << WAIT)
         for deal in range(deals):
             stream = bits_at(seed, row * deals + deal)
-            copy_table(scratch_words[CONCEALED], scratch_words[DEALT])
+            copy_state(scratch_words[CONCEALED], scratch_words[DEALT])
             dealt["seed"] = bits_at(stream, 0)
             determinize(dealt, seat, bits_at(stream, 1))
             # A seat that loses the race might as well have waited.
-            copy_table(scratch_words[DEALT], scratch_words[PLAYED])
+            copy_state(scratch_words[DEALT], scratch_words[PLAYED])
             if_slower = pile_taker(played, seat, WAIT, stream)
             odds[row, WAIT, if_slower] += 1 / deals
             for number in range(count_bits(moves)):
                 move = nth_bit(moves, number)
-                copy_table(scratch_words[DEALT], scratch_words[PLAYED])
+                copy_state(scratch_words[DEALT], scratch_words[PLAYED])
                 quickest = 1 / (1 + rivals(dealt, seat, move))
                 odds[row, move, pile_taker(played, seat, move, stream)] += quickest / deals
                 odds[row, move, if_slower] += (1 - quickest) / deals
 
 
 @rule
-def rivals(table: Table, seat: int, move: int) -> int:
+def rivals(table: State, seat: int, move: int) -> int:
     """How many others race for the pile, or else for the cushion."""
     count = 0
     for steps in range(1, table["num_players"]):
@@ -68,7 +68,7 @@ def rivals(table: Table, seat: int, move: int) -> int:
 
 
 @rule
-def pile_taker(table: Table, seat: int, move: int, stream: Bits) -> int:
+def pile_taker(table: State, seat: int, move: int, stream: Bits) -> int:
     """Plays out the last round, in which `seat` makes this move and is the quickest with it."""
     coins: Any = np.int64(bits_at(stream, 2) >> np.uint64(1))
     choose_at_once(table, coins)
@@ -86,7 +86,7 @@ def pile_taker(table: Table, seat: int, move: int, stream: Bits) -> int:
 
 
 @rule
-def choose_at_once(table: Table, coins: int) -> None:
+def choose_at_once(table: State, coins: int) -> None:
     """As `smart` does, but off the hands: the bots' observations would take most of the time."""
     one, two = followers(int(table["top"]))
     for seat in range(table["num_players"]):

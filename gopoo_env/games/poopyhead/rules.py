@@ -19,13 +19,13 @@ from gopoo_env.games.poopyhead.cards import (
     WINDOW,
 )
 from gopoo_env.games.poopyhead.dealing import open_round
-from gopoo_env.games.poopyhead.state import Table
+from gopoo_env.games.poopyhead.state import State
 
 # The tick.
 
 
 @rule
-def play(table: Table) -> None:
+def play(table: State) -> None:
     """One card lands, if any was played. If not, an open call runs down, or one is made."""
     players, pressers = 0, 0
     for seat in range(table["num_players"]):
@@ -55,7 +55,7 @@ def play(table: Table) -> None:
 
 
 @rule
-def race(table: Table, runners: int) -> int:
+def race(table: State, runners: int) -> int:
     """The quickest of these seats, by lot."""
     seat = widened(table["fixed_race"])
     if seat == NOBODY or not runners >> seat & 1:
@@ -66,7 +66,7 @@ def race(table: Table, runners: int) -> int:
 
 
 @rule
-def land_card(table: Table, seat: int, kind: int) -> None:
+def land_card(table: State, seat: int, kind: int) -> None:
     table["hand"][seat, kind] -= 1
     table["hand_sizes"][seat] -= 1
     table["played"][kind] += 1
@@ -79,12 +79,12 @@ def land_card(table: Table, seat: int, kind: int) -> None:
 
 
 @rule
-def mover_count(table: Table) -> int:
+def mover_count(table: State) -> int:
     return table["num_players"]
 
 
 @rule
-def legal_bits(table: Table, seat: int) -> int:
+def legal_bits(table: State, seat: int) -> int:
     plays = playable_bits(table, seat)
     # `&` and `|`, unlike `and` and `or`, compile to no branch.
     open_table = table["window"] == 0
@@ -96,7 +96,7 @@ def legal_bits(table: Table, seat: int) -> int:
 
 
 @rule
-def playable_bits(table: Table, seat: int) -> int:
+def playable_bits(table: State, seat: int) -> int:
     digit = 4 * (int(table["top"]) - NOBODY)
     one, two = FIRST_FOLLOWERS >> digit & 0xF, SECOND_FOLLOWERS >> digit & 0xF
     hand = table["hand"][seat]
@@ -122,7 +122,7 @@ FIRST_FOLLOWERS, SECOND_FOLLOWERS = (
 
 
 @rule
-def end_round(table: Table, ender: int) -> None:
+def end_round(table: State, ender: int) -> None:
     """The fullest hand but the ender's takes a pile; of equals, the first clockwise."""
     slowest = seat_after(table, ender, 1)
     for steps in range(2, table["num_players"]):
@@ -139,12 +139,12 @@ def end_round(table: Table, ender: int) -> None:
 
 
 @rule
-def score(table: Table, seat: int) -> int:
+def score(table: State, seat: int) -> int:
     return table["piles"][seat]
 
 
 @rule
-def winner_bits(table: Table) -> int:
+def winner_bits(table: State) -> int:
     """Everyone but the seats with the most piles."""
     most, winners = 0, 0
     for seat in range(table["num_players"]):
@@ -155,12 +155,12 @@ def winner_bits(table: Table) -> int:
 
 
 @rule
-def dense_points(table: Table, seat: int) -> int:
+def dense_points(table: State, seat: int) -> int:
     return -table["piles"][seat]
 
 
 @rule
-def forfeit(table: Table, seat: int) -> int:
+def forfeit(table: State, seat: int) -> int:
     """The offender takes the pile of every round not yet finished."""
     table["piles"][seat] += table["rounds"] - table["deals"] + 1
     table["rounds_left"] = 0

@@ -9,7 +9,7 @@ from gopoo_env.engine.record import SEATS, Byte, BytesBySeat
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS
 
 
-class Table(record.Table):
+class State(record.State):
     rounds: Byte
     hand: Annotated[ndarray, "i1", SEATS, KINDS]  # hidden
     played: Annotated[ndarray, "i1", KINDS]
@@ -22,4 +22,4 @@ class Table(record.Table):
     quiet: Byte  # ticks in a row in which nobody moved
 
 
-TABLE = record.dtype_of(Table, movers=SEATS, cards=HAND_SIZE * SEATS)
+TABLE = record.dtype_of(State, movers=SEATS, cards=HAND_SIZE * SEATS)

@@ -12,7 +12,7 @@ from gopoo_env._checks import brief, whole_number
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.games.view import View
-from gopoo_env.show.replay import Replay
+from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judge, Judges
 from gopoo_env.show.review.stages import FORFEIT, kind_of, stages_of
 

@@ -12,7 +12,7 @@ from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._imports import imported, is_reference
 from gopoo_env.agents import Perfect, agent_for, blamed_on, keeps_state, name_of
 from gopoo_env.agents.copies import own_copy
-from gopoo_env.agents.network import Network
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.policy import Sampler
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View

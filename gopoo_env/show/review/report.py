@@ -10,9 +10,9 @@ from typing import Any
 from gopoo_env._checks import brief, whole_number
 from gopoo_env._files import PathLike, write_atomically
 from gopoo_env.engine.record import SEATS
-from gopoo_env.show.players import PlayerSearch
-from gopoo_env.show.replay import Replay
-from gopoo_env.show.replay_file import read_replays
+from gopoo_env.show.replays.files import read_replays
+from gopoo_env.show.replays.players import PlayerSearch
+from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review import page
 from gopoo_env.show.review.decisions import LOST, GameReview
 from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judges

@@ -93,9 +93,9 @@ class Rollouts:
             deals, luck = [], []
             for view in views[first : first + at_once]:
                 generator = np.random.default_rng([seed_for(view, self._seed), depth])
-                deals += [view.sample_tables(count, int(generator.integers(2**63)))] * width
+                deals += [view.sample_states(count, int(generator.integers(2**63)))] * width
                 luck += [generator.integers(2**64, size=(count, SEATS), dtype=np.uint64)] * width
-            tables = setup.new_tables(1, b"".join(deal.tobytes() for deal in deals))
+            tables = setup.new_states(1, b"".join(deal.tobytes() for deal in deals))
             actions = np.repeat(moves[first : first + at_once], count)
             outcomes.append(self._roll(views[0], tables, np.concatenate(luck), actions, depth))
         return np.concatenate(outcomes).reshape(len(views), width, count)
@@ -127,7 +127,9 @@ class Rollouts:
             for _ in range((PLAYOUT_DEPTH if self._plays_out(setup) else depth) - 1):
                 choose(*ask_next(lambda *seen: np.nanargmax(self._probabilities(*seen), axis=1)))
         if outlook:
-            return outlook.win_chances(tables, seats, lambda: play_on(setup, tables, bots, streams))
+            return outlook.win_probabilities(
+                tables, seats, lambda: play_on(setup, tables, bots, streams)
+            )
         chances = np.zeros(len(tables))
         if self._has_value:
             live, values = ask_next(lambda observations, _: self._value(observations))

@@ -3,7 +3,7 @@
 from typing import Any
 
 PLURALS = {"inaccuracy": "inaccuracies"}
-HABITS_NAMED = 3
+PATTERNS_NAMED = 3
 
 
 def sentences_on(summary: dict[str, Any], review: dict[str, Any]) -> list[str]:
@@ -24,8 +24,8 @@ def sentences_on(summary: dict[str, Any], review: dict[str, Any]) -> list[str]:
         + ", ".join(counted(count, grade) for grade, count in summary["grades"].items())
         + ".",
     ]
-    if habits := summary["instead_of"][:HABITS_NAMED]:
-        sentences.append(f"Most of it: {'; '.join(map(_habit, habits))}.")
+    if patterns := summary["instead_of"][:PATTERNS_NAMED]:
+        sentences.append(f"Most of it: {'; '.join(map(_pattern, patterns))}.")
     if summary["bot_moves"]:
         sentences.append(f"Not counted: {counted(summary['bot_moves'], 'move')} made by a bot.")
     return sentences
@@ -43,7 +43,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else PLURALS.get(noun, noun + 's')}"
 
 
-def _habit(row: dict[str, Any]) -> str:
+def _pattern(row: dict[str, Any]) -> str:
     kind, best = row["kind"], row["best"]
     habit = f"the wrong {kind}" if kind == best else f"{kind} instead of {best}"
     return f"{habit}, {row['share']:.0%}"

@@ -10,7 +10,7 @@ from rich.text import Text
 from gopoo_env.games.text.wording import printable
 from gopoo_env.show.review.sentences import notes_on, sentences_on
 from gopoo_env.show.review.stages import STAGES
-from gopoo_env.show.screen import MAX_WIDTH
+from gopoo_env.show.terminal.screen import MAX_WIDTH
 
 GRAPH_ROWS = 8
 STYLES = {"blunder": "bold red", "mistake": "red", "inaccuracy": "yellow", None: ""}

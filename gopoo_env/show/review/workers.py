@@ -8,7 +8,7 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 from gopoo_env.parallel import children
-from gopoo_env.show.replay import Replay
+from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review.decisions import GameReview, judged
 from gopoo_env.show.review.judges import Judges
 

@@ -1,0 +1,212 @@
+"""Seats a language model, or any other function from text to text."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gopoo_env._checks import brief, flag, whole_number
+from gopoo_env._files import PathLike
+from gopoo_env.agents import name_of
+from gopoo_env.agents.llm.requests import Errors, request
+from gopoo_env.agents.llm.threads import overlapped, waiting_for_model
+from gopoo_env.agents.llm.transcript import Record, checked_transcript_path, transcript_at
+from gopoo_env.games.scene import Scene
+from gopoo_env.games.text import prompts
+from gopoo_env.games.text.replies import read_reply
+from gopoo_env.games.text.wording import Words, checked_language
+from gopoo_env.games.view import View
+
+MAX_TRIES, MAX_RETRIES, MAX_CONCURRENCY = 100, 100, 256
+MAX_REPLY = 10**6  # characters
+DEFAULT_RETRIES = 7  # their waits outlast a rate limit that is counted by the minute
+
+
+class TextAgent:
+    """Sends `ask` the rules and the seat's text, and reads a move from the reply.
+
+    A reply that states no one legal move is sent back with the cause. After `tries` of them the
+    agent forfeits, which an evaluation counts; where the table allows no forfeits, it raises.
+
+    `ask` may be `async`. An evaluation keeps `concurrency` prompts waiting on it, in threads, or
+    with `batched` in one call, from a list of prompts to a list of replies. A request that raises
+    one of `retry_on` is made again, `retries` times; then the agent fails, and forfeits nothing.
+
+    `transcript` is a file that gets every request, and whose replies are not asked for again.
+    They are known by the agent's `name`, so that must then be given, and tell models apart.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> agent = TextAgent(lambda prompt: "I know too little to ask.\\ndraw")
+    >>> gopoo_v0.action_name(agent.choose(gopoo_v0.Game(seed=0).view(0)))
+    'draw'
+    """
+
+    shared_attributes = ("_ask",)
+
+    # Older pickles lack these.
+    concurrency = 1
+    batched = False
+    _retries = DEFAULT_RETRIES
+    _retry_on: Errors = Exception
+    _transcript: Path | None = None
+    # Of one game, on its own copy of the agent.
+    prompts = unreadable = 0
+    _seed: int | None = None
+    _match: Record | None = None
+
+    def __init__(
+        self,
+        ask: Callable[[Any], Any],
+        language: str = "en",
+        tries: int = 3,
+        *,
+        concurrency: int = 1,
+        batched: bool = False,
+        retries: int = DEFAULT_RETRIES,
+        retry_on: Errors = Exception,
+        transcript: PathLike | None = None,
+        name: str | None = None,
+    ) -> None:
+        if not callable(ask):
+            raise TypeError(f"ask must be a function from a prompt to a reply, not {brief(ask)}")
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise ValueError(f"name must be some text, not {brief(name)}")
+        kinds = retry_on if isinstance(retry_on, tuple) else (retry_on,)
+        if not all(isinstance(kind, type) and issubclass(kind, Exception) for kind in kinds):
+            raise TypeError(f"retry_on is an exception class or a tuple, not {brief(retry_on)}")
+        if transcript is not None and name is None:
+            raise ValueError(
+                "a transcript needs name=..., the model and its settings, "
+                "so that its replies are never taken for another model's"
+            )
+        self.name = name or getattr(ask, "__name__", type(ask).__name__)
+        self.language = checked_language(language)
+        self.concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        self._ask = ask
+        self._tries = whole_number("tries", tries, 1, MAX_TRIES)
+        self.batched = flag("batched", batched)
+        self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
+        self._retry_on = retry_on
+        self._transcript = None if transcript is None else checked_transcript_path(transcript)
+
+    def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
+        """Each prompt is complete. The seed only tells this game's replies from another's."""
+        self._seed = int(seed)
+        self.prompts = self.unreadable = 0
+
+    def label_game(self, deal: int, seat: int, agents: Sequence[Any]) -> None:
+        """For the transcript: this is the game of `report.replay(deal, seat)`."""
+        self._match = {"deal": deal, "seat": seat, "players": list(map(name_of, agents))}
+
+    def choose(self, view: View) -> int:
+        return self._decide([_Decision(self, view)])[0]
+
+    def choose_many(self, copies: Sequence["TextAgent"], views: Sequence[View]) -> list[int]:
+        """A move for each game's copy of this agent."""
+        if type(self).choose is not TextAgent.choose:  # a subclass's own must not be passed over
+            return [own.choose(view) for own, view in zip(copies, views, strict=True)]
+        return self._decide(list(map(_Decision, copies, views)))
+
+    def _decide(self, decisions: list["_Decision"]) -> list[int]:
+        if self._transcript:
+            transcript_at(self._transcript).catch_up()
+        if self.batched:
+            self._settle_in_batches(decisions)
+        else:
+            overlapped(self._settle, decisions, self.concurrency)
+        return [decision.action() for decision in decisions]
+
+    def _settle(self, decision: "_Decision") -> None:
+        while decision.needs_asking():
+            decision.receive(self._request(decision.prompt, [decision]))
+
+    def _settle_in_batches(self, decisions: list["_Decision"]) -> None:
+        while decisions := [decision for decision in decisions if decision.needs_asking()]:
+            batch = decisions[: self.concurrency]
+            replies = self._request([decision.prompt for decision in batch], batch)
+            if not isinstance(replies, list | tuple) or len(replies) != len(batch):
+                raise TypeError(
+                    f"{len(batch)} prompts need a list of as many replies, not {brief(replies)}"
+                )
+            for decision, reply in zip(batch, replies, strict=True):
+                decision.receive(reply)
+
+    def _request(self, prompt: Any, decisions: list["_Decision"]) -> Any:
+        def note_failure(attempt: int, error: str) -> None:
+            for decision in decisions:
+                decision.note({"attempt": attempt, "error": error})
+
+        with waiting_for_model() as sleep:
+            return request(self._ask, prompt, self._retries, self._retry_on, note_failure, sleep)
+
+
+class _Decision:
+    """One move of one game: its prompts and replies, until one is read or the tries are spent."""
+
+    def __init__(self, agent: TextAgent, view: View) -> None:
+        self._agent, self._view = agent, view
+        self._transcript = transcript_at(agent._transcript) if agent._transcript else None
+        self._action = view.legal_actions[0] if len(view.legal_actions) == 1 else None
+        self._tried, self._cause = 0, ""
+        self.prompt = ""
+
+    def needs_asking(self) -> bool:
+        """After using up the replies that the transcript has."""
+        while self._action is None and self._tried < self._agent._tries:
+            # Written only now, while other games' prompts are in flight.
+            self.prompt = self.prompt or prompts.first_prompt(self._view, self._agent.language)
+            # Without `start`, nothing tells one game from the next.
+            if not self._transcript or self._agent._seed is None:
+                return True
+            reply = self._transcript.saved_reply(self._identity())
+            if reply is None:
+                return True
+            self.receive(reply, saved=True)
+        return False
+
+    def receive(self, reply: Any, saved: bool = False) -> None:
+        if not isinstance(reply, str):
+            hint = "; if ask takes a list of prompts, pass batched=True"
+            raise TypeError(
+                f"its reply must be text, not {brief(reply)}"
+                + (hint if isinstance(reply, list) and not self._agent.batched else "")
+            )
+        if len(reply) > MAX_REPLY:
+            raise ValueError(f"a reply is at most {MAX_REPLY:,} characters, not {len(reply):,}")
+        agent, scene = self._agent, Scene.of_view(self._view)
+        vocabulary = Words.for_scene(scene).vocabulary(scene)
+        reading = read_reply(reply, vocabulary)
+        if not saved:
+            move = None if reading.action is None else vocabulary.names[reading.action]
+            self.note({"reply": reply, "move": move, "fault": reading.fault})
+        self._action = reading.action
+        self._tried += 1
+        agent.prompts += 1
+        if reading.fault:
+            agent.unreadable += 1
+            self._cause = prompts.cause_of(reading, "en")
+            self.prompt += "\n\n" + prompts.correction(self._view, reading, agent.language)
+
+    def note(self, outcome: Record) -> None:
+        if self._transcript:
+            self._transcript.append(self._identity() | outcome)
+
+    def action(self) -> int:
+        if self._action is not None:
+            return self._action
+        if not self._view.setup.forfeits:
+            raise ValueError(
+                f"none of {self._tried} replies was a legal move; the last: {self._cause}"
+            )
+        return int(self._view.action_mask.argmin())
+
+    def _identity(self) -> Record:
+        return {
+            "agent": self._agent.name,
+            "game": self._view.setup.spec.name,
+            "match": self._agent._match,
+            "seat": self._view.seat,
+            "seed": self._agent._seed,
+            "events": len(self._view.history),
+            "try": self._tried + 1,
+            "prompt": self.prompt,
+        }

@@ -1,0 +1,1 @@
+"""Trained networks, run with NumPy, and the file that holds their weights."""

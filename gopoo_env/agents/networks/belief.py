@@ -1,0 +1,101 @@
+"""What a planner needs beside a policy: a belief about the hidden cards, and a judge of deals.
+
+`training/foresight.py` has the same two networks in PyTorch.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.networks.layers import layers_of, sigmoid, through
+from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
+from gopoo_env.engine.record import words_of
+from gopoo_env.games.features.events import slot_order
+from gopoo_env.games.features.from_states import Featurizer, compiled
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
+
+
+class BeliefHeads:
+    """The belief reads a seat's view, history included. The oracle reads every hand, so an agent
+    may show it only deals that it has sampled."""
+
+    def __init__(self, weights: Weights, featurizer: Featurizer) -> None:
+        self.setup, self._featurizer = featurizer.setup, featurizer
+        if (players := weights.options["num_players"]) != self.setup.num_players:
+            raise ValueError(f"its belief is for {players} seats, not {self.setup.num_players}")
+        self._belief = layers_of(weights, f"{BELIEF_PREFIX}.belief")
+        self._oracle = layers_of(weights, f"{BELIEF_PREFIX}.oracle")
+        self._writes = weights.tensors[f"{BELIEF_PREFIX}.writes"]
+        self._keeps = sigmoid(weights.tensors[f"{BELIEF_PREFIX}.keeps"])
+
+    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+        """How much likelier each of `view.sample_states` is, from how the others played."""
+        belief, actions = self._belief_of(view, tables)
+        which, seats = np.arange(len(tables)), np.full(len(tables), view.seat)
+        traits = traits_of(self.setup, tables, which, seats, actions.repeat(len(tables), axis=0))
+        return (traits * belief).sum(axis=1)
+
+    def deals(self, view: View, count: int, seed: int) -> np.ndarray:
+        """As `view.sample_states` with this belief gives, but quicker, and with fewer alike."""
+        sample = view.sample_states(1, seed)
+        belief, actions = self._belief_of(view, sample)
+        return dealt(self.setup, sample, np.array([view.seat]), actions, belief, count, seed)
+
+    def win_probabilities(self, all_seen: np.ndarray) -> np.ndarray:
+        """(N, players), clockwise from the seats that are to move, given `oracle_inputs`."""
+        with one_blas_thread():
+            return sigmoid(through(self._oracle, all_seen))
+
+    def _belief_of(self, view: View, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What each trait adds to a deal's log-odds, and the frame's actions: one row each."""
+        seen = self._featurizer.of_states(samples, np.array([0]), np.array([view.seat]))
+        rows = view.events
+        tokens = tokens_of(self.setup, rows, np.array([len(rows)]), seen.actions)[0]
+        # Each event writes to a category's memory, and lets only so much of older ones through.
+        kept, written = self._keeps[tokens[:-1]].cumprod(axis=0), self._writes[tokens]
+        memory = written[0] + (written[1:] * kept).sum(axis=0)
+        inputs = np.concatenate([seen.inputs, memory.reshape(1, -1)], axis=1)
+        return through(self._belief, inputs), seen.actions
+
+
+def tokens_of(
+    setup: Setup, rows: np.ndarray, counts: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    """(N, events, slots) of N histories, with the slots in their frames' order."""
+    clues, order = _clues(setup), slot_order(setup, actions)
+    tokens = np.zeros((len(counts), clues.RECALLED, order.shape[1]), np.int16)
+    compiled(setup.spec, clues.write_tokens)(rows, counts, tokens)
+    return np.take_along_axis(tokens, order[:, None], axis=2)
+
+
+def traits_of(
+    setup: Setup, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, actions: np.ndarray
+) -> np.ndarray:
+    """What the others hold."""
+    clues = _clues(setup)
+    traits = np.empty((len(which), (setup.num_players - 1) * clues.HAND_TRAITS), np.float32)
+    compiled(setup.spec, clues.write_traits)(tables, which, seats, actions, traits)
+    return traits
+
+
+def dealt(
+    setup: Setup,
+    tables: np.ndarray,
+    seats: np.ndarray,
+    actions: np.ndarray,
+    beliefs: np.ndarray,
+    count: int,
+    seed: int,
+) -> np.ndarray:
+    """`count` deals of each table, as its seat might imagine them."""
+    words = words_of(tables).repeat(count, axis=0)
+    deals = np.frombuffer(words, tables.dtype)
+    kernel = compiled(setup.spec, _clues(setup).deal_by_belief)
+    kernel(deals, words, seats, actions, beliefs, np.uint64(seed))
+    return deals
+
+
+def _clues(setup: Setup) -> Any:
+    return setup.spec.features.BELIEF

@@ -1,0 +1,64 @@
+"""The shipped agents: one network for each game and table size."""
+
+import functools
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import Weights
+from gopoo_env.agents.policy import Policy
+from gopoo_env.engine.record import SEATS
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
+
+FOLDER = Path(__file__).parent / "shipped"
+# A permanent name always means the same weights; `expert` means the newest.
+EXPERTS = {"expert": "expert-v1", "expert-v0": "expert-v0", "expert-v1": "expert-v1"}
+
+
+@functools.cache
+def shipped_weights(name: str, game: str, num_players: int) -> Weights:
+    return Weights.load(FOLDER / f"{EXPERTS[name]}-{game}-{num_players}.safetensors")
+
+
+class Expert(Policy):
+    """It reads the table size from each observation, so one agent plays them all."""
+
+    def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
+        super().__init__(EXPERTS[name], setup, seed)
+        self.networks = {
+            seats: Network(name, shipped_weights(name, setup.spec.name, seats), setup)
+            for seats in range(2, SEATS + 1)
+        }
+
+    def under(self, setup: Setup) -> Self:
+        twin = super().under(setup)
+        twin.networks = {seats: network.under(setup) for seats, network in self.networks.items()}
+        return twin
+
+    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        chances = np.empty(masks.shape)
+        for network, rows in self._by_table_size(vectors):
+            chances[rows] = network.chances(vectors[rows], masks[rows])
+        return chances
+
+    def value(self, observation: Any) -> Any:
+        """For a seat that is to move: its chance of winning."""
+        vectors = self.checked(observation)
+        flat = vectors.reshape(-1, vectors.shape[-1])
+        values = np.empty(len(flat), np.float32)
+        for network, rows in self._by_table_size(flat):
+            values[rows] = network.judge(flat[rows])[1]
+        return float(values[0]) if vectors.ndim == 1 else values.reshape(vectors.shape[:-1])
+
+    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+        """Its belief, for `view.sample(seed, belief=expert)`."""
+        return self.networks[view.setup.num_players].log_weights(view, tables)
+
+    def _by_table_size(self, vectors: np.ndarray) -> list[tuple[Network, np.ndarray]]:
+        sizes = vectors[:, self.setup.full.layout.slices["seated"]].sum(axis=1)
+        if (sizes < 2).any():
+            raise ValueError("this is no observation of a game: it shows fewer than two seats")
+        return [(self.networks[int(size)], sizes == size) for size in np.unique(sizes)]

@@ -1,0 +1,223 @@
+"""Trained networks, run with NumPy."""
+
+import copy
+import functools
+from contextlib import nullcontext
+from typing import Any, Self
+
+import numpy as np
+
+from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.networks.belief import BeliefHeads
+from gopoo_env.agents.networks.layers import ACTIVATIONS, layers_of, sigmoid, through
+from gopoo_env.agents.networks.weights import (
+    BELIEF_PREFIX,
+    FRAMES,
+    NORMALIZED,
+    PLAIN,
+    Weights,
+    layout_of,
+)
+from gopoo_env.agents.policy import Policy
+from gopoo_env.games.features import features_of
+from gopoo_env.games.features.events import slot_order
+from gopoo_env.games.features.from_states import Featurizer
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
+
+ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
+FEW_ROWS = 4  # BLAS gives these no threads anyway
+
+
+class Network(Policy):
+    """A multilayer perceptron: a trunk, then a policy head and a value head.
+
+    Inside a `Recurrent`, its trunk also reads a memory of `memory_width` for each slot.
+    """
+
+    memory_width = 0
+
+    def __init__(
+        self,
+        name: str,
+        weights: Weights,
+        setup: Setup,
+        seed: int | None = None,
+        memory_width: int = 0,
+    ) -> None:
+        super().__init__(name, setup, seed)
+        self.weights = weights
+        self.memory_width = memory_width
+        try:
+            self._reads = encoding_size(weights, setup)
+            _check_numbers(weights, setup)
+            self._build()
+        except (ValueError, TypeError, KeyError, IndexError) as error:
+            raise ValueError(f"cannot use {name}: {error}") from None
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it reads the fields that `memory=False` leaves out."""
+        return self._reads == self.setup.full.size
+
+    def under(self, setup: Setup) -> Self:
+        twin = type(self)(self.name, self.weights, setup)
+        twin._generator = self._generator
+        return twin
+
+    def chances(
+        self, vectors: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
+    ) -> np.ndarray:
+        probabilities = masks.astype(np.float64)
+        choosing = np.flatnonzero(masks.sum(axis=1) > 1)  # the rest have only one move
+        logits, _ = self.judge(vectors[choosing], None if memory is None else memory[choosing])
+        logits = np.where(masks[choosing], logits / self.weights.temperature, -np.inf)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+        probabilities[choosing] = odds / odds.sum(axis=1, keepdims=True)
+        return self.impatient(vectors, masks, probabilities)
+
+    def impatient(
+        self, observations: np.ndarray, masks: np.ndarray, probabilities: np.ndarray
+    ) -> np.ndarray:
+        """Gives the way out of a possible stalemate its share of these probabilities."""
+        if impatience := self.weights.impatience:
+            rows, action = self.setup.spec.features.stalemates(self.setup, observations)
+            rows &= masks[:, action] == 1
+            probabilities[rows] *= 1 - impatience
+            probabilities[rows, action] += impatience
+        return probabilities
+
+    def value(self, observation: Any) -> Any:
+        """For a seat that is to move: its chance of winning, or else its expected return."""
+        observations = self.checked(observation)
+        values = self.judge(observations.reshape(-1, observations.shape[-1]))[1]
+        return (
+            float(values[0]) if observations.ndim == 1 else values.reshape(observations.shape[:-1])
+        )
+
+    def judge(
+        self, vectors: np.ndarray, memory: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(N, A) logits and (N,) values of checked observations."""
+        logits = np.empty((len(vectors), self.setup.num_actions), np.float32)
+        values = np.empty(len(vectors), np.float32)
+        with one_blas_thread() if len(vectors) > FEW_ROWS else nullcontext():
+            for first in range(0, len(vectors), ROWS_AT_ONCE):
+                at = slice(first, first + ROWS_AT_ONCE)
+                inputs, actions = self.inputs_of(vectors[at])
+                if memory is not None:
+                    order = slot_order(self.setup, actions)[..., None]
+                    turned = np.take_along_axis(memory[at], order, axis=1)
+                    inputs = np.concatenate([inputs, turned.reshape(len(inputs), -1)], axis=1)
+                outputs, values[at] = self.forward(inputs)
+                np.put_along_axis(logits[at], actions, outputs, axis=1)
+        return logits, sigmoid(values) if self.weights.value == "win" else values
+
+    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+        """Its belief: how much likelier each of `view.sample_states` is, from how the others
+        played. All are alike if it was trained without one."""
+        foresight = belief_heads_of(self, view.setup)
+        return foresight.log_weights(view, tables) if foresight else np.zeros(len(tables))
+
+    def featurizer(self) -> Featurizer:
+        """What makes its inputs straight from state records."""
+        setup = self.setup.fully_observed() if self.remembers else self.setup.changed(memory=False)
+        return Featurizer(setup, setup.num_players, self.weights.frame)
+
+    def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What the first layer reads, and the game's action behind each output."""
+        setup, weights, inputs = self.setup, self.weights, observations[:, : self._reads]
+        if weights.frame:
+            padded = inputs
+            if not self.remembers:
+                padded = np.pad(inputs, [(0, 0), (0, setup.full.size - self._reads)])
+            return features_of(setup, setup.full, padded, self.remembers, weights.frame)[:2]
+        if weights.inputs == NORMALIZED:
+            mean, std, clip = (weights.tensors[f"normalizer.{n}"] for n in ("mean", "std", "clip"))
+            inputs = np.clip((inputs - mean) / std, -clip, clip).astype(np.float32)
+        return inputs, np.tile(np.arange(setup.num_actions), (len(inputs), 1))
+
+    def forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The two heads' raw outputs."""
+        return self.heads(self.trunk(inputs))
+
+    def trunk(self, inputs: np.ndarray) -> np.ndarray:
+        activation = self.weights.activation
+        if not self._trunk:
+            return inputs
+        return ACTIVATIONS[activation](through(self._trunk, inputs, activation))
+
+    def heads(self, shared: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        activation = self.weights.activation
+        logits, values = (through(head, shared, activation) for head in (self._policy, self._value))
+        return logits, values[:, 0]
+
+    def narrowed(self, kept: np.ndarray) -> Self:
+        """A twin whose `forward` takes only these inputs, for where the others are all zero."""
+        twin = copy.copy(self)
+        twin._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
+        return twin
+
+    def _build(self) -> None:
+        setup = self.setup
+        self._trunk, self._policy, self._value = (
+            layers_of(self.weights, part) for part in ("trunk", "policy", "value")
+        )
+        if not self._value or not self._policy or len(self._policy[-1][1]) != setup.num_actions:
+            raise ValueError(f"it needs a value head, and {setup.num_actions} policy outputs")
+        blank = np.zeros((1, setup.spec.features.SLOTS.number, self.memory_width), np.float32)
+        try:
+            self.judge(np.zeros((1, setup.full.size), np.float32), blank if blank.size else None)
+        except ValueError:
+            raise ValueError("its layers do not fit the observation, or each other") from None
+
+
+@functools.lru_cache(maxsize=32)
+def belief_heads_of(network: Network, setup: Setup) -> BeliefHeads | None:
+    """What a last stage of training may have given it, for games under `setup`."""
+    twin = network.under(setup)
+    if not layers_of(twin.weights, f"{BELIEF_PREFIX}.belief"):
+        return None
+    return BeliefHeads(twin.weights, twin.featurizer())
+
+
+def _check_numbers(weights: Weights, setup: Setup) -> None:
+    inputs = [PLAIN, NORMALIZED, *[*FRAMES.values()][: len(setup.spec.features.VERSIONS)]]
+    if weights.activation not in ACTIVATIONS or weights.inputs not in inputs:
+        raise ValueError(
+            f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
+            f"has {' and '.join(ACTIVATIONS)} on {', '.join(inputs)}"
+        )
+    if not all(np.isfinite(tensor).all() for tensor in weights.tensors.values()):
+        raise ValueError("its weights hold NaN or infinity")
+    if not weights.temperature > 0:
+        raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
+    if not 0 <= weights.impatience <= 1:
+        raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
+
+
+def encoding_size(weights: Weights, setup: Setup) -> int:
+    """How much of the observation it reads, provided that this means what it meant in training."""
+    spec = setup.spec
+    if (weights.game, weights.version) != (spec.name, spec.version):
+        raise ValueError(
+            f"it was trained for {weights.game}_v{weights.version}, not {spec.name}_v{spec.version}"
+        )
+    trained = setup.game_class.set_up(**weights.options)
+    if weights.layout != layout_of(trained):
+        raise ValueError("it was trained on another layout of the observation")
+
+    def misreads(other: Setup) -> bool:
+        # A frame is made from whole numbers, so it does not mind how the vector was scaled.
+        rescaled = not weights.frame and trained.full.field_limits != other.full.field_limits
+        return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
+
+    if misreads(setup):
+        given, set_up = setup.options.to_dict(), setup.game_class.set_up
+        causes = [  # tried one by one, at two seats, which any deck is large enough for
+            f"{name}={value}"
+            for name, value in weights.options.items()
+            if misreads(set_up(**weights.options | {name: given[name], "num_players": 2}))
+        ]
+        raise ValueError(f"its observations differ: it was trained with {', '.join(causes)}")
+    return trained.observed.size

@@ -1,0 +1,1 @@
+"""The exact best response to an agent in two-seat Poopyhead."""

@@ -1,0 +1,1 @@
+"""The standard benchmark: every agent against every other, and a fixed panel."""

@@ -1,0 +1,212 @@
+"""The ladder: everyone against everyone and a fixed panel, on fixed deals."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gopoo_env._checks import MAX_SEED, whole_number
+from gopoo_env._extras import MissingExtraError
+from gopoo_env._files import PathLike, check_writable
+from gopoo_env.agents.loading import checked_options
+from gopoo_env.arena.evaluation import evaluation_setup, versions
+from gopoo_env.arena.ladder import ratings
+from gopoo_env.arena.ladder.entrants import Entrant, entrants_from
+from gopoo_env.arena.ladder.schedule import Schedule
+from gopoo_env.arena.ladder.standard import (
+    BENCHMARK_VERSION,
+    STANDARD_GAMES,
+    STANDARD_SEED,
+    TABLE_SIZES,
+    checked_version,
+    standard_panel,
+)
+from gopoo_env.arena.ladder.standings import figures_of
+from gopoo_env.arena.ladder.tables import Table
+from gopoo_env.arena.reports.files import FILES, LADDER_FORMAT, write_reports
+from gopoo_env.arena.workers import pool_of
+from gopoo_env.envs.thread_pool import all_cores
+from gopoo_env.games import GAMES
+from gopoo_env.games.setup import Setup
+from gopoo_env.parallel.digest import code_digest
+
+MAX_AGENTS, MAX_GAMES, MAX_TOTAL_GAMES = 32, 100_000, 20_000_000
+SAVED_GAMES = ".games"
+
+
+def run_ladder(
+    agents: Any = (),
+    out: PathLike | None = None,
+    *,
+    game: str | Sequence[str] = tuple(GAMES),
+    num_players: int | Sequence[int] = TABLE_SIZES,
+    games: int = STANDARD_GAMES,
+    seed: int = STANDARD_SEED,
+    panel: Any = None,
+    options: dict[str, Any] | None = None,
+    benchmark: int = BENCHMARK_VERSION,
+    workers: int | None = None,
+    ray: str | None = None,
+    time_limit: int = 1800,
+    fresh: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+) -> dict[str, Any]:
+    """Plays the ladder, and returns what `ladder.json` holds.
+
+    `agents` is a list of agents, or a mapping of names to agents; so is `panel`, which replaces
+    that of the standard ladder whose version is `benchmark`. `options` are the game's, for every
+    table. With `out`, the reports are written there, and a run that was interrupted goes on where
+    it stopped, unless `fresh`. `workers` defaults to all cores; 0 plays in this process. An agent
+    that takes over `time_limit` seconds for a block of games counts as broken.
+
+    >>> results = run_ladder(panel=["easy", "normal"], num_players=2, games=200, workers=0)
+    >>> [row["agent"] for row in results["tables"][0]["standings"]]
+    ['normal', 'easy']
+    """
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = whole_number("seed", seed, 0, MAX_SEED)
+    time_limit = whole_number("the time limit", time_limit, 1, 10**7)
+    benchmark, options = checked_version(benchmark), checked_options(options)
+    entrants = entrants_from(agents)
+    references = None if panel is None else entrants_from(panel)
+    if references == []:
+        raise ValueError("the panel needs at least one agent")
+    setups = _setups(game, num_players, options)
+    panels = [references or standard_panel(setup, benchmark) for setup in setups]
+    _check_size(games, entrants, references or [], panels)
+    tables = _tables(setups, games, entrants, panels)
+    if out is not None:
+        _warn_of_unsaved_games(tables)
+    with pool_of(all_cores() if workers is None else workers, ray) as pool:
+        schedule = Schedule(tables, seed, None if out is None else _folder_for_games(Path(out)))
+        if fresh:
+            schedule.forget(code_only=False)
+        schedule.play(pool, time_limit, progress)
+
+    notes = []
+    try:
+        ratings.fitter()
+    except MissingExtraError as error:
+        notes.append(f"There are no ratings. {error}")
+    results = {
+        "format": LADDER_FORMAT,
+        "benchmark": benchmark,
+        "standard": (games, seed, panel, options) == (STANDARD_GAMES, STANDARD_SEED, None, {}),
+        "games": games,
+        "seed": seed,
+        "options": {name: v for name, v in setups[0].options.to_dict().items() if name in options},
+        "versions": versions() | {"code_sha256": code_digest()},
+        "notes": notes,
+        "tables": [figures_of(table, seed, rated=not notes) for table in tables],
+    }
+    if out is not None:
+        write_reports(results, out)
+        schedule.forget(code_only=True)
+    return results
+
+
+def _setups(games: Any, sizes: Any, options: dict[str, Any]) -> list[Setup]:
+    if sizes is TABLE_SIZES:
+        sizes = options.get("num_players", sizes)
+    games, sizes = (
+        given if isinstance(given, list | tuple | range) else [given] for given in (games, sizes)
+    )
+    for game in games:
+        evaluation_setup(game, None, None)  # a mistake in its name is not one in the options
+    try:
+        setups = [evaluation_setup(game, size, options) for game in games for size in sizes]
+    except (ValueError, TypeError) as error:
+        if not options or len(games) == 1:
+            raise
+        raise ValueError(f"{error}. Options hold at every table; --game picks one game") from None
+    if not setups:
+        raise ValueError("a ladder needs at least one game and one number of players")
+    return list({(setup.spec.name, setup.num_players): setup for setup in setups}.values())
+
+
+def _check_size(
+    games: int, entrants: list[Entrant], references: list[Entrant], panels: list[list[Entrant]]
+) -> None:
+    count = len(entrants) + len(references)
+    if count > MAX_AGENTS:
+        raise ValueError(f"a ladder takes at most {MAX_AGENTS} agents, not {count}")
+    total = games * sum((len(entrants) + len(panel)) ** 2 for panel in panels)
+    if total > MAX_TOTAL_GAMES:
+        raise ValueError(
+            f"that is {total:,} games in all, and a ladder holds at most {MAX_TOTAL_GAMES:,}; "
+            "ask for fewer games, agents or tables"
+        )
+
+
+def _tables(
+    setups: list[Setup], games: int, entrants: list[Entrant], panels: list[list[Entrant]]
+) -> list[Table]:
+    tables = [Table(setup, math.ceil(games / setup.num_players)) for setup in setups]
+    for table, panel in zip(tables, panels, strict=True):
+        for reference in panel:
+            table.seat(reference)
+            table.panel.append(reference.name)
+        for entrant in entrants:
+            if not any(_is_same(entrant, reference) for reference in panel):
+                _enter(_beside(entrant, panel), table)
+    # With none of the user's agents to measure, minutes of the panel alone would help nobody.
+    if entrants and all(len(table.broken) == len(entrants) for table in tables):
+        raise ValueError(tables[0].broken[entrants[0].name]["error"])
+    for entrant in entrants:
+        if all(entrant.name in table.broken for table in tables):  # said now, not minutes later
+            logging.getLogger(__name__).warning(
+                "%s cannot be loaded; playing on without it", entrant.name
+            )
+    return tables
+
+
+def _warn_of_unsaved_games(tables: list[Table]) -> None:
+    hidden = {name: p.hidden for table in tables for name, p in table.players.items() if p.hidden}
+    for name, part in hidden.items():
+        logging.getLogger(__name__).warning(
+            "%s holds %s, so a change to it could not be told; a resumed run plays its games again",
+            *(name, part),
+        )
+
+
+def _is_unnamed(entrant: Entrant) -> bool:
+    return isinstance(entrant.source, str) and entrant.name == entrant.source.strip()
+
+
+def _is_same(entrant: Entrant, reference: Entrant) -> bool:
+    """Naming a member of the panel does not enter it twice."""
+    if not _is_unnamed(entrant):
+        return entrant.name == reference.name and entrant.source is reference.source
+    if entrant.built_in and reference.built_in:
+        return entrant.built_in == reference.built_in
+    return entrant.name in (reference.name, reference.source)
+
+
+def _beside(entrant: Entrant, panel: list[Entrant]) -> Entrant:
+    """In an earlier ladder, the panel's `smart` is another agent than the newest of that name."""
+    taken = any(entrant.name.lower() == reference.name for reference in panel)
+    if taken and _is_unnamed(entrant) and entrant.built_in:
+        return Entrant(entrant.built_in, entrant.source)
+    return entrant
+
+
+def _enter(entrant: Entrant, table: Table) -> None:
+    if entrant.name in table.panel:
+        raise ValueError(f"the panel has an agent named {entrant.name!r}; give yours another name")
+    try:
+        table.seat(entrant)
+    except (Exception, SystemExit) as error:  # importing a user's module runs their code
+        explained = isinstance(error, ValueError | TypeError | ImportError | OSError)
+        table.mark_broken(entrant.name, "load", str(error) if explained else repr(error))
+
+
+def _folder_for_games(out: Path) -> Path:
+    """Made before any game is played, so that a bad `out` costs nothing."""
+    try:
+        (out / SAVED_GAMES).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"cannot write to the folder {out}: {error.strerror}") from None
+    for name in (*FILES, f"{SAVED_GAMES}/block"):
+        check_writable(out / name)
+    return out / SAVED_GAMES

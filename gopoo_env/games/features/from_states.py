@@ -1,0 +1,80 @@
+"""A network's inputs straight from state records: the quick way, for training and search."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env.games.features import features_of
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import GameSpec
+
+
+class Positions(NamedTuple):
+    inputs: np.ndarray  # (N, F) float32
+    actions: np.ndarray  # (N, A): the game's action behind each of the network's outputs
+    masks: np.ndarray  # (N, A) bools, by output
+    privileged: np.ndarray  # (N, S) for a critic; S is 0 unless it was asked for
+
+
+class Featurizer:
+    """For tables of up to `seats` players. `kept` lists the inputs that can be other than 0 there.
+
+    `frame` is the version of the game's features, or None for the observation itself.
+    """
+
+    def __init__(self, setup: Setup, seats: int, frame: int | None = 1) -> None:
+        self.setup, self.seats, self.frame = setup, seats, frame
+        self.remembers = setup.observed.size == setup.full.size
+        nothing = np.zeros((1, setup.state.size), np.float32)
+        inputs, _, privileged = self._framed(nothing)
+        self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]
+        self.kept = (
+            self._compiled.kept_inputs(seats, frame) if self._compiled else np.arange(inputs.size)
+        )
+
+    @property
+    def _compiled(self) -> Any:
+        return self.setup.spec.features.COMPILED if self.frame else None
+
+    def of_states(
+        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, privileged: int = 0
+    ) -> Positions:
+        """`privileged` is 0, or a width: `privileged_size`, and zeros for the caller to use."""
+        setup, count = self.setup, len(which)
+        hidden = np.zeros((count, privileged), np.float32)
+        if self._compiled is None and count:
+            masks = setup.observe(tables, which, seats)[1].view(bool)
+            found = self.of_state_vectors(setup.reveal(tables, which, seats), masks)
+            hidden[:, : self.privileged_size] = found.privileged[:, :privileged]
+            return found._replace(privileged=hidden)
+        found = Positions(
+            np.empty((count, len(self.kept)), np.float32),
+            np.empty((count, setup.num_actions), np.int8),
+            np.empty((count, setup.num_actions), bool),
+            hidden,
+        )
+        if count:
+            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.frame))
+            kernel(tables, which, seats, setup.deck_counts, self.remembers, *found)
+        return found
+
+    def of_state_vectors(self, states: np.ndarray, masks: np.ndarray) -> Positions:
+        """The same from (N, S) states and bool masks, which may be on a GPU."""
+        inputs, actions, privileged = self._framed(states)
+        starts = np.arange(len(masks), like=actions)[:, None] * masks.shape[1]
+        inputs = np.ascontiguousarray(inputs[:, self.kept], like=inputs)
+        return Positions(inputs, actions, masks.ravel()[starts + actions], privileged)
+
+    def _framed(self, states: np.ndarray) -> Any:
+        setup, visible = self.setup, self.setup.observed.size
+        if self.frame:
+            return features_of(setup, setup.state, states, self.remembers, self.frame)
+        actions = np.tile(np.arange(setup.num_actions, like=states), (len(states), 1))
+        return states[:, :visible], actions, states[:, visible:]
+
+
+@functools.cache
+def compiled(spec: GameSpec, kernel: Any) -> Any:
+    """A kernel that is written like the engine's, with this game's rules."""
+    return spec.kernels.compile(kernel)

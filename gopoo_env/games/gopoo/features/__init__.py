@@ -1,0 +1,130 @@
+"""A Go Poo! position as our networks take it, with the categories sorted by need."""
+
+import functools
+
+import numpy as np
+
+from gopoo_env.games.features import Features, Fields, reordered, rows
+from gopoo_env.games.features.events import Channel, Slots
+from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
+from gopoo_env.games.gopoo.features import belief as clues
+from gopoo_env.games.gopoo.features import compiled as compiled_features
+from gopoo_env.games.gopoo.features.details import details
+from gopoo_env.games.gopoo.observation import TOILET
+from gopoo_env.games.setup import Setup
+
+LAST_CARDS = 6
+BELIEF = clues
+COMPILED = compiled_features
+SLOTS = Slots(
+    number=CATEGORIES,
+    column="topic",
+    channels=(
+        *map(Channel, ("ask", "refuse", "give", "attack", "draw")),
+        Channel("give", "target"),
+        Channel("story", weight=1 / CATEGORIES),  # it has a row for each card
+    ),
+    fields=("held", "holds", "asked_category"),
+    first_action=ASK,
+)
+
+
+def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
+    """Where a table could stall, and the way out: near the end, all may prefer another to draw."""
+    return np.rint(observations[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
+
+
+def without_memory(seen: Fields) -> Fields:
+    """The memory's fields as they would be for someone who had just come to the table."""
+    sizes, no_pairs = seen["hand_sizes"], 0 * seen["asked"]
+    bounds = {"at_least": no_pairs, "at_most": no_pairs + sizes[:, None], "recent_asks": no_pairs}
+    tallies = dict.fromkeys(("asks", "gifts", "attacks"), 0 * sizes)
+    return seen | bounds | tallies | {"fresh_cards": sizes}
+
+
+def frame(seen: Fields, deck_counts: np.ndarray, detailed: bool = False) -> Features:
+    hand, held, holds = seen["hand"], seen["held"], seen["holds"]
+    least, most, toilet, seated = seen["at_least"], seen["at_most"], seen["toilet"], seen["seated"]
+    points = np.arange(1, VALUES + 1, dtype=np.float32, like=hand)[:, None]
+
+    # The odds that each opponent holds each category, and diarrhea.
+    unseen = (
+        np.asarray(deck_counts, np.float32, like=hand).reshape(-1, VALUES, 1)
+        - seen["face_up"]
+        - hand
+    )
+    unseen_counts = unseen.sum(1)
+    unseen_worth = (unseen * points).sum(1) / np.maximum(unseen_counts, 1)
+    loose = np.maximum(unseen_counts[:CATEGORIES] - least[1:].sum(0), 0)
+    unknown = np.maximum(seen["hand_sizes"] - least.sum(1), 0)
+    open_ = most[1:] > least[1:]
+    pool = np.maximum((loose * open_).sum(1) + unseen_counts[DIARRHEA], 1)
+    odds = _any_of(loose * open_, pool[:, None], np.minimum(unknown[1:, None], most[1:]))
+    known = least > 0
+    odds = np.maximum(odds, known[1:])
+    fresh = np.minimum(unknown, seen["fresh_cards"])
+
+    by_category = [
+        1 - holds,
+        held[:CATEGORIES] > 1,
+        held[:CATEGORIES] / 4,
+        ((hand[:CATEGORIES] > 0) * points).max(1) / 4,
+        loose / 6,
+        unseen_worth[:CATEGORIES] / 3,
+        *odds,
+        *known,
+        *(np.minimum(least[1:], 4) / 3),
+        *((most == 0) * seated[:, None]),
+        *seen["asked"][1:],
+        *seen["recent_asks"][1:],
+    ]
+    # The asked category first, then from the one that I hold least of, and fewest are left of.
+    tie_break = np.arange(CATEGORIES, dtype=np.float32, like=hand)[:, None] / 8
+    need = 128 * (held[:CATEGORIES] - 128 * seen["asked_category"]) + loose + tie_break
+    order = np.argsort(need.T, axis=1)
+
+    shown = seen["story_points"] - seen["diarrhea_points"]
+    burden = (hand[DIARRHEA] * points).sum(0)
+    margin = (shown[0] - burden - shown[1:]) * seated[1:]
+    missing = CATEGORIES - holds.sum(0)
+    overall = rows(
+        np.minimum(hand[DIARRHEA, 1:], 2),
+        np.minimum((hand[:CATEGORIES] * seen["asked_category"][:, None]).sum(0), 2),
+        *(held[DIARRHEA] > 0, burden / 8, missing / 3, missing == 1, 1 - seen["on_turn"][0]),
+        *(toilet / 25, 4 / (4 + toilet), toilet <= 1, toilet == 2, toilet == 3),
+        *(unseen_counts[DIARRHEA] / 6, unseen_worth[DIARRHEA] / 3),
+        *(seated[2:], seen["on_turn"][1:], seen["skipping"], seen["hand_sizes"] / 8, unknown / 6),
+        *(seen["story_points"] / 25, seen["diarrhea_points"] / 12, seen["story_counts"] / 3),
+        *(margin / 25, np.clip(margin / 6, -1, 1), known.sum(1) / 3),
+        *(seen["asks"][1:] / 10, np.minimum(seen["asks"][1:], 2) / 2),
+        *(seen["gifts"][1:] / 10, seen["attacks"][1:] / 4, fresh / 5),
+        _any_of(unseen_counts[DIARRHEA], pool, unknown[1:]),
+        _any_of(unseen_counts[DIARRHEA], pool, fresh[1:]),
+    )
+    more = details(seen, unseen, loose, odds, margin, order) if detailed else []
+    inputs = np.concatenate([reordered(by_category, order), overall, *more], axis=1)
+
+    actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
+    for first in range(ASK, GIVE, CATEGORIES):
+        actions[:, first : first + CATEGORIES] = first + order
+    return Features(
+        inputs, actions, _privileged(seen, order, points) if "other_hands" in seen else None
+    )
+
+
+VERSIONS = frame, functools.partial(frame, detailed=True)
+
+
+def _privileged(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """What the others really hold."""
+    hands = seen["other_hands"]
+    held = np.minimum(hands.sum(2), 2)
+    lacking = (held[:, :CATEGORIES] == 0).sum(1)
+    burdens = (hands[:, DIARRHEA] * points).sum(1)
+    overall = rows(held[:, DIARRHEA], burdens / 8, lacking / 3, lacking == 1)
+    return np.concatenate([reordered([*held[:, :CATEGORIES]], order), overall], axis=1)
+
+
+def _any_of(wanted: np.ndarray, pool: np.ndarray, cards: np.ndarray) -> np.ndarray:
+    """Roughly the chance that some of `cards` from the pool are among the wanted ones."""
+    return 1 - np.exp(cards * np.log(np.maximum(1 - wanted / pool, 1e-4)))

@@ -1,0 +1,63 @@
+"""Shows two-seat positions to the other seat, through the rules' own observation and mask."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gopoo_env.engine.bits import scale_run, spread_bits
+from gopoo_env.engine.kernels import Bytes2, Floats1, Floats2, Ints1, States
+from gopoo_env.engine.record import NOBODY
+from gopoo_env.games.poopyhead import Game
+from gopoo_env.games.poopyhead.cards import ACTION_NAMES, KINDS
+from gopoo_env.games.poopyhead.observation import FULL, observe
+from gopoo_env.games.poopyhead.rules import legal_bits
+from gopoo_env.games.poopyhead.solver.positions import COPIES, HAND_BITS, ME, THEM, TOP_SHIFT
+from gopoo_env.games.setup import Setup
+
+NUM_ACTIONS, NUM_ENTRIES = len(ACTION_NAMES), FULL.size
+
+
+class Score(NamedTuple):
+    """The piles on each head."""
+
+    mine: int
+    theirs: int
+
+
+def their_observations(
+    setup: Setup, score: Score, positions: np.ndarray, quiet: int = 0, window: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Their observations and masks. A window is that of my call."""
+    table = setup.new_states(1)
+    table["piles"][0, :2], table["rounds_left"] = score, table["rounds"] - sum(score)
+    table["quiet"], table["window"], table["caller"] = quiet, window, ME if window else NOBODY
+    observations = np.empty((len(positions), NUM_ENTRIES), np.float32)
+    masks = np.empty((len(positions), NUM_ACTIONS), np.int8)
+    _compiled()(table, np.ascontiguousarray(positions), setup.full.scale, observations, masks)
+    return observations, masks
+
+
+@functools.cache
+def _compiled() -> Callable[..., Any]:
+    return Game.spec.kernels.compile(observe_positions)
+
+
+def observe_positions(
+    tables: States, positions: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
+) -> None:
+    table, seen = tables[0], np.empty(NUM_ENTRIES, np.int16)
+    for row, position in enumerate(positions):
+        table["top"] = (position >> TOP_SHIFT) - 1
+        table["hand_sizes"][ME] = table["hand_sizes"][THEM] = 0
+        for kind in range(KINDS):
+            table["played"][kind] = COPIES
+            for seat in range(2):
+                copies = position >> HAND_BITS * seat + 2 * kind & 3
+                table["hand"][seat, kind] = copies
+                table["hand_sizes"][seat] += copies
+                table["played"][kind] -= copies
+        observe(table, THEM, seen)
+        scale_run(observations[row], seen, scale, NUM_ENTRIES)
+        spread_bits(masks[row], 0, legal_bits(table, THEM), NUM_ACTIONS)

@@ -1,0 +1,189 @@
+"""What a Stable-Baselines3 model is given: which game's observations, and changed in what way."""
+
+import copy
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import ActionWrapper, ObservationWrapper, Wrapper, spaces
+
+from gopoo_env.agents.copies import own_copy
+from gopoo_env.agents.networks.exporting import POSITIONS, real_positions
+from gopoo_env.games import set_up
+from gopoo_env.games.setup import Setup
+
+KEYS = ("observation", "action_mask", "events")  # of our dict observations
+LIBRARIES = ("stable_baselines3", "sb3_contrib", "gymnasium", "pettingzoo", "supersuit")
+# Where SB3's, Gymnasium's, PettingZoo's and SuperSuit's wrappers keep what they wrap.
+INNER = ("venv", "envs", "vec_envs", "env", "par_env", "aec_env")
+
+
+@dataclass
+class Normalizer:
+    """What `VecNormalize` does to one array. `statistics` go on changing while it trains."""
+
+    statistics: Any
+    epsilon: float
+    clip: float
+
+    @property
+    def std(self) -> np.ndarray:
+        return np.asarray(np.sqrt(self.statistics.var + self.epsilon))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        scaled = (values - self.statistics.mean) / self.std
+        return np.asarray(scaled.clip(-self.clip, self.clip), np.float32)
+
+
+def trained_setup(model: Any) -> Setup | None:
+    """The game of the model's env, or else the one that `save_model` noted."""
+    for layer in reversed(_layers(model.get_env())):
+        if "remotes" in vars(layer) and layer.has_attr("setup"):  # a SubprocVecEnv
+            setup = layer.get_attr("setup", 0)[0]
+        else:
+            setup = getattr(layer, "setup", None)
+        if isinstance(setup, Setup):
+            return setup
+    noted = getattr(model, "gopoo_env", None)
+    return noted and set_up(noted["game"], **noted["options"])
+
+
+def normalizers_of(model: Any, setup: Setup) -> dict[str, Normalizer]:
+    """By key of the observation. Raises if anything else changes observations or actions."""
+    _check_spaces(model, setup)
+    layers = _layers(model.get_env())
+    for layer in layers:
+        _check_harmless(layer, model, setup)
+    active = [layer for layer in layers if vars(layer).get("norm_obs")]
+    if len(active) > 1:
+        raise ValueError("its observations are normalised twice")
+    if not active:
+        check_unchanged(model._last_obs, setup)
+        had_one, has_one = model._last_original_obs is not None, model.get_vec_normalize_env()
+        if had_one and not has_one and model._last_obs is None:  # it was given another env
+            warnings.warn(
+                "This model was trained in a VecNormalize, and its env has none. If that "
+                "normalised observations, it plays wrongly: give it VecNormalize.load(...).",
+                stacklevel=1,
+            )
+        return {}
+    (normalize,) = active
+    check_unchanged(vars(normalize).get("old_obs"), setup)
+    kept = normalize.obs_rms
+    by_key = kept if isinstance(kept, dict) else {"observation": kept}
+    return {key: Normalizer(by_key[key], normalize.epsilon, normalize.clip_obs) for key in by_key}
+
+
+def check_unchanged(seen: Any, setup: Setup) -> None:
+    """Raises unless the last observations of a training, if any, are as the game gives them."""
+    seen = seen.get("observation") if isinstance(seen, dict) else seen
+    if np.shape(seen)[1:] != (setup.observed.size,):
+        return
+    try:
+        setup.observed.counts(seen)
+    except ValueError:
+        raise ValueError(
+            "it was trained on observations that VecNormalize or another wrapper had changed, or "
+            "under other options. Save it with gopoo_env.sb3.save_agent or save_model while it "
+            "has its env"
+        ) from None
+
+
+def in_space(space: Any, observations: np.ndarray, masks: np.ndarray) -> Any:
+    """Positions as an env with this space gives them, with no events."""
+    if not isinstance(space, spaces.Dict):
+        return observations
+    given = {"observation": observations, "action_mask": masks}
+    return {
+        key: given.get(key, np.zeros((len(masks), *part.shape))).astype(part.dtype)  # type: ignore[misc]
+        for key, part in space.items()
+    }
+
+
+def _layers(env: Any) -> list[Any]:
+    """An env and all that it wraps, outermost first. Of several envs, the first stands for all."""
+    if env is None:
+        return []
+    inner = next((vars(env)[name] for name in INNER if name in vars(env)), None)
+    return [env, *_layers(inner[0] if isinstance(inner, list) else inner)]
+
+
+def _check_spaces(model: Any, setup: Setup) -> None:
+    space, size = model.observation_space, setup.observed.size
+    parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
+    if unknown := sorted(set(parts) - set(KEYS)):
+        raise ValueError(f"its observation has {unknown}, and the game's has {', '.join(KEYS)}")
+    if model.action_space != spaces.Discrete(setup.num_actions):
+        raise ValueError(
+            f"its actions are {model.action_space}, and {setup.spec.title} has {setup.num_actions}"
+        )
+    vector = parts.get("observation")
+    if vector != spaces.Box(0.0, 1.0, (size,), np.float32):
+        raise ValueError(
+            f"it observes {vector}, and the game gives {size} numbers from 0 to 1: it has other "
+            "options, or a wrapper such as frame stacking. Only VecNormalize can be kept"
+        )
+
+
+def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
+    """Tries a wrapper on real positions."""
+    positions = in_space(model.observation_space, *real_positions(setup))
+    some = [_rows(positions, row) for row in range(0, POSITIONS, 32)]
+    actions = list(range(setup.num_actions))
+    foreign = type(layer).__module__.partition(".")[0] not in LIBRARIES
+    given: Any = None
+    got: Any = None
+    if "remotes" in vars(layer):  # in other processes, only a wrapper's methods are within reach
+        if layer.has_attr("observation"):
+            given, got = some, [layer.env_method("observation", o, indices=0)[0] for o in some]
+        if layer.has_attr("action") and _same(given, got):
+            given, got = actions, [layer.env_method("action", a, indices=0)[0] for a in actions]
+    elif isinstance(layer, ActionWrapper):
+        given, got = actions, list(map(layer.action, actions))
+    elif isinstance(layer, ObservationWrapper) or (isinstance(layer, Wrapper) and foreign):
+        info = {"action_mask": real_positions(setup)[1][0], "illegal_action": 0, "seat": 0}
+        given, got = some, [_reset_over(layer, "env", (each, info))[0] for each in some]
+    elif "venv" in vars(layer) and foreign and "norm_obs" not in vars(layer):
+        given = _rows(positions, np.arange(layer.num_envs) * 37 % POSITIONS)
+        got = _reset_over(layer, "venv", given)
+    if not _same(given, got):
+        raise ValueError(
+            f"a wrapper ({type(layer).__name__}) changes its observations or actions, and only "
+            "VecNormalize can be kept. Write an agent whose act() makes the same change"
+        )
+
+
+def _reset_over(wrapper: Any, attribute: str, answer: Any) -> Any:
+    """What a copy of the wrapper makes of `answer`, coming from the env that it wraps."""
+    twin = object.__new__(type(wrapper))
+    vars(twin).update(own_copy(vars(wrapper) | {attribute: None}, 0))
+    vars(twin)[attribute] = _Answering(vars(wrapper)[attribute], copy.deepcopy(answer))
+    return twin.reset()
+
+
+class _Answering:
+    """Stands for an env, whose games a `reset` would end."""
+
+    def __init__(self, env: Any, answer: Any) -> None:
+        self._env, self._answer = env, answer
+
+    def reset(self, **_: Any) -> Any:
+        return self._answer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._env, name)
+
+
+def _rows(positions: Any, rows: Any) -> Any:
+    if isinstance(positions, dict):
+        return {key: part.take(rows, axis=0) for key, part in positions.items()}
+    return positions.take(rows, axis=0)
+
+
+def _same(given: Any, got: Any) -> bool:
+    if isinstance(given, list):
+        return all(map(_same, given, got))
+    if isinstance(given, dict):
+        return isinstance(got, dict) and all(_same(given[key], got.get(key)) for key in given)
+    return np.array_equal(given, got)

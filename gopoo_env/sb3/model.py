@@ -1,0 +1,181 @@
+"""A Stable-Baselines3 model as an agent. It runs the model's own policy, as that is at the time."""
+
+import copy
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from gopoo_env.agents.networks.exporting import TOLERANCE, real_positions
+from gopoo_env.agents.networks.mlp import encoding_size
+from gopoo_env.agents.networks.weights import PLAIN, Weights
+from gopoo_env.agents.policy import Policy, Sampler
+from gopoo_env.agents.stateful import Events, StatefulPolicy, padded
+from gopoo_env.games.setup import Setup
+from gopoo_env.sb3.inputs import in_space, normalizers_of, trained_setup
+
+_ONE_AT_A_TIME = threading.Lock()  # a policy keeps its latest distribution in itself
+
+
+def is_sb3_model(agent: Any) -> bool:
+    base = sys.modules.get("stable_baselines3.common.base_class")
+    return base is not None and isinstance(agent, base.BaseAlgorithm)
+
+
+def live_agent(model: Any, setup: Setup, name: str, seed: int | None = None) -> Sampler:
+    try:
+        runner = ModelRunner(model, trained_setup(model) or setup)
+        kind = LiveStatefulModel if runner.recurrent or runner.event_rows else LiveModel
+        return kind(name, runner, setup, seed)
+    except ValueError as error:
+        raise ValueError(f"cannot use this {type(model).__name__} as an agent: {error}") from None
+
+
+class ModelRunner:
+    """A model's policy and normalisation, without its env or its buffers.
+
+    A policy that was trained without masks is given them here, and a Q-network plays its best
+    legal move.
+    """
+
+    def __init__(self, model: Any, trained: Setup) -> None:
+        self.trained = trained
+        self.normalizers = normalizers_of(model, trained)
+        self.policy = policy = model.policy
+        self.recurrent = hasattr(policy, "lstm_actor")
+        self._masked = hasattr(getattr(policy, "action_dist", None), "apply_masking")
+        events = getattr(policy.observation_space, "spaces", {}).get("events")
+        self.event_rows = 0 if events is None else events.shape[0]
+        if not hasattr(policy, "get_distribution") and not hasattr(policy, "q_net"):
+            raise ValueError(f"a {type(policy).__name__} gives neither probabilities nor Q-values")
+        self._check_against_policy()
+
+    def initial_state(self, count: int) -> Any:
+        if not self.recurrent:
+            return None
+        layers, _, width = self.policy.lstm_hidden_state_shape
+        return tuple(np.zeros((2, count, layers, width), np.float32))
+
+    def probabilities(
+        self, vectors: np.ndarray, masks: np.ndarray, state: Any = None, events: Any = None
+    ) -> tuple[np.ndarray, Any]:
+        inputs = self._inputs(vectors[:, : self.trained.observed.size], masks, events)
+        logits, state = self._logits(inputs, masks.astype(bool), state)
+        return _softmax(np.where(masks, logits, -np.inf), self._greedy), state
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the latest distribution, whose tensors cannot be copied, or the optimizer."""
+        policy = copy.copy(self.policy)
+        policy.optimizer = None
+        if hasattr(policy, "action_dist"):
+            policy.action_dist = copy.copy(policy.action_dist)
+            policy.action_dist.distribution = None
+        return vars(self) | {"policy": policy}
+
+    @property
+    def _greedy(self) -> bool:
+        return not hasattr(self.policy, "get_distribution")
+
+    def _inputs(self, vectors: np.ndarray, masks: np.ndarray, events: Events | None) -> Any:
+        inputs = in_space(self.policy.observation_space, vectors, masks)
+        parts = inputs if isinstance(inputs, dict) else {"observation": inputs}
+        if events is not None and self.event_rows:
+            parts["events"] = padded(events, self.event_rows)
+        parts |= {key: normalize(parts[key]) for key, normalize in self.normalizers.items()}
+        return parts if isinstance(inputs, dict) else parts["observation"]
+
+    def _logits(self, inputs: Any, masks: np.ndarray, state: Any) -> tuple[np.ndarray, Any]:
+        import torch
+
+        policy = self.policy
+        with _acting(policy):
+            given = policy.obs_to_tensor(inputs)[0]
+            if self._greedy:
+                return policy.q_net(given).numpy(force=True), None
+            if self.recurrent:
+                by_layer = np.ascontiguousarray(np.swapaxes(state, 1, 2))
+                hidden = tuple(torch.tensor(by_layer, device=policy.device))
+                starts = torch.zeros(len(masks), device=policy.device)
+                found, hidden = policy.get_distribution(given, hidden, starts)
+                state = tuple(part.numpy(force=True).swapaxes(0, 1) for part in hidden)
+            else:
+                found = policy.get_distribution(given, *[masks] * self._masked)
+            return found.distribution.logits.numpy(force=True), state
+
+    def _check_against_policy(self) -> None:
+        """A policy of the user's may override one way to its moves and not the others."""
+        policy, (vectors, masks) = self.policy, real_positions(self.trained)
+        inputs, rows = self._inputs(vectors, masks, None), np.arange(len(masks))
+        ours = _softmax(self._logits(inputs, masks, self.initial_state(len(masks)))[0])
+        keywords = {"deterministic": True} | ({"action_masks": masks} if self._masked else {})
+        with _acting(policy):
+            predicted = policy.predict(inputs, **keywords)[0]
+            gaps = [ours.max(axis=1) - ours[rows, predicted]]
+            if not self._greedy and not self.recurrent:  # what it plays while it learns
+                played, _, log_probs = policy(policy.obs_to_tensor(inputs)[0], **keywords)
+                theirs = log_probs.exp().numpy(force=True)
+                gaps.append(ours[rows, played.numpy(force=True)] - theirs)
+        if not np.abs(gaps).max() <= TOLERANCE:
+            raise ValueError(
+                f"the forward(), predict() and get_distribution() of its {type(policy).__name__} "
+                "disagree, so it is not known which one plays"
+            )
+
+
+class _Live(Sampler):
+    def __init__(self, name: str, runner: ModelRunner, setup: Setup, seed: int | None) -> None:
+        super().__init__(name, setup, seed)
+        self.runner = runner
+        purpose = Weights.purpose(runner.trained)
+        about = Weights({}, **purpose, inputs=PLAIN, activation="", value="return")
+        self._reads = encoding_size(about, setup)
+
+    def under(self, setup: Setup) -> Self:
+        twin = type(self)(self.name, self.runner, setup, None)
+        twin._generator = self._generator
+        return twin
+
+
+class LiveModel(_Live, Policy):
+    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.runner.probabilities(vectors, masks)[0]
+
+
+class LiveStatefulModel(_Live, StatefulPolicy):
+    """One that is recurrent, or observes events."""
+
+    def __init__(self, name: str, runner: ModelRunner, setup: Setup, seed: int | None) -> None:
+        super().__init__(name, runner, setup, seed)
+        self.reads_events = runner.event_rows > 0
+
+    def initial_state(self, count: int) -> Any:
+        return self.runner.initial_state(count)
+
+    def advance(
+        self, observations: np.ndarray, masks: np.ndarray, state: Any, events: Events | None
+    ) -> tuple[np.ndarray, Any]:
+        return self.runner.probabilities(observations, masks, state, events)
+
+
+@contextmanager
+def _acting(policy: Any) -> Iterator[None]:
+    """Without dropout or gradients, and leaving a policy that is in training as it was."""
+    import torch
+
+    with _ONE_AT_A_TIME, torch.no_grad():
+        training = policy.training
+        policy.set_training_mode(False)
+        try:
+            yield
+        finally:
+            policy.set_training_mode(training)
+
+
+def _softmax(logits: np.ndarray, greedy: bool = False) -> np.ndarray:
+    if greedy:
+        return np.eye(logits.shape[1])[logits.argmax(axis=1)]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

@@ -1,0 +1,92 @@
+"""Saves a Stable-Baselines3 model, and checks that what is saved plays as the model does."""
+
+import io
+import json
+import os
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from gopoo_env._files import PathLike, write_atomically
+from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import Weights
+from gopoo_env.games.setup import Setup
+from gopoo_env.sb3.archive import NOTE, NOTE_FORMAT, weights_in
+from gopoo_env.sb3.inputs import trained_setup
+from gopoo_env.sb3.model import ModelRunner, is_sb3_model
+
+
+def save_model(model: Any, path: PathLike | BinaryIO) -> None:
+    """SB3's `model.save`, made atomic, and noting the game and any `VecNormalize` statistics.
+
+    A model that `load_agent` would not play exactly is saved all the same, with a warning: SB3
+    loads it, and `load_agent` refuses it with the reason.
+    """
+    setup = _setup_of(model)
+    archive = _archive(model, setup)
+    try:
+        archive = _checked(archive, model, setup)[0]
+    except ValueError as error:
+        warnings.warn(f"SB3 can load {path}, but load_agent cannot: {error}", stacklevel=2)
+        archive = _with_note(archive, refused=str(error))
+    if isinstance(path, str | os.PathLike):
+        write_atomically(with_suffix(path, ".zip"), archive)
+    else:
+        path.write(archive)
+
+
+def save_agent(model: Any, path: PathLike) -> None:
+    """Exports an MlpPolicy as a .safetensors, which `load_agent` runs without PyTorch."""
+    setup = _setup_of(model)
+    if Path(path).suffix.lower() == ".zip":
+        raise ValueError(f"save_agent writes a .safetensors; for {path}, use save_model")
+    try:
+        weights = _checked(_archive(model, setup), model, setup)[1]
+    except ValueError as error:
+        raise ValueError(f"cannot export this {type(model).__name__}: {error}") from None
+    weights.save(with_suffix(path, ".safetensors"))
+
+
+def _setup_of(model: Any) -> Setup:
+    if not is_sb3_model(model):
+        raise TypeError(f"the first argument is an SB3 model, not a {type(model).__name__}")
+    if (setup := trained_setup(model)) is None:
+        raise ValueError("the model's env must be one of gopoo_env's: call model.set_env(env)")
+    return setup
+
+
+def _archive(model: Any, setup: Setup) -> bytes:
+    model.gopoo_env = Weights.purpose(setup)  # SB3 saves every attribute
+    buffer = io.BytesIO()
+    model.save(buffer)
+    return buffer.getvalue()
+
+
+def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
+    """The archive with its note, and the network that is read from it, if that is the model."""
+    runner = ModelRunner(model, setup)
+    instead = "The model itself is an agent: pass that"
+    if runner.recurrent or hasattr(model.observation_space, "spaces"):
+        raise ValueError(f"only an MlpPolicy can be read from a file. {instead}")
+    normalizer = {}
+    if normalize := runner.normalizers.get("observation"):
+        mean, std = normalize.statistics.mean.tolist(), normalize.std.tolist()
+        normalizer = {"mean": mean, "std": std, "clip": [min(float(normalize.clip), 1e300)]}
+    archive = _with_note(archive, activation=str(model.policy.activation_fn), normalizer=normalizer)
+    try:
+        network = Network("it", weights_in(archive, setup), setup)
+    except ValueError as error:
+        raise ValueError(f"{error}. {instead}") from None
+    if fault := unlike(network, runner.probabilities(*real_positions(setup))[0]):
+        raise ValueError(f"{fault}. {instead}")
+    return archive, network.weights
+
+
+def _with_note(archive: bytes, **note: Any) -> bytes:
+    """A member of its own: as an attribute, it would go stale in the model's later saves."""
+    buffer = io.BytesIO(archive)
+    with zipfile.ZipFile(buffer, "a") as opened:
+        opened.writestr(NOTE, json.dumps({"format": NOTE_FORMAT} | note))
+    return buffer.getvalue()

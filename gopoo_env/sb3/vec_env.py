@@ -1,0 +1,156 @@
+"""The Stable-Baselines3 environment: a native `VecEnv` that feeds MaskablePPO its masks."""
+
+import time
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from gopoo_env._checks import brief, one_of, seed_or_entropy
+from gopoo_env._extras import needs_extra
+from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, writable
+from gopoo_env.envs.learner import LearnerTables, one_by_one
+from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from gopoo_env.games import GAMES
+
+with needs_extra("train", "gopoo_env.sb3"):
+    from stable_baselines3.common.vec_env import VecEnv
+
+
+def make_vec_env(
+    env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
+) -> "NativeVecEnv":
+    """`n_envs` tables of "GoPoo-v0" or "Poopyhead-v0", with the options of `gymnasium.make`."""
+    games = {entry.gymnasium_id: game for game, entry in GAMES.items()}
+    name = env_id.removeprefix("gopoo_env:") if isinstance(env_id, str) else env_id
+    env = NativeVecEnv(games[one_of("env_id", name, games)], n_envs, **options)
+    env.seed(seed)
+    return env
+
+
+class NativeVecEnv(VecEnv):
+    """A finished episode's info has `episode`, as from a Monitor, and `is_success` for a win."""
+
+    def __init__(self, game: str, n_envs: int, **options: Any) -> None:
+        self._learner = learner = LearnerTables(game, checked_num_envs(n_envs, "n_envs"), **options)
+        self.setup = setup = learner.setup
+        self.render_mode = learner.renderer.mode
+        self._masks: np.ndarray | None = None
+        self._actions: Any = None
+        self._returns = np.zeros(learner.count)
+        self._lengths = np.zeros(learner.count, np.int64)
+        self._started = time.time()
+        super().__init__(learner.count, learner.observation_space, Discrete(setup.num_actions))
+        self.metadata: dict[str, Any] = {
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(writable(state))
+
+    def seed(self, seed: int | None = None) -> list[Any]:
+        """Takes effect at the next reset: table i gets seed + i."""
+        self._seeds = table_seeds(seed_or_entropy(seed), self.num_envs).tolist()
+        return list(self._seeds)
+
+    def reset(self) -> Any:
+        learner = self._learner
+        if any("deal" in options for options in self._options):
+            raise ValueError("a chosen deal needs single envs, such as those in a DummyVecEnv")
+        fresh = self._seeds[0] is not None or not learner.dealt
+        learner.deal(learner.everyone, table_seeds(self._seeds, self.num_envs) if fresh else None)
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        observations, self._masks = learner.observe()
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Any, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        learner = self._learner
+        rewards, terminated, truncated = learner.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        dones = terminated | truncated
+        infos: list[dict[str, Any]] = [
+            {"illegal_action": 0, "TimeLimit.truncated": False} for _ in range(self.num_envs)
+        ]
+        if dones.any():
+            finished = np.flatnonzero(dones)
+            self._describe_endings(finished, truncated & ~terminated, infos)
+            learner.deal(finished)
+        observations, self._masks = learner.observe()
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> np.ndarray:
+        if self._masks is None:
+            raise not_reset()
+        return self._masks.copy()
+
+    def set_opponents(self, opponents: Any) -> Any:
+        """Abandons the games in progress and deals against other opponents, as `reset` does."""
+        learner = self._learner
+        seeds = self.setup.next_seeds(learner.seated.tables["seed"]) if learner.dealt else None
+        learner.seat_opponents(opponents)
+        if seeds is not None:
+            self._seeds = seeds.tolist()
+        return self.reset()
+
+    def swap_opponents(self, opponents: Any) -> None:
+        """They play from each table's next deal on, so a callback may call this at any time."""
+        self._learner.swap_opponents(opponents)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        if method_name == "render":
+            return [self._learner.render(index) for index in self._get_indices(indices)]
+        if method_name == "swap_opponents":
+            which = self._learner.everyone[list(self._get_indices(indices))]
+            self._learner.swap_opponents(*args, **kwargs, which=which)
+            return [None] * len(which)
+        raise AttributeError(
+            f"the tables have action_masks, render and swap_opponents, not {brief(method_name)}"
+        )
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: pass options to make_vec_env instead")
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        # SB3 asks for a Monitor to learn whether it may trust info["episode"], and it may.
+        return [wrapper_class.__name__ == "Monitor"] * len(list(self._get_indices(indices)))
+
+    def get_images(self) -> list[Any]:
+        return self.env_method("render")
+
+    def render(self, mode: str | None = None) -> Any:
+        """Pictures are tiled; text comes as a list, one for each table."""
+        return super().render(mode) if self.render_mode == "rgb_array" else self.get_images()
+
+    def close(self) -> None:
+        self._learner.renderer.close()
+
+    def _describe_endings(self, finished: np.ndarray, truncated: np.ndarray, infos: Any) -> None:
+        learner, elapsed = self._learner, round(time.time() - self._started, 6)
+        forfeited, won = learner.seat_flag("offenders"), learner.seat_flag("winners")
+        observations = one_by_one(learner.observe(finished)[0])
+        for index, observation in zip(finished.tolist(), observations, strict=True):
+            episode: dict[str, Any] = {
+                "r": float(self._returns[index]),
+                "l": int(self._lengths[index]),
+            }
+            infos[index] = {
+                "illegal_action": int(forfeited[index]),
+                "TimeLimit.truncated": bool(truncated[index]),
+                "terminal_observation": observation,
+                "is_success": bool(won[index] and not truncated[index]),
+                "episode": episode | {"t": elapsed},
+            }
+        self._returns[finished] = self._lengths[finished] = 0

@@ -1,0 +1,1 @@
+"""Recorded games: the format, its files, and exports to GIFs and Minari."""

@@ -1,0 +1,158 @@
+"""Recorded games as a Minari data set, for offline RL."""
+
+import os
+import re
+import shutil
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from gopoo_env._checks import brief
+from gopoo_env._extras import needs_extra
+from gopoo_env._files import move
+from gopoo_env._version import __version__
+from gopoo_env.games import GAMES
+from gopoo_env.games.setup import Setup
+from gopoo_env.show.replays.dataset_writer import write_dataset
+from gopoo_env.show.replays.players import PlayerSearch
+from gopoo_env.show.replays.replay import Replay
+
+DATASET_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v\d+", re.ASCII)
+MAX_ID = 200
+
+
+def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None = None) -> Any:
+    """Creates the data set in Minari's folder, all or nothing, and returns it.
+
+    An episode is one seat's side of one game, as the Gymnasium environment would give it.
+    `player` keeps only the seats recorded under that name, less any where a bot stood in.
+    """
+    with needs_extra("minari", "A Minari data set"):
+        import h5py  # noqa: F401
+        import minari
+        import PIL  # noqa: F401
+        from minari.namespace import create_namespace, list_local_namespaces
+        from minari.storage import get_dataset_path
+
+    if len(dataset_id) > MAX_ID or not DATASET_ID.fullmatch(dataset_id):
+        raise ValueError(f"a data set is named like gopoo/smart-v0, not {brief(dataset_id)}")
+    folder = get_dataset_path(dataset_id)
+    _refuse_existing(dataset_id, folder)
+    replays = iter(replays)
+    first = next(replays, None)
+    if first is None:
+        raise ValueError("there are no games to export")
+    setup = _as_in_gymnasium(first)
+    with _staging(dataset_id, folder) as root:
+        write_dataset(
+            root,
+            GAMES[setup.spec.name].gymnasium_id,
+            setup,
+            _episodes(chain([first], replays), setup, player),
+            dataset_id=dataset_id,
+            algorithm_name=player,
+            description=f"Games of {setup.spec.title}, from gopoo-env {__version__}. An "
+            "episode is one seat's side of one game; its masks are in infos['action_mask'].",
+        )
+        _refuse_existing(dataset_id, folder)
+        namespace = dataset_id.rpartition("/")[0]
+        if namespace and namespace not in list_local_namespaces():
+            create_namespace(namespace)
+        move(root / dataset_id, folder)
+    return minari.load_dataset(dataset_id)
+
+
+def _refuse_existing(dataset_id: str, folder: Path) -> None:
+    if folder.exists():
+        raise ValueError(
+            f"the data set {dataset_id} already exists, in {folder}: raise its version"
+        )
+
+
+@contextmanager
+def _staging(dataset_id: str, folder: Path) -> Iterator[Path]:
+    """An empty folder on the data set's own disk, hidden from Minari.
+
+    Its name is fixed, so what a killed export leaves is removed by the next.
+    """
+    nearest = next(parent for parent in folder.parents if parent.exists())
+    root = nearest / f".{dataset_id.replace('/', '.')}.partial"
+    try:
+        lock = filelock.FileLock(f"{root}.lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(f"another export is writing the data set {dataset_id}") from None
+    try:
+        with lock:
+            shutil.rmtree(root, ignore_errors=True)
+            root.mkdir()
+            try:
+                yield root
+            finally:
+                shutil.rmtree(root, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            os.remove(f"{root}.lock")
+
+
+def _as_in_gymnasium(replay: Replay) -> Setup:
+    return replay.setup.changed(illegal_action="forfeit")
+
+
+def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> Iterator[Any]:
+    search, found, shared = PlayerSearch(player), False, 0
+    for number, replay in enumerate(replays, 1):
+        if _as_in_gymnasium(replay).options != setup.options:
+            raise ValueError(
+                f"game {number} differs from the first in its game, players or options, "
+                "and a data set holds one kind"
+            )
+        seats = search.seats_in(replay)
+        if player is not None:
+            own = [seat for seat in seats if all(seat != moved for _, moved in replay.bot_moves)]
+            seats, shared = own, shared + len(seats) - len(own)
+        for seat, episode in enumerate(episodes_of(replay) if seats else ()):
+            if seat in seats and len(episode["actions"]):
+                found = True
+                yield episode
+    search.require_found()
+    if shared:
+        message = f"left out {shared:,} of {player}'s games, in which a bot made some of its moves"
+        warnings.warn(message, stacklevel=4)
+    if not found:
+        raise ValueError(f"no seat{f' named {brief(player)}' if player else ''} made a move")
+
+
+def episodes_of(replay: Replay) -> list[dict[str, Any]]:
+    """By seat. A reward is all that the seat earned from one of its moves up to its next."""
+    seats = range(replay.setup.num_players)
+    seen: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in seats]
+    actions: list[list[int]] = [[] for _ in seats]
+    returns: list[list[float]] = [[] for _ in seats]  # so far, at each observation
+    for game, step in zip(replay.positions(), [*replay.transcript.steps, None], strict=True):
+        for mover, seat in enumerate(game.to_move if step else seats):
+            seen[seat].append(game.observe(seat))
+            returns[seat].append(game.returns[seat] if actions[seat] else 0.0)
+            if step:
+                actions[seat].append(step.actions[mover])
+    terminated = replay.result is not None and not replay.result.truncated
+    episodes = []
+    for seat in seats:
+        observations, masks = map(np.array, zip(*seen[seat], strict=True))
+        last = np.arange(1, len(observations)) == len(actions[seat])
+        episodes.append(
+            {
+                "observations": observations,
+                "actions": np.array(actions[seat], np.int64),
+                "rewards": np.diff(returns[seat]),
+                "terminations": last & terminated,
+                "truncations": last & (not terminated),
+                "infos": {"action_mask": masks, "seat": np.full(len(masks), seat)},
+            }
+        )
+    return episodes

@@ -1,0 +1,136 @@
+"""Records games: between agents, or as an env plays them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from gopoo_env._checks import brief, seed_or_entropy, whole_number
+from gopoo_env._files import PathLike, is_stream
+from gopoo_env.agents import agent_for, name_of
+from gopoo_env.agents.runner import CALLER, SeatedTables
+from gopoo_env.envs.batch import BatchEnv, BatchStep
+from gopoo_env.envs.common import not_reset
+from gopoo_env.envs.learner import LearnerTables
+from gopoo_env.envs.pettingzoo_base import PettingZooBase
+from gopoo_env.games import set_up
+from gopoo_env.games.game import Game
+from gopoo_env.show.replays.files import append_replay, prepare_to_append
+from gopoo_env.show.replays.replay import MAX_NAME, Replay
+
+MAX_GAMES = 10**7
+TABLES = 64  # played side by side
+RECORDING = 0x5EC0  # keeps these deals apart from those of evaluations and envs
+
+Env = TypeVar("Env")
+
+
+def play_games(
+    agents: Sequence[Any], game: str = "gopoo", games: int = 1, seed: int | None = 0, **options: Any
+) -> Iterator[Replay]:
+    """Games between agents, listed from seat 0. The last one fills any seats that remain."""
+    if not isinstance(agents, list | tuple) or not agents:
+        raise TypeError(f"agents must be a list, such as ['smart', 'easy'], not {brief(agents)}")
+    setup = set_up(game, **{"num_players": max(len(agents), 2)} | options)
+    if len(agents) > setup.num_players:
+        raise ValueError(f"{len(agents)} agents cannot sit at a table of {setup.num_players}")
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seated = [agent_for(agent, setup) for agent in agents]
+    seated += seated[-1:] * (setup.num_players - len(seated))
+    names = [recorded_name(agent) for agent in seated]
+    base = np.random.SeedSequence([RECORDING, seed_or_entropy(seed)]).generate_state(1, np.uint64)
+
+    def replays() -> Iterator[Replay]:
+        for start in range(0, games, TABLES):
+            which = np.arange(min(TABLES, games - start))
+            tables = SeatedTables(setup, len(which), seated, keep_games=True)
+            tables.start(which, base + (start + which).astype(np.uint64), np.zeros_like(which))
+            tables.run()
+            yield from (Replay.of(tables.games[index], names) for index in which.tolist())
+
+    return replays()
+
+
+def record(env: Env, path: PathLike) -> Env:
+    """Adds each game that the env finishes to a replay file. Use the env returned, and reset it.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
+    """
+    dealers = [] if isinstance(env, BatchEnv) else _dealers_in(env)
+    prepare_to_append(path)
+    recorder = _Recorder(path)
+    if isinstance(env, BatchEnv):
+        return cast(Env, _RecordedBatch(env, recorder))
+    for dealer in dealers:
+        dealer.watch(recorder)
+    return env
+
+
+def recorded_name(agent: Any, caller: str = "learner") -> str:
+    """Of a long path, the end says most."""
+    return caller if agent is CALLER else name_of(agent)[-MAX_NAME:] or "agent"
+
+
+def _dealers_in(env: Any) -> list[Any]:
+    core = getattr(env, "unwrapped", env)
+    dealer = getattr(core, "_learner", core)
+    if isinstance(dealer, PettingZooBase | LearnerTables):
+        return [dealer]
+    if isinstance(getattr(core, "envs", None), list):  # a SyncVectorEnv or a DummyVecEnv
+        return [dealer for inner in core.envs for dealer in _dealers_in(inner)]
+    raise TypeError(
+        f"cannot record a {type(core).__name__}: it takes an env of this package on the CPU. "
+        "For envs in other processes, call record() in the function that makes each"
+    )
+
+
+class _Recorder:
+    def __init__(self, path: PathLike) -> None:
+        self._path = Path(path).absolute()
+        # Held open, or a pipe's reader would take the end of the first game for the end of all.
+        self._stream = self._path.open("ab") if is_stream(path) else None
+
+    def __call__(self, game: Game, agents: Sequence[Any] | None = None) -> None:
+        append_replay(self._path, Replay.of(game, agents and list(map(recorded_name, agents))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of an env, such as a search makes, records nothing: its watcher is None."""
+        return type(None), ()
+
+
+class _RecordedBatch:
+    """A batch keeps no histories, so a `Game` from the same seed follows each table."""
+
+    def __init__(self, batch: BatchEnv, recorder: _Recorder | None) -> None:
+        self._batch = batch
+        self._recorder = recorder
+        self._games: list[Game] = []
+
+    def reset(self, seed: Any = None) -> BatchStep:
+        step = self._batch.reset(seed)
+        self._games = [self._game_at(table) for table in range(self._batch.num_envs)]
+        return step
+
+    def step(self, actions: Any) -> BatchStep:
+        if not self._games:
+            raise not_reset()
+        step = self._batch.step(actions)
+        for table, chosen in enumerate(np.reshape(actions, step.seat.shape).tolist()):
+            game = self._games[table]
+            game.step(*chosen)
+            if game.done:
+                self._games[table] = self._game_at(table)
+                if self._recorder:
+                    self._recorder(game)
+        return step
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._batch, name)
+
+    def _game_at(self, table: int) -> Game:
+        seed = self._batch.records(np.array([table]))["seed"][0]
+        return self._batch.setup.new_game(int(seed))

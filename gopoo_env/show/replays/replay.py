@@ -1,0 +1,258 @@
+"""One recorded game, and its line of JSON. `docs/replays.md` describes the format."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+from gopoo_env._checks import brief, whole_number
+from gopoo_env.engine.record import NOBODY, move_of
+from gopoo_env.games import set_up
+from gopoo_env.games.decks import listed
+from gopoo_env.games.game import Game
+from gopoo_env.games.history import Step, Transcript
+from gopoo_env.games.result import Result
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.text.wording import Words
+
+FORMAT = "gopoo-replay"
+VERSION = 1
+MAX_NAME, SHOWN = 200, 24  # characters of a player's name: kept, and shown
+REQUIRED = ("game", "rules", "options", "deal", "actions", "result")
+UNSEALED = ("checksum", "part")  # what the checksum leaves out
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Replay:
+    """The deals, actions and race results of a game. It shows every card, and holds no seed."""
+
+    setup: Setup
+    transcript: Transcript
+    players: tuple[str, ...] | None  # by seat
+    result: Result | None  # None if the game was left unfinished
+    seat: int | None = None  # of the person who saved it
+    bot_moves: tuple[tuple[int, int], ...] = ()  # (step from 0, seat) where a bot stood in
+
+    @classmethod
+    def of(
+        cls,
+        game: Game,
+        players: Sequence[str] | None = None,
+        seat: int | None = None,
+        bot_moves: Iterable[Sequence[int]] = (),
+    ) -> Self:
+        setup, transcript = game.setup, game.transcript()
+        result = game.result() if game.done else None
+        notes = _checked_notes(seat, list(bot_moves), setup, transcript)
+        return cls(setup, transcript, checked_names(players, setup), result, *notes)
+
+    def positions(self) -> Iterator[Game]:
+        """The game after the deal and after each step: one object, so `copy()` what you keep."""
+        game = self.setup.new_game(0, self.transcript.deal)  # nothing is left to the seed
+        yield game
+        for step in self.transcript.steps:
+            _play(game, step)
+            yield game
+
+    def position(self, step: int) -> Game:
+        """The game after that many steps."""
+        step = whole_number("the step", step, 0, len(self.transcript.steps))
+        return next(islice(self.positions(), step, None))
+
+    def final(self) -> Game:
+        return self.position(len(self.transcript.steps))
+
+    def stand_ins(self, words: Words, step: int | None = None) -> list[str]:
+        """Sentences on the moves that a bot made for others: in that step, or in the whole game."""
+        seats = [seat for at, seat in self.bot_moves if step in (None, at)]
+        key = "bot moves" if step is None else "bot move"
+        return [
+            words.say(key, whom=words.whom(seat), count=seats.count(seat))
+            for seat in sorted(set(seats))
+        ]
+
+    def labels(self, language: str = "en") -> list[str]:
+        """What to call each seat: its player, with its number where the name alone would not do."""
+        if self.players is None:
+            return Words.for_setup(self.setup, language).names
+        names = [name if len(name) <= SHOWN else "…" + name[-SHOWN:] for name in self.players]
+        names = [name.capitalize() if name.isalpha() and name.islower() else name for name in names]
+        return [f"{n} {seat}" if names.count(n) > 1 else n for seat, n in enumerate(names)]
+
+    def to_line(self, part: tuple[int, int] | None = None) -> str:
+        """A whole replay file, or a line of one. `part` is (3, 10) for the third of ten."""
+        spec, steps = self.setup.spec, self.transcript.steps
+        record: Record = {
+            "format": FORMAT,
+            "version": VERSION,
+            "game": spec.name,
+            "rules": spec.version,
+            "options": self.setup.options.to_dict(),
+            "players": self.players,
+            "deal": self.transcript.deal,
+            "actions": [step.actions if spec.simultaneous else step.actions[0] for step in steps],
+        }
+        if spec.simultaneous:
+            record["quickest"] = [step.quickest for step in steps]
+        record["result"] = _written(self.result)
+        if self.seat is not None:
+            record["seat"] = self.seat
+        if self.bot_moves:
+            record["bot_moves"] = self.bot_moves
+        record["checksum"] = _checksum(record)
+        if part:
+            record["part"] = part
+        return json.dumps(record, separators=(",", ":")) + "\n"
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        """Plays a parsed line by the rules. A ValueError or TypeError says what is wrong."""
+        missing = [key for key in REQUIRED if key not in record]
+        if missing:
+            raise ValueError(f"the game lacks {', '.join(map(repr, missing))}")
+        setup = _setup_of(record)
+        transcript = Transcript(listed(record["deal"], "the deal"), _steps_of(record, setup))
+        players = checked_names(record.get("players"), setup)
+        notes = _checked_notes(record.get("seat"), record.get("bot_moves", []), setup, transcript)
+        result = _referee(setup, transcript, record["result"])
+        if record.get("checksum") not in (None, _checksum(record)):
+            raise ValueError(
+                "the game obeys the rules, but was edited since it was recorded; "
+                "if that was meant, delete its 'checksum'"
+            )
+        return cls(setup, transcript, players, result, *notes)
+
+
+def parse_line(line: str) -> Record:
+    """A line's JSON, if it is a replay in a version that we read."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        if FORMAT not in line[:100] and not f'{{"format":"{FORMAT}'.startswith(line.strip()):
+            raise ValueError("this is no replay: each line must be one game, as JSON") from None
+        raise ValueError("the line is cut off, or is no longer valid JSON") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise ValueError(f'this is no replay: it lacks "format": "{FORMAT}"')
+    version = whole_number("the version", record.get("version"), 1, 2**31)
+    if version > VERSION:
+        raise ValueError(
+            f"the replay has version {version}; this gopoo-env reads up to {VERSION}: upgrade it"
+        )
+    return record
+
+
+def checked_names(players: Any, setup: Setup) -> tuple[str, ...] | None:
+    if players is None:
+        return None
+    names = tuple(listed(players, "players"))
+    if len(names) != setup.num_players or not all(
+        isinstance(name, str) and 0 < len(name) <= MAX_NAME for name in names
+    ):
+        raise ValueError(
+            f"players must be {setup.num_players} names of 1 to {MAX_NAME} characters, "
+            f"not {brief(players)}"
+        )
+    return names
+
+
+def _checked_notes(
+    seat: Any, bot_moves: Any, setup: Setup, transcript: Transcript
+) -> tuple[int | None, tuple[tuple[int, int], ...]]:
+    last_seat, last_step = setup.num_players - 1, len(transcript.steps) - 1
+    moves = set()
+    for move in listed(bot_moves, "bot_moves"):
+        if len(pair := listed(move, "a bot's move")) != 2:
+            raise ValueError(f"a bot's move is a step and a seat, not {brief(move)}")
+        step = whole_number("the step of a bot's move", pair[0], 0, last_step)
+        moves.add((step, whole_number("the seat of a bot's move", pair[1], 0, last_seat)))
+    owner = None if seat is None else whole_number("the seat", seat, 0, last_seat)
+    return owner, tuple(sorted(moves))
+
+
+def _written(result: Result | None) -> Record | None:
+    if result is None:
+        return None
+    fields = result._asdict().items()
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in fields}
+
+
+def _checksum(record: Record) -> str:
+    sealed = {key: value for key, value in record.items() if key not in UNSEALED}
+    text = json.dumps(sealed, sort_keys=True, separators=(",", ":"))
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _setup_of(record: Record) -> Setup:
+    options = record["options"]
+    if not isinstance(options, dict):
+        raise TypeError(f"the options must be an object, not {brief(options)}")
+    spec = set_up(record["game"]).spec
+    if record["rules"] != spec.version:
+        raise ValueError(
+            f"the game was played under version {brief(record['rules'])} of the rules, "
+            f"and this gopoo-env has version {spec.version}"
+        )
+    # An option such as `deck` also takes a path, and a replay must not make us open files.
+    for name, default in set_up(spec.name).options.to_dict().items():
+        if isinstance(default, dict) and not isinstance(options.get(name, {}), dict):
+            raise TypeError(f"the {name} must be written out, not {brief(options[name])}")
+    return set_up(spec.name, **options)
+
+
+def _steps_of(record: Record, setup: Setup) -> tuple[Step, ...]:
+    moves = listed(record["actions"], "the actions")
+    races = listed(record.get("quickest", [None] * len(moves)), "quickest")
+    if len(races) != len(moves):
+        raise ValueError(f"there are {len(moves)} steps of actions, but {len(races)} of quickest")
+    return tuple(
+        Step(tuple(move) if isinstance(move, list) else (move,), quickest)
+        for move, quickest in zip(moves, races, strict=True)
+    )
+
+
+def _referee(setup: Setup, transcript: Transcript, claimed: Any) -> Result | None:
+    """The result of playing the transcript, which must be the one claimed."""
+    game = setup.new_game(0, transcript.deal)
+    deals = len(setup.spec.read_deal(transcript.deal, setup.options))
+    forfeited = isinstance(claimed, dict) and bool(claimed.get("offenders"))
+    for number, step in enumerate(transcript.steps, 1):
+        try:
+            _check_step(game, step, forfeited and number == len(transcript.steps))
+            _play(game, step)
+            table = game.record()[0]
+            if step.quickest is None and table["quickest"] != NOBODY:
+                raise ValueError("it has a race, but 'quickest' names no winner")
+            if table["deals"] > deals:
+                raise ValueError(f"it starts round {table['deals']}, which the deal lacks")
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"step {number}: {error}") from None
+    result = game.result() if game.done else None
+    if result is None and claimed is not None:
+        raise ValueError(
+            f"the game has a result, but its {len(transcript.steps)} steps do not end it"
+        )
+    if claimed != _written(result):
+        raise ValueError(f"by the rules the result is {_written(result)}, not {brief(claimed)}")
+    return result
+
+
+def _check_step(game: Game, step: Step, may_forfeit: bool) -> None:
+    if game.done:
+        raise ValueError("the game had already ended")
+    if len(step.actions) != len(game.to_move):
+        raise ValueError(f"it needs {len(game.to_move)} action(s), not {len(step.actions)}")
+    for seat, action, legal in zip(game.to_move, step.actions, game.legal_bits, strict=True):
+        number = game.spec.checked_action(action)
+        if not legal >> number & 1 and not (may_forfeit and game.setup.forfeits):
+            raise ValueError(game.spec.illegal_message(f"seat {seat}", number, legal))
+
+
+def _play(game: Game, step: Step) -> None:
+    if step.quickest is not None:
+        game.step(*step.actions, quickest=step.quickest)
+    else:  # `step` would warn of a forfeit, which here is only history
+        game.play_move(move_of(step.actions))

@@ -1,0 +1,1 @@
+"""Supervised alternatives to PPO, whose targets come from solvers and playouts."""

@@ -1,0 +1,77 @@
+"""Trains a best response to a frozen agent, and measures a run's agent."""
+
+import dataclasses
+from typing import Any
+
+from gopoo_env._files import PathLike
+from gopoo_env.agents.networks.expert import shipped_weights
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.trained import trained_agent
+from gopoo_env.agents.networks.weights import GRU, MLP, Weights
+from gopoo_env.arena.evaluation import Report, evaluate
+from gopoo_env.training.runs.run import OnProgress, train
+from gopoo_env.training.setting_checks import PAST, SELF
+from gopoo_env.training.settings import Settings
+
+# The response starts out strong, so it needs gentler steps than a blank network.
+FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}
+OF_THE_NETWORK = ("start_from", "hidden", "network", "features", "frame")
+
+
+def exploit(
+    agent: Any,
+    out: PathLike,
+    games: int = 20_000,
+    on_progress: OnProgress | None = None,
+    **settings: Any,
+) -> Report:
+    """What a network trained against `agent` alone wins from a table of it, in fresh games.
+
+    A longer search could find a better response, so this is a lower bound on exploitability.
+    If training only made the starting network worse, the report is of that one instead.
+    """
+    if isinstance(agent, str) and agent.strip().lower() in (SELF, PAST):
+        raise ValueError(f"{agent!r} is no frozen agent; name a bot or a file")
+    if fixed := settings.keys() & {"league", "against"}:
+        raise ValueError(f"exploit sets {', '.join(sorted(fixed))} itself")
+    settings |= {"league": {agent: 1.0}, "against": agent}
+    chosen = Settings(**settings)
+    if len(chosen.table_sizes) > 1:
+        raise ValueError("a best response is for one table size")
+    if not settings.keys() & {*OF_THE_NETWORK} and _expert_can_play(chosen):
+        settings["start_from"] = "expert"
+    chosen = Settings(**(FINE_TUNING if settings.get("start_from") else {}) | settings)
+    response: Any = run_agent(train(chosen, out, on_progress), chosen)
+    if chosen.start_from:
+        # The choice is made on other deals than the report's, or it would flatter the winner.
+        trial = dataclasses.replace(chosen, seed=chosen.seed ^ 1)
+        candidates = response, run_agent(chosen.start_from, chosen)
+        response = max(candidates, key=lambda c: final_report(c, trial, games // 4 + 1).win_rate)
+    return final_report(response, chosen, games)
+
+
+def run_agent(path: PathLike, settings: Settings) -> Any:
+    """What to give `evaluate` for an agent of this run. A user's network needs its class."""
+    if settings.network in (MLP, GRU):
+        return path
+    if isinstance(settings.network, str):
+        return f"{settings.network}@{path}"
+    return trained_agent(str(path), Weights.load(path), settings.setup(), None, settings.network)
+
+
+def final_report(agent: Any, settings: Settings, games: int, players: int | None = None) -> Report:
+    """On deals that training never saw."""
+    players = players or settings.table_sizes[0]
+    return evaluate(
+        agent, settings.against, settings.game, players, games, settings.seed, settings.options
+    )
+
+
+def _expert_can_play(settings: Settings) -> bool:
+    """Starting from the expert gives a tighter bound, where it can play under the options."""
+    setup = settings.setup()
+    try:
+        Network("expert", shipped_weights("expert", settings.game, setup.num_players), setup)
+    except ValueError:
+        return False
+    return setup.observed.size == setup.full.size

@@ -1,0 +1,88 @@
+"""`start_from`: a run that begins by playing just as a saved agent does."""
+
+import dataclasses
+
+import numpy as np
+
+from gopoo_env.agents.networks.expert import EXPERTS, shipped_weights
+from gopoo_env.agents.trained import trained_agent
+from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
+from gopoo_env.engine.record import SEATS
+from gopoo_env.games.features.from_states import Featurizer
+from gopoo_env.training.model import FIRST_LAYER, Model
+from gopoo_env.training.settings import Settings
+
+
+def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
+    """The settings with their widths and frame, and the permanent name of the expert to start from.
+
+    Beside widths that only an earlier expert has, `expert` means that one.
+    """
+    source = settings.start_from
+    if source is None:
+        return settings, None
+    name = source.strip().lower()
+    choices = [EXPERTS[name]] if name in EXPERTS else [source]
+    if name == "expert":
+        choices += sorted(set(EXPERTS.values()), reverse=True)
+    widths = {choice: _weights(choice, settings).widths for choice in choices}
+    hidden = settings.hidden or widths[choices[0]]
+    fitting = [choice for choice in choices if widths[choice] == hidden]
+    if not fitting:
+        raise ValueError(
+            f"{source} has layers of hidden={[*widths[choices[0]]]}, and would not play the same "
+            f"with hidden={[*hidden]}: leave hidden out"
+        )
+    frame = settings.frame or (_weights(fitting[0], settings).frame if settings.features else None)
+    settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
+    return settled, fitting[0] if name in EXPERTS else None
+
+
+def start_from(model: Model, source: str) -> None:
+    settings, ours = model.settings, model.weights()
+    theirs = _weights(source, settings)
+    trained_agent(source, theirs, model.setup, network=model.own_class if model.is_own else None)
+    if theirs.frame and ours.frame and theirs.frame < ours.frame and not model.is_own:
+        theirs = _reframed(theirs, model)
+    for setting, mine, found in (
+        ("network", ours.network, theirs.network),
+        ("features", ours.inputs, theirs.inputs),
+        ("activation", ours.activation, theirs.activation),
+        ("the memory option", ours.options.get("memory"), theirs.options.get("memory")),
+        ("temperature", ours.temperature, (theirs if model.is_own else ours).temperature),
+        ("layers", _shapes(ours), _shapes(theirs)),
+    ):
+        if mine != found:
+            raise ValueError(
+                f"cannot start from {source} and keep its play: for {setting} it has {found}, "
+                f"and this run {mine}"
+            )
+    # The logits are scaled so that, at this run's temperature, it plays as it did at its own.
+    factor, same_value = ours.temperature / theirs.temperature, ours.value == theirs.value == "win"
+    model.load_arrays(
+        {
+            name: tensor * factor if name.startswith("policy") else tensor
+            for name, tensor in theirs.tensors.items()
+            if not name.startswith(BELIEF_PREFIX if same_value else (BELIEF_PREFIX, "value"))
+        }
+    )
+
+
+def _reframed(weights: Weights, model: Model) -> Weights:
+    """The same agent on the model's later frame, whose new inputs count for nothing yet."""
+    old, new = Featurizer(model.setup, SEATS, weights.frame), model.featurizer
+    places = [old.full_size] * (new.full_size - old.full_size)
+    tensors = weights.tensors | {FIRST_LAYER: np.insert(weights.tensors[FIRST_LAYER], places, 0, 1)}
+    return dataclasses.replace(weights, tensors=tensors, inputs=model.weights().inputs)
+
+
+def _weights(source: str, settings: Settings) -> Weights:
+    if source in EXPERTS:
+        return shipped_weights(source, settings.game, max(settings.table_sizes))
+    return Weights.load(source)
+
+
+def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
+    """BeliefHeads is left out: it describes the play, and would not survive more training."""
+    tensors = sorted(weights.tensors.items())
+    return {name: tensor.shape for name, tensor in tensors if not name.startswith(BELIEF_PREFIX)}
