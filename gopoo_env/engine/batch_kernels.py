@@ -9,7 +9,7 @@ import numpy as np
 
 from gopoo_env.engine.bits import fresh_index, prefetch, run_at
 from gopoo_env.engine.contract import mover_count, observe
-from gopoo_env.engine.events import begin_logged, mark_read, resolve_logged
+from gopoo_env.engine.events import begin_logged, log_of, mark_read, resolve_logged
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import (
     Bools1,
@@ -21,11 +21,11 @@ from gopoo_env.engine.kernels import (
     Floats3,
     Int,
     Ints2,
+    Log,
     Seeds2,
     Shorts1,
     States,
     Words2,
-    Words3,
     any_legal,
     bot_choice,
     copy_state,
@@ -76,24 +76,16 @@ class Outputs(NamedTuple):
 # Stepping.
 
 
-def step_batch(board: Ints2, batch: Batch, outputs: Outputs) -> None:
+def step_batch(board: Ints2, batch: Batch, outputs: Outputs, event_log: Log) -> None:
     """Plays `batch.actions`. A table that finishes is copied aside and starts its next game."""
     scratch = np.empty((thread_count(board), (BLOCK * SEATS + 1) * FEATURES), np.int16)
-    share_out(board, step_tables, len(batch.tables), GRAIN, (batch, outputs, scratch, no_log, None))
-
-
-def step_batch_logged(
-    board: Ints2, batch: Batch, outputs: Outputs, entries: Words3, counts: Words2
-) -> None:
-    scratch = np.empty((thread_count(board), (BLOCK * SEATS + 1) * FEATURES), np.int16)
-    job = (batch, outputs, scratch, table_log, (entries, counts))
-    share_out(board, step_tables, len(batch.tables), GRAIN, job)
+    share_out(board, step_tables, len(batch.tables), GRAIN, (batch, outputs, scratch, event_log))
 
 
 @rule
 def step_tables(first: int, end: int, thread: int, job: Any) -> None:
     """A CPU stalls on a wide read of what it has just written in parts, so stages run in blocks."""
-    batch, outputs, scratch, log_of, event_log = job
+    batch, outputs, scratch, event_log = job
     clear_endings(outputs, first, end)
     for start in range(first, end, BLOCK):
         stop = min(start + BLOCK, end)
@@ -174,16 +166,6 @@ def clear(array: Counts) -> None:
     entries = array.flat
     for index in range(array.size):
         entries[index] = 0
-
-
-@rule
-def no_log(event_log: None, index: int) -> None:
-    return None
-
-
-@rule
-def table_log(event_log: Any, index: int) -> Any:
-    return event_log[0], event_log[1], index
 
 
 def accept_actions(board: Ints2, legal: Words2, actions: Ints2, accepted: Bytes2) -> bool:

@@ -1,8 +1,8 @@
 """What each seat has seen and not yet been handed, kept by compiled rules.
 
-A kernel that keeps events takes an `EventLog`'s two arrays, and calls `begin_logged` and
-`resolve_logged` in place of the referee's `begin` and `resolve`. Their `log` is
-`(entries, counts, the table's index)`, or None, which compiles to no logging at all.
+A kernel that may keep events takes a `Log`, and calls `begin_logged` and `resolve_logged` in
+place of the referee's `begin` and `resolve`. It is written once and compiled twice, on demand:
+with None for a log, Numba drops all the logging, which then costs neither speed nor compile time.
 """
 
 from typing import Any
@@ -21,6 +21,19 @@ from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits
 from gopoo_env.engine.record import LIVE, State
 from gopoo_env.engine.referee import begin, resolve
+
+LOGS_EVENTS = 0  # the linker fills this in
+
+
+@rule
+def log_of(event_log: Any, index: int) -> Any:
+    """One game's part of a `Log`, as the other rules here take it.
+
+    Call it from a rule, not from a kernel: a kernel would release arrays that it never acquired.
+    """
+    if LOGS_EVENTS:
+        return event_log[0], event_log[1], index
+    return None
 
 
 @rule

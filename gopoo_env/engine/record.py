@@ -13,10 +13,11 @@ LIVE, TERMINATED, TRUNCATED = range(3)
 NOBODY = -1
 UNCHOSEN = -1
 
-# Compiled bots, by their number in the kernels. A seat that none of them plays is OUTSIDE.
+# Compiled bots, by their number in the kernels. Python chooses for the other seats: at every
+# turn for an OUTSIDE one, and for an OUTSIDE_UNLESS_FORCED one where several actions are legal.
 LEVELS = ("random", "easy", "normal", "smart")
 RANDOM, EASY, NORMAL, SMART = range(4)
-OUTSIDE = -1
+OUTSIDE, OUTSIDE_UNLESS_FORCED = -1, -2
 
 # A move is a step as one integer: a byte for each mover's action, then 1 + a fixed race's winner.
 ACTION_BITS = 8

@@ -108,10 +108,10 @@ class BatchEnv:
         self._reused = None if self._copy else large
         outputs = self._blank_outputs(*large)
         if log is None:
-            kernels.unchecked("step_batch")(board, batch, outputs)
+            kernels.unchecked("step_batch")(board, batch, outputs, None)
         else:
             log.make_room()
-            kernels.unchecked("step_batch_logged")(board, batch, outputs, log.entries, log.counts)
+            kernels.logged.unchecked("step_batch")(board, batch, outputs, (log.entries, log.counts))
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def events(self) -> tuple[np.ndarray, np.ndarray]:

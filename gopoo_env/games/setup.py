@@ -57,11 +57,6 @@ class Setup:
         self.to_move.append(())  # at index NOBODY, for a game that is over
         self.no_rewards = (0.0,) * self.num_players
 
-    @property
-    def facts(self) -> np.ndarray:
-        """`deck_counts`, for agents that were pickled with this name in their code."""
-        return self.deck_counts
-
     @functools.cached_property
     def step_one(self) -> "Kernel":
         return self.spec.kernels.unchecked("step_one")
@@ -130,11 +125,11 @@ class Setup:
         moved[:] = first = 0
         while first < len(tables):
             if events is None:
-                first = self.spec.kernels.play_bots(first, *arrays)
+                first = self.spec.kernels.play_bots(first, *arrays, None)
             else:
                 events.make_room()
                 log = (events.entries, events.counts)
-                first = self.spec.kernels.play_bots_logged(first, *arrays, *log)
+                first = self.spec.kernels.logged.play_bots(first, *arrays, log)
 
     @property
     def event_sizes(self) -> tuple[int, ...]:

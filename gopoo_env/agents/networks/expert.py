@@ -13,7 +13,7 @@ from gopoo_env.engine.record import SEATS
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
-FOLDER = Path(__file__).parent / "shipped"
+FOLDER = Path(__file__).parents[1] / "shipped"
 # A permanent name always means the same weights; `expert` means the newest.
 EXPERTS = {"expert": "expert-v1", "expert-v0": "expert-v0", "expert-v1": "expert-v1"}
 

@@ -31,17 +31,26 @@ _config: Any = numba.config
 
 
 class Kernels:
-    """`kernels.step_one` is the engine's kernel of that name, compiled for one game."""
+    """`kernels.step_one` is the engine's kernel of that name, compiled for one game.
 
-    def __init__(self, spec: Ruleset) -> None:
+    A kernel with a `Log` parameter takes None there, and contains no logging code. The same
+    kernel in `kernels.logged` takes an event log.
+    """
+
+    def __init__(self, spec: Ruleset, logs_events: bool = False) -> None:
         self._spec = spec
+        self._logs_events = logs_events
         self._unchecked: dict[str, Kernel] = {}
         self._interpreted = bool(_config.DISABLE_JIT)
         # Vector moves would slip past the bounds checks, so those runs keep the plain loops.
         plain = self._interpreted or _config.BOUNDSCHECK
         self._substitutes = {} if plain else internals.fast_rules()
         decorate = (lambda function: function) if self._interpreted else _as_rule
-        self._linker = Linker(spec, decorate, self._substitutes)
+        self._linker = Linker(spec, decorate, self._substitutes, logs_events)
+
+    @functools.cached_property
+    def logged(self) -> "Kernels":
+        return Kernels(self._spec, logs_events=True)
 
     def __getattr__(self, name: str) -> Kernel:
         for module in (kernels, batch_kernels, bot_kernels, event_kernels):
@@ -59,7 +68,7 @@ class Kernels:
                 dispatcher = self._compile(function, self._linker, self._substitutes)
             except Exception as error:
                 # The substitutes lean on Numba's internals. A kernel's own fault recurs here.
-                linker = Linker(self._spec, _as_rule)
+                linker = Linker(self._spec, _as_rule, {}, self._logs_events)
                 dispatcher = self._compile(function, linker, {})
                 internals.warn_of_loss("vector instructions and threads", error)
                 self._linker, self._substitutes = linker, {}
@@ -78,7 +87,9 @@ class Kernels:
         signature = tuple(map(self._numba_type, _parameters(function)))
         # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
         settings = (self._spec.dtype, _config.BOUNDSCHECK, tuple(substitutes), _TOOLS)
-        linked.__qualname__ += "_" + fingerprint(linked, _fields(function), settings)
+        linked.__qualname__ += "_" + fingerprint(
+            linked, _fields(function), self._logs_events, settings
+        )
         # One table's step is shorter than handing over the GIL or counting references is.
         many = not function.__name__.endswith("_one")
         flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
@@ -93,6 +104,9 @@ class Kernels:
         if hasattr(annotation, "_fields"):  # a named tuple of arrays
             members = [self._numba_type(member) for member in _parameters(annotation)]
             return numba.types.NamedTuple(members, annotation)
+        if annotation == kernels.Log:
+            arrays = [self._numba_type(kernels.Words3), self._numba_type(kernels.Words2)]
+            return numba.types.Tuple(arrays) if self._logs_events else numba.types.none
         _, element, *dimensions = get_args(annotation)
         scalar = (
             numba.from_dtype(self._spec.dtype) if element == "table" else getattr(numba, element)

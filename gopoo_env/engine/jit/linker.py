@@ -31,24 +31,29 @@ class Linker:
     """
 
     def __init__(
-        self, spec: Ruleset, decorate: Decorator, substitutes: dict[str, Any] | None = None
+        self,
+        spec: Ruleset,
+        decorate: Decorator,
+        substitutes: dict[str, Any] | None = None,
+        logs_events: bool = False,
     ) -> None:
         self._spec = spec
         self._decorate = decorate
         self._substitutes = substitutes or {}
         self._linked: dict[Any, Any] = {}
-        self._sizes = {
+        self._constants = {
             "ACTIONS": len(spec.action_names),
             "FEATURES": spec.observation_size,
             "WORDS": spec.dtype.itemsize // 8,
+            "LOGS_EVENTS": int(logs_events),
         }
 
     def link(self, function: Any) -> FunctionType:
         """A copy of `function`, itself undecorated, that calls only decorated rules."""
         names = dict(function.__globals__)
         for name in function.__code__.co_names:
-            if name in self._sizes and names.get(name) == 0:
-                names[name] = self._sizes[name]
+            if name in self._constants and names.get(name) == 0:
+                names[name] = self._constants[name]
             elif isinstance(names.get(name), FunctionType) and hasattr(names[name], "mark"):
                 names[name] = self._rule(names[name])
         copy = FunctionType(function.__code__, names, function.__name__)
