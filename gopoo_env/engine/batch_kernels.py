@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env.engine.bits import fresh_index, prefetch, run_at
+from gopoo_env.engine.bits import opaque_index, prefetch, run_at
 from gopoo_env.engine.contract import mover_count, observe
 from gopoo_env.engine.events import begin_logged, log_of, mark_read, resolve_logged
 from gopoo_env.engine.jit.decorators import Counts, rule
@@ -31,16 +31,16 @@ from gopoo_env.engine.kernels import (
     copy_state,
     draw_bits,
     open_bot_streams,
-    spell_mask,
+    write_mask,
 )
 from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, TRUNCATED, State
 from gopoo_env.engine.referee import next_seed, reward
-from gopoo_env.engine.sharing import share_out, thread_count
+from gopoo_env.engine.sharing import parallel_for, thread_count
 
 ACTIONS = FEATURES = 0  # the linker fills these in
 
-GRAIN = 128  # tables that a thread takes at a time
-LIGHT_GRAIN = 1024  # likewise, where each takes a few nanoseconds
+CHUNK = 128  # tables that a thread takes at a time
+LARGE_CHUNK = 1024  # likewise, where each takes a few nanoseconds
 BLOCK = 4  # tables that go through each stage of a step together
 SPACING = 32  # unused entries, which keep the threads' scratch arrays out of one cache line
 
@@ -76,54 +76,56 @@ class Outputs(NamedTuple):
 # Stepping.
 
 
-def step_batch(board: Ints2, batch: Batch, outputs: Outputs, event_log: Log) -> None:
+def step_batch(work_queue: Ints2, batch: Batch, outputs: Outputs, event_log: Log) -> None:
     """Plays `batch.actions`. A table that finishes is copied aside and starts its next game."""
-    scratch = np.empty((thread_count(board), (BLOCK * SEATS + 1) * FEATURES), np.int16)
-    share_out(board, step_tables, len(batch.tables), GRAIN, (batch, outputs, scratch, event_log))
+    scratch = np.empty((thread_count(work_queue), (BLOCK * SEATS + 1) * FEATURES), np.int16)
+    parallel_for(
+        work_queue, step_envs, len(batch.tables), CHUNK, (batch, outputs, scratch, event_log)
+    )
 
 
 @rule
-def step_tables(first: int, end: int, thread: int, job: Any) -> None:
+def step_envs(first: int, end: int, thread: int, job: Any) -> None:
     """A CPU stalls on a wide read of what it has just written in parts, so stages run in blocks."""
     batch, outputs, scratch, event_log = job
     clear_endings(outputs, first, end)
     for start in range(first, end, BLOCK):
         stop = min(start + BLOCK, end)
         for counter in range(start, stop):
-            index = fresh_index(counter)
-            table, log = batch.tables[index], log_of(event_log, index)
-            for mover in range(mover_count(table)):
+            env = opaque_index(counter)
+            state, log = batch.tables[env], log_of(event_log, env)
+            for mover in range(mover_count(state)):
                 # Memory is slower than the rules, so it is fetched while they run.
-                prefetch(outputs.observations[index, mover], FEATURES)
-                table["choices"][mover] = batch.actions[index, mover]
-                mark_read(log, table["mover"] + mover)
-            resolve_logged(table, log)
-            if table["dense"] or table["status"] != LIVE:
-                report_rewards(table, index, outputs)
-            if table["status"] != LIVE:
-                report_ending(table, index, outputs)
-                copy_state(batch.words[index], batch.finished_words[index])
-                begin_logged(table, next_seed(table["seed"]), log)
-                open_bot_streams(batch.streams[index], table["seed"])
-        show_tables(start, stop, batch, outputs, scratch[thread])
+                prefetch(outputs.observations[env, mover], FEATURES)
+                state["choices"][mover] = batch.actions[env, mover]
+                mark_read(log, state["mover"] + mover)
+            resolve_logged(state, log)
+            if state["dense"] or state["status"] != LIVE:
+                report_rewards(state, env, outputs)
+            if state["status"] != LIVE:
+                report_ending(state, env, outputs)
+                copy_state(batch.words[env], batch.finished_words[env])
+                begin_logged(state, next_seed(state["seed"]), log)
+                open_bot_streams(batch.streams[env], state["seed"])
+        observe_envs(start, stop, batch, outputs, scratch[thread])
 
 
 @rule
-def show_tables(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled: Counts) -> None:
+def observe_envs(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled: Counts) -> None:
     """Observations go end to end, so with `memory=False` each loses its tail to the next."""
     _, movers, size = outputs.observations.shape
     legal, seats = batch.legal.flat, batch.seats.flat
     seats_shown, masks = outputs.seats.flat, outputs.masks
     row, at = start * movers, 0
     for counter in range(start, stop):
-        index = fresh_index(counter)
-        table = batch.tables[index]
-        for mover in range(mover_count(table)):
-            seat = fresh_index(table["mover"] + mover)
+        env = opaque_index(counter)
+        state = batch.tables[env]
+        for mover in range(mover_count(state)):
+            seat = opaque_index(state["mover"] + mover)
             seats[row] = seats_shown[row] = seat
-            legal[row] = table["legal"][mover]
-            spell_mask(int(table["legal"][mover]), masks[index, mover])
-            observe(table, seat, run_at(unscaled, at, FEATURES))
+            legal[row] = state["legal"][mover]
+            write_mask(int(state["legal"][mover]), masks[env, mover])
+            observe(state, seat, run_at(unscaled, at, FEATURES))
             row, at = row + 1, at + size
     encoded = outputs.observations[start:stop].flat
     scale_all(encoded, unscaled, batch.scale, at)
@@ -136,19 +138,19 @@ def scale_all(encoded: Counts, unscaled: Counts, scale: Counts, length: int) -> 
 
 
 @rule
-def report_rewards(table: State, index: int, outputs: Outputs) -> None:
-    for seat in range(table["num_players"]):
-        outputs.rewards[index, seat] = reward(table, seat)
+def report_rewards(state: State, env: int, outputs: Outputs) -> None:
+    for seat in range(state["num_players"]):
+        outputs.rewards[env, seat] = reward(state, seat)
 
 
 @rule
-def report_ending(table: State, index: int, outputs: Outputs) -> None:
-    outputs.terminated[index] = table["status"] == TERMINATED
-    outputs.truncated[index] = table["status"] == TRUNCATED
-    for seat in range(table["num_players"]):
-        outputs.scores[index, seat] = table["scores"][seat]
-        outputs.winners[index, seat] = table["winners"] >> seat & 1
-        outputs.offenders[index, seat] = table["offenders"] >> seat & 1
+def report_ending(state: State, env: int, outputs: Outputs) -> None:
+    outputs.terminated[env] = state["status"] == TERMINATED
+    outputs.truncated[env] = state["status"] == TRUNCATED
+    for seat in range(state["num_players"]):
+        outputs.scores[env, seat] = state["scores"][seat]
+        outputs.winners[env, seat] = state["winners"] >> seat & 1
+        outputs.offenders[env, seat] = state["offenders"] >> seat & 1
 
 
 @rule
@@ -168,32 +170,32 @@ def clear(array: Counts) -> None:
         entries[index] = 0
 
 
-def accept_actions(board: Ints2, legal: Words2, actions: Ints2, accepted: Bytes2) -> bool:
+def accept_actions(work_queue: Ints2, legal: Words2, actions: Ints2, accepted: Bytes2) -> bool:
     """Copies the actions, and says whether each is in range and legal."""
-    objections = np.zeros(1, np.int64)
-    job = (legal.reshape(-1), actions.reshape(-1), accepted.reshape(-1), objections)
-    share_out(board, accept_some, legal.size, 2 * LIGHT_GRAIN, job)
-    return objections[0] == 0
+    rejected = np.zeros(1, np.int64)
+    job = (legal.reshape(-1), actions.reshape(-1), accepted.reshape(-1), rejected)
+    parallel_for(work_queue, accept_some, legal.size, 2 * LARGE_CHUNK, job)
+    return rejected[0] == 0
 
 
 @rule
 def accept_some(first: int, end: int, thread: int, job: Any) -> None:
     legal, actions, accepted = job[0][first:end], job[1][first:end], job[2][first:end]
-    faults = 0
+    illegal = 0
     for index in range(len(actions)):  # with no branch, this becomes vector instructions
         action = accepted[index] = actions[index]
-        faults |= action >> 5 | ~legal[index] >> (action & 31) & 1
-    if faults:
+        illegal |= action >> 5 | ~legal[index] >> (action & 31) & 1
+    if illegal:
         job[3][0] = 1  # threads that race here all write the same
 
 
 # Choosing.
 
 
-def random_actions(board: Ints2, batch: Batch, where: Bools2, actions: Ints2) -> None:
+def random_actions(work_queue: Ints2, batch: Batch, where: Bools2, actions: Ints2) -> None:
     """The `random` bot needs only the masks, so it leaves the tables out of the CPU's cache."""
     job = (batch.legal, batch.seats, batch.streams, where, actions)
-    share_out(board, choose_at_random, len(actions), LIGHT_GRAIN // 2, job)
+    parallel_for(work_queue, choose_at_random, len(actions), LARGE_CHUNK // 2, job)
 
 
 @rule
@@ -201,34 +203,34 @@ def choose_at_random(first: int, end: int, thread: int, job: Any) -> None:
     legal, seats, streams, where, actions = job
     movers = legal.shape[1]
     for mover in range(movers):
-        for index in range(first, end):
-            row, action = fresh_index(index * movers + mover), 0
+        for env in range(first, end):
+            row, action = opaque_index(env * movers + mover), 0
             if where.flat[row]:
-                bits = draw_bits(streams.flat, index * SEATS + seats.flat[row])
+                bits = draw_bits(streams.flat, env * SEATS + seats.flat[row])
                 action = any_legal(int(legal.flat[row]), bits)
             actions.flat[row] = action
 
 
 def bot_actions(
-    board: Ints2, batch: Batch, level: Int, deck_counts: Shorts1, where: Bools2, actions: Ints2
+    work_queue: Ints2, batch: Batch, level: Int, deck_counts: Shorts1, where: Bools2, actions: Ints2
 ) -> None:
-    observations = np.empty((thread_count(board), FEATURES + SPACING), np.int16)
-    probabilities = np.empty((thread_count(board), ACTIONS + SPACING))
+    observations = np.empty((thread_count(work_queue), FEATURES + SPACING), np.int16)
+    probabilities = np.empty((thread_count(work_queue), ACTIONS + SPACING))
     job = (batch.tables, batch.streams, level, deck_counts, where, actions)
-    share_out(board, choose_as_bot, len(actions), GRAIN, (job, observations, probabilities))
+    parallel_for(work_queue, choose_as_bot, len(actions), CHUNK, (job, observations, probabilities))
 
 
 @rule
 def choose_as_bot(first: int, end: int, thread: int, job: Any) -> None:
-    tables, streams, level, deck_counts, where, actions = job[0]
+    states, streams, level, deck_counts, where, actions = job[0]
     observation, probabilities = job[1][thread][:FEATURES], job[2][thread][:ACTIONS]
-    for index in range(first, end):
-        table = tables[index]
-        for mover in range(mover_count(table)):
-            seat, action = table["mover"] + mover, 0
-            if where[index, mover]:
-                bits = draw_bits(streams[index], seat)
+    for env in range(first, end):
+        state = states[env]
+        for mover in range(mover_count(state)):
+            seat, action = state["mover"] + mover, 0
+            if where[env, mover]:
+                bits = draw_bits(streams[env], seat)
                 action = bot_choice(
-                    table, seat, level, bits, deck_counts, observation, probabilities
+                    state, seat, level, bits, deck_counts, observation, probabilities
                 )
-            actions[index, mover] = action
+            actions[env, mover] = action

@@ -146,7 +146,7 @@ def prefetch(row: Counts, length: int) -> None:
 
 
 @rule
-def fresh_index(index: int) -> int:
+def opaque_index(index: int) -> int:
     """`index`, which is not negative. On a CPU it also hides that this is a loop's counter.
 
     Otherwise LLVM keeps a pointer to each field that the rules touch, and advances them all.

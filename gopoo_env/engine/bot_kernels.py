@@ -41,57 +41,57 @@ STEPS_PER_CALL = 500_000  # Python sees Ctrl-C only between calls: about a tenth
 
 
 @rule
-def play_on(index: int, steps: int, state: Any, outputs: Any, event_log: Any) -> int:
+def play_on(env: int, steps: int, inputs: Any, outputs: Any, event_log: Any) -> int:
     """Plays a table until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
 
     Gives how many of `steps` are left, or -1 if those or the event log ran out first.
     """
-    tables, levels, deck_counts, streams, observation, probabilities = state
+    states, levels, deck_counts, streams, observation, probabilities = inputs
     waiting, rewards, play_stats, moves, moved = outputs
-    table, log = tables[index], log_of(event_log, index)
-    for seat in range(table["num_players"]):
-        waiting[index, seat] = False
-    while table["status"] == LIVE and not 0 < moves.shape[1] == moved[index]:
+    state, log = states[env], log_of(event_log, env)
+    for seat in range(state["num_players"]):
+        waiting[env, seat] = False
+    while state["status"] == LIVE and not 0 < moves.shape[1] == moved[env]:
         if steps == 0 or not has_room(log):
             return -1
         ready, move = True, 0
-        for mover in range(mover_count(table)):
-            seat = table["mover"] + mover
-            level, legal = levels[index, seat], int(table["legal"][mover])
-            if table["choices"][mover] == UNCHOSEN:
+        for mover in range(mover_count(state)):
+            seat = state["mover"] + mover
+            level, legal = levels[env, seat], int(state["legal"][mover])
+            if state["choices"][mover] == UNCHOSEN:
                 forced = count_bits(legal) == 1
                 if level == OUTSIDE or (level == OUTSIDE_UNLESS_FORCED and not forced):
-                    waiting[index, seat] = True
+                    waiting[env, seat] = True
                     ready = False
                 else:
-                    bits = draw_bits(streams[index], seat)  # each turn has its own, forced or not
-                    table["choices"][mover] = (
+                    bits = draw_bits(streams[env], seat)  # each turn has its own, forced or not
+                    state["choices"][mover] = (
                         nth_bit(legal, 0)
                         if forced
                         else bot_choice(
-                            table, seat, level, bits, deck_counts, observation, probabilities
+                            state, seat, level, bits, deck_counts, observation, probabilities
                         )
                     )
-            move |= packed(int(table["choices"][mover]), mover)
+            move |= packed(int(state["choices"][mover]), mover)
         if not ready:
             break
         if moves.shape[1]:
-            moves[index, moved[index]] = move
-            moved[index] += 1
-        count_actions(table, play_stats[index])
-        resolve_logged(table, log)
+            moves[env, moved[env]] = move
+            moved[env] += 1
+        count_actions(state, play_stats[env])
+        resolve_logged(state, log)
         steps -= 1
-        if table["dense"] or table["status"] != LIVE:
-            for seat in range(table["num_players"]):
-                rewards[index, seat] += reward(table, seat)
-        if table["status"] != LIVE:
-            count_outcome(table, play_stats[index])
+        if state["dense"] or state["status"] != LIVE:
+            for seat in range(state["num_players"]):
+                rewards[env, seat] += reward(state, seat)
+        if state["status"] != LIVE:
+            count_outcome(state, play_stats[env])
     return steps
 
 
 def play_bots(
     first: Int,
-    tables: States,
+    states: States,
     levels: Bytes2,
     deck_counts: Shorts1,
     streams: Seeds2,
@@ -103,10 +103,10 @@ def play_bots(
     event_log: Log,
 ) -> int:
     """Plays on from table `first`, and gives the table to go on from."""
-    state = (tables, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
+    inputs = (states, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
     outputs, steps = (waiting, rewards, play_stats, moves, moved), STEPS_PER_CALL
-    for index in range(first, len(tables)):
-        steps = play_on(index, steps, state, outputs, event_log)
+    for env in range(first, len(states)):
+        steps = play_on(env, steps, inputs, outputs, event_log)
         if steps < 0:
-            return index
-    return len(tables)
+            return env
+    return len(states)

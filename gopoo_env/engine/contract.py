@@ -9,82 +9,82 @@ from gopoo_env.engine.record import State
 
 
 @supplied
-def mover_count(table: State) -> int:
+def mover_count(state: State) -> int:
     """How many seats choose in a step. They are table["mover"] and those after it."""
 
 
 @supplied
-def open_game(table: State) -> None:
+def open_game(state: State) -> None:
     """Clears the last game, shuffles and deals."""
 
 
 @supplied
-def deal(table: State) -> None:
+def deal(state: State) -> None:
     """Lays out table["deck"]. Called again, it replaces the deal just made."""
 
 
 @supplied
-def legal_bits(table: State, seat: int) -> int:
+def legal_bits(state: State, seat: int) -> int:
     """A bit for each action open to a mover in a live game."""
 
 
 @supplied
-def play(table: State) -> None:
+def play(state: State) -> None:
     """Applies table["choices"], all legal; counts cycles; sets TERMINATED at the end."""
 
 
 @supplied
-def forfeit(table: State, seat: int) -> int:
+def forfeit(state: State, seat: int) -> int:
     """Applies the penalty for an illegal action, and gives the offender's whole dense return."""
 
 
 @supplied
-def dense_points(table: State, seat: int) -> int:
+def dense_points(state: State, seat: int) -> int:
     """What a seat's return under reward="score" should be by now."""
 
 
 @supplied
-def score(table: State, seat: int) -> int:
+def score(state: State, seat: int) -> int:
     """A seat's score if the game stopped now."""
 
 
 @supplied
-def winner_bits(table: State) -> int:
+def winner_bits(state: State) -> int:
     """A bit for each winner, given table["scores"]."""
 
 
 @supplied
-def observe(table: State, seat: int, observation: Counts) -> None:
+def observe(state: State, seat: int, observation: Counts) -> None:
     """Writes every entry of a seat's full observation, as whole numbers."""
 
 
 @supplied
-def observe_hidden(table: State, seat: int, observation: Counts) -> None:
+def observe_hidden(state: State, seat: int, observation: Counts) -> None:
     """Writes what the state adds to the observation, into zeros."""
 
 
 @supplied
-def conceal(table: State, seat: int) -> None:
+def conceal(state: State, seat: int) -> None:
     """Wipes whatever this seat has not seen."""
 
 
 @supplied
-def determinize(table: State, seat: int, stream: Bits) -> None:
+def determinize(state: State, seat: int, stream: Bits) -> None:
     """Deals the hidden cards of a concealed table anew, true to all that is public."""
 
 
 @supplied
-def log_deal(table: State, log: Any) -> None:
+def log_deal(state: State, log: Any) -> None:
     """Tells each seat what it sees of the deal just made, by `event_rows.tell`."""
 
 
 @supplied
-def log_choices(table: State, log: Any) -> Any:
+def log_choices(state: State, log: Any) -> Any:
     """Tells of table["choices"], legal or not, before the step. Gives what `log_outcome` needs."""
 
 
 @supplied
-def log_outcome(table: State, before: Any, log: Any) -> None:
+def log_outcome(state: State, before: Any, log: Any) -> None:
     """Tells of the rest of a step that nobody forfeited."""
 
 
@@ -96,10 +96,10 @@ def bot_policy(
 
 
 @supplied
-def count_actions(table: State, play_stats: Counts) -> None:
+def count_actions(state: State, play_stats: Counts) -> None:
     """Tallies table["choices"] by seat and habit, before they are played."""
 
 
 @supplied
-def count_outcome(table: State, play_stats: Counts) -> None:
+def count_outcome(state: State, play_stats: Counts) -> None:
     """Tallies the habits that show when a game has ended."""

@@ -28,19 +28,19 @@ def seat_column(seat: int, observer: int, players: int) -> int:
     return 0 if seat == NONE else 1 + (seat - observer) % players
 
 
-def _turns() -> np.ndarray:
+def _rotations() -> np.ndarray:
     """By table size, an entry's absolute seats, and observer: what to add to make them relative."""
-    turns = np.zeros((SEATS + 1, 1 << TOPIC_AT - SEAT_AT, SEATS), np.int16)
+    rotations = np.zeros((SEATS + 1, 1 << TOPIC_AT - SEAT_AT, SEATS), np.int16)
     for players in range(2, SEATS + 1):
         for seat, target, observer in np.ndindex(players + 1, players + 1, players):
             absolute = seat << SEAT_AT | target << TARGET_AT
             relative = seat_column(seat - 1, observer, players) << SEAT_AT
             relative |= seat_column(target - 1, observer, players) << TARGET_AT
-            turns[players, absolute >> SEAT_AT, observer] = relative - absolute
-    return turns
+            rotations[players, absolute >> SEAT_AT, observer] = relative - absolute
+    return rotations
 
 
-TURNS = _turns()
+ROTATIONS = _rotations()
 
 
 @rule
@@ -70,35 +70,35 @@ def with_number(number: int) -> int:
 
 
 @rule
-def tell(log: Any, observer: int, entry: int) -> None:
+def log_for(log: Any, observer: int, entry: int) -> None:
     """Adds a row to one seat's log."""
-    append(log, observer, entry + TURNS.flat[turns_of(log, entry) + observer])
+    append(log, observer, entry + ROTATIONS.flat[rotation_index(log, entry) + observer])
 
 
 @rule
-def tell_all(log: Any, entry: int) -> None:
-    turns, players = turns_of(log, entry), log[1].shape[1]
+def log_for_all(log: Any, entry: int) -> None:
+    first, players = rotation_index(log, entry), log[1].shape[1]
     for observer in range(SEATS):  # a constant length unrolls
         if observer < players:
-            append(log, observer, entry + TURNS.flat[turns + observer])
+            append(log, observer, entry + ROTATIONS.flat[first + observer])
 
 
 @rule
-def turns_of(log: Any, entry: int) -> int:
+def rotation_index(log: Any, entry: int) -> int:
     seats = (entry & (1 << TOPIC_AT) - 1) >> SEAT_AT
     return ((log[1].shape[1] << TOPIC_AT - SEAT_AT) + seats) * SEATS
 
 
 @rule
 def append(log: Any, seat: int, entry: int) -> None:
-    entries, counts, index = log
-    positions, tables, players = entries.shape
-    place = index * players + seat  # flat indices are not tested for being negative
+    entries, counts, env = log
+    positions, num_envs, players = entries.shape
+    place = env * players + seat  # flat indices are not tested for being negative
     count = counts.flat[place]
     if count >= 0:
         # A row that does not fit is counted all the same, so that reading the log fails.
         counts.flat[place] = count + 1
-        entries.flat[min(count, positions - 1) * (tables * players) + place] = entry
+        entries.flat[min(count, positions - 1) * (num_envs * players) + place] = entry
 
 
 @rule

@@ -14,7 +14,7 @@ from gopoo_env.engine.event_rows import (
     IGNORED,
     MOST_PER_STEP,
     event,
-    tell_all,
+    log_for_all,
     with_number,
 )
 from gopoo_env.engine.jit.decorators import rule
@@ -26,48 +26,48 @@ LOGS_EVENTS = 0  # the linker fills this in
 
 
 @rule
-def log_of(event_log: Any, index: int) -> Any:
+def log_of(event_log: Any, env: int) -> Any:
     """One game's part of a `Log`, as the other rules here take it.
 
     Call it from a rule, not from a kernel: a kernel would release arrays that it never acquired.
     """
     if LOGS_EVENTS:
-        return event_log[0], event_log[1], index
+        return event_log[0], event_log[1], env
     return None
 
 
 @rule
-def begin_logged(table: State, seed: Bits, log: Any) -> None:
+def begin_logged(state: State, seed: Bits, log: Any) -> None:
     """Deals a game. What was left unread of the last one is dropped."""
-    begin(table, seed)
+    begin(state, seed)
     if log is not None:
-        for seat in range(table["num_players"]):
+        for seat in range(state["num_players"]):
             mark_read(log, seat)
-        log_deal(table, log)
+        log_deal(state, log)
 
 
 @rule
-def resolve_logged(table: State, log: Any) -> None:
+def resolve_logged(state: State, log: Any) -> None:
     """One step. Ask `has_room` first."""
     if log is not None:
-        deals, before = table["deals"], log_choices(table, log)
-    resolve(table)
+        deals, before = state["deals"], log_choices(state, log)
+    resolve(state)
     if log is not None:
-        if not table["offenders"]:
-            log_outcome(table, before, log)
-        if table["deals"] != deals:
-            log_deal(table, log)
-        if table["status"] != LIVE:
-            log_ending(table, log)
+        if not state["offenders"]:
+            log_outcome(state, before, log)
+        if state["deals"] != deals:
+            log_deal(state, log)
+        if state["status"] != LIVE:
+            log_ending(state, log)
 
 
 @rule
-def log_ending(table: State, log: Any) -> None:
-    for seat in range(table["num_players"]):
-        if table["offenders"] >> seat & 1:
-            tell_all(log, event(FORFEIT, seat))
-    for seat in range(table["num_players"]):
-        tell_all(log, event(END, seat) | with_number(int(table["scores"][seat])))
+def log_ending(state: State, log: Any) -> None:
+    for seat in range(state["num_players"]):
+        if state["offenders"] >> seat & 1:
+            log_for_all(log, event(FORFEIT, seat))
+    for seat in range(state["num_players"]):
+        log_for_all(log, event(END, seat) | with_number(int(state["scores"][seat])))
 
 
 @rule
@@ -75,15 +75,15 @@ def has_room(log: Any) -> bool:
     """Whether any step fits. If not, return to Python, and call `EventLog.make_room`."""
     if log is None:
         return True
-    entries, counts, index = log
+    entries, counts, env = log
     most = 0
     for seat in range(counts.shape[1]):
-        most = max(most, counts[index, seat])
+        most = max(most, counts[env, seat])
     return most + MOST_PER_STEP <= len(entries)
 
 
 @rule
 def mark_read(log: Any, seat: int) -> None:
     if log is not None:
-        _, counts, index = log
-        counts[index, seat] = IGNORED if counts[index, seat] == IGNORED else 0
+        _, counts, env = log
+        counts[env, seat] = IGNORED if counts[env, seat] == IGNORED else 0

@@ -38,14 +38,14 @@ from gopoo_env.engine.record import (
     State,
     unpacked,
 )
-from gopoo_env.engine.referee import begin, legal_for, next_seed, offer_moves, resolve
+from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, update_legal_actions
 
 ACTIONS = 0  # the game's number of actions
 FEATURES = 0  # the length of its full observation
 
 Int = Annotated[int, "int64"]
 Seed = Annotated[Any, "uint64"]
-States = Annotated[np.ndarray, "table", 1]
+States = Annotated[np.ndarray, "state", 1]
 Bools1 = Annotated[np.ndarray, "boolean", 1]
 Bools2 = Annotated[np.ndarray, "boolean", 2]
 Bytes1 = Annotated[np.ndarray, "int8", 1]
@@ -80,7 +80,7 @@ def encode(observation: Counts, scale: Counts, encoded: Counts) -> None:
 
 
 @rule
-def spell_mask(legal: int, mask: Counts) -> None:
+def write_mask(legal: int, mask: Counts) -> None:
     spread_bits(mask, 0, legal, ACTIONS)
 
 
@@ -103,7 +103,7 @@ def any_legal(legal: int, bits: Any) -> int:
 
 @rule
 def bot_choice(
-    table: State,
+    state: State,
     seat: int,
     level: int,
     bits: Any,
@@ -112,10 +112,10 @@ def bot_choice(
     probabilities: Counts,
 ) -> int:
     """A bot's move. It is handed the seat's observation and mask, never the table."""
-    legal = int(legal_for(table, seat))
+    legal = int(legal_for(state, seat))
     if level == RANDOM:
         return any_legal(legal, bits)
-    observe(table, seat, observation)
+    observe(state, seat, observation)
     for action in range(ACTIONS):
         probabilities[action] = 0.0
     bot_policy(level, observation, legal, deck_counts, probabilities)
@@ -137,65 +137,65 @@ def copy_state(source: Counts, target: Counts) -> None:
 # One table: `Game`, and the environments built on it.
 
 
-def start_one(tables: States, seed: Seed) -> None:
-    begin(tables[0], seed)
+def start_one(states: States, seed: Seed) -> None:
+    begin(states[0], seed)
 
 
-def deal_one(tables: States, cards: Bytes1) -> None:
+def deal_one(states: States, cards: Bytes1) -> None:
     """Replaces the deal just made."""
-    table = tables[0]
+    state = states[0]
     for place in range(len(cards)):
-        table["deck"][place] = cards[place]
-    deal(table)
-    offer_moves(table)
+        state["deck"][place] = cards[place]
+    deal(state)
+    update_legal_actions(state)
 
 
-def step_one(tables: States, move: Int) -> int:
+def step_one(states: States, move: Int) -> int:
     """Gives the first seat that moves next, or NOBODY."""
-    table = tables[0]
-    for mover in range(mover_count(table)):
-        table["choices"][mover] = unpacked(move, mover)
-    table["fixed_race"] = (move >> FIXED_RACE_SHIFT) - 1
-    resolve(table)
-    return table["mover"] if table["status"] == LIVE else NOBODY
+    state = states[0]
+    for mover in range(mover_count(state)):
+        state["choices"][mover] = unpacked(move, mover)
+    state["fixed_race"] = (move >> FIXED_RACE_SHIFT) - 1
+    resolve(state)
+    return state["mover"] if state["status"] == LIVE else NOBODY
 
 
-def observe_one(tables: States, seat: Int, scale: Floats1, encoded: Floats1, mask: Bytes1) -> None:
-    table = tables[0]
-    observe(table, seat, encoded)
+def observe_one(states: States, seat: Int, scale: Floats1, encoded: Floats1, mask: Bytes1) -> None:
+    state = states[0]
+    observe(state, seat, encoded)
     encode(encoded, scale, encoded)
-    spell_mask(int(legal_for(table, seat)), mask)
+    write_mask(int(legal_for(state, seat)), mask)
 
 
-def conceal_one(tables: States, seat: Int) -> None:
-    table = tables[0]
-    table["seed"] = 0
-    table["quickest"] = NOBODY
-    for mover in range(mover_count(table)):
-        if table["mover"] + mover != seat:
-            table["legal"][mover] = 0
-    conceal(table, seat)
+def conceal_one(states: States, seat: Int) -> None:
+    state = states[0]
+    state["seed"] = 0
+    state["quickest"] = NOBODY
+    for mover in range(mover_count(state)):
+        if state["mover"] + mover != seat:
+            state["legal"][mover] = 0
+    conceal(state, seat)
 
 
-def determinize_all(tables: States, seat: Int, seed: Seed) -> None:
+def determinize_all(states: States, seat: Int, seed: Seed) -> None:
     """Turns each copy of a concealed table into a game of its own."""
-    for index in range(len(tables)):
-        table = tables[index]
+    for index in range(len(states)):
+        state = states[index]
         stream = open_stream(seed, SAMPLE, index)
-        table["seed"] = bits_at(stream, 0)
-        determinize(table, seat, bits_at(stream, 1))
-        offer_moves(table)
+        state["seed"] = bits_at(stream, 0)
+        determinize(state, seat, bits_at(stream, 1))
+        update_legal_actions(state)
 
 
 # Many tables.
 
 
 def start_some(
-    tables: States, which: Ints1, seeds: Seeds1, streams: Seeds2, bot_seeds: Seeds1
+    states: States, envs: Ints1, seeds: Seeds1, streams: Seeds2, bot_seeds: Seeds1
 ) -> None:
-    for index in range(len(which)):
-        begin(tables[which[index]], seeds[index])
-        open_bot_streams(streams[which[index]], bot_seeds[index])
+    for index in range(len(envs)):
+        begin(states[envs[index]], seeds[index])
+        open_bot_streams(streams[envs[index]], bot_seeds[index])
 
 
 def follow_seeds(seeds: Seeds1) -> None:
@@ -203,9 +203,9 @@ def follow_seeds(seeds: Seeds1) -> None:
         seeds[index] = next_seed(seeds[index])
 
 
-def draw_fractions(streams: Seeds2, which: Ints1, seats: Ints1, fractions: Doubles1) -> None:
-    for row in range(len(which)):
-        fractions[row] = fraction(draw_bits(streams[which[row]], seats[row]))
+def draw_fractions(streams: Seeds2, envs: Ints1, seats: Ints1, fractions: Doubles1) -> None:
+    for row in range(len(envs)):
+        fractions[row] = fraction(draw_bits(streams[envs[row]], seats[row]))
 
 
 def draw_seats(seeds: Seeds1, num_players: Int, seats: Ints1) -> None:
@@ -214,34 +214,34 @@ def draw_seats(seeds: Seeds1, num_players: Int, seats: Ints1) -> None:
 
 
 def observe_some(
-    tables: States, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
+    states: States, envs: Ints1, seats: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
 ) -> None:
     observation = np.empty(FEATURES, np.int16)
-    for row in range(len(which)):
-        table = tables[which[row]]
-        observe(table, seats[row], observation)
+    for row in range(len(envs)):
+        state = states[envs[row]]
+        observe(state, seats[row], observation)
         encode(observation, scale, observations[row])
-        spell_mask(int(legal_for(table, seats[row])), masks[row])
+        write_mask(int(legal_for(state, seats[row])), masks[row])
 
 
-def observe_all_seats(tables: States, which: Ints1, scale: Floats1, observations: Floats3) -> None:
+def observe_all_seats(states: States, envs: Ints1, scale: Floats1, observations: Floats3) -> None:
     observation = np.empty(FEATURES, np.int16)
-    for row in range(len(which)):
+    for row in range(len(envs)):
         for seat in range(observations.shape[1]):
-            observe(tables[which[row]], seat, observation)
+            observe(states[envs[row]], seat, observation)
             encode(observation, scale, observations[row, seat])
 
 
 def reveal_some(
-    tables: States, which: Ints1, seats: Ints1, scale: Floats1, observations: Floats2
+    states: States, envs: Ints1, seats: Ints1, scale: Floats1, observations: Floats2
 ) -> None:
     """The state: the full observation, then everything that it hides."""
     observation = np.empty(len(scale), np.int16)
-    for row in range(len(which)):
+    for row in range(len(envs)):
         for index in range(FEATURES, len(observation)):
             observation[index] = 0
-        observe(tables[which[row]], seats[row], observation)
-        observe_hidden(tables[which[row]], seats[row], observation)
+        observe(states[envs[row]], seats[row], observation)
+        observe_hidden(states[envs[row]], seats[row], observation)
         encode(observation, scale, observations[row])
 
 

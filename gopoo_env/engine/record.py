@@ -59,18 +59,18 @@ class State(TypedDict):
     deck: Annotated[np.ndarray, "i1", "cards"]  # the latest deal, in dealing order
 
 
-def dtype_of(table: type, **lengths: int) -> np.dtype:
+def dtype_of(state_type: type, **lengths: int) -> np.dtype:
     """A game's record, from its `Table` and the lengths that the fields name."""
     fields = []
-    for name, annotation in table.__annotations__.items():
+    for name, annotation in state_type.__annotations__.items():
         _, element, *shape = get_args(annotation)
         fields.append((name, element, tuple(lengths.get(length, length) for length in shape)))
     return np.dtype(fields, align=True)
 
 
-def words_of(tables: np.ndarray) -> np.ndarray:
+def words_of(states: np.ndarray) -> np.ndarray:
     """The same memory as (N, words) integers, which NumPy copies far quicker than records."""
-    return np.frombuffer(tables, np.int64).reshape(-1, tables.itemsize // 8)
+    return np.frombuffer(states, np.int64).reshape(-1, states.itemsize // 8)
 
 
 @rule
@@ -93,8 +93,8 @@ def actions_of(move: int, movers: int) -> tuple[int, ...]:
 
 
 @rule
-def seat_after(table: State, seat: int, steps: int) -> int:
+def seat_after(state: State, seat: int, steps: int) -> int:
     """The seat that many places clockwise, for steps up to a full circle."""
     other = seat + steps
-    other -= table["num_players"] if other >= table["num_players"] else 0
+    other -= state["num_players"] if other >= state["num_players"] else 0
     return other & SEATS - 1  # so that it is plainly not negative, and indexes without a test

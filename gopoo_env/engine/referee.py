@@ -17,15 +17,15 @@ from gopoo_env.engine.record import LIVE, NOBODY, SEATS, TERMINATED, TRUNCATED, 
 
 
 @rule
-def begin(table: State, seed: Bits) -> None:
-    table["seed"] = seed
-    table["status"] = LIVE
-    table["cycles"] = table["deals"] = table["winners"] = table["offenders"] = 0
-    table["quickest"] = table["fixed_race"] = NOBODY
+def begin(state: State, seed: Bits) -> None:
+    state["seed"] = seed
+    state["status"] = LIVE
+    state["cycles"] = state["deals"] = state["winners"] = state["offenders"] = 0
+    state["quickest"] = state["fixed_race"] = NOBODY
     for seat in range(SEATS):
-        table["paid"][seat] = table["earned"][seat] = table["scores"][seat] = 0
-    open_game(table)
-    offer_moves(table)
+        state["paid"][seat] = state["earned"][seat] = state["scores"][seat] = 0
+    open_game(state)
+    update_legal_actions(state)
 
 
 @rule
@@ -35,77 +35,77 @@ def next_seed(seed: Bits) -> Bits:
 
 
 @rule
-def offer_moves(table: State) -> None:
-    for mover in range(mover_count(table)):
-        live = table["status"] == LIVE
-        table["legal"][mover] = legal_bits(table, table["mover"] + mover) if live else 0
-        table["choices"][mover] = UNCHOSEN
+def update_legal_actions(state: State) -> None:
+    for mover in range(mover_count(state)):
+        live = state["status"] == LIVE
+        state["legal"][mover] = legal_bits(state, state["mover"] + mover) if live else 0
+        state["choices"][mover] = UNCHOSEN
 
 
 @rule
-def legal_for(table: State, seat: int) -> int:
+def legal_for(state: State, seat: int) -> int:
     """A seat's legal actions as bits: none if it need not act."""
-    mover = seat - table["mover"]
-    return table["legal"][mover] if 0 <= mover < mover_count(table) else 0
+    mover = seat - state["mover"]
+    return state["legal"][mover] if 0 <= mover < mover_count(state) else 0
 
 
 @rule
-def resolve(table: State) -> None:
+def resolve(state: State) -> None:
     """One step, once every mover has chosen. An illegal choice forfeits."""
     offenders = 0
-    for mover in range(mover_count(table)):
-        if not int(table["legal"][mover]) >> int(table["choices"][mover]) & 1:
-            offenders |= 1 << int(table["mover"]) + mover
-    table["quickest"] = NOBODY
+    for mover in range(mover_count(state)):
+        if not int(state["legal"][mover]) >> int(state["choices"][mover]) & 1:
+            offenders |= 1 << int(state["mover"]) + mover
+    state["quickest"] = NOBODY
     if offenders:
-        end_by_forfeit(table, offenders)
+        end_by_forfeit(state, offenders)
     else:
-        play(table)
-        if table["status"] == LIVE and 0 < table["max_cycles"] <= table["cycles"]:
-            table["status"] = TRUNCATED
-        if table["status"] != LIVE:
-            note_scores(table)
-            table["winners"] = winner_bits(table)
-        if table["dense"]:
-            for seat in range(table["num_players"]):
-                pay_up_to(table, seat, dense_points(table, seat))
-    table["fixed_race"] = NOBODY
-    offer_moves(table)
+        play(state)
+        if state["status"] == LIVE and 0 < state["max_cycles"] <= state["cycles"]:
+            state["status"] = TRUNCATED
+        if state["status"] != LIVE:
+            record_scores(state)
+            state["winners"] = winner_bits(state)
+        if state["dense"]:
+            for seat in range(state["num_players"]):
+                pay_up_to(state, seat, dense_points(state, seat))
+    state["fixed_race"] = NOBODY
+    update_legal_actions(state)
 
 
 @rule
-def end_by_forfeit(table: State, offenders: int) -> None:
-    table["offenders"] = offenders
-    table["winners"] = (1 << int(table["num_players"])) - 1 - offenders
-    for seat in range(table["num_players"]):
-        total = forfeit(table, seat) if offenders >> seat & 1 else table["paid"][seat]
-        if table["dense"]:
-            pay_up_to(table, seat, total)
-    table["status"] = TERMINATED
-    note_scores(table)
+def end_by_forfeit(state: State, offenders: int) -> None:
+    state["offenders"] = offenders
+    state["winners"] = (1 << int(state["num_players"])) - 1 - offenders
+    for seat in range(state["num_players"]):
+        total = forfeit(state, seat) if offenders >> seat & 1 else state["paid"][seat]
+        if state["dense"]:
+            pay_up_to(state, seat, total)
+    state["status"] = TERMINATED
+    record_scores(state)
 
 
 @rule
-def note_scores(table: State) -> None:
-    for seat in range(table["num_players"]):
-        table["scores"][seat] = score(table, seat)
+def record_scores(state: State) -> None:
+    for seat in range(state["num_players"]):
+        state["scores"][seat] = score(state, seat)
 
 
 @rule
-def pay_up_to(table: State, seat: int, total: int) -> None:
-    table["earned"][seat] = total - table["paid"][seat]
-    table["paid"][seat] = total
+def pay_up_to(state: State, seat: int, total: int) -> None:
+    state["earned"][seat] = total - state["paid"][seat]
+    state["paid"][seat] = total
 
 
 @rule
-def reward(table: State, seat: int) -> float:
+def reward(state: State, seat: int) -> float:
     """What the last step paid this seat."""
-    if table["dense"]:
-        return 1.0 * table["earned"][seat]
-    if table["status"] != TERMINATED:
+    if state["dense"]:
+        return 1.0 * state["earned"][seat]
+    if state["status"] != TERMINATED:
         return 0.0
-    winners = count_bits(int(table["winners"]))
-    losers = int(table["num_players"]) - winners
+    winners = count_bits(int(state["winners"]))
+    losers = int(state["num_players"]) - winners
     if winners == 0 or losers == 0:
         return 0.0
-    return 1.0 / winners if table["winners"] >> seat & 1 else -1.0 / losers
+    return 1.0 / winners if state["winners"] >> seat & 1 else -1.0 / losers

@@ -19,12 +19,14 @@ def new_board(threads: int) -> np.ndarray:
 
 
 @rule
-def thread_count(board: Counts) -> int:
-    return len(board) - 1
+def thread_count(work_queue: Counts) -> int:
+    return len(work_queue) - 1
 
 
 @rule
-def share_out(board: Counts, work: Callable[..., None], count: int, grain: int, job: Any) -> None:
+def parallel_for(
+    work_queue: Counts, work: Callable[..., None], count: int, chunk: int, job: Any
+) -> None:
     """Calls the rule `work(first, end, thread, job)` for all of range(count).
 
     On a CPU the compiler swaps this for a version in which each thread takes `grain` at a time.

@@ -11,7 +11,7 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event
 
 EVENT_DTYPE = np.int16
-SPARE_TABLES = 20
+PADDING_ENVS = 20
 
 
 def event_rows(setup: Setup, history: tuple[Event, ...], observer: int) -> np.ndarray:
@@ -32,12 +32,12 @@ def _rows_of(setup: Setup, event: Event, observer: int) -> bytes:
             1 + spec.card_names.index(cards[0]) if cards else 0,
             numbers[0] if numbers else 0,
         )
-        for kind, seat, target, topic, cards, numbers in _one_thing_each(event)
+        for kind, seat, target, topic, cards, numbers in _single_row_events(event)
     ]
     return np.array(rows, EVENT_DTYPE).tobytes()
 
 
-def _one_thing_each(event: Event) -> Iterator[Event]:
+def _single_row_events(event: Event) -> Iterator[Event]:
     """Splits an event that has several cards, or a number for each seat."""
     if len(event.cards) > 1:
         yield from (event._replace(cards=(card,)) for card in event.cards)
@@ -62,31 +62,31 @@ class EventLog:
         self.counts = np.zeros((count, setup.num_players), np.int32)
         self.entries = self._blank(2 * MOST_PER_STEP)
 
-    def start(self, tables: np.ndarray, which: np.ndarray, listening: Any = True) -> None:
+    def start(self, states: np.ndarray, envs: np.ndarray, listening: Any = True) -> None:
         """Begins again with the deals just made at these tables.
 
         `listening`, (len(which), num_players) bools, leaves out the seats that will never read.
         """
-        self.counts[which] = np.where(listening, 0, IGNORED)
-        self.setup.spec.kernels.log_deals(tables, _indices(which), self.entries, self.counts)
+        self.counts[envs] = np.where(listening, 0, IGNORED)
+        self.setup.spec.kernels.log_deals(states, _indices(envs), self.entries, self.counts)
 
-    def read(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def read(self, envs: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The unread rows of each pair of a table and a seat, end to end, and how many each has."""
-        which, seats = _indices(which), _indices(seats)
-        if which.shape != seats.shape:
-            raise ValueError(f"give a seat for each of {len(which)} tables, not {len(seats)}")
-        kernels, counts = self.setup.spec.kernels, np.empty(len(which), np.int64)
-        total = kernels.count_events(self.entries, self.counts, which, seats, counts)
+        envs, seats = _indices(envs), _indices(seats)
+        if envs.shape != seats.shape:
+            raise ValueError(f"give a seat for each of {len(envs)} tables, not {len(seats)}")
+        kernels, counts = self.setup.spec.kernels, np.empty(len(envs), np.int64)
+        total = kernels.count_events(self.entries, self.counts, envs, seats, counts)
         if total < 0:
             raise RuntimeError("these events were not kept: the seat was left out, or the log full")
         rows = np.empty((total, len(COLUMNS)), EVENT_DTYPE)
-        kernels.read_events(self.entries, which, seats, counts, rows)
+        kernels.read_events(self.entries, envs, seats, counts, rows)
         return rows, counts
 
-    def take(self, which: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def take(self, envs: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Like `read`, and those rows are not handed out again."""
-        events = self.read(which, seats)
-        self.counts[which, seats] = 0
+        events = self.read(envs, seats)
+        self.counts[envs, seats] = 0
         return events
 
     def make_room(self) -> None:
@@ -104,8 +104,8 @@ class EventLog:
 
         Spare tables keep a table's positions from falling in one set of the CPU's cache.
         """
-        tables, players = self.counts.shape
-        return np.zeros((positions, tables + SPARE_TABLES, players), np.int32)
+        num_envs, players = self.counts.shape
+        return np.zeros((positions, num_envs + PADDING_ENVS, players), np.int32)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"entries": self.entries[: max(self.counts.max(), 0)]}

@@ -19,7 +19,7 @@ from gopoo_env.games.history import (
     Transcriber,
     Transcript,
     advance,
-    lay_out,
+    apply_deal,
 )
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import GAME_CLASSES, Setup, shared_setup
@@ -43,10 +43,10 @@ class Game:
     spec: ClassVar[GameSpec]
     __slots__ = (
         "_bytes",
-        "_chronicle",
+        "_history_builder",
         "_log",
         "_origin",
-        "_tables",
+        "_states",
         "_transcriber",
         "legal_bits",
         "setup",
@@ -83,7 +83,7 @@ class Game:
     @property
     def seed(self) -> int:
         """It fixes every deal, so keep it from the players."""
-        return int(self._tables["seed"][0])
+        return int(self._states["seed"][0])
 
     @property
     def done(self) -> bool:
@@ -106,7 +106,7 @@ class Game:
             seat = self._checked_seat(seat)
         full = setup.full
         observation, mask = empty(full.size, _FLOAT32), empty(setup.num_actions, _INT8)
-        setup.observe_one(self._tables, seat, full.scale, observation, mask)
+        setup.observe_one(self._states, seat, full.scale, observation, mask)
         if setup.observed.size < full.size:
             observation = observation[: setup.observed.size].copy()
         return observation, mask
@@ -118,7 +118,7 @@ class Game:
         """
         to_move, legal = self.to_move, self.legal_bits
         if len(actions) != len(to_move) or not actions:
-            raise self._miscounted(actions)
+            raise self._wrong_count_error(actions)
         if len(actions) == 1:  # the same as the loop below, in half the time
             move = actions[0]
             if type(move) is not int or not 0 <= move < 32 or not legal[0] >> move & 1:
@@ -151,8 +151,8 @@ class Game:
         setup = self.setup
         if self.to_move and not setup.dense:
             return setup.no_rewards
-        table = self._tables[0]
-        return tuple(float(referee.reward(table, seat)) for seat in range(setup.num_players))
+        state = self._states[0]
+        return tuple(float(referee.reward(state, seat)) for seat in range(setup.num_players))
 
     @property
     def returns(self) -> tuple[float, ...]:
@@ -163,15 +163,15 @@ class Game:
     def result(self) -> Result:
         if self.to_move:
             raise RuntimeError("the game is not over: step it until game.done, then ask again")
-        return Result.of(self._tables[0])
+        return Result.of(self._states[0])
 
     def history(self, seat: int) -> History:
         """Every event, as that seat saw it."""
-        return tuple(self._chronicled().events[self._checked_seat(seat)])
+        return tuple(self._histories().events[self._checked_seat(seat)])
 
     def spectator_history(self) -> History:
         """Every event, with every card."""
-        return tuple(self._chronicled().events[None])
+        return tuple(self._histories().events[None])
 
     def transcript(self) -> Transcript:
         """The deals, actions and race results so far."""
@@ -184,7 +184,7 @@ class Game:
     def state(self, seat: int = 0) -> np.ndarray:
         """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
         seats = np.array([self._checked_seat(seat)], np.int64)
-        return self.setup.reveal(self._tables, np.zeros(1, np.int64), seats)[0]
+        return self.setup.reveal(self._states, np.zeros(1, np.int64), seats)[0]
 
     def view(self, seat: int) -> View:
         seat = self._checked_seat(seat)
@@ -194,16 +194,16 @@ class Game:
 
     def copy(self) -> Self:
         """An independent game with the same future."""
-        twin = object.__new__(type(self))
-        twin.setup = self.setup
-        twin.to_move = self.to_move
-        twin._origin = self._origin
-        twin._log = self._log[:]
-        twin._bytes = record = self._bytes[:]
-        twin._tables = frombuffer(record, self.spec.dtype)
-        twin.legal_bits = memoryview(record).cast("i")[self.setup.legal_at]
-        twin._chronicle = twin._transcriber = None
-        return twin
+        clone = object.__new__(type(self))
+        clone.setup = self.setup
+        clone.to_move = self.to_move
+        clone._origin = self._origin
+        clone._log = self._log[:]
+        clone._bytes = record = self._bytes[:]
+        clone._states = frombuffer(record, self.spec.dtype)
+        clone.legal_bits = memoryview(record).cast("i")[self.setup.legal_at]
+        clone._history_builder = clone._transcriber = None
+        return clone
 
     __copy__ = copy
 
@@ -248,19 +248,19 @@ class Game:
     def _open(self, setup: Setup, seed: int | None, deal: Any) -> None:
         seed = seed_or_entropy(seed)
         decks = () if deal is None else self.spec.read_deal(deal, setup.options)
-        tables = setup.new_states(1)
-        self.spec.kernels.start_one(tables, np.uint64(seed))
+        states = setup.new_states(1)
+        self.spec.kernels.start_one(states, np.uint64(seed))
         if decks:
-            lay_out(setup, tables, decks[0])
-        self._start_at(setup, Origin(tables.tobytes(), decks if len(decks) > 1 else ()))
+            apply_deal(setup, states, decks[0])
+        self._start_at(setup, Origin(states.tobytes(), decks if len(decks) > 1 else ()))
 
     def _start_at(self, setup: Setup, origin: Origin) -> None:
         self.setup = setup
         self._origin = origin
-        self._bytes = record = bytearray(origin.table)
-        self._tables = frombuffer(record, self.spec.dtype)
+        self._bytes = record = bytearray(origin.state)
+        self._states = frombuffer(record, self.spec.dtype)
         self._log = array("q")
-        self._chronicle: HistoryBuilder | None = None
+        self._history_builder: HistoryBuilder | None = None
         self._transcriber = None
         self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
@@ -270,9 +270,9 @@ class Game:
         """Plays a move packed by `engine.record`, unchecked: an illegal action forfeits."""
         setup = self.setup
         if self._origin.decks:
-            mover = advance(setup, self._tables, move, self._origin.decks)
+            mover = advance(setup, self._states, move, self._origin.decks)
         else:
-            mover = setup.step_one(self._tables, move)
+            mover = setup.step_one(self._states, move)
         self.to_move = setup.to_move[mover]
         self._log.append(move)
 
@@ -281,11 +281,11 @@ class Game:
         move |= seat + 1 << FIXED_RACE_SHIFT
         trial = self.copy()
         trial.play_move(move)
-        if trial._tables["quickest"][0] != seat:
+        if trial._states["quickest"][0] != seat:
             raise ValueError(f"seat {seat} cannot be the quickest: it is in no race in this step")
         return move
 
-    def _miscounted(self, actions: tuple[Any, ...]) -> Exception:
+    def _wrong_count_error(self, actions: tuple[Any, ...]) -> Exception:
         if not self.to_move:
             return RuntimeError("the game is over: read result(), or start a new Game")
         return TypeError(
@@ -296,11 +296,11 @@ class Game:
     def _checked_seat(self, seat: Any) -> int:
         return whole_number("seat", seat, 0, self.setup.num_players - 1)
 
-    def _chronicled(self) -> HistoryBuilder:
-        if self._chronicle is None:
-            self._chronicle = HistoryBuilder(self.setup, self._origin)
-        self._chronicle.catch_up(self._log)
-        return self._chronicle
+    def _histories(self) -> HistoryBuilder:
+        if self._history_builder is None:
+            self._history_builder = HistoryBuilder(self.setup, self._origin)
+        self._history_builder.catch_up(self._log)
+        return self._history_builder
 
 
 @functools.cache

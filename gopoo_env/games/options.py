@@ -44,11 +44,11 @@ class Options:
         """Keyword arguments that any environment accepts, and that JSON can hold."""
         return dict(vars(self))
 
-    def configure(self, table: Any) -> None:
+    def configure(self, state: Any) -> None:
         """Writes the options into a blank record, of the game's own `Table`."""
-        table["num_players"] = self.num_players
-        table["dense"] = self.reward == "score"
-        table["max_cycles"] = self.max_cycles or 0
+        state["num_players"] = self.num_players
+        state["dense"] = self.reward == "score"
+        state["max_cycles"] = self.max_cycles or 0
 
     def fully_observed(self) -> Self:
         return self

@@ -12,11 +12,11 @@ class Result(NamedTuple):
     offenders: tuple[int, ...]  # seats that forfeited by an illegal action
 
     @classmethod
-    def of(cls, table: State) -> Self:
-        seats = range(table["num_players"])
+    def of(cls, state: State) -> Self:
+        seats = range(state["num_players"])
         return cls(
-            scores=tuple(int(table["scores"][seat]) for seat in seats),
-            winners=tuple(seat for seat in seats if table["winners"] >> seat & 1),
-            truncated=bool(table["status"] == TRUNCATED),
-            offenders=tuple(seat for seat in seats if table["offenders"] >> seat & 1),
+            scores=tuple(int(state["scores"][seat]) for seat in seats),
+            winners=tuple(seat for seat in seats if state["winners"] >> seat & 1),
+            truncated=bool(state["status"] == TRUNCATED),
+            offenders=tuple(seat for seat in seats if state["offenders"] >> seat & 1),
         )

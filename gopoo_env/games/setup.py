@@ -79,24 +79,24 @@ class Setup:
         return np.frombuffer(bytearray(template or self.blank) * count, self.spec.dtype)
 
     def observe(
-        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, full: bool = False
+        self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, full: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """An observation and a mask for each pair of a table and a seat, both already checked."""
         encoding = self.full if full else self.observed
-        observations = np.empty((len(which), encoding.size), np.float32)
-        masks = np.empty((len(which), self.num_actions), np.int8)
-        self.spec.kernels.observe_some(tables, which, seats, encoding.scale, observations, masks)
+        observations = np.empty((len(envs), encoding.size), np.float32)
+        masks = np.empty((len(envs), self.num_actions), np.int8)
+        self.spec.kernels.observe_some(states, envs, seats, encoding.scale, observations, masks)
         return observations, masks
 
-    def reveal(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    def reveal(self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray) -> np.ndarray:
         """Like `observe`, for the state."""
-        observations = np.empty((len(which), self.state.size), np.float32)
-        self.spec.kernels.reveal_some(tables, which, seats, self.state.scale, observations)
+        observations = np.empty((len(envs), self.state.size), np.float32)
+        self.spec.kernels.reveal_some(states, envs, seats, self.state.scale, observations)
         return observations
 
     def run_bots(
         self,
-        tables: np.ndarray,
+        states: np.ndarray,
         levels: np.ndarray,
         streams: np.ndarray,
         waiting: np.ndarray,
@@ -112,7 +112,7 @@ class Setup:
         of `moves`, which records nothing if it has no columns.
         """
         arrays = (
-            tables,
+            states,
             levels,
             self.deck_counts,
             streams,
@@ -123,7 +123,7 @@ class Setup:
             moved,
         )
         moved[:] = first = 0
-        while first < len(tables):
+        while first < len(states):
             if events is None:
                 first = self.spec.kernels.play_bots(first, *arrays, None)
             else:

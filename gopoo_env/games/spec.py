@@ -30,9 +30,9 @@ class Event(NamedTuple):
     numbers: tuple[int, ...] = ()
 
 
-def hands_as_dealt(table: Any, card_names: Sequence[str]) -> list[Event]:
+def hands_as_dealt(state: Any, card_names: Sequence[str]) -> list[Event]:
     """A deal of each seat's present hand."""
-    hands = enumerate(table["hand"][: table["num_players"]])
+    hands = enumerate(state["hand"][: state["num_players"]])
     return [Event("deal", seat, cards=names_in(hand, card_names)) for seat, hand in hands]
 
 

@@ -21,7 +21,7 @@ OVERSAMPLING, FEWEST_DRAWN = 3, 64  # deals drawn for a belief to weigh: for eac
 
 
 class Belief(Protocol):
-    def log_weights(self, view: "View", tables: np.ndarray) -> np.ndarray:
+    def log_weights(self, view: "View", states: np.ndarray) -> np.ndarray:
         """For each sampled state record, how well it explains what the view has seen."""
 
 
@@ -57,8 +57,8 @@ class View:
     @property
     def result(self) -> Result | None:
         """The public result, once the game is over."""
-        table = self.setup.new_states(1, self._concealed)[0]
-        return None if table["status"] == LIVE else Result.of(table)
+        state = self.setup.new_states(1, self._concealed)[0]
+        return None if state["status"] == LIVE else Result.of(state)
 
     def fully_observed(self) -> "View":
         """This view with the memory that `memory=False` leaves out, which its history implies."""
@@ -102,17 +102,17 @@ class View:
             )
         seed = seed_or_entropy(seed)
         drawn = count if belief is None else max(OVERSAMPLING * count, FEWEST_DRAWN)
-        tables = self.setup.new_states(drawn, self._concealed)
-        self.setup.spec.kernels.determinize_all(tables, self.seat, np.uint64(seed))
+        states = self.setup.new_states(drawn, self._concealed)
+        self.setup.spec.kernels.determinize_all(states, self.seat, np.uint64(seed))
         if belief is None:
-            return tables
-        log_weights = np.asarray(belief.log_weights(self, tables), np.float64)
+            return states
+        log_weights = np.asarray(belief.log_weights(self, states), np.float64)
         if log_weights.shape != (drawn,) or not np.isfinite(log_weights.max()):
             raise ValueError(
                 f"log_weights must give {drawn} numbers, one for each table, with no NaN and a "
                 f"finite maximum, not {brief(log_weights)}"
             )
-        return np.frombuffer(words_of(tables)[_resampled(log_weights, count, seed)], tables.dtype)
+        return np.frombuffer(words_of(states)[_resampled(log_weights, count, seed)], states.dtype)
 
 
 def _resampled(log_weights: np.ndarray, count: int, seed: int) -> np.ndarray:

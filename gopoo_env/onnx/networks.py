@@ -17,7 +17,7 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.onnx.graph import ROWS, Graph
 from gopoo_env.onnx.tracing import Traced, traced_input
 
-RULED_OUT = -1e30  # not infinity, so that a row with no legal action gives zeros and not NaN
+MASKED_LOGIT = -1e30  # not infinity, so that a row with no legal action gives zeros and not NaN
 
 
 def model_of(agent: Network | Recurrent) -> onnx.ModelProto:
@@ -46,30 +46,33 @@ def _probabilities(network: Network, observations: Any, masks: Any, memory: Any)
     if memory is not None:
         slots = memory.shape[1]
         order = slot_order(setup, actions) + slots * np.arange(ROWS, like=memory)[:, None]
-        turned = memory.reshape(ROWS * slots, -1)[order]
-        inputs = np.concatenate([inputs, turned.reshape(ROWS, -1)], axis=1)
+        reordered = memory.reshape(ROWS * slots, -1)[order]
+        inputs = np.concatenate([inputs, reordered.reshape(ROWS, -1)], axis=1)
     logits: Any = network.forward(inputs)[0]
     if isinstance(actions, Traced):  # otherwise the outputs are in the game's order already
         logits = logits.apply("ScatterElements", logits.example, actions, logits, axis=1)
-    logits = np.where(masks > 0, logits / weights.temperature, RULED_OUT)
+    logits = np.where(masks > 0, logits / weights.temperature, MASKED_LOGIT)
     probabilities = logits.apply("Softmax", logits.example, axis=1) * masks
 
-    stalling, way_out = setup.spec.features.stalemates(setup, observations)
+    stalling, fallback = setup.spec.features.stalemates(setup, observations)
     if weights.impatience and isinstance(stalling, Traced):  # otherwise the game has no stalemates
-        share = (stalling * masks[:, way_out] * weights.impatience)[:, None]
-        only_that = np.eye(setup.num_actions, dtype=np.float32)[way_out]
+        share = (stalling * masks[:, fallback] * weights.impatience)[:, None]
+        only_that = np.eye(setup.num_actions, dtype=np.float32)[fallback]
         probabilities = probabilities * (1 - share) + share * only_that
     return probabilities
 
 
 def _next_state(agent: Recurrent, observations: Any, masks: Any, state: Any, events: Any) -> Any:
-    memory, waiting = state[:, :, : agent.width], state[:, :, agent.width :]
-    waiting = waiting + _tallies(agent.setup, events, agent.seats)
-    inputs = np.concatenate([waiting, slot_inputs(agent.setup, observations)], axis=2)
+    memory, pending = state[:, :, : agent.width], state[:, :, agent.width :]
+    pending = pending + _tallies(agent.setup, events, agent.seats)
+    inputs = np.concatenate([pending, slot_inputs(agent.setup, observations)], axis=2)
     cells = ROWS * state.shape[1]
     updated = agent.remember(inputs.reshape(cells, -1), memory.reshape(cells, -1))
-    free = (masks.sum(1) > 1)[:, None, None]
-    parts = np.where(free, updated.reshape(*memory.shape), memory), np.where(free, 0, waiting)
+    has_choice = (masks.sum(1) > 1)[:, None, None]
+    parts = (
+        np.where(has_choice, updated.reshape(*memory.shape), memory),
+        np.where(has_choice, 0, pending),
+    )
     return np.concatenate(parts, axis=2)
 
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gopoo_env.games.history import History, lay_out
+from gopoo_env.games.history import History, apply_deal
 from gopoo_env.games.setup import Setup
 
 Weights = Mapping[int, int]  # the outcomes of a chance node, each with its number of ways
@@ -16,7 +16,7 @@ class Adapter(Protocol):
     """A module with these functions. A table is a state record, as bytes."""
 
     def resolve(
-        self, setup: Setup, table: bytes | None, actions: Numbers, outcomes: Numbers
+        self, setup: Setup, record: bytes | None, actions: Numbers, outcomes: Numbers
     ) -> bytes | Weights:
         """The table after a step, or the next chance node if it needs more than these outcomes.
 
@@ -37,11 +37,11 @@ class Adapter(Protocol):
         """Plays a random history in which `seat` sees these events, on a new OpenSpiel state."""
 
 
-def first_table(setup: Setup, deck: Numbers) -> bytes:
-    tables = setup.new_states(1)
-    setup.spec.kernels.start_one(tables, np.uint64(0))
-    lay_out(setup, tables, bytes(deck))
-    return tables.tobytes()
+def first_record(setup: Setup, deck: Numbers) -> bytes:
+    states = setup.new_states(1)
+    setup.spec.kernels.start_one(states, np.uint64(0))
+    apply_deal(setup, states, bytes(deck))
+    return states.tobytes()
 
 
 def cards_left(copies: list[int], dealt: Numbers) -> dict[int, int]:

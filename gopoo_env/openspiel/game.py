@@ -13,7 +13,7 @@ from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import actions_in
 from gopoo_env.openspiel.node import ADAPTERS, Node
-from gopoo_env.openspiel.observer import Observer, RecallingObserver, line_for
+from gopoo_env.openspiel.observer import InformationStateObserver, Observer, line_for
 from gopoo_env.openspiel.parameters import parameters_of, setup_for
 
 LONGEST = 10**9  # OpenSpiel counts moves in 32 bits
@@ -61,7 +61,7 @@ class SpielGame(pyspiel.Game):
             or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER
         ):
             raise ValueError("observers show one seat's public and private information together")
-        return RecallingObserver() if kind.perfect_recall else Observer(self.setup)
+        return InformationStateObserver() if kind.perfect_recall else Observer(self.setup)
 
     def sample_state(self, seat: int, seen: History, rng: np.random.Generator) -> "SpielState":
         """A state in which that seat has seen these events, made from them and `rng` alone.
@@ -85,11 +85,11 @@ class SpielState(pyspiel.State):
     def current_player(self) -> int:
         to_move = self.node.to_move
         if not to_move:
-            return TERMINAL if self.node.table else CHANCE
+            return TERMINAL if self.node.record else CHANCE
         return SIMULTANEOUS if len(to_move) > 1 else to_move[0]
 
     def is_terminal(self) -> bool:
-        return bool(self.node.table) and not self.node.to_move
+        return bool(self.node.record) and not self.node.to_move
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         weights = self.node.weights
@@ -117,7 +117,7 @@ class SpielState(pyspiel.State):
 
     def _apply_action(self, action: int) -> None:
         node = self.node
-        self.node = node.after_actions((action,)) if node.table else node.after_outcome(action)
+        self.node = node.after_actions((action,)) if node.record else node.after_outcome(action)
 
     def _apply_actions(self, actions: list[int]) -> None:
         if self.current_player() != SIMULTANEOUS:
@@ -134,7 +134,7 @@ class SpielState(pyspiel.State):
         """Every event with every card, and then the step in progress."""
         node = self.node
         lines = [*map(line_for, node.history(None))]
-        if not node.table:
+        if not node.record:
             lines += [node.setup.spec.action_name(action) for action in node.actions]
             lines += [self._action_to_string(CHANCE, outcome) for outcome in node.outcomes]
         return "\n".join(lines)

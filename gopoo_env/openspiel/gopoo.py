@@ -19,29 +19,29 @@ from gopoo_env.games.gopoo.cards import (
 from gopoo_env.games.history import History
 from gopoo_env.games.options import MAX_CYCLES
 from gopoo_env.games.setup import Setup
-from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_table
+from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_record
 from gopoo_env.openspiel.gopoo_deals import sample_deal
 
 
 def resolve(
-    setup: Setup, table: bytes | None, actions: Numbers, outcomes: Numbers
+    setup: Setup, record: bytes | None, actions: Numbers, outcomes: Numbers
 ) -> bytes | Weights:
-    if table is None:
+    if record is None:
         left = cards_left(setup.deck_counts.tolist(), outcomes)
         if len(outcomes) < HAND_SIZE * setup.num_players:
             return left
-        return first_table(setup, (*outcomes, *Counter(left).elements()))
-    tables = setup.new_states(1, table)
-    if actions[0] == DRAW and (count := tables["toilet"][0]):
-        size = tables["deck_size"][0]
-        toilet = tables["deck"][0, size - count : size]
+        return first_record(setup, (*outcomes, *Counter(left).elements()))
+    states = setup.new_states(1, record)
+    if actions[0] == DRAW and (count := states["toilet"][0]):
+        size = states["deck_size"][0]
+        toilet = states["deck"][0, size - count : size]
         cards = toilet.tolist()  # sorted: a card has no place until it is drawn
         if not outcomes:
             return Counter(cards)
         cards.remove(outcomes[0])
         toilet[:] = outcomes[0], *cards
-    setup.step_one(tables, actions[0])
-    return tables.tobytes()
+    setup.step_one(states, actions[0])
+    return states.tobytes()
 
 
 def outcome_names(setup: Setup) -> tuple[str, ...]:

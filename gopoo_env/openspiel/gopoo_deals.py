@@ -39,7 +39,7 @@ KIND, SEAT, CARD, RECEIVER = range(4)
 
 MIXING_TRIES = 400  # after the first order that fits, to forget how it was reached
 MOST_TRIES = 10_000_000
-COLDNESS = 7.5  # a change that adds a fault is kept about once in exp(COLDNESS) tries
+INVERSE_TEMPERATURE = 7.5  # a change that adds a fault is kept about once in exp(COLDNESS) tries
 LOOK_BACK = 5  # the gifts before a fault that a try passes over, on average
 
 
@@ -47,25 +47,25 @@ def sample_deal(
     setup: Setup, seen: History, rng: np.random.Generator
 ) -> tuple[list[int], list[int]]:
     """The deck in dealing order, and the cards of the gifts that the seat did not see."""
-    listed, dealt = _facts(seen)
+    listed, dealt = _constraints(seen)
     unseen = Counter(dict(enumerate(setup.deck_counts.tolist()))) - Counter(dealt)
     deck = np.array(dealt + [NOBODY] * (unseen.total() - dealt.count(NOBODY)), np.int64)
     free = np.flatnonzero(deck == NOBODY)
     deck[free] = rng.permutation([*unseen.elements()])
-    facts, given = np.array(listed, np.int64), np.zeros(len(listed), np.int64)
-    gifts = np.flatnonzero(facts[:, KIND] == GIVES)
-    facts[gifts, CARD] += rng.integers(VALUES, size=len(gifts))
+    constraints, given = np.array(listed, np.int64), np.zeros(len(listed), np.int64)
+    gifts = np.flatnonzero(constraints[:, KIND] == GIVES)
+    constraints[gifts, CARD] += rng.integers(VALUES, size=len(gifts))
     seed = rng.integers(2**64, dtype=np.uint64)
-    if _compiled(setup.spec)(facts, deck, free, dealt.count(NOBODY), gifts, given, seed):
+    if _compiled(setup.spec)(constraints, deck, free, dealt.count(NOBODY), gifts, given, seed):
         raise RuntimeError(f"no deal that fits this history was found in {MOST_TRIES:,} tries")
     return deck.tolist(), given[gifts].tolist()
 
 
-def _facts(seen: History) -> tuple[list[tuple[int, ...]], list[int]]:
+def _constraints(seen: History) -> tuple[list[tuple[int, ...]], list[int]]:
     """The facts in order, and the cards dealt and drawn so far: NOBODY for those not seen."""
-    facts: list[Any] = []
+    constraints: list[Any] = []
     dealt: list[int] = []
-    said = set()  # since a hand last changed: asks can repeat for hundreds of turns
+    known = set()  # since a hand last changed: asks can repeat for hundreds of turns
     unchecked: list[Any] = []  # seats that have just gained a card
     for event, following in zip(seen, (*seen[1:], None), strict=True):
         kind, seat = event.kind, event.seat
@@ -73,27 +73,29 @@ def _facts(seen: History) -> tuple[list[tuple[int, ...]], list[int]]:
         next_kind = following.kind if following else None
         if kind in ("deal", "draw"):
             for card in cards or [NOBODY] * (HAND_SIZE if kind == "deal" else 1):
-                facts.append((TAKES, seat, len(dealt), NOBODY))
+                constraints.append((TAKES, seat, len(dealt), NOBODY))
                 dealt.append(card)
             unchecked.append(seat)
         elif kind == "ask" and next_kind != "give":
             answer = LACKS if next_kind == "refuse" else HOLDS
-            fact = answer, event.target, _first_card(event.topic), NOBODY
-            if fact not in said:
-                facts.append(fact)
-                said.add(fact)
+            constraint = answer, event.target, _first_card(event.topic), NOBODY
+            if constraint not in known:
+                constraints.append(constraint)
+                known.add(constraint)
         elif kind == "give":
             card = cards[0] if cards else _first_card(event.topic)
-            facts.append((SHOWS if cards else GIVES, seat, card, event.target))
+            constraints.append((SHOWS if cards else GIVES, seat, card, event.target))
             unchecked.append(event.target)
         elif kind in ("attack", "story"):
-            facts += [(SHOWS if kind == "attack" else LAYS, seat, card, NOBODY) for card in cards]
+            constraints += [
+                (SHOWS if kind == "attack" else LAYS, seat, card, NOBODY) for card in cards
+            ]
         if kind in ("draw", "give", "story"):
-            said.clear()
+            known.clear()
         if next_kind not in ("deal", "story"):
-            facts += [(NO_STORY, gainer, 0, NOBODY) for gainer in unchecked]
+            constraints += [(NO_STORY, gainer, 0, NOBODY) for gainer in unchecked]
             unchecked.clear()
-    return facts, dealt
+    return constraints, dealt
 
 
 def _first_card(category: str | None) -> int:
@@ -106,7 +108,7 @@ def _compiled(spec: GameSpec) -> Any:
 
 
 def fit_deal(
-    facts: Ints2, deck: Ints1, free: Ints1, taken: Int, gifts: Ints1, given: Ints1, seed: Seed
+    constraints: Ints2, deck: Ints1, free: Ints1, taken: Int, gifts: Ints1, given: Ints1, seed: Seed
 ) -> int:
     """Metropolis search. Gives the number of faults left, and writes each gift's card in `given`.
 
@@ -114,45 +116,53 @@ def fit_deal(
     again at one of the facts that `gifts` lists.
     """
     hands = np.zeros((SEATS, KINDS + CATEGORIES + 1), np.int64)
-    broken, newly_broken = np.zeros(len(facts), np.int64), np.zeros(len(facts), np.int64)
-    faults = count_faults(facts, deck, given, hands, broken, len(deck) * len(facts))
+    broken, newly_broken = (
+        np.zeros(len(constraints), np.int64),
+        np.zeros(len(constraints), np.int64),
+    )
+    violations = count_violations(
+        constraints, deck, given, hands, broken, len(deck) * len(constraints)
+    )
     mixed = 0
     for tries in range(MOST_TRIES):
         stream = bits_at(seed, tries)
-        allowed, gift = faults, NOBODY
-        if faults:
-            allowed += int(-math.log(1 - fraction(bits_at(stream, 0))) / COLDNESS)
+        allowed, gift = violations, NOBODY
+        if violations:
+            allowed += int(-math.log(1 - fraction(bits_at(stream, 0))) / INVERSE_TEMPERATURE)
         if len(gifts) and tries % 2:
             gift = gifts[below(bits_at(stream, 1), len(gifts))]
-            if faults:
-                fault = broken[below(bits_at(stream, 2), min(faults, len(broken)))]
-                gift = gift_before(facts, fault, gift, bits_at(stream, 3))
+            if violations:
+                violation = broken[below(bits_at(stream, 2), min(violations, len(broken)))]
+                gift = gift_before(constraints, violation, gift, bits_at(stream, 3))
         one = free[below(bits_at(stream, 4), taken)]
         two = free[below(bits_at(stream, 5), len(free))]
-        guess = facts[gift, CARD]
+        guess = constraints[gift, CARD]
         if gift == NOBODY:
             deck[one], deck[two] = deck[two], deck[one]
         else:
-            facts[gift, CARD] = guess - guess % VALUES + below(bits_at(stream, 6), VALUES)
-        found = count_faults(facts, deck, given, hands, newly_broken, allowed)
+            constraints[gift, CARD] = guess - guess % VALUES + below(bits_at(stream, 6), VALUES)
+        found = count_violations(constraints, deck, given, hands, newly_broken, allowed)
         if found <= allowed:
-            faults, broken, newly_broken = found, newly_broken, broken
+            violations, broken, newly_broken = found, newly_broken, broken
         elif gift == NOBODY:
             deck[one], deck[two] = deck[two], deck[one]
         else:
-            facts[gift, CARD] = guess
-        mixed += faults == 0
+            constraints[gift, CARD] = guess
+        mixed += violations == 0
         if mixed == MIXING_TRIES:
             break
-    return count_faults(facts, deck, given, hands, broken, 0)
+    return count_violations(constraints, deck, given, hands, broken, 0)
 
 
 @rule
-def gift_before(facts: Counts, fault: int, otherwise: int, stream: Bits) -> int:
+def gift_before(constraints: Counts, violation: int, otherwise: int, stream: Bits) -> int:
     """An unseen gift of a broken fact's category, not long before it: the likeliest culprit."""
     gift = otherwise
-    for at in range(fault - 1, 0, -1):
-        if facts[at, KIND] == GIVES and facts[at, CARD] // VALUES == facts[fault, CARD] // VALUES:
+    for at in range(violation - 1, 0, -1):
+        if (
+            constraints[at, KIND] == GIVES
+            and constraints[at, CARD] // VALUES == constraints[violation, CARD] // VALUES
+        ):
             gift = at
             if below(bits_at(stream, at), LOOK_BACK) == 0:
                 break
@@ -160,8 +170,8 @@ def gift_before(facts: Counts, fault: int, otherwise: int, stream: Bits) -> int:
 
 
 @rule
-def count_faults(
-    facts: Counts, deck: Counts, given: Counts, hands: Counts, broken: Counts, limit: int
+def count_violations(
+    constraints: Counts, deck: Counts, given: Counts, hands: Counts, broken: Counts, limit: int
 ) -> int:
     """Follows the hands through the facts, and lists the `broken` ones, until past the limit.
 
@@ -171,9 +181,9 @@ def count_faults(
     for seat in range(SEATS):
         for entry in range(hands.shape[1]):
             hands[seat, entry] = 0
-    faults = 0
-    for at in range(len(facts)):
-        kind, seat, card = facts[at, KIND], facts[at, SEAT], facts[at, CARD]
+    violations = 0
+    for at in range(len(constraints)):
+        kind, seat, card = constraints[at, KIND], constraints[at, SEAT], constraints[at, CARD]
         first, wrong = card - card % VALUES, 0
         if kind == TAKES:
             change(hands, seat, deck[card], 1)
@@ -192,15 +202,15 @@ def count_faults(
             change(hands, seat, card, wrong - 1)
             if kind == LAYS:
                 wrong += drop(hands, seat, card + 1, first + VALUES)
-        if facts[at, RECEIVER] != NOBODY:
-            change(hands, facts[at, RECEIVER], card, 1)
+        if constraints[at, RECEIVER] != NOBODY:
+            change(hands, constraints[at, RECEIVER], card, 1)
             given[at] = card
         for _ in range(wrong):
-            broken[min(faults, len(broken) - 1)] = at
-            faults += 1
-        if faults > limit:
+            broken[min(violations, len(broken) - 1)] = at
+            violations += 1
+        if violations > limit:
             break
-    return faults
+    return violations
 
 
 @rule

@@ -25,7 +25,7 @@ class Node:
     `weights`, and the seats see what they saw at its `parent`, the last node with a table.
     """
 
-    __slots__ = ("_events", "actions", "outcomes", "parent", "setup", "table", "weights")
+    __slots__ = ("_events", "actions", "outcomes", "parent", "record", "setup", "weights")
 
     def __init__(
         self,
@@ -35,32 +35,32 @@ class Node:
         outcomes: Numbers = (),
     ) -> None:
         self.setup, self.parent, self.actions, self.outcomes = setup, parent, actions, outcomes
-        before = parent.table if parent else None
+        before = parent.record if parent else None
         resolved = ADAPTERS[setup.spec.name].resolve(setup, before, actions, outcomes)
-        self.table: bytes = resolved if isinstance(resolved, bytes) else b""
+        self.record: bytes = resolved if isinstance(resolved, bytes) else b""
         self.weights: Weights = {} if isinstance(resolved, bytes) else resolved
         self._events: list[Event] | None = None
 
     @property
-    def settled(self) -> Self | None:
+    def last_complete(self) -> Self | None:
         """The last node with a table; None during the first deal."""
-        return self if self.table else self.parent
+        return self if self.record else self.parent
 
     @property
-    def tables(self) -> np.ndarray:
-        return self.setup.new_states(1, self.table)
+    def states(self) -> np.ndarray:
+        return self.setup.new_states(1, self.record)
 
     @property
     def to_move(self) -> Numbers:
-        setup, table = self.setup, self.table
-        live = table and table[setup.status_at] == LIVE
-        return setup.to_move[table[setup.mover_at]] if live else ()
+        setup, record = self.setup, self.record
+        live = record and record[setup.status_at] == LIVE
+        return setup.to_move[record[setup.mover_at]] if live else ()
 
     def legal_bits(self, seat: int) -> int:
         to_move = self.to_move
         if seat not in to_move:
             return 0
-        return memoryview(self.table).cast("i")[self.setup.legal_at][seat - to_move[0]]
+        return memoryview(self.record).cast("i")[self.setup.legal_at][seat - to_move[0]]
 
     def after_actions(self, actions: Numbers) -> Self:
         to_move = self.to_move
@@ -80,19 +80,19 @@ class Node:
 
     def rewards(self) -> list[float]:
         seats = range(self.setup.num_players)
-        if not self.table or (self.to_move and not self.setup.dense):
+        if not self.record or (self.to_move and not self.setup.dense):
             return [0.0 for _ in seats]
-        table = self.tables[0]
-        return [float(reward(table, seat)) for seat in seats]
+        state = self.states[0]
+        return [float(reward(state, seat)) for seat in seats]
 
     def returns(self) -> list[float]:
-        if self.setup.dense and (settled := self.settled):
-            return [*map(float, self.setup.read_paid(settled.table))]
+        if self.setup.dense and (last_complete := self.last_complete):
+            return [*map(float, self.setup.read_paid(last_complete.record))]
         return self.rewards()
 
     def path(self) -> list[Self]:
         """The complete steps so far, from the first deal on."""
-        nodes, node = [], self.settled
+        nodes, node = [], self.last_complete
         while node:
             nodes.append(node)
             node = node.parent
@@ -109,10 +109,10 @@ class Node:
     def events(self) -> list[Event]:
         """Those of this complete step."""
         if self._events is None:
-            spec, after = self.setup.spec, self.tables[0]
+            spec, after = self.setup.spec, self.states[0]
             self._events, deals = [], 0
             if self.parent:
-                before = self.parent.tables[0]
+                before = self.parent.states[0]
                 before["deck"] = after["deck"]  # chance has only now put the drawn card on top
                 self._events, deals = spec.step_events(before, self.actions, after), before["deals"]
             if after["deals"] != deals:
@@ -124,17 +124,17 @@ class Node:
     def game(self) -> Game:
         """The same game as a `Game`, whose cards yet to be drawn are in no random order."""
         path = self.path()
-        records = [node.tables[0] for node in path]
-        decks = {int(r["deals"]): r["deck"][: r["deck_size"]].tobytes() for r in records}
+        states = [node.states[0] for node in path]
+        decks = {int(s["deals"]): s["deck"][: s["deck_size"]].tobytes() for s in states}
         game = self.setup.new_game(0, self.setup.spec.write_deal([*decks.values()]))
-        for node, record in zip(path[1:], records[1:], strict=True):
-            quickest = int(record["quickest"])
+        for node, state in zip(path[1:], states[1:], strict=True):
+            quickest = int(state["quickest"])
             game.step(*node.actions, quickest=None if quickest == NOBODY else quickest)
         return game
 
     def steps(self) -> list[tuple[Numbers, Numbers]]:
         """The actions and outcomes of every step, the unfinished one included."""
-        return [(n.actions, n.outcomes) for n in (*self.path(), *[self][: not self.table])]
+        return [(n.actions, n.outcomes) for n in (*self.path(), *[self][: not self.record])]
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self

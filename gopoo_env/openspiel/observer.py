@@ -28,7 +28,7 @@ class Observer:
         return "\n".join(f"{name} {values.tolist()}" for name, values in fields.items())
 
 
-class RecallingObserver:
+class InformationStateObserver:
     """The information state: a line for each event that the seat has seen. It has no tensor."""
 
     def __init__(self) -> None:
@@ -41,7 +41,7 @@ class RecallingObserver:
     def string_from(self, state: Any, player: int) -> str:
         node: Node = state.node
         lines = [f"seat {_checked_seat(node, player)}", *map(line_for, node.history(player))]
-        if node.parent and not node.table:  # the seat remembers what it has just chosen
+        if node.parent and not node.record:  # the seat remembers what it has just chosen
             chosen = dict(zip(node.parent.to_move, node.actions, strict=True))
             lines += (
                 [f"chose {node.setup.spec.action_name(chosen[player])}"] if player in chosen else []
@@ -52,9 +52,9 @@ class RecallingObserver:
 def observe(node: Node, seat: int, full: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """A seat's observation and mask; zeros before the first deal is complete."""
     setup, seats = node.setup, np.array([_checked_seat(node, seat)])
-    if node.settled is None:
+    if node.last_complete is None:
         return np.zeros(setup.observed.size, np.float32), np.zeros(setup.num_actions, np.int8)
-    vectors, masks = setup.observe(node.settled.tables, np.zeros(1, np.int64), seats, full)
+    vectors, masks = setup.observe(node.last_complete.states, np.zeros(1, np.int64), seats, full)
     return vectors[0], masks[0]
 
 

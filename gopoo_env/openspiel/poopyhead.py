@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.engine.record import FIXED_RACE_SHIFT, NOBODY, move_of
-from gopoo_env.games.history import History, lay_out
+from gopoo_env.games.history import History, apply_deal
 from gopoo_env.games.poopyhead.cards import (
     ACTION_NAMES,
     CARD_NAMES,
@@ -23,7 +23,7 @@ from gopoo_env.games.poopyhead.cards import (
 )
 from gopoo_env.games.poopyhead.rules import followers
 from gopoo_env.games.setup import Setup
-from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_table
+from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_record
 
 NO_RACE = KINDS  # outcomes below it are cards
 QUICKEST = NO_RACE + 1  # + seat
@@ -32,31 +32,31 @@ MIXING_SWAPS = 200
 
 
 def resolve(
-    setup: Setup, table: bytes | None, actions: Numbers, outcomes: Numbers
+    setup: Setup, record: bytes | None, actions: Numbers, outcomes: Numbers
 ) -> bytes | Weights:
     dealt = outcomes
-    if table is not None:
+    if record is not None:
         if not outcomes:
             # The rules say who is in the race: those who can be made to win it.
-            trials = {seat: _stepped(setup, table, actions, seat) for seat in range(len(actions))}
+            trials = {seat: _stepped(setup, record, actions, seat) for seat in range(len(actions))}
             runners = [seat for seat, after in trials.items() if after["quickest"][0] == seat]
             return {QUICKEST + seat: 1 for seat in runners} or {NO_RACE: 1}
-        tables, dealt = _stepped(setup, table, actions, outcomes[0] - QUICKEST), outcomes[1:]
-        if tables["deals"][0] == setup.new_states(1, table)["deals"][0]:
-            return tables.tobytes()
+        states, dealt = _stepped(setup, record, actions, outcomes[0] - QUICKEST), outcomes[1:]
+        if states["deals"][0] == setup.new_states(1, record)["deals"][0]:
+            return states.tobytes()
     if left := cards_left([setup.num_players] * KINDS, dealt):
         return left
-    if table is None:
-        return first_table(setup, dealt)
-    lay_out(setup, tables, bytes(dealt))
-    return tables.tobytes()
+    if record is None:
+        return first_record(setup, dealt)
+    apply_deal(setup, states, bytes(dealt))
+    return states.tobytes()
 
 
-def _stepped(setup: Setup, table: bytes, actions: Numbers, quickest: int) -> np.ndarray:
-    tables = setup.new_states(1, table)
+def _stepped(setup: Setup, record: bytes, actions: Numbers, quickest: int) -> np.ndarray:
+    states = setup.new_states(1, record)
     move = move_of(actions) | quickest + 1 << FIXED_RACE_SHIFT
-    setup.step_one(tables, move)
-    return tables
+    setup.step_one(states, move)
+    return states
 
 
 def outcome_names(setup: Setup) -> tuple[str, ...]:

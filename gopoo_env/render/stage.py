@@ -74,23 +74,23 @@ class Stage(Canvas):
             else:
                 self.paste(faces[place], left, box.top)
 
-    def news(self, left: int) -> None:
+    def event_panel(self, left: int) -> None:
         """The latest events over a line that says what comes next; at the end, the scores."""
         scene, words = self.scene, self.words
-        board = MIDDLE._replace(left=left, width=MIDDLE.right - left)
-        self.box(board, 16, WHITE)
-        x, room = board.centre[0], board.width - 28
-        self.box(Box(left + 6, board.bottom - 36, board.width - 12, 30), 12, "#ffeeb3")
-        self.text(x, board.bottom - 21, words.status(scene), 17, room=room)
+        panel = MIDDLE._replace(left=left, width=MIDDLE.right - left)
+        self.box(panel, 16, WHITE)
+        x, room = panel.centre[0], panel.width - 28
+        self.box(Box(left + 6, panel.bottom - 36, panel.width - 12, 30), 12, "#ffeeb3")
+        self.text(x, panel.bottom - 21, words.status(scene), 17, room=room)
         told = [words.event(event) for event in words.worth_telling(scene.history)[-3:]]
         if scene.result is not None:
             step = min(30, 104 // len(scene.seats))
             for row, seat in enumerate(scene.seats):
-                y = board.top + 58 + step * (row - (len(scene.seats) - 1) / 2)
+                y = panel.top + 58 + step * (row - (len(scene.seats) - 1) / 2)
                 self.art(art.animal, left + 28, y, 24, seat)
                 line = words.labelled(words.who(seat), words.score_sum(scene, seat))
-                self.text(left + 46, y, line, 17, align="l", room=board.width - 60)
+                self.text(left + 46, y, line, 17, align="l", room=panel.width - 60)
         elif told:
             for row, earlier in enumerate(reversed(told[:-1])):
-                self.text(x, board.top + 37 - 20 * row, earlier, 15, FAINT, room=room)
-            self.paragraph(Box(left + 14, board.top + 52, room, 58), told[-1], 23)
+                self.text(x, panel.top + 37 - 20 * row, earlier, 15, FAINT, room=room)
+            self.paragraph(Box(left + 14, panel.top + 52, room, 58), told[-1], 23)

@@ -13,7 +13,7 @@ from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.compiler import Kernels
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import Ints1, Ints2
-from gopoo_env.engine.sharing import new_board, share_out
+from gopoo_env.engine.sharing import new_board, parallel_for
 
 pytestmark = pytest.mark.skipif(
     numba.config.DISABLE_JIT or numba.config.BOUNDSCHECK, reason="such runs use no internals"
@@ -27,7 +27,7 @@ def count_some(first, end, thread, numbers):
 
 
 def count_all(board: Ints2, numbers: Ints1):
-    share_out(board, count_some, len(numbers), 1, numbers)
+    parallel_for(board, count_some, len(numbers), 1, numbers)
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def afresh(monkeypatch, tmp_path):
     internals.fast_rules()
     internals._warn_once.cache_clear()
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    for name in ("cache", "simd", "handover"):
+    for name in ("cache", "simd", "work_stealing"):
         monkeypatch.delitem(sys.modules, f"{jit.__name__}.{name}", raising=False)
         monkeypatch.delattr(jit, name, raising=False)
 
@@ -72,6 +72,6 @@ def test_a_direct_call_falls_back_on_the_checked_one(monkeypatch):
 
 
 def test_a_batch_falls_back_on_one_thread(monkeypatch):
-    monkeypatch.setitem(sys.modules, f"{jit.__name__}.handover", None)
+    monkeypatch.setitem(sys.modules, f"{jit.__name__}.work_stealing", None)
     with pytest.warns(RuntimeWarning, match="cannot use threads"):
         assert internals.helper_loop.__wrapped__() is None

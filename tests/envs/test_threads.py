@@ -12,7 +12,7 @@ import pytest
 from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import Int, Ints1, Ints2
-from gopoo_env.engine.sharing import share_out
+from gopoo_env.engine.sharing import parallel_for
 from gopoo_env.envs import thread_pool as threads
 from gopoo_env.envs.thread_pool import ThreadPool
 from tests.support.processes import python
@@ -36,7 +36,7 @@ def add_one(first, end, thread, job):
 
 
 def count_all(board: Ints2, grain: Int, counts: Ints1, workers: Ints1):
-    share_out(board, add_one, len(counts), grain, (counts, workers))
+    parallel_for(board, add_one, len(counts), grain, (counts, workers))
 
 
 @pytest.fixture(scope="module")

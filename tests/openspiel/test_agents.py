@@ -40,7 +40,7 @@ class Peeker(pyspiel.Bot):
         self.restarts += 1
 
     def step(self, state):
-        self.shown.append((str(state), state.history(), state.node.table))
+        self.shown.append((str(state), state.history(), state.node.record))
         return state.legal_actions(0)[0]
 
 

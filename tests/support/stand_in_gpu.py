@@ -20,7 +20,7 @@ from gopoo_env.envs.cuda import gpu
 from gopoo_env.envs.cuda.compiler import Compiler, parameters
 
 CHIP = "sm_90"
-STORED_AS = {"table": torch.int64, "uint64": torch.int64, "boolean": torch.bool}
+STORED_AS = {"state": torch.int64, "uint64": torch.int64, "boolean": torch.bool}
 
 # Runs every thread of the grid, last first, as no kernel may count on an order.
 GRID = """
@@ -75,8 +75,8 @@ class StandInGpu:
         for (element, dimensions), argument in zip(parameters(name), arguments, strict=True):
             if dimensions:
                 assert argument.dtype == (STORED_AS.get(element) or getattr(torch, element))
-                assert argument.ndim == dimensions + (element == "table")
-                assert element != "table" or argument.is_contiguous()
+                assert argument.ndim == dimensions + (element == "state")
+                assert element != "state" or argument.is_contiguous()
         words = gpu.words(name, arguments)
         run, word_count, engine = self._built(name)
         assert len(words) == word_count

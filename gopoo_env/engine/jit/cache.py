@@ -10,29 +10,29 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.serialize import dumps
 
 
-def _seal(payload: bytes, target_context: Any) -> bytes:
+def _checksum(payload: bytes, target_context: Any) -> bytes:
     """Covers the kind of CPU too. Numba's index tells those apart, but only numbers its files, so
     two machines that share a folder can write different code under one name."""
     cpu = repr(target_context.codegen().magic_tuple())
     return hashlib.sha256(cpu.encode() + payload).digest()
 
 
-class _SealedResults(CompileResultCacheImpl):
+class _ChecksummedResults(CompileResultCacheImpl):
     """Stores machine code with a checksum, since damaged code, or another CPU's, would crash."""
 
     def reduce(self, cres: Any) -> Any:
         payload = dumps(super().reduce(cres))
-        return _seal(payload, cres.target_context), payload
+        return _checksum(payload, cres.target_context), payload
 
     def rebuild(self, target_context: Any, payload: Any) -> Any:
         checksum, data = payload
-        if _seal(data, target_context) != checksum:
+        if _checksum(data, target_context) != checksum:
             return None
         return super().rebuild(target_context, pickle.loads(data))
 
 
-class _ForgivingCache(FunctionCache):
-    _impl_class = _SealedResults
+class _FaultTolerantCache(FunctionCache):
+    _impl_class = _ChecksummedResults
     on_miss: Callable[[], None]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -54,7 +54,7 @@ class _ForgivingCache(FunctionCache):
 def attach_cache(dispatcher: Any, on_miss: Callable[[], None]) -> None:
     """Caches beside the package, else in the user's cache folder, else not at all."""
     try:
-        cache = _ForgivingCache(dispatcher.py_func)
+        cache = _FaultTolerantCache(dispatcher.py_func)
     except (RuntimeError, OSError):  # Numba found no folder that it may write to
         on_miss()
         return

@@ -22,9 +22,9 @@ Kernel = Callable[..., Any]
 # Rules allocate nothing, so they need no reference counting.
 _as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
 # These shape the machine code too. They are read as they are imported.
-_TOOLS = tuple(
+_COMPILER_SOURCES = tuple(
     Path(__file__).with_name(name).read_bytes()
-    for name in ("compiler.py", "simd.py", "handover.py")
+    for name in ("compiler.py", "simd.py", "work_stealing.py")
 )
 _compiling = threading.RLock()
 _config: Any = numba.config
@@ -70,7 +70,7 @@ class Kernels:
                 # The substitutes lean on Numba's internals. A kernel's own fault recurs here.
                 linker = Linker(self._spec, _as_rule, {}, self._logs_events)
                 dispatcher = self._compile(function, linker, {})
-                internals.warn_of_loss("vector instructions and threads", error)
+                internals.warn_of_fallback("vector instructions and threads", error)
                 self._linker, self._substitutes = linker, {}
             return _with_any_arrays(dispatcher, function)
 
@@ -86,7 +86,7 @@ class Kernels:
         linked = linker.link(function)
         signature = tuple(map(self._numba_type, _parameters(function)))
         # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
-        settings = (self._spec.dtype, _config.BOUNDSCHECK, tuple(substitutes), _TOOLS)
+        settings = (self._spec.dtype, _config.BOUNDSCHECK, tuple(substitutes), _COMPILER_SOURCES)
         linked.__qualname__ += "_" + fingerprint(
             linked, _fields(function), self._logs_events, settings
         )
@@ -109,7 +109,7 @@ class Kernels:
             return numba.types.Tuple(arrays) if self._logs_events else numba.types.none
         _, element, *dimensions = get_args(annotation)
         scalar = (
-            numba.from_dtype(self._spec.dtype) if element == "table" else getattr(numba, element)
+            numba.from_dtype(self._spec.dtype) if element == "state" else getattr(numba, element)
         )
         return numba.types.Array(scalar, dimensions[0], "C") if dimensions else scalar
 

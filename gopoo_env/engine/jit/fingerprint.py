@@ -17,39 +17,41 @@ def fingerprint(*values: Any) -> str:
     return hashlib.sha256(repr(list(_describe(values, (), []))).encode()).hexdigest()[:16]
 
 
-def _describe(value: Any, names: tuple[str, ...], met: list[Any]) -> Iterator[Any]:
+def _describe(value: Any, names: tuple[str, ...], visited: list[Any]) -> Iterator[Any]:
     """`names` are those of the code that uses the value: all that it can read from a module."""
     if isinstance(value, FunctionType):
-        if value in met:
-            yield met.index(value)
+        if value in visited:
+            yield visited.index(value)
         else:
-            met.append(value)
-            yield from _describe_code(value.__code__, value.__globals__, met)
+            visited.append(value)
+            yield from _describe_code(value.__code__, value.__globals__, visited)
     elif isinstance(value, ModuleType):
         yield value.__name__
         if value.__name__.startswith("gopoo_env"):
-            yield from _describe_named(names, vars(value), met)
+            yield from _describe_named(names, vars(value), visited)
     elif isinstance(value, tuple):
         yield len(value)
         for item in value:
-            yield from _describe(item, names, met)
+            yield from _describe(item, names, visited)
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, value.tobytes()
     else:
         yield type(value).__name__, repr(value)
 
 
-def _describe_code(code: CodeType, scope: dict[str, Any], met: list[Any]) -> Iterator[Any]:
+def _describe_code(code: CodeType, scope: dict[str, Any], visited: list[Any]) -> Iterator[Any]:
     yield code.co_code, code.co_names, code.co_varnames
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _describe_code(constant, scope, met)
+            yield from _describe_code(constant, scope, visited)
         else:
             yield repr(constant)
-    yield from _describe_named(code.co_names, scope, met)
+    yield from _describe_named(code.co_names, scope, visited)
 
 
-def _describe_named(names: tuple[str, ...], scope: dict[str, Any], met: list[Any]) -> Iterator[Any]:
+def _describe_named(
+    names: tuple[str, ...], scope: dict[str, Any], visited: list[Any]
+) -> Iterator[Any]:
     for name in names:
         if name in scope:
-            yield from _describe(scope[name], names, met)
+            yield from _describe(scope[name], names, visited)

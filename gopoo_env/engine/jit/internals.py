@@ -15,10 +15,10 @@ def optional(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        warn_of_loss(what, error)
+        warn_of_fallback(what, error)
 
 
-def warn_of_loss(what: str, error: Exception) -> None:
+def warn_of_fallback(what: str, error: Exception) -> None:
     _warn_once(what, f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}")
 
 
@@ -40,9 +40,9 @@ def fast_rules() -> dict[str, Any]:
 
         rules |= simd.simd_rules()
     with optional("threads"):
-        from gopoo_env.engine.jit import handover
+        from gopoo_env.engine.jit import work_stealing
 
-        rules["share_out"] = handover.share_out
+        rules["parallel_for"] = work_stealing.parallel_for
     return rules
 
 
@@ -66,9 +66,9 @@ def helper_loop() -> Callable[..., int] | None:
     config: Any = numba.config
     if not (config.DISABLE_JIT or config.BOUNDSCHECK):
         with optional("threads"):
-            from gopoo_env.engine.jit import handover
+            from gopoo_env.engine.jit import work_stealing
 
-            serve: Any = numba.njit(nogil=True)(handover.serve)
+            serve: Any = numba.njit(nogil=True)(work_stealing.serve)
             cache_on_disk(serve, on_miss=lambda: None)  # too quick to announce
             serve.compile((numba.int64[:, ::1], numba.int64, numba.int64))
             return serve

@@ -122,7 +122,7 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def _spilt(length: Any) -> int:
+def _padded_length(length: Any) -> int:
     return -(-length.literal_value // 8) * 8
 
 
@@ -132,7 +132,7 @@ def spill_run(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        run = _run(context, builder, source, arguments[2], INT64(0), _spilt(length))
+        run = _run(context, builder, source, arguments[2], INT64(0), _padded_length(length))
         return _store(context, builder, target, arguments, builder.load(run, align=1))
 
     return types.none(target, types.int64, source, length), generate
@@ -144,7 +144,7 @@ def spill_flags(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        run = _run(context, builder, source, arguments[2], INT64(0), _spilt(length))
+        run = _run(context, builder, source, arguments[2], INT64(0), _padded_length(length))
         counts = builder.load(run, align=1)
         flags = builder.icmp_signed(">", counts, counts.type(None))
         return _store(context, builder, target, arguments, flags)
@@ -155,12 +155,12 @@ def spill_flags(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
 def _look_up(builder: Any, name: str, rows: np.ndarray, row: Any) -> Any:
     """One row of a constant table, as a vector."""
     vector = ir.VectorType(ir.IntType(8 * rows.itemsize), rows.shape[-1])
-    table = builder.module.globals.get(name)
-    if table is None:
+    lookup = builder.module.globals.get(name)
+    if lookup is None:
         data = cgutils.make_bytearray(rows.tobytes())
-        table = cgutils.global_constant(builder.module, name, data)
-        table.align = CACHE_LINE
-    return builder.load(builder.gep(builder.bitcast(table, vector.as_pointer()), [row]), align=1)
+        lookup = cgutils.global_constant(builder.module, name, data)
+        lookup.align = CACHE_LINE
+    return builder.load(builder.gep(builder.bitcast(lookup, vector.as_pointer()), [row]), align=1)
 
 
 def _viewpoint(builder: Any, seat: Any, players: Any) -> Any:
@@ -174,7 +174,7 @@ def spill_one_hot(_: Any, target: Any, at: Any, position: Any, length: Any) -> A
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows = np.eye(1 + length.literal_value, _spilt(length), -1, np.int16)
+        rows = np.eye(1 + length.literal_value, _padded_length(length), -1, np.int16)
         row = builder.add(arguments[2], INT64(1))
         flags = _look_up(builder, f"one_hot_{length.literal_value}", rows, row)
         return _store(context, builder, target, arguments, flags)
@@ -216,7 +216,7 @@ def spill_rows_by_seat(
             starts = each * SEAT_ORDERS[:, steps, None]
             start = _look_up(builder, f"row_{each}_{steps}", starts, viewpoint)
             start = builder.zext(builder.extract_element(start, INT32(0)), INT64)
-            run = _run(context, builder, source, arguments[2], start, _spilt(length))
+            run = _run(context, builder, source, arguments[2], start, _padded_length(length))
             place = [arguments[0], builder.add(arguments[1], INT64(each * steps))]
             _store(context, builder, target, place, builder.load(run, align=1))
         return context.get_dummy_value()
@@ -250,8 +250,8 @@ def _by_seat(context: Any, builder: Any, source: Any, arguments: Any, steps: lis
 @intrinsic
 def copy_by_seat(_: Any, target: Any, at: Any, source: Any, seat: Any, players: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        turned = _by_seat(context, builder, source, arguments, [*range(SEATS)])
-        return _store(context, builder, target, arguments, turned)
+        rotated = _by_seat(context, builder, source, arguments, [*range(SEATS)])
+        return _store(context, builder, target, arguments, rotated)
 
     return types.none(target, types.int64, source, types.int64, types.int64), generate
 
@@ -321,7 +321,7 @@ def prefetch(_: Any, row: Any, length: Any) -> Any:
 
 
 @intrinsic
-def fresh_index(_: Any, index: Any) -> Any:
+def opaque_index(_: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         same = builder.asm(ir.FunctionType(INT64, [INT64]), "", "=r,0", arguments, False)
         builder.assume(builder.icmp_signed(">=", same, INT64(0)))
@@ -351,7 +351,7 @@ def simd_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
     rules: list[Any] = [copy_run, scale_run, spread_bits, spill_run, spill_flags, spill_one_hot]
     rules += [spill_rows_by_seat, flag_seat, flag_seated, run_at]
-    rules += [count_bits, prefetch, fresh_index, unpack_entry]
+    rules += [count_bits, prefetch, opaque_index, unpack_entry]
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
     if "+ssse3" in features.split(","):
         rules += [copy_by_seat, spread_by_seat]

@@ -64,8 +64,8 @@ class CudaBatchEnv:
         self._words = self._upload(setup.new_states(count).view(np.int64).reshape(count, -1))
         self._streams = self._empty(torch.int64, count, SEATS)
         self._seats = self._empty(torch.int64, count, setup.movers)
-        self._everywhere = self._upload(np.ones((count, setup.movers), bool))
-        self._objection = self._upload(np.zeros(1, np.int64))
+        self._all_movers = self._upload(np.ones((count, setup.movers), bool))
+        self._rejected = self._upload(np.zeros(1, np.int64))
         self._deck_counts = self._upload(setup.deck_counts)
         self._scale = self._upload(setup.observed.scale)
         self._state_scale = self._upload(setup.state.scale)
@@ -74,8 +74,8 @@ class CudaBatchEnv:
         """Deals every table: from `seed`, else the constructor's, else each table's next game."""
         seeds = self._first_seeds
         if self._dealt and isinstance(seed, list | tuple):  # where None is the table's next game
-            tables = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
-            seeds = self.setup.next_seeds(tables["seed"])
+            states = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
+            seeds = self.setup.next_seeds(states["seed"])
         seeds = reset_seeds(seed, seeds)
         follow = int(self._dealt and seed is None)
         self._launch(
@@ -104,7 +104,7 @@ class CudaBatchEnv:
         bots = self.setup.spec.bots
         number = bots.index(one_of("the bot's level", level, bots))
         words = self._live_words()
-        where = self._everywhere if where is None else self._checked_where(where)
+        where = self._all_movers if where is None else self._checked_where(where)
         actions = torch.empty_like(self._seats)
         self._launch(
             "bot_actions",
@@ -212,13 +212,13 @@ class CudaBatchEnv:
         shapes = (shape, shape[:1]) if self.setup.movers == 1 else (shape,)
         if isinstance(actions, Tensor) and actions.dtype in INTEGERS and actions.shape in shapes:
             actions = actions.to(self.device, torch.int64).view(shape)
-            self._launch("check", self.num_envs, self._words, actions, self._objection)
-            if not self._objection.item():
+            self._launch("check", self.num_envs, self._words, actions, self._rejected)
+            if not self._rejected.item():
                 return actions
-            self._objection.zero_()
+            self._rejected.zero_()
         # The slow way, for arrays on the host and for mistakes: the CPU's environment judges them.
-        tables = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
-        legal = tables["legal"][:, : self.setup.movers].copy()
+        states = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
+        legal = states["legal"][:, : self.setup.movers].copy()
         seats = _on_host(self._seats)
         return self._upload(checked_actions(self.setup, _on_host(actions), legal, seats))
 

@@ -20,7 +20,7 @@ from gopoo_env.envs.cuda import kernels, lowering
 from gopoo_env.games.spec import GameSpec
 
 # These shape the machine code too.
-_TOOLS = tuple(Path(file).read_bytes() for file in (__file__, lowering.__file__))
+_COMPILER_SOURCES = tuple(Path(file).read_bytes() for file in (__file__, lowering.__file__))
 _compiling = threading.Lock()
 
 
@@ -42,10 +42,14 @@ class Compiler:
         """A kernel's symbol and cubin. A damaged or read-only cache costs only a compilation."""
         plain = Linker(self._spec, lambda function: function).link(getattr(kernels, name))
         key = fingerprint(
-            plain, parameters(name), self._spec.dtype, numba_cuda_mlir.__version__, _TOOLS
+            plain,
+            parameters(name),
+            self._spec.dtype,
+            numba_cuda_mlir.__version__,
+            _COMPILER_SOURCES,
         )
         path = _cache_folder() / f"{self._spec.name}-{name}-{self._chip}-{key}.bin"
-        content = _read_sealed(path)
+        content = _read_verified(path)
         if content is None:
             print(f"gopoo-env: compiling the GPU kernel {name!r}, once...", file=sys.stderr)
             made = self.compile(name).metadata
@@ -56,7 +60,7 @@ class Compiler:
         return symbol.decode(), cubin
 
     def _type(self, element: str, dimensions: int) -> Any:
-        scalar = from_dtype(self._spec.dtype) if element == "table" else getattr(types, element)
+        scalar = from_dtype(self._spec.dtype) if element == "state" else getattr(types, element)
         return types.Array(scalar, dimensions, "A") if dimensions else scalar
 
 
@@ -72,7 +76,7 @@ def _cache_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home, "gopoo-env", "cuda")
 
 
-def _read_sealed(path: Path) -> bytes | None:
+def _read_verified(path: Path) -> bytes | None:
     try:
         data = path.read_bytes()
     except OSError:

@@ -78,7 +78,7 @@ def words(name: str, arguments: Sequence[Any]) -> list[int]:
             flat.append(argument)
             continue
         address = argument.data_ptr()
-        if element == "table":  # each row of words is one record
+        if element == "state":  # each row of words is one record
             flat += (address, address, 0, argument.shape[0], 1)
         else:
             flat += (address, address, 0, *argument.shape, *argument.stride())

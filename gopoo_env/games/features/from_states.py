@@ -26,8 +26,8 @@ class Featurizer:
     def __init__(self, setup: Setup, seats: int, frame: int | None = 1) -> None:
         self.setup, self.seats, self.frame = setup, seats, frame
         self.remembers = setup.observed.size == setup.full.size
-        nothing = np.zeros((1, setup.state.size), np.float32)
-        inputs, _, privileged = self._framed(nothing)
+        blank = np.zeros((1, setup.state.size), np.float32)
+        inputs, _, privileged = self._features_of(blank)
         self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]
         self.kept = (
             self._compiled.kept_inputs(seats, frame) if self._compiled else np.arange(inputs.size)
@@ -38,14 +38,14 @@ class Featurizer:
         return self.setup.spec.features.COMPILED if self.frame else None
 
     def of_states(
-        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, privileged: int = 0
+        self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, privileged: int = 0
     ) -> Positions:
         """`privileged` is 0, or a width: `privileged_size`, and zeros for the caller to use."""
-        setup, count = self.setup, len(which)
+        setup, count = self.setup, len(envs)
         hidden = np.zeros((count, privileged), np.float32)
         if self._compiled is None and count:
-            masks = setup.observe(tables, which, seats)[1].view(bool)
-            found = self.of_state_vectors(setup.reveal(tables, which, seats), masks)
+            masks = setup.observe(states, envs, seats)[1].view(bool)
+            found = self.of_state_vectors(setup.reveal(states, envs, seats), masks)
             hidden[:, : self.privileged_size] = found.privileged[:, :privileged]
             return found._replace(privileged=hidden)
         found = Positions(
@@ -56,22 +56,22 @@ class Featurizer:
         )
         if count:
             kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.frame))
-            kernel(tables, which, seats, setup.deck_counts, self.remembers, *found)
+            kernel(states, envs, seats, setup.deck_counts, self.remembers, *found)
         return found
 
-    def of_state_vectors(self, states: np.ndarray, masks: np.ndarray) -> Positions:
+    def of_state_vectors(self, vectors: np.ndarray, masks: np.ndarray) -> Positions:
         """The same from (N, S) states and bool masks, which may be on a GPU."""
-        inputs, actions, privileged = self._framed(states)
+        inputs, actions, privileged = self._features_of(vectors)
         starts = np.arange(len(masks), like=actions)[:, None] * masks.shape[1]
         inputs = np.ascontiguousarray(inputs[:, self.kept], like=inputs)
         return Positions(inputs, actions, masks.ravel()[starts + actions], privileged)
 
-    def _framed(self, states: np.ndarray) -> Any:
+    def _features_of(self, vectors: np.ndarray) -> Any:
         setup, visible = self.setup, self.setup.observed.size
         if self.frame:
-            return features_of(setup, setup.state, states, self.remembers, self.frame)
-        actions = np.tile(np.arange(setup.num_actions, like=states), (len(states), 1))
-        return states[:, :visible], actions, states[:, visible:]
+            return features_of(setup, setup.state, vectors, self.remembers, self.frame)
+        actions = np.tile(np.arange(setup.num_actions, like=vectors), (len(vectors), 1))
+        return vectors[:, :visible], actions, vectors[:, visible:]
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from gopoo_env.games.gopoo import (
     words,
 )
 from gopoo_env.games.gopoo import play_stats as play_stats
-from gopoo_env.games.gopoo.state import TABLE
+from gopoo_env.games.gopoo.state import STATE_DTYPE
 from gopoo_env.games.spec import GameSpec
 
 
@@ -29,7 +29,7 @@ class Game(game.Game):
         version=0,
         simultaneous=False,
         options=options.GoPooOptions,
-        dtype=TABLE,
+        dtype=STATE_DTYPE,
         layout=observation.FULL,
         action_names=cards.ACTION_NAMES,
         card_names=cards.CARD_NAMES,

@@ -6,7 +6,7 @@ from gopoo_env.engine.record import EASY, NORMAL, SEATS
 from gopoo_env.games.bot_names import BotNames
 from gopoo_env.games.gopoo.cards import ASK, ATTACK, CATEGORIES, DRAW, GIVE
 from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
-from gopoo_env.games.gopoo.smart import smart_turn, worths_for
+from gopoo_env.games.gopoo.smart import smart_turn, weights_for
 
 # Pickles hold these numbers, so a bot is only ever added at the end.
 NAMES = BotNames(("random", "easy", "normal", "smart-v0", "never-asks", "smart-v1"))
@@ -19,7 +19,7 @@ ATTACK_BITS = 0b1111 << ATTACK + 2
 
 @rule
 def bot_policy(
-    level: int, seen: Counts, legal: int, deck_counts: Counts, probabilities: Counts
+    level: int, obs: Counts, legal: int, deck_counts: Counts, probabilities: Counts
 ) -> None:
     if not legal >> DRAW & 1:
         answer(level, legal, probabilities)
@@ -27,12 +27,12 @@ def bot_policy(
         share_evenly(probabilities, 1 << DRAW, 0.5 if legal & ASK_BITS else 1.0)
         share_evenly(probabilities, legal & ASK_BITS, 0.5)
     elif level == NORMAL:
-        share_evenly(probabilities, normal_turn(seen, legal), 1.0)
+        share_evenly(probabilities, normal_turn(obs, legal), 1.0)
     elif level == NEVER_ASKS:
         probabilities[DRAW] = 1.0
     else:
-        worths = worths_for(seen, level != SMART_V1)
-        share_evenly(probabilities, smart_turn(seen, legal, deck_counts, worths), 1.0)
+        weights = weights_for(obs, level != SMART_V1)
+        share_evenly(probabilities, smart_turn(obs, legal, deck_counts, weights), 1.0)
 
 
 @rule
@@ -48,15 +48,15 @@ def answer(level: int, legal: int, probabilities: Counts) -> None:
 
 
 @rule
-def normal_turn(seen: Counts, legal: int) -> int:
+def normal_turn(obs: Counts, legal: int) -> int:
     """The actions that it chooses among, as bits."""
     sure, guesses, has_asked = 0, 0, False
     for pair in range(CATEGORIES, CATEGORIES * SEATS):
         action = ASK + pair - CATEGORIES
-        has_asked |= seen[ASKED + pair] > 0
-        if legal >> action & 1 and seen[HELD + pair % CATEGORIES] == 0:
-            sure |= int(seen[AT_LEAST + pair] > 0) << action
-            guesses |= int(seen[AT_MOST + pair] > 0) << action
+        has_asked |= obs[ASKED + pair] > 0
+        if legal >> action & 1 and obs[HELD + pair % CATEGORIES] == 0:
+            sure |= int(obs[AT_LEAST + pair] > 0) << action
+            guesses |= int(obs[AT_MOST + pair] > 0) << action
     if sure:
         return sure
     return guesses if guesses and not has_asked else 1 << DRAW

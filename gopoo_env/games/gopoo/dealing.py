@@ -11,40 +11,40 @@ from gopoo_env.games.gopoo.state import State
 
 
 @rule
-def open_game(table: State) -> None:
-    sort_deck(table)  # so that the deal depends on the seed alone, and not on the last game
-    shuffle(table["deck"], 0, int(table["deck_size"]), open_stream(table["seed"], DEAL, 0))
-    table["deals"] = 1
-    deal(table)
+def open_game(state: State) -> None:
+    sort_deck(state)  # so that the deal depends on the seed alone, and not on the last game
+    shuffle(state["deck"], 0, int(state["deck_size"]), open_stream(state["seed"], DEAL, 0))
+    state["deals"] = 1
+    deal(state)
 
 
 @rule
-def deal(table: State) -> None:
+def deal(state: State) -> None:
     for card in range(KINDS):
-        table["face_up"][card] = 0
-    for seat in range(table["num_players"]):
-        empty_hand(table, seat)
-        table["hand_sizes"][seat] = table["skipping"][seat] = table["asked"][seat] = 0
-        table["story_counts"][seat] = table["story_points"][seat] = 0
-        table["diarrhea_points"][seat] = 0
-        remember_deal(table, seat)
+        state["face_up"][card] = 0
+    for seat in range(state["num_players"]):
+        empty_hand(state, seat)
+        state["hand_sizes"][seat] = state["skipping"][seat] = state["asked"][seat] = 0
+        state["story_counts"][seat] = state["story_points"][seat] = 0
+        state["diarrhea_points"][seat] = 0
+        remember_deal(state, seat)
         for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
-            add_card(table, seat, int(table["deck"][place]))
-        lay_story(table, seat)
-    table["toilet"] = table["deck_size"] - HAND_SIZE * table["num_players"]
-    table["on_turn"] = table["mover"] = 0
-    table["asked_category"] = NOBODY
+            add_card(state, seat, int(state["deck"][place]))
+        lay_story(state, seat)
+    state["toilet"] = state["deck_size"] - HAND_SIZE * state["num_players"]
+    state["on_turn"] = state["mover"] = 0
+    state["asked_category"] = NOBODY
 
 
 @rule
-def sort_deck(table: State) -> None:
-    copies = table["face_up"]  # borrowed, as a rule cannot allocate; `deal` clears it
+def sort_deck(state: State) -> None:
+    copies = state["face_up"]  # borrowed, as a rule cannot allocate; `deal` clears it
     for card in range(KINDS):
         copies[card] = 0
-    for place in range(table["deck_size"]):
-        copies[table["deck"][place]] += 1
+    for place in range(state["deck_size"]):
+        copies[state["deck"][place]] += 1
     place = 0
     for card in range(KINDS):
         for _ in range(copies[card]):
-            table["deck"][place] = card
+            state["deck"][place] = card
             place += 1

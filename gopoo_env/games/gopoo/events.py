@@ -33,13 +33,13 @@ from gopoo_env.games.gopoo.state import State
 from gopoo_env.games.spec import Event
 
 
-def deal_events(table: State) -> list[Event]:
+def deal_events(state: State) -> list[Event]:
     deals, stories = [], []
-    for seat in range(table["num_players"]):
-        dealt = sorted(table["deck"][HAND_SIZE * seat : HAND_SIZE * (seat + 1)])
+    for seat in range(state["num_players"]):
+        dealt = sorted(state["deck"][HAND_SIZE * seat : HAND_SIZE * (seat + 1)])
         cards = tuple(CARD_NAMES[card] for card in dealt)
         deals.append(Event("deal", seat, cards=cards))
-        if table["story_counts"][seat]:
+        if state["story_counts"][seat]:
             stories.append(Event("story", seat, cards=cards))
     return deals + stories
 

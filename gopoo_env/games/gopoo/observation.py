@@ -84,40 +84,40 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 
 @rule
-def observe(table: State, seat: int, observation: Counts) -> None:
+def observe(state: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
-    players, asked_category = int(table["num_players"]), int(table["asked_category"])
-    asked_seat = int(table["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
-    spill_run(observation, HAND, table["hand"][seat], KINDS)
-    spill_run(observation, HELD, table["held"][seat], ALL_CATEGORIES)
-    spill_flags(observation, HOLDS, table["held"][seat], CATEGORIES)
-    copy_by_seat(observation, HAND_SIZES, table["hand_sizes"], seat, players)
-    copy_by_seat(observation, STORY_COUNTS, table["story_counts"], seat, players)
-    copy_by_seat(observation, STORY_POINTS, table["story_points"], seat, players)
-    copy_by_seat(observation, DIARRHEA_POINTS, table["diarrhea_points"], seat, players)
-    spill_run(observation, FACE_UP, table["face_up"], KINDS)
-    observation[TOILET] = table["toilet"]
+    players, asked_category = int(state["num_players"]), int(state["asked_category"])
+    asked_seat = int(state["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
+    spill_run(observation, HAND, state["hand"][seat], KINDS)
+    spill_run(observation, HELD, state["held"][seat], ALL_CATEGORIES)
+    spill_flags(observation, HOLDS, state["held"][seat], CATEGORIES)
+    copy_by_seat(observation, HAND_SIZES, state["hand_sizes"], seat, players)
+    copy_by_seat(observation, STORY_COUNTS, state["story_counts"], seat, players)
+    copy_by_seat(observation, STORY_POINTS, state["story_points"], seat, players)
+    copy_by_seat(observation, DIARRHEA_POINTS, state["diarrhea_points"], seat, players)
+    spill_run(observation, FACE_UP, state["face_up"], KINDS)
+    observation[TOILET] = state["toilet"]
     flag_seated(observation, SEATED, players)
-    flag_seat(observation, ON_TURN, int(table["on_turn"]), seat, players)
-    copy_by_seat(observation, SKIPPING, table["skipping"], seat, players)
+    flag_seat(observation, ON_TURN, int(state["on_turn"]), seat, players)
+    copy_by_seat(observation, SKIPPING, state["skipping"], seat, players)
     spill_one_hot(observation, ASKED_CATEGORY, asked_category, CATEGORIES)
     flag_seat(observation, ASKED_SEAT, asked_seat, seat, players)
-    spread_by_seat(observation, ASKED, table["asked"], seat, players, CATEGORIES)
+    spread_by_seat(observation, ASKED, state["asked"], seat, players, CATEGORIES)
 
-    spill_rows_by_seat(observation, AT_LEAST, table["at_least"], seat, players, CATEGORIES)
-    spill_rows_by_seat(observation, AT_MOST, table["at_most"], seat, players, CATEGORIES)
-    spread_by_seat(observation, RECENT_ASKS, table["recent_asks"], seat, players, CATEGORIES)
-    copy_by_seat(observation, ASKS, table["asks"], seat, players)
-    copy_by_seat(observation, GIFTS, table["gifts"], seat, players)
-    copy_by_seat(observation, ATTACKS, table["attacks"], seat, players)
-    copy_by_seat(observation, FRESH_CARDS, table["fresh_cards"], seat, players)
+    spill_rows_by_seat(observation, AT_LEAST, state["at_least"], seat, players, CATEGORIES)
+    spill_rows_by_seat(observation, AT_MOST, state["at_most"], seat, players, CATEGORIES)
+    spread_by_seat(observation, RECENT_ASKS, state["recent_asks"], seat, players, CATEGORIES)
+    copy_by_seat(observation, ASKS, state["asks"], seat, players)
+    copy_by_seat(observation, GIFTS, state["gifts"], seat, players)
+    copy_by_seat(observation, ATTACKS, state["attacks"], seat, players)
+    copy_by_seat(observation, FRESH_CARDS, state["fresh_cards"], seat, players)
 
 
 @rule
-def observe_hidden(table: State, seat: int, observation: Counts) -> None:
-    for steps in range(1, table["num_players"]):
-        hand = table["hand"][seat_after(table, seat, steps)]
+def observe_hidden(state: State, seat: int, observation: Counts) -> None:
+    for steps in range(1, state["num_players"]):
+        hand = state["hand"][seat_after(state, seat, steps)]
         copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)
-    top = int(table["deck_size"]) - int(table["toilet"])
-    for depth in range(table["toilet"]):
-        observation[TOILET_CARDS + depth] = 1 + table["deck"][top + depth]
+    top = int(state["deck_size"]) - int(state["toilet"])
+    for depth in range(state["toilet"]):
+        observation[TOILET_CARDS + depth] = 1 + state["deck"][top + depth]

@@ -54,14 +54,14 @@ class GoPooOptions(Options):
         deck = dict(zip(CATEGORY_NAMES, map(list, self.deck), strict=True))
         return super().to_dict() | {"deck": deck}
 
-    def configure(self, table: State) -> None:
-        super().configure(table)
+    def configure(self, state: State) -> None:
+        super().configure(state)
         cards = [card for card, copies in enumerate(self.copies) for _ in range(copies)]
-        table["deck_size"] = len(cards)
-        table["deck"][: len(cards)] = cards
-        table["repeat_asks"] = self.repeat_asks
-        table["play_on"] = self.ending == "play_on"
-        table["largest_category"] = self.limits()["largest category"]
+        state["deck_size"] = len(cards)
+        state["deck"][: len(cards)] = cards
+        state["repeat_asks"] = self.repeat_asks
+        state["play_on"] = self.ending == "play_on"
+        state["largest_category"] = self.limits()["largest category"]
 
     def fully_observed(self) -> Self:
         return replace(self, memory=True)

@@ -9,14 +9,14 @@ STORIES = PLAY_STATS.index("stories")
 
 
 @rule
-def count_actions(table: State, play_stats: Counts) -> None:
-    action = int(table["choices"][0])
+def count_actions(state: State, play_stats: Counts) -> None:
+    action = int(state["choices"][0])
     # Counted without a branch: the first four habits are in the order of their actions.
-    habit = int(action >= ASK) + int(action >= FIRST_GIFT) + int(action >= FIRST_ATTACK)
-    play_stats[table["mover"], habit] += 1
+    stat = int(action >= ASK) + int(action >= FIRST_GIFT) + int(action >= FIRST_ATTACK)
+    play_stats[state["mover"], stat] += 1
 
 
 @rule
-def count_outcome(table: State, play_stats: Counts) -> None:
-    for seat in range(table["num_players"]):
-        play_stats[seat, STORIES] += table["story_counts"][seat]
+def count_outcome(state: State, play_stats: Counts) -> None:
+    for seat in range(state["num_players"]):
+        play_stats[seat, STORIES] += state["story_counts"][seat]

@@ -33,122 +33,122 @@ from gopoo_env.games.gopoo.state import State
 
 
 @rule
-def play(table: State) -> None:
+def play(state: State) -> None:
     """The seat on turn draws or asks. An asked seat that holds the category gives or attacks."""
-    action = as_index(table["choices"][0])
+    action = as_index(state["choices"][0])
     if action == DRAW:
-        turn_over = draw(table)
+        turn_over = draw(state)
     elif is_ask(action):
-        turn_over = ask(table, steps_to_asked(action), category_asked(action))
+        turn_over = ask(state, steps_to_asked(action), category_asked(action))
     elif is_gift(action):
-        turn_over = give(table, gift_card(action, as_index(table["asked_category"])))
+        turn_over = give(state, gift_card(action, as_index(state["asked_category"])))
     else:
-        turn_over = attack(table, attack_card(action))
-    if game_is_over(table):
-        table["status"] = TERMINATED
-    if turn_over and table["status"] == LIVE:
-        pass_turn(table)
+        turn_over = attack(state, attack_card(action))
+    if game_is_over(state):
+        state["status"] = TERMINATED
+    if turn_over and state["status"] == LIVE:
+        pass_turn(state)
 
 
 @rule
-def draw(table: State) -> bool:
+def draw(state: State) -> bool:
     """Like each of the four moves, it says whether it ends the turn."""
-    if table["toilet"] > 0:  # otherwise it is a pass
-        seat = as_index(table["on_turn"])
-        add_card(table, seat, top_of_toilet(table))
-        table["toilet"] -= 1
-        remember_draw(table, seat)
-        lay_story(table, seat)
+    if state["toilet"] > 0:  # otherwise it is a pass
+        seat = as_index(state["on_turn"])
+        add_card(state, seat, top_of_toilet(state))
+        state["toilet"] -= 1
+        remember_draw(state, seat)
+        lay_story(state, seat)
     return True
 
 
 @rule
-def ask(table: State, steps: int, category: int) -> bool:
-    asker = as_index(table["on_turn"])
-    asked = seat_after(table, asker, steps)
-    holds = table["held"][asked, category] > 0
-    table["asked"][asked] |= 1 << category
-    remember_ask(table, asker, asked, category, holds)
+def ask(state: State, steps: int, category: int) -> bool:
+    asker = as_index(state["on_turn"])
+    asked = seat_after(state, asker, steps)
+    holds = state["held"][asked, category] > 0
+    state["asked"][asked] |= 1 << category
+    remember_ask(state, asker, asked, category, holds)
     if holds:
-        table["mover"] = asked
-        table["asked_category"] = category
+        state["mover"] = asked
+        state["asked_category"] = category
     return not holds
 
 
 @rule
-def give(table: State, card: int) -> bool:
-    giver, asker = as_index(table["mover"]), as_index(table["on_turn"])
-    category = as_index(table["asked_category"])
-    remove_card(table, giver, card)
-    add_card(table, asker, card)
-    remember_gift(table, giver, asker, category)
-    if lay_story(table, asker):
-        remember_gift_finished_story(table, asker, category)
-    table["mover"] = asker
-    table["asked_category"] = NOBODY
+def give(state: State, card: int) -> bool:
+    giver, asker = as_index(state["mover"]), as_index(state["on_turn"])
+    category = as_index(state["asked_category"])
+    remove_card(state, giver, card)
+    add_card(state, asker, card)
+    remember_gift(state, giver, asker, category)
+    if lay_story(state, asker):
+        remember_gift_finished_story(state, asker, category)
+    state["mover"] = asker
+    state["asked_category"] = NOBODY
     return False
 
 
 @rule
-def attack(table: State, card: int) -> bool:
-    attacker, asker = as_index(table["mover"]), as_index(table["on_turn"])
-    lay_face_up(table, attacker, card)
-    table["diarrhea_points"][asker] += points_of(card)
-    table["skipping"][asker] = 1
-    table["asked_category"] = NOBODY
-    remember_attack(table, attacker)
+def attack(state: State, card: int) -> bool:
+    attacker, asker = as_index(state["mover"]), as_index(state["on_turn"])
+    lay_face_up(state, attacker, card)
+    state["diarrhea_points"][asker] += points_of(card)
+    state["skipping"][asker] = 1
+    state["asked_category"] = NOBODY
+    remember_attack(state, attacker)
     return True
 
 
 @rule
-def pass_turn(table: State) -> None:
+def pass_turn(state: State) -> None:
     """Clockwise, past the seats that were attacked."""
-    table["cycles"] += 1
+    state["cycles"] += 1
     for seat in range(SEATS):
-        table["asked"][seat] = 0
-    seat = seat_after(table, as_index(table["on_turn"]), 1)
-    while table["skipping"][seat]:
-        table["skipping"][seat] = 0
-        seat = seat_after(table, seat, 1)
-    table["on_turn"] = table["mover"] = seat
-    table["recent_asks"][seat] = 0
+        state["asked"][seat] = 0
+    seat = seat_after(state, as_index(state["on_turn"]), 1)
+    while state["skipping"][seat]:
+        state["skipping"][seat] = 0
+        seat = seat_after(state, seat, 1)
+    state["on_turn"] = state["mover"] = seat
+    state["recent_asks"][seat] = 0
 
 
 # What a seat may do, as a bit for each action.
 
 
 @rule
-def mover_count(table: State) -> int:
+def mover_count(state: State) -> int:
     return 1
 
 
 @rule
-def legal_bits(table: State, seat: int) -> int:
-    if table["asked_category"] == NOBODY:
-        return legal_turns(table, seat)
-    return legal_answers(table, as_index(seat), as_index(table["asked_category"]))
+def legal_bits(state: State, seat: int) -> int:
+    if state["asked_category"] == NOBODY:
+        return legal_turns(state, seat)
+    return legal_answers(state, as_index(seat), as_index(state["asked_category"]))
 
 
 @rule
-def legal_turns(table: State, seat: int) -> int:
+def legal_turns(state: State, seat: int) -> int:
     """A draw, or any ask that this turn has not made yet."""
     spent = 0
-    if not table["repeat_asks"]:
+    if not state["repeat_asks"]:
         for steps in range(
             1, SEATS
         ):  # a constant length unrolls; the extra seats are cut off below
-            spent |= int(table["asked"][seat_after(table, seat, steps)]) << first_ask(steps)
-    draw_and_asks = (1 << first_ask(int(table["num_players"]))) - 1
+            spent |= int(state["asked"][seat_after(state, seat, steps)]) << first_ask(steps)
+    draw_and_asks = (1 << first_ask(int(state["num_players"]))) - 1
     return draw_and_asks & ~spent
 
 
 @rule
-def legal_answers(table: State, seat: int, category: int) -> int:
+def legal_answers(state: State, seat: int, category: int) -> int:
     """Any card of that category, or any diarrhea."""
     legal = 0
     for points in range(1, VALUES + 1):
-        legal |= int(table["hand"][seat, card_of(category, points)] > 0) << (GIVE + points)
-        legal |= int(table["hand"][seat, card_of(DIARRHEA, points)] > 0) << (ATTACK + points)
+        legal |= int(state["hand"][seat, card_of(category, points)] > 0) << (GIVE + points)
+        legal |= int(state["hand"][seat, card_of(DIARRHEA, points)] > 0) << (ATTACK + points)
     return legal
 
 
@@ -156,59 +156,59 @@ def legal_answers(table: State, seat: int, category: int) -> int:
 
 
 @rule
-def lay_story(table: State, seat: int) -> bool:
+def lay_story(state: State, seat: int) -> bool:
     """Lays down the best card of each category, if the hand has all five."""
-    if fewest_held(table, seat) == 0:
+    if fewest_held(state, seat) == 0:
         return False
     for category in range(CATEGORIES):
-        card = best_card(table, seat, category)
-        lay_face_up(table, seat, card)
-        table["story_points"][seat] += points_of(card)
-    table["story_counts"][seat] += 1
-    remember_story(table, seat)
+        card = best_card(state, seat, category)
+        lay_face_up(state, seat, card)
+        state["story_points"][seat] += points_of(card)
+    state["story_counts"][seat] += 1
+    remember_story(state, seat)
     return True
 
 
 @rule
-def lay_face_up(table: State, seat: int, card: int) -> None:
-    remove_card(table, seat, card)
-    table["face_up"][card] += 1
+def lay_face_up(state: State, seat: int, card: int) -> None:
+    remove_card(state, seat, card)
+    state["face_up"][card] += 1
 
 
 # The end, and the score.
 
 
 @rule
-def game_is_over(table: State) -> bool:
-    return table["toilet"] == 0 and not (table["play_on"] != 0 and story_is_possible(table))
+def game_is_over(state: State) -> bool:
+    return state["toilet"] == 0 and not (state["play_on"] != 0 and story_is_possible(state))
 
 
 @rule
-def story_is_possible(table: State) -> bool:
+def story_is_possible(state: State) -> bool:
     for category in range(CATEGORIES):
         in_hands = 0
-        for seat in range(table["num_players"]):
-            in_hands += table["held"][seat, category]
+        for seat in range(state["num_players"]):
+            in_hands += state["held"][seat, category]
         if in_hands == 0:
             return False
     return True
 
 
 @rule
-def score(table: State, seat: int) -> int:
-    total = face_up_points(table, seat)
+def score(state: State, seat: int) -> int:
+    total = face_up_points(state, seat)
     for points in range(1, VALUES + 1):
-        total -= points * int(table["hand"][seat, card_of(DIARRHEA, points)])
+        total -= points * int(state["hand"][seat, card_of(DIARRHEA, points)])
     return max(total, 0)
 
 
 @rule
-def winner_bits(table: State) -> int:
+def winner_bits(state: State) -> int:
     """The highest score, then the most stories, then shared."""
     best, winners = -1, 0
-    for seat in range(table["num_players"]):
+    for seat in range(state["num_players"]):
         # One number, as the CUDA compiler cannot order tuples. There are under 100 stories.
-        rank = 100 * int(table["scores"][seat]) + int(table["story_counts"][seat])
+        rank = 100 * int(state["scores"][seat]) + int(state["story_counts"][seat])
         if rank > best:
             best, winners = rank, 0
         if rank == best:
@@ -217,15 +217,15 @@ def winner_bits(table: State) -> int:
 
 
 @rule
-def dense_points(table: State, seat: int) -> int:
-    return table["scores"][seat] if table["status"] == TERMINATED else face_up_points(table, seat)
+def dense_points(state: State, seat: int) -> int:
+    return state["scores"][seat] if state["status"] == TERMINATED else face_up_points(state, seat)
 
 
 @rule
-def forfeit(table: State, seat: int) -> int:
+def forfeit(state: State, seat: int) -> int:
     return -1  # below any score that playing on could give
 
 
 @rule
-def face_up_points(table: State, seat: int) -> int:
-    return int(table["story_points"][seat]) - int(table["diarrhea_points"][seat])
+def face_up_points(state: State, seat: int) -> int:
+    return int(state["story_points"][seat]) - int(state["diarrhea_points"][seat])

@@ -61,88 +61,90 @@ TIE = 1e-9
 
 
 @rule
-def worths_for(seen: Counts, is_v0: bool) -> Worths:
-    if not seen[SEATED + 2]:
+def weights_for(obs: Counts, is_v0: bool) -> Worths:
+    if not obs[SEATED + 2]:
         return TWO_SEATS
     if is_v0:
         return CROWD_V0
-    return FOUR_SEATS if seen[SEATED + 3] else THREE_SEATS
+    return FOUR_SEATS if obs[SEATED + 3] else THREE_SEATS
 
 
 @rule
-def smart_turn(seen: Counts, legal: int, deck_counts: Counts, worths: Worths) -> int:
+def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: Worths) -> int:
     """The actions that it chooses among, as bits."""
     loose = (
-        unplaced(seen, deck_counts, 0),
-        unplaced(seen, deck_counts, 1),
-        unplaced(seen, deck_counts, 2),
-        unplaced(seen, deck_counts, 3),
-        unplaced(seen, deck_counts, 4),
+        unplaced(obs, deck_counts, 0),
+        unplaced(obs, deck_counts, 1),
+        unplaced(obs, deck_counts, 2),
+        unplaced(obs, deck_counts, 3),
+        unplaced(obs, deck_counts, 4),
     )
-    diarrhea = unplaced(seen, deck_counts, DIARRHEA)
+    diarrhea = unplaced(obs, deck_counts, DIARRHEA)
     missing = 0
     for category in range(CATEGORIES):
-        missing += int(seen[HELD + category] == 0)
-    lateness = 4 / (4 + int(seen[TOILET]))
-    ahead = lead(seen, worths.card_in_hand * (1 - lateness))
-    lost_draw = A_DRAW + worths.caution * ahead
-    attacked = worths.being_attacked - (worths.boldness + worths.late_boldness * lateness) * ahead
-    attacked += worths.own_diarrhea * int(seen[HELD + DIARRHEA])
-    their_asks = int(seen[ASKS + 1]) + int(seen[ASKS + 2]) + int(seen[ASKS + 3])
-    attacked += worths.silent_table * 4 / (4 + their_asks)
+        missing += int(obs[HELD + category] == 0)
+    lateness = 4 / (4 + int(obs[TOILET]))
+    ahead = lead(obs, weights.card_in_hand * (1 - lateness))
+    lost_draw = A_DRAW + weights.caution * ahead
+    attacked = (
+        weights.being_attacked - (weights.boldness + weights.late_boldness * lateness) * ahead
+    )
+    attacked += weights.own_diarrhea * int(obs[HELD + DIARRHEA])
+    their_asks = int(obs[ASKS + 1]) + int(obs[ASKS + 2]) + int(obs[ASKS + 3])
+    attacked += weights.silent_table * 4 / (4 + their_asks)
 
     best, choices = 0.0, 1 << DRAW
     for other in range(1, SEATS):
         row = CATEGORIES * other
-        unknown, pool, known, possible = int(seen[HAND_SIZES + other]) + 0, diarrhea, 0, 0
+        unknown, pool, known, possible = int(obs[HAND_SIZES + other]) + 0, diarrhea, 0, 0
         for category in range(CATEGORIES):
-            least, most = int(seen[AT_LEAST + row + category]), int(seen[AT_MOST + row + category])
+            least, most = int(obs[AT_LEAST + row + category]), int(obs[AT_MOST + row + category])
             unknown -= least
             pool += loose[category] if most > least else 0
             known += int(least > 0)
             possible += int(most > 0)
         if possible == 0:
             continue
-        fresh = min(unknown, int(seen[FRESH_CARDS + other]))
-        risk = (1 - worths.suspicion) * any_of(diarrhea, pool, fresh)
-        risk += worths.suspicion * any_of(diarrhea, pool, unknown)
-        risk /= 1 + worths.trust * int(seen[GIFTS + other]) / (1 + int(seen[ATTACKS + other]))
+        fresh = min(unknown, int(obs[FRESH_CARDS + other]))
+        risk = (1 - weights.suspicion) * any_of(diarrhea, pool, fresh)
+        risk += weights.suspicion * any_of(diarrhea, pool, unknown)
+        risk /= 1 + weights.trust * int(obs[GIFTS + other]) / (1 + int(obs[ATTACKS + other]))
 
         for category in range(CATEGORIES):
             action = ASK + row - CATEGORIES + category
-            least, most = int(seen[AT_LEAST + row + category]), int(seen[AT_MOST + row + category])
+            least, most = int(obs[AT_LEAST + row + category]), int(obs[AT_MOST + row + category])
             if not legal >> action & 1 or most == 0:
                 continue
             holds = 1.0 if least else any_of(loose[category], pool, min(unknown, most))
-            held = int(seen[HELD + category])
+            held = int(obs[HELD + category])
             if held == 0:
-                gain = worths.needed_card + worths.completion / missing
+                gain = weights.needed_card + weights.completion / missing
             else:
-                gain = worths.spare_card + worths.late_spare * lateness
-                gain += worths.surplus * (held - 1)
-            gain += worths.scarcity / (1 + loose[category])
-            gain += worths.denial * known / 4 if least <= 1 else 0.0
-            gain += worths.unchecked_hand if possible == CATEGORIES else 0.0
+                gain = weights.spare_card + weights.late_spare * lateness
+                gain += weights.surplus * (held - 1)
+            gain += weights.scarcity / (1 + loose[category])
+            gain += weights.denial * known / 4 if least <= 1 else 0.0
+            gain += weights.unchecked_hand if possible == CATEGORIES else 0.0
             gift = holds * (1 - risk)
-            worth = gift * gain + holds * risk * attacked - (1 - holds) * lost_draw
-            if worth > TIE:
-                worth += worths.safe_first * gift
-                if worth > best + TIE:
-                    best, choices = worth, 0
-                if worth > best - TIE:
+            value = gift * gain + holds * risk * attacked - (1 - holds) * lost_draw
+            if value > TIE:
+                value += weights.safe_first * gift
+                if value > best + TIE:
+                    best, choices = value, 0
+                if value > best - TIE:
                     choices |= 1 << action
     return choices
 
 
 @rule
-def unplaced(seen: Counts, deck_counts: Counts, category: int) -> int:
+def unplaced(obs: Counts, deck_counts: Counts, category: int) -> int:
     """Cards of a category whose place is unknown."""
-    count = 0 - int(seen[HELD + category])
+    count = 0 - int(obs[HELD + category])
     for card in range(VALUES * category, VALUES * (category + 1)):
-        count += int(deck_counts[card]) - int(seen[FACE_UP + card])
+        count += int(deck_counts[card]) - int(obs[FACE_UP + card])
     if category != DIARRHEA:
         for other in range(1, SEATS):
-            count -= int(seen[AT_LEAST + CATEGORIES * other + category])
+            count -= int(obs[AT_LEAST + CATEGORIES * other + category])
     return max(count, 0)
 
 
@@ -156,20 +158,20 @@ def any_of(wanted: int, pool: int, cards: int) -> float:
 
 
 @rule
-def standing(seen: Counts, seat: int, card_in_hand: float) -> float:
+def standing(obs: Counts, seat: int, card_in_hand: float) -> float:
     """A seat's points on the table, and something for the stories that its hand may make."""
-    points = int(seen[STORY_POINTS + seat]) - int(seen[DIARRHEA_POINTS + seat])
-    return points + card_in_hand * int(seen[HAND_SIZES + seat])
+    points = int(obs[STORY_POINTS + seat]) - int(obs[DIARRHEA_POINTS + seat])
+    return points + card_in_hand * int(obs[HAND_SIZES + seat])
 
 
 @rule
-def lead(seen: Counts, card_in_hand: float) -> float:
+def lead(obs: Counts, card_in_hand: float) -> float:
     """From -1, ten points behind the best opponent, to 1, ten ahead."""
-    mine = standing(seen, 0, card_in_hand)
+    mine = standing(obs, 0, card_in_hand)
     for points in range(1, VALUES + 1):
-        mine -= points * int(seen[HAND + VALUES * DIARRHEA + points - 1])
-    best = standing(seen, 1, card_in_hand)
+        mine -= points * int(obs[HAND + VALUES * DIARRHEA + points - 1])
+    best = standing(obs, 1, card_in_hand)
     for other in range(2, SEATS):
-        if seen[SEATED + other]:
-            best = max(best, standing(seen, other, card_in_hand))
+        if obs[SEATED + other]:
+            best = max(best, standing(obs, other, card_in_hand))
     return min(max((mine - best) / 10, -1.0), 1.0)

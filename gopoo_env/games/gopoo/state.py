@@ -39,4 +39,4 @@ class State(record.State):
     fresh_cards: BytesBySeat
 
 
-TABLE = record.dtype_of(State, movers=1, cards=MAX_DECK)
+STATE_DTYPE = record.dtype_of(State, movers=1, cards=MAX_DECK)

@@ -16,7 +16,7 @@ from gopoo_env.games.poopyhead import (
     words,
 )
 from gopoo_env.games.poopyhead import play_stats as play_stats
-from gopoo_env.games.poopyhead.state import TABLE
+from gopoo_env.games.poopyhead.state import STATE_DTYPE
 from gopoo_env.games.spec import GameSpec
 
 
@@ -30,7 +30,7 @@ class Game(game.Game):
         version=0,
         simultaneous=True,
         options=options.PoopyheadOptions,
-        dtype=TABLE,
+        dtype=STATE_DTYPE,
         layout=observation.FULL,
         action_names=cards.ACTION_NAMES,
         card_names=cards.CARD_NAMES,

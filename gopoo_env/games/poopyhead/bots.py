@@ -15,25 +15,25 @@ PLAY_BITS = (1 << KINDS) - 1 << PLAY
 
 @rule
 def bot_policy(
-    level: int, seen: Counts, legal: int, deck_counts: Counts, probabilities: Counts
+    level: int, obs: Counts, legal: int, deck_counts: Counts, probabilities: Counts
 ) -> None:
     moves = legal & PLAY_BITS
     if not moves:
         moves = legal & 1 << PRESS
     elif level != EASY:
-        moves = most_held(seen, moves)
+        moves = most_held(obs, moves)
     reaction = REACTIONS[level] if legal >> WAIT & 1 else 1.0
     share_evenly(probabilities, moves, reaction)
     probabilities[WAIT] = 1.0 - reaction if moves else 1.0
 
 
 @rule
-def most_held(seen: Counts, plays: int) -> int:
+def most_held(obs: Counts, plays: int) -> int:
     most, best = -1, 0
     for kind in range(KINDS):
         if plays >> PLAY + kind & 1:
-            if seen[HAND + kind] > most:
-                most, best = seen[HAND + kind], 0
-            if seen[HAND + kind] == most:
+            if obs[HAND + kind] > most:
+                most, best = obs[HAND + kind], 0
+            if obs[HAND + kind] == most:
                 best |= 1 << PLAY + kind
     return best

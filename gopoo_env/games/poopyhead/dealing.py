@@ -8,32 +8,32 @@ from gopoo_env.games.poopyhead.state import State
 
 
 @rule
-def open_game(table: State) -> None:
+def open_game(state: State) -> None:
     for seat in range(SEATS):
-        table["piles"][seat] = 0
-    table["rounds_left"] = table["rounds"]
-    open_round(table)
+        state["piles"][seat] = 0
+    state["rounds_left"] = state["rounds"]
+    open_round(state)
 
 
 @rule
-def open_round(table: State) -> None:
-    size = int(table["deck_size"])
+def open_round(state: State) -> None:
+    size = int(state["deck_size"])
     for place in range(size):
-        table["deck"][place] = place % KINDS
-    shuffle(table["deck"], 0, size, open_stream(table["seed"], DEAL, int(table["deals"])))
-    table["deals"] += 1
-    deal(table)
+        state["deck"][place] = place % KINDS
+    shuffle(state["deck"], 0, size, open_stream(state["seed"], DEAL, int(state["deals"])))
+    state["deals"] += 1
+    deal(state)
 
 
 @rule
-def deal(table: State) -> None:
+def deal(state: State) -> None:
     for kind in range(KINDS):
-        table["played"][kind] = 0
-    for seat in range(table["num_players"]):
+        state["played"][kind] = 0
+    for seat in range(state["num_players"]):
         for kind in range(KINDS):
-            table["hand"][seat, kind] = 0
+            state["hand"][seat, kind] = 0
         for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
-            table["hand"][seat, table["deck"][place]] += 1
-        table["hand_sizes"][seat] = HAND_SIZE
-    table["top"] = table["caller"] = NOBODY
-    table["window"] = table["quiet"] = 0
+            state["hand"][seat, state["deck"][place]] += 1
+        state["hand_sizes"][seat] = HAND_SIZE
+    state["top"] = state["caller"] = NOBODY
+    state["window"] = state["quiet"] = 0

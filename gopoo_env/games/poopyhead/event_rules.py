@@ -7,8 +7,8 @@ from gopoo_env.engine.event_rows import (
     DEAL,
     NONE,
     event,
-    tell,
-    tell_all,
+    log_for,
+    log_for_all,
     with_card,
     with_number,
     with_topic,
@@ -29,31 +29,31 @@ Before = tuple[int, int, int, int, int]
 
 
 @rule
-def log_deal(table: State, log: Any) -> None:
-    tell_all(log, event(ROUND, NONE) | with_number(int(table["deals"])))
-    for seat in range(table["num_players"]):
-        for observer in range(table["num_players"]):
+def log_deal(state: State, log: Any) -> None:
+    log_for_all(log, event(ROUND, NONE) | with_number(int(state["deals"])))
+    for seat in range(state["num_players"]):
+        for observer in range(state["num_players"]):
             if observer != seat:
-                tell(log, observer, event(DEAL, seat))
+                log_for(log, observer, event(DEAL, seat))
         for kind in range(KINDS):
-            for _ in range(table["hand"][seat, kind]):
-                tell(log, seat, event(DEAL, seat) | with_card(kind))
+            for _ in range(state["hand"][seat, kind]):
+                log_for(log, seat, event(DEAL, seat) | with_card(kind))
 
 
 @rule
-def log_choices(table: State, log: Any) -> Before:
+def log_choices(state: State, log: Any) -> Before:
     """Gives what the tick may overwrite."""
-    for seat in range(table["num_players"]):
-        tell(log, seat, event(CHOSE, seat) | with_topic(int(table["choices"][seat])))
-    choices, hand_sizes = by_seat(table["choices"]), by_seat(table["hand_sizes"])
-    piles = by_seat(table["piles"])
-    return choices, hand_sizes, piles, int(table["window"]), int(table["caller"])
+    for seat in range(state["num_players"]):
+        log_for(log, seat, event(CHOSE, seat) | with_topic(int(state["choices"][seat])))
+    choices, hand_sizes = by_seat(state["choices"]), by_seat(state["hand_sizes"])
+    piles = by_seat(state["piles"])
+    return choices, hand_sizes, piles, int(state["window"]), int(state["caller"])
 
 
 @rule
-def log_outcome(table: State, before: Before, log: Any) -> None:
+def log_outcome(state: State, before: Before, log: Any) -> None:
     choices, hand_sizes, piles, window, caller = before
-    quickest = int(table["quickest"])
+    quickest = int(state["quickest"])
     if quickest != NOBODY and unpacked(choices, quickest) == PRESS:
         outcome = event(CALLED, quickest)
     elif quickest != NOBODY:
@@ -64,17 +64,17 @@ def log_outcome(table: State, before: Before, log: Any) -> None:
     elif window == 1:
         outcome = event(STUCK, caller)
     else:
-        outcome = event(QUIET, NONE) | with_number(int(table["quiet"]))
-    tell_all(log, outcome)
-    if by_seat(table["piles"]) != piles:  # the round is over
-        for seat in range(table["num_players"]):
+        outcome = event(QUIET, NONE) | with_number(int(state["quiet"]))
+    log_for_all(log, outcome)
+    if by_seat(state["piles"]) != piles:  # the round is over
+        for seat in range(state["num_players"]):
             if unpacked(hand_sizes, seat) == 0:
-                tell_all(log, event(DONE, seat))
-        for seat in range(table["num_players"]):
-            if table["piles"][seat] != unpacked(piles, seat):
-                tell_all(log, event(PILE, seat))
-        for seat in range(table["num_players"]):
-            tell_all(log, event(LEFT, seat) | with_number(unpacked(hand_sizes, seat)))
+                log_for_all(log, event(DONE, seat))
+        for seat in range(state["num_players"]):
+            if state["piles"][seat] != unpacked(piles, seat):
+                log_for_all(log, event(PILE, seat))
+        for seat in range(state["num_players"]):
+            log_for_all(log, event(LEFT, seat) | with_number(unpacked(hand_sizes, seat)))
 
 
 @rule

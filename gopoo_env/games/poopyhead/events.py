@@ -20,8 +20,8 @@ from gopoo_env.games.poopyhead.state import State
 from gopoo_env.games.spec import Event, hands_as_dealt
 
 
-def deal_events(table: State) -> list[Event]:
-    return [Event("round", numbers=(int(table["deals"]),)), *hands_as_dealt(table, CARD_NAMES)]
+def deal_events(state: State) -> list[Event]:
+    return [Event("round", numbers=(int(state["deals"]),)), *hands_as_dealt(state, CARD_NAMES)]
 
 
 def step_events(before: State, actions: tuple[int, ...], after: State) -> list[Event]:

@@ -12,41 +12,41 @@ TAKEN = -1
 
 
 @rule
-def conceal(table: State, seat: int) -> None:
-    for place in range(table["deck_size"]):
-        table["deck"][place] = 0
-    for other in range(table["num_players"]):
+def conceal(state: State, seat: int) -> None:
+    for place in range(state["deck_size"]):
+        state["deck"][place] = 0
+    for other in range(state["num_players"]):
         for kind in range(KINDS):
             if other != seat:
-                table["hand"][other, kind] = 0
+                state["hand"][other, kind] = 0
 
 
 @rule
-def determinize(table: State, seat: int, stream: Bits) -> None:
-    deck, unseen = table["deck"], 0
+def determinize(state: State, seat: int, stream: Bits) -> None:
+    deck, unseen = state["deck"], 0
     for kind in range(KINDS):
-        for _ in range(table["num_players"] - table["played"][kind] - table["hand"][seat, kind]):
+        for _ in range(state["num_players"] - state["played"][kind] - state["hand"][seat, kind]):
             deck[unseen] = kind
             unseen += 1
 
     # A caller has shown that it holds nothing playable, so it is served first, from the rest.
-    caller = int(table["caller"])
+    caller = int(state["caller"])
     if caller != NOBODY and caller != seat:
         shuffle(deck, 0, unseen, bits_at(stream, 0))
-        one, two = followers(int(table["top"]))
-        wanted = widened(table["hand_sizes"][caller])
+        one, two = followers(int(state["top"]))
+        wanted = widened(state["hand_sizes"][caller])
         for place in range(unseen):
             if wanted > 0 and deck[place] != one and deck[place] != two:
-                table["hand"][caller, deck[place]] += 1
+                state["hand"][caller, deck[place]] += 1
                 deck[place] = TAKEN
                 wanted -= 1
 
     shuffle(deck, 0, unseen, bits_at(stream, 1))
     place = 0
-    for other in range(table["num_players"]):
+    for other in range(state["num_players"]):
         if other != seat and other != caller:
-            for _ in range(table["hand_sizes"][other]):
+            for _ in range(state["hand_sizes"][other]):
                 while deck[place] == TAKEN:
                     place += 1
-                table["hand"][other, deck[place]] += 1
+                state["hand"][other, deck[place]] += 1
                 place += 1

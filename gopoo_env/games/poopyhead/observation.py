@@ -45,23 +45,23 @@ OTHER_HANDS = STATE.start("other_hands")
 
 
 @rule
-def observe(table: State, seat: int, observation: Counts) -> None:
+def observe(state: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
-    players = int(table["num_players"])
-    spill_run(observation, HAND, table["hand"][seat], KINDS)
-    spill_run(observation, PLAYED, table["played"], KINDS)
-    spill_one_hot(observation, TOP, int(table["top"]), KINDS)
-    copy_by_seat(observation, HAND_SIZES, table["hand_sizes"], seat, players)
-    copy_by_seat(observation, PILES, table["piles"], seat, players)
+    players = int(state["num_players"])
+    spill_run(observation, HAND, state["hand"][seat], KINDS)
+    spill_run(observation, PLAYED, state["played"], KINDS)
+    spill_one_hot(observation, TOP, int(state["top"]), KINDS)
+    copy_by_seat(observation, HAND_SIZES, state["hand_sizes"], seat, players)
+    copy_by_seat(observation, PILES, state["piles"], seat, players)
     flag_seated(observation, SEATED, players)
-    flag_seat(observation, CALLER, int(table["caller"]), seat, players)
-    observation[ROUNDS_LEFT] = table["rounds_left"]
-    observation[WINDOW] = table["window"]
-    observation[QUIET] = table["quiet"]
+    flag_seat(observation, CALLER, int(state["caller"]), seat, players)
+    observation[ROUNDS_LEFT] = state["rounds_left"]
+    observation[WINDOW] = state["window"]
+    observation[QUIET] = state["quiet"]
 
 
 @rule
-def observe_hidden(table: State, seat: int, observation: Counts) -> None:
-    for steps in range(1, table["num_players"]):
-        hand = table["hand"][seat_after(table, seat, steps)]
+def observe_hidden(state: State, seat: int, observation: Counts) -> None:
+    for steps in range(1, state["num_players"]):
+        hand = state["hand"][seat_after(state, seat, steps)]
         copy_run(observation, OTHER_HANDS + KINDS * (steps - 1), hand, KINDS)

@@ -24,10 +24,10 @@ class PoopyheadOptions(Options):
         rounds = whole_number("rounds", given["rounds"], 1, MAX_ROUNDS)
         return super().checked(given) | {"rounds": rounds}
 
-    def configure(self, table: State) -> None:
-        super().configure(table)
-        table["rounds"] = self.rounds
-        table["deck_size"] = HAND_SIZE * self.num_players
+    def configure(self, state: State) -> None:
+        super().configure(state)
+        state["rounds"] = self.rounds
+        state["deck_size"] = HAND_SIZE * self.num_players
 
     def observed_layout(self) -> Layout:
         return observation.FULL

@@ -17,46 +17,46 @@ def interest(masks: np.ndarray) -> np.ndarray:
 
 
 def win_probabilities(
-    tables: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]
+    states: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]
 ) -> np.ndarray:
     """Plays out the current round, and takes the rest of the match to be among equals."""
-    chances = _chances_among_equals(int(tables["num_players"][0]), int(tables["rounds"][0]))
-    tables["rounds_left"] = 1
+    probabilities = _lookup_among_equals(int(states["num_players"][0]), int(states["rounds"][0]))
+    states["rounds_left"] = 1
     play_on()
-    return chances[*_piles_from(tables, seats).T]
+    return probabilities[*_piles_from(states, seats).T]
 
 
-def win_probabilities_by_taker(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
+def win_probabilities_by_taker(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
     """(N, players): the chance of winning the match if each seat, clockwise, takes this pile."""
-    players = int(tables["num_players"][0])
-    piles = _piles_from(tables, seats)[:, None] + np.eye(players, dtype=np.int8)
-    return _chances_among_equals(players, int(tables["rounds"][0]))[*piles.transpose(2, 0, 1)]
+    players = int(states["num_players"][0])
+    piles = _piles_from(states, seats)[:, None] + np.eye(players, dtype=np.int8)
+    return _lookup_among_equals(players, int(states["rounds"][0]))[*piles.transpose(2, 0, 1)]
 
 
 def two_seat_win_probabilities(
-    tables: np.ndarray, seats: np.ndarray, safe: np.ndarray
+    states: np.ndarray, seats: np.ndarray, safe: np.ndarray
 ) -> np.ndarray:
     """At two seats: the chances of winning the match, from (N, K) of being safe in this round."""
-    chances = win_probabilities_by_taker(tables, seats)
-    return safe * chances[:, 1:] + (1 - safe) * chances[:, :1]
+    probabilities = win_probabilities_by_taker(states, seats)
+    return safe * probabilities[:, 1:] + (1 - safe) * probabilities[:, :1]
 
 
-def _piles_from(tables: np.ndarray, seats: np.ndarray) -> np.ndarray:
-    players = int(tables["num_players"][0])
+def _piles_from(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
+    players = int(states["num_players"][0])
     clockwise = (seats[:, None] + np.arange(players)) % players
-    return np.take_along_axis(tables["piles"], clockwise, axis=1)
+    return np.take_along_axis(states["piles"], clockwise, axis=1)
 
 
 @functools.cache
-def _chances_among_equals(players: int, rounds: int) -> np.ndarray:
+def _lookup_among_equals(players: int, rounds: int) -> np.ndarray:
     """The first seat's chance of winning, by everyone's piles."""
     if (rounds + 1) ** players > (MOST_ROUNDS + 1) ** 4:
         raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
-    chances = np.zeros((rounds + 1,) * players, np.float32)
+    probabilities = np.zeros((rounds + 1,) * players, np.float32)
     one_more = np.eye(players, dtype=int)
     for piles in sorted(itertools.product(range(rounds + 1), repeat=players), reverse=True):
         if sum(piles) == rounds:
-            chances[piles] = piles[0] < max(piles)
+            probabilities[piles] = piles[0] < max(piles)
         elif sum(piles) < rounds:
-            chances[piles] = chances[*(piles + one_more).T].mean()
-    return chances
+            probabilities[piles] = probabilities[*(piles + one_more).T].mean()
+    return probabilities

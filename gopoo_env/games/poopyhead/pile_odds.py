@@ -29,7 +29,7 @@ def count_piles(
     seed: Seed,
     scratch: States,
     scratch_words: Ints2,
-    odds: Floats3,
+    probabilities: Floats3,
 ) -> None:
     """Adds to (N, actions, seats) `odds`, by seats clockwise from the mover's."""
     concealed, dealt, played = scratch[CONCEALED], scratch[DEALT], scratch[PLAYED]
@@ -49,47 +49,47 @@ def count_piles(
             # A seat that loses the race might as well have waited.
             copy_state(scratch_words[DEALT], scratch_words[PLAYED])
             if_slower = pile_taker(played, seat, WAIT, stream)
-            odds[row, WAIT, if_slower] += 1 / deals
+            probabilities[row, WAIT, if_slower] += 1 / deals
             for number in range(count_bits(moves)):
                 move = nth_bit(moves, number)
                 copy_state(scratch_words[DEALT], scratch_words[PLAYED])
                 quickest = 1 / (1 + rivals(dealt, seat, move))
-                odds[row, move, pile_taker(played, seat, move, stream)] += quickest / deals
-                odds[row, move, if_slower] += (1 - quickest) / deals
+                probabilities[row, move, pile_taker(played, seat, move, stream)] += quickest / deals
+                probabilities[row, move, if_slower] += (1 - quickest) / deals
 
 
 @rule
-def rivals(table: State, seat: int, move: int) -> int:
+def rivals(state: State, seat: int, move: int) -> int:
     """How many others race for the pile, or else for the cushion."""
     count = 0
-    for steps in range(1, table["num_players"]):
-        count += (move == PRESS) | (playable_bits(table, seat_after(table, seat, steps)) != 0)
+    for steps in range(1, state["num_players"]):
+        count += (move == PRESS) | (playable_bits(state, seat_after(state, seat, steps)) != 0)
     return count
 
 
 @rule
-def pile_taker(table: State, seat: int, move: int, stream: Bits) -> int:
+def pile_taker(state: State, seat: int, move: int, stream: Bits) -> int:
     """Plays out the last round, in which `seat` makes this move and is the quickest with it."""
-    coins: Any = np.int64(bits_at(stream, 2) >> np.uint64(1))
-    choose_at_once(table, coins)
-    table["choices"][seat], table["fixed_race"] = move, seat
-    play(table)
-    table["fixed_race"] = NOBODY
-    while table["status"] == LIVE:
-        coins >>= 1
-        choose_at_once(table, coins)
-        play(table)
+    tie_breaks: Any = np.int64(bits_at(stream, 2) >> np.uint64(1))
+    choose_at_once(state, tie_breaks)
+    state["choices"][seat], state["fixed_race"] = move, seat
+    play(state)
+    state["fixed_race"] = NOBODY
+    while state["status"] == LIVE:
+        tie_breaks >>= 1
+        choose_at_once(state, tie_breaks)
+        play(state)
     taker = 0
-    for steps in range(table["num_players"]):
-        taker += steps * table["piles"][seat_after(table, seat, steps)]
+    for steps in range(state["num_players"]):
+        taker += steps * state["piles"][seat_after(state, seat, steps)]
     return taker
 
 
 @rule
-def choose_at_once(table: State, coins: int) -> None:
+def choose_at_once(state: State, tie_breaks: int) -> None:
     """As `smart` does, but off the hands: the bots' observations would take most of the time."""
-    one, two = followers(int(table["top"]))
-    for seat in range(table["num_players"]):
-        ones, twos = table["hand"][seat, one], table["hand"][seat, two]
-        kind = one if ones + (coins & 1) > twos else two
-        table["choices"][seat] = PLAY + kind if ones + twos else PRESS
+    one, two = followers(int(state["top"]))
+    for seat in range(state["num_players"]):
+        ones, twos = state["hand"][seat, one], state["hand"][seat, two]
+        kind = one if ones + (tie_breaks & 1) > twos else two
+        state["choices"][seat] = PLAY + kind if ones + twos else PRESS

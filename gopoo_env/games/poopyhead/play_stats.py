@@ -11,21 +11,21 @@ PLAYS, WAITS, CALLS, FALSE_CALLS, PILES = range(5)
 
 
 @rule
-def count_actions(table: State, play_stats: Counts) -> None:
+def count_actions(state: State, play_stats: Counts) -> None:
     able = 0
-    for seat in range(table["num_players"]):
-        able |= int(playable_bits(table, seat) != 0) << seat
-    for seat in range(table["num_players"]):
-        if table["choices"][seat] == PRESS:
+    for seat in range(state["num_players"]):
+        able |= int(playable_bits(state, seat) != 0) << seat
+    for seat in range(state["num_players"]):
+        if state["choices"][seat] == PRESS:
             play_stats[seat, CALLS] += 1
             play_stats[seat, FALSE_CALLS] += able != 0
-        elif table["choices"][seat] == WAIT:
+        elif state["choices"][seat] == WAIT:
             play_stats[seat, WAITS] += able >> seat & 1
         else:
             play_stats[seat, PLAYS] += 1
 
 
 @rule
-def count_outcome(table: State, play_stats: Counts) -> None:
-    for seat in range(table["num_players"]):
-        play_stats[seat, PILES] += table["piles"][seat]
+def count_outcome(state: State, play_stats: Counts) -> None:
+    for seat in range(state["num_players"]):
+        play_stats[seat, PILES] += state["piles"][seat]

@@ -25,81 +25,81 @@ from gopoo_env.games.poopyhead.state import State
 
 
 @rule
-def play(table: State) -> None:
+def play(state: State) -> None:
     """One card lands, if any was played. If not, an open call runs down, or one is made."""
     players, pressers = 0, 0
-    for seat in range(table["num_players"]):
-        choice = table["choices"][seat]
+    for seat in range(state["num_players"]):
+        choice = state["choices"][seat]
         players |= int((choice != WAIT) & (choice != PRESS)) << seat
         pressers |= int(choice == PRESS) << seat
 
     ender = NOBODY
     if players:
-        seat = race(table, players)
-        land_card(table, seat, int(table["choices"][seat]) - PLAY)
-        if table["hand_sizes"][seat] == 0:
+        seat = race(state, players)
+        land_card(state, seat, int(state["choices"][seat]) - PLAY)
+        if state["hand_sizes"][seat] == 0:
             ender = seat
-    elif table["window"] > 0:
-        table["window"] -= 1
-        if table["window"] == 0:
-            ender = int(table["caller"])
+    elif state["window"] > 0:
+        state["window"] -= 1
+        if state["window"] == 0:
+            ender = int(state["caller"])
     elif pressers:
-        table["caller"] = race(table, pressers)
-        table["window"] = WINDOW
-        table["quiet"] = 0
+        state["caller"] = race(state, pressers)
+        state["window"] = WINDOW
+        state["quiet"] = 0
     else:
-        table["quiet"] += 1
-    table["cycles"] += 1
+        state["quiet"] += 1
+    state["cycles"] += 1
     if ender != NOBODY:
-        end_round(table, ender)
+        end_round(state, ender)
 
 
 @rule
-def race(table: State, runners: int) -> int:
+def race(state: State, runners: int) -> int:
     """The quickest of these seats, by lot."""
-    seat = widened(table["fixed_race"])
+    seat = widened(state["fixed_race"])
     if seat == NOBODY or not runners >> seat & 1:
-        lot = open_stream(table["seed"], RACE, int(table["cycles"]))
-        seat = nth_bit(runners, int(below(lot, count_bits(runners))))
-    table["quickest"] = seat
+        bits = open_stream(state["seed"], RACE, int(state["cycles"]))
+        seat = nth_bit(runners, int(below(bits, count_bits(runners))))
+    state["quickest"] = seat
     return seat
 
 
 @rule
-def land_card(table: State, seat: int, kind: int) -> None:
-    table["hand"][seat, kind] -= 1
-    table["hand_sizes"][seat] -= 1
-    table["played"][kind] += 1
-    table["top"] = kind
-    table["caller"] = NOBODY
-    table["window"] = table["quiet"] = 0
+def land_card(state: State, seat: int, kind: int) -> None:
+    state["hand"][seat, kind] -= 1
+    state["hand_sizes"][seat] -= 1
+    state["played"][kind] += 1
+    state["top"] = kind
+    state["caller"] = NOBODY
+    state["window"] = state["quiet"] = 0
 
 
 # What a seat may do, as a bit for each action.
 
 
 @rule
-def mover_count(table: State) -> int:
-    return table["num_players"]
+def mover_count(state: State) -> int:
+    return state["num_players"]
 
 
 @rule
-def legal_bits(table: State, seat: int) -> int:
-    plays = playable_bits(table, seat)
+def legal_bits(state: State, seat: int) -> int:
+    plays = playable_bits(state, seat)
     # `&` and `|`, unlike `and` and `or`, compile to no branch.
-    open_table = table["window"] == 0
-    may_press = open_table & (plays == 0)
-    somebody_must_move = open_table & (table["quiet"] == PATIENCE)
-    last_chance = (table["window"] == 1) & (plays != 0)
+    no_call_open = state["window"] == 0
+    may_press = no_call_open & (plays == 0)
+    somebody_must_move = no_call_open & (state["quiet"] == PATIENCE)
+    last_chance = (state["window"] == 1) & (plays != 0)
     may_wait = not (somebody_must_move | last_chance)
     return plays | int(may_press) << PRESS | int(may_wait) << WAIT
 
 
 @rule
-def playable_bits(table: State, seat: int) -> int:
-    digit = 4 * (int(table["top"]) - NOBODY)
+def playable_bits(state: State, seat: int) -> int:
+    digit = 4 * (int(state["top"]) - NOBODY)
     one, two = FIRST_FOLLOWERS >> digit & 0xF, SECOND_FOLLOWERS >> digit & 0xF
-    hand = table["hand"][seat]
+    hand = state["hand"][seat]
     return int(hand[one] > 0) << (PLAY + one) | int(hand[two] > 0) << (PLAY + two)
 
 
@@ -122,46 +122,46 @@ FIRST_FOLLOWERS, SECOND_FOLLOWERS = (
 
 
 @rule
-def end_round(table: State, ender: int) -> None:
+def end_round(state: State, ender: int) -> None:
     """The fullest hand but the ender's takes a pile; of equals, the first clockwise."""
-    slowest = seat_after(table, ender, 1)
-    for steps in range(2, table["num_players"]):
-        seat = seat_after(table, ender, steps)
-        if table["hand_sizes"][seat] > table["hand_sizes"][slowest]:
+    slowest = seat_after(state, ender, 1)
+    for steps in range(2, state["num_players"]):
+        seat = seat_after(state, ender, steps)
+        if state["hand_sizes"][seat] > state["hand_sizes"][slowest]:
             slowest = seat
-    table["piles"][slowest] += 1
-    table["rounds_left"] -= 1
-    if table["rounds_left"] > 0:
-        open_round(table)
+    state["piles"][slowest] += 1
+    state["rounds_left"] -= 1
+    if state["rounds_left"] > 0:
+        open_round(state)
     else:
-        table["caller"] = NOBODY
-        table["status"] = TERMINATED
+        state["caller"] = NOBODY
+        state["status"] = TERMINATED
 
 
 @rule
-def score(table: State, seat: int) -> int:
-    return table["piles"][seat]
+def score(state: State, seat: int) -> int:
+    return state["piles"][seat]
 
 
 @rule
-def winner_bits(table: State) -> int:
+def winner_bits(state: State) -> int:
     """Everyone but the seats with the most piles."""
     most, winners = 0, 0
-    for seat in range(table["num_players"]):
-        most = max(most, table["scores"][seat])
-    for seat in range(table["num_players"]):
-        winners |= int(table["scores"][seat] < most) << seat
+    for seat in range(state["num_players"]):
+        most = max(most, state["scores"][seat])
+    for seat in range(state["num_players"]):
+        winners |= int(state["scores"][seat] < most) << seat
     return winners
 
 
 @rule
-def dense_points(table: State, seat: int) -> int:
-    return -table["piles"][seat]
+def dense_points(state: State, seat: int) -> int:
+    return -state["piles"][seat]
 
 
 @rule
-def forfeit(table: State, seat: int) -> int:
+def forfeit(state: State, seat: int) -> int:
     """The offender takes the pile of every round not yet finished."""
-    table["piles"][seat] += table["rounds"] - table["deals"] + 1
-    table["rounds_left"] = 0
-    return dense_points(table, seat)
+    state["piles"][seat] += state["rounds"] - state["deals"] + 1
+    state["rounds_left"] = 0
+    return dense_points(state, seat)

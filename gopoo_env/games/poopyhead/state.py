@@ -22,4 +22,4 @@ class State(record.State):
     quiet: Byte  # ticks in a row in which nobody moved
 
 
-TABLE = record.dtype_of(State, movers=SEATS, cards=HAND_SIZE * SEATS)
+STATE_DTYPE = record.dtype_of(State, movers=SEATS, cards=HAND_SIZE * SEATS)

@@ -45,7 +45,7 @@ def draw(scene: Scene, words: Words) -> Image.Image:
     stage.art(art.toilet, x, MIDDLE.centre[1], 144)
     stage.text(x + 112, MIDDLE.top + 46, words.say("toilet"), 20, WHITE)
     stage.text(x + 112, MIDDLE.top + 92, str(scene.fields["toilet"]), 48, WHITE)
-    stage.news(250)
+    stage.event_panel(250)
     return stage.frame()
 
 

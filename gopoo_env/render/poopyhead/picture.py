@@ -46,7 +46,7 @@ def draw(scene: Scene, words: Words) -> Image.Image:
     _symbol_order(stage, NEAR.right - 18, NEAR.top + 66)
     _pile(stage)
     _cushion(stage)
-    stage.news(364)
+    stage.event_panel(364)
     return stage.frame()
 
 

@@ -34,94 +34,94 @@ def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]
     return np.rint(observations[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
 
 
-def without_memory(seen: Fields) -> Fields:
+def without_memory(obs: Fields) -> Fields:
     """The memory's fields as they would be for someone who had just come to the table."""
-    sizes, no_pairs = seen["hand_sizes"], 0 * seen["asked"]
+    sizes, no_pairs = obs["hand_sizes"], 0 * obs["asked"]
     bounds = {"at_least": no_pairs, "at_most": no_pairs + sizes[:, None], "recent_asks": no_pairs}
     tallies = dict.fromkeys(("asks", "gifts", "attacks"), 0 * sizes)
-    return seen | bounds | tallies | {"fresh_cards": sizes}
+    return obs | bounds | tallies | {"fresh_cards": sizes}
 
 
-def frame(seen: Fields, deck_counts: np.ndarray, detailed: bool = False) -> Features:
-    hand, held, holds = seen["hand"], seen["held"], seen["holds"]
-    least, most, toilet, seated = seen["at_least"], seen["at_most"], seen["toilet"], seen["seated"]
+def canonical_form(obs: Fields, deck_counts: np.ndarray, detailed: bool = False) -> Features:
+    hand, held, holds = obs["hand"], obs["held"], obs["holds"]
+    least, most, toilet, seated = obs["at_least"], obs["at_most"], obs["toilet"], obs["seated"]
     points = np.arange(1, VALUES + 1, dtype=np.float32, like=hand)[:, None]
 
     # The odds that each opponent holds each category, and diarrhea.
     unseen = (
         np.asarray(deck_counts, np.float32, like=hand).reshape(-1, VALUES, 1)
-        - seen["face_up"]
+        - obs["face_up"]
         - hand
     )
     unseen_counts = unseen.sum(1)
-    unseen_worth = (unseen * points).sum(1) / np.maximum(unseen_counts, 1)
-    loose = np.maximum(unseen_counts[:CATEGORIES] - least[1:].sum(0), 0)
-    unknown = np.maximum(seen["hand_sizes"] - least.sum(1), 0)
+    mean_unseen_points = (unseen * points).sum(1) / np.maximum(unseen_counts, 1)
+    unplaced = np.maximum(unseen_counts[:CATEGORIES] - least[1:].sum(0), 0)
+    unknown = np.maximum(obs["hand_sizes"] - least.sum(1), 0)
     open_ = most[1:] > least[1:]
-    pool = np.maximum((loose * open_).sum(1) + unseen_counts[DIARRHEA], 1)
-    odds = _any_of(loose * open_, pool[:, None], np.minimum(unknown[1:, None], most[1:]))
+    pool = np.maximum((unplaced * open_).sum(1) + unseen_counts[DIARRHEA], 1)
+    p_holds = _any_of(unplaced * open_, pool[:, None], np.minimum(unknown[1:, None], most[1:]))
     known = least > 0
-    odds = np.maximum(odds, known[1:])
-    fresh = np.minimum(unknown, seen["fresh_cards"])
+    p_holds = np.maximum(p_holds, known[1:])
+    fresh = np.minimum(unknown, obs["fresh_cards"])
 
     by_category = [
         1 - holds,
         held[:CATEGORIES] > 1,
         held[:CATEGORIES] / 4,
         ((hand[:CATEGORIES] > 0) * points).max(1) / 4,
-        loose / 6,
-        unseen_worth[:CATEGORIES] / 3,
-        *odds,
+        unplaced / 6,
+        mean_unseen_points[:CATEGORIES] / 3,
+        *p_holds,
         *known,
         *(np.minimum(least[1:], 4) / 3),
         *((most == 0) * seated[:, None]),
-        *seen["asked"][1:],
-        *seen["recent_asks"][1:],
+        *obs["asked"][1:],
+        *obs["recent_asks"][1:],
     ]
     # The asked category first, then from the one that I hold least of, and fewest are left of.
     tie_break = np.arange(CATEGORIES, dtype=np.float32, like=hand)[:, None] / 8
-    need = 128 * (held[:CATEGORIES] - 128 * seen["asked_category"]) + loose + tie_break
+    need = 128 * (held[:CATEGORIES] - 128 * obs["asked_category"]) + unplaced + tie_break
     order = np.argsort(need.T, axis=1)
 
-    shown = seen["story_points"] - seen["diarrhea_points"]
-    burden = (hand[DIARRHEA] * points).sum(0)
-    margin = (shown[0] - burden - shown[1:]) * seated[1:]
+    shown = obs["story_points"] - obs["diarrhea_points"]
+    bad_points = (hand[DIARRHEA] * points).sum(0)
+    margin = (shown[0] - bad_points - shown[1:]) * seated[1:]
     missing = CATEGORIES - holds.sum(0)
     overall = rows(
         np.minimum(hand[DIARRHEA, 1:], 2),
-        np.minimum((hand[:CATEGORIES] * seen["asked_category"][:, None]).sum(0), 2),
-        *(held[DIARRHEA] > 0, burden / 8, missing / 3, missing == 1, 1 - seen["on_turn"][0]),
+        np.minimum((hand[:CATEGORIES] * obs["asked_category"][:, None]).sum(0), 2),
+        *(held[DIARRHEA] > 0, bad_points / 8, missing / 3, missing == 1, 1 - obs["on_turn"][0]),
         *(toilet / 25, 4 / (4 + toilet), toilet <= 1, toilet == 2, toilet == 3),
-        *(unseen_counts[DIARRHEA] / 6, unseen_worth[DIARRHEA] / 3),
-        *(seated[2:], seen["on_turn"][1:], seen["skipping"], seen["hand_sizes"] / 8, unknown / 6),
-        *(seen["story_points"] / 25, seen["diarrhea_points"] / 12, seen["story_counts"] / 3),
+        *(unseen_counts[DIARRHEA] / 6, mean_unseen_points[DIARRHEA] / 3),
+        *(seated[2:], obs["on_turn"][1:], obs["skipping"], obs["hand_sizes"] / 8, unknown / 6),
+        *(obs["story_points"] / 25, obs["diarrhea_points"] / 12, obs["story_counts"] / 3),
         *(margin / 25, np.clip(margin / 6, -1, 1), known.sum(1) / 3),
-        *(seen["asks"][1:] / 10, np.minimum(seen["asks"][1:], 2) / 2),
-        *(seen["gifts"][1:] / 10, seen["attacks"][1:] / 4, fresh / 5),
+        *(obs["asks"][1:] / 10, np.minimum(obs["asks"][1:], 2) / 2),
+        *(obs["gifts"][1:] / 10, obs["attacks"][1:] / 4, fresh / 5),
         _any_of(unseen_counts[DIARRHEA], pool, unknown[1:]),
         _any_of(unseen_counts[DIARRHEA], pool, fresh[1:]),
     )
-    more = details(seen, unseen, loose, odds, margin, order) if detailed else []
+    more = details(obs, unseen, unplaced, p_holds, margin, order) if detailed else []
     inputs = np.concatenate([reordered(by_category, order), overall, *more], axis=1)
 
     actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
     for first in range(ASK, GIVE, CATEGORIES):
         actions[:, first : first + CATEGORIES] = first + order
     return Features(
-        inputs, actions, _privileged(seen, order, points) if "other_hands" in seen else None
+        inputs, actions, _privileged(obs, order, points) if "other_hands" in obs else None
     )
 
 
-VERSIONS = frame, functools.partial(frame, detailed=True)
+VERSIONS = canonical_form, functools.partial(canonical_form, detailed=True)
 
 
-def _privileged(seen: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _privileged(obs: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
     """What the others really hold."""
-    hands = seen["other_hands"]
+    hands = obs["other_hands"]
     held = np.minimum(hands.sum(2), 2)
     lacking = (held[:, :CATEGORIES] == 0).sum(1)
-    burdens = (hands[:, DIARRHEA] * points).sum(1)
-    overall = rows(held[:, DIARRHEA], burdens / 8, lacking / 3, lacking == 1)
+    bad_points = (hands[:, DIARRHEA] * points).sum(1)
+    overall = rows(held[:, DIARRHEA], bad_points / 8, lacking / 3, lacking == 1)
     return np.concatenate([reordered([*held[:, :CATEGORIES]], order), overall], axis=1)
 
 

@@ -35,9 +35,12 @@ TRAITS = LEVELS + VALUES
 HAND_TRAITS = (CATEGORIES + 1) * TRAITS
 
 RECALLED = 64  # events
-ELSEWHERE, UNSEEN_CARD = 0, 1  # how an event bears on a category; or else 1 + its card's points
-BEARINGS = 2 + VALUES
-TOKENS = 1 + (2 + STORY - REFUSED) * SEATS * (1 + SEATS) * BEARINGS
+OTHER_CATEGORY, UNSEEN_CARD = (
+    0,
+    1,
+)  # how an event bears on a category; or else 1 + its card's points
+RELATIONS = 2 + VALUES
+TOKENS = 1 + (2 + STORY - REFUSED) * SEATS * (1 + SEATS) * RELATIONS
 KIND, SEAT, TARGET, TOPIC, CARD = map(COLUMNS.index, ("kind", "seat", "target", "topic", "card"))
 
 FIRST_SWAPS, SWAPS = 60, 16  # tried for each other hand: before the first deal, and between deals
@@ -55,59 +58,62 @@ def write_tokens(rows: Shorts2, counts: Ints1, tokens: Shorts3) -> None:
             kind, card = rows[at, KIND] - 1, rows[at, CARD] - 1
             if age < RECALLED and (kind == DREW or REFUSED <= kind <= STORY):
                 actor = max(1 + kind - REFUSED, 0) * SEATS + rows[at, SEAT] - 1
-                first = 1 + (actor * (1 + SEATS) + rows[at, TARGET]) * BEARINGS
-                topic, bearing = rows[at, TOPIC] - 1, UNSEEN_CARD
+                first = 1 + (actor * (1 + SEATS) + rows[at, TARGET]) * RELATIONS
+                topic, relation = rows[at, TOPIC] - 1, UNSEEN_CARD
                 if card >= 0:
-                    topic, bearing = category_of(card) if topic < 0 else topic, 1 + points_of(card)
+                    topic, relation = category_of(card) if topic < 0 else topic, 1 + points_of(card)
                 for category in range(CATEGORIES):
                     mine = category == topic
-                    tokens[history, age, category] = first + (bearing if mine else ELSEWHERE)
+                    tokens[history, age, category] = first + (relation if mine else OTHER_CATEGORY)
                 age += 1
 
 
 def write_traits(
-    tables: States, which: Ints1, seats: Ints1, actions: Bytes2, traits: Floats2
+    states: States, envs: Ints1, seats: Ints1, actions: Bytes2, traits: Floats2
 ) -> None:
     """(N, others x HAND_TRAITS), with the categories in the order of the frame's `actions`."""
-    for row in range(len(which)):
-        table, place = tables[which[row]], 0
-        for steps in range(1, table["num_players"]):
-            other = seat_after(table, seats[row], steps)
+    for row in range(len(envs)):
+        state, place = states[envs[row]], 0
+        for steps in range(1, state["num_players"]):
+            other = seat_after(state, seats[row], steps)
             for rank in range(CATEGORIES + 1):
                 category = category_at(actions[row], rank)
                 for level in range(LEVELS):
-                    traits[row, place + level] = table["held"][other, category] > level
+                    traits[row, place + level] = state["held"][other, category] > level
                 for value in range(VALUES):
-                    copies = table["hand"][other, VALUES * category + value]
+                    copies = state["hand"][other, VALUES * category + value]
                     traits[row, place + LEVELS + value] = copies
                 place += TRAITS
 
 
 def deal_by_belief(
-    tables: States, words: Ints2, seats: Ints1, actions: Bytes2, beliefs: Floats2, seed: Seed
+    states: States, words: Ints2, seats: Ints1, actions: Bytes2, beliefs: Floats2, seed: Seed
 ) -> None:
     """Deals N positions anew, many times each, with the log-odds `traits @ belief`.
 
     The tables come in N equal runs. Only the first of each is read, and only what its seat sees.
     A Metropolis walk leads from one deal to the next, far quicker than dealing afresh.
     """
-    deals, worths = len(tables) // len(seats), np.zeros((SEATS, CATEGORIES + 1, TRAITS), np.float32)
+    deals, log_odds = (
+        len(states) // len(seats),
+        np.zeros((SEATS, CATEGORIES + 1, TRAITS), np.float32),
+    )
     for row in range(len(seats)):
         seat, first = seats[row], row * deals
-        table = tables[first]
-        conceal(table, seat)
-        determinize(table, seat, bits_at(seed, 2 * first))
-        for steps in range(1, table["num_players"]):
+        state = states[first]
+        conceal(state, seat)
+        determinize(state, seat, bits_at(seed, 2 * first))
+        for steps in range(1, state["num_players"]):
             for rank in range(CATEGORIES + 1):
-                other, category = seat_after(table, seat, steps), category_at(actions[row], rank)
+                other, category = seat_after(state, seat, steps), category_at(actions[row], rank)
                 for trait in range(TRAITS):
                     place = (steps - 1) * HAND_TRAITS + rank * TRAITS + trait
-                    worths[other, category, trait] = beliefs[row, place]
+                    log_odds[other, category, trait] = beliefs[row, place]
         for index in range(first, first + deals):
             if index > first:
                 copy_state(words[index - 1], words[index])
-            swaps = (SWAPS if index > first else FIRST_SWAPS) * (table["num_players"] - 1)
-            walk(tables[index], seat, worths, swaps, bits_at(seed, 2 * index + 1))
+            swaps = (SWAPS if index > first else FIRST_SWAPS) * (state["num_players"] - 1)
+            metropolis_walk(states[index], seat, log_odds, swaps, bits_at(seed, 2 * index + 1))
 
 
 @rule
@@ -116,33 +122,33 @@ def category_at(actions: Counts, rank: int) -> int:
 
 
 @rule
-def walk(table: State, seat: int, worths: Floats3, swaps: int, stream: Bits) -> None:
-    size = int(table["deck_size"])
-    first, in_hands = unseen_places(table, seat)
-    for turn in range(swaps if in_hands else 0):
-        one = below(bits_at(stream, 3 * turn + 1), in_hands)
-        two = below(bits_at(stream, 3 * turn + 2), size - first)
-        giver, taker = holder(table, seat, one), holder(table, seat, two)
+def metropolis_walk(state: State, seat: int, log_odds: Floats3, swaps: int, stream: Bits) -> None:
+    size = int(state["deck_size"])
+    first, in_hands = unseen_places(state, seat)
+    for attempt in range(swaps if in_hands else 0):
+        one = below(bits_at(stream, 3 * attempt + 1), in_hands)
+        two = below(bits_at(stream, 3 * attempt + 2), size - first)
+        giver, taker = holder(state, seat, one), holder(state, seat, two)
         if giver != taker:
-            card, other_card = int(table["deck"][first + one]), int(table["deck"][first + two])
-            gain = worth_of_trade(table, worths, giver, card, other_card)
-            gain += worth_of_trade(table, worths, taker, other_card, card)
-            taken = gain >= 0 or fraction(bits_at(stream, 3 * turn + 3)) < math.exp(gain)
-            if taken and swap(table, seat, first, one, two) > 0:
-                swap(table, seat, first, one, two)
-    shuffle(table["deck"], first + in_hands, size, bits_at(stream, 0))
+            card, other_card = int(state["deck"][first + one]), int(state["deck"][first + two])
+            gain = log_odds_change(state, log_odds, giver, card, other_card)
+            gain += log_odds_change(state, log_odds, taker, other_card, card)
+            taken = gain >= 0 or fraction(bits_at(stream, 3 * attempt + 3)) < math.exp(gain)
+            if taken and swap(state, seat, first, one, two) > 0:
+                swap(state, seat, first, one, two)
+    shuffle(state["deck"], first + in_hands, size, bits_at(stream, 0))
 
 
 @rule
-def worth_of_trade(table: State, worths: Floats3, seat: int, lost: int, gained: int) -> float:
+def log_odds_change(state: State, log_odds: Floats3, seat: int, lost: int, gained: int) -> float:
     if seat == NOBODY:
         return 0.0
     old, new = category_of(lost), category_of(gained)
-    worth = 1.0 * worths[seat, new, LEVELS + points_of(gained) - 1]
-    worth -= worths[seat, old, LEVELS + points_of(lost) - 1]
+    change = 1.0 * log_odds[seat, new, LEVELS + points_of(gained) - 1]
+    change -= log_odds[seat, old, LEVELS + points_of(lost) - 1]
     if old != new:
-        level = table["held"][seat, new]
-        worth += worths[seat, new, level] if level < LEVELS else 0.0
-        level = table["held"][seat, old] - 1
-        worth -= worths[seat, old, level] if level < LEVELS else 0.0
-    return worth
+        level = state["held"][seat, new]
+        change += log_odds[seat, new, level] if level < LEVELS else 0.0
+        level = state["held"][seat, old] - 1
+        change -= log_odds[seat, old, level] if level < LEVELS else 0.0
+    return change

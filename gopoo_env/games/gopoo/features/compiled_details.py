@@ -4,13 +4,13 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.games.gopoo import observation as at
 from gopoo_env.games.gopoo.cards import CATEGORIES, DIARRHEA, VALUES
 from gopoo_env.games.gopoo.features.compiled_survey import (
-    LOOSE,
     ORDER,
+    UNPLACED,
     UNSEEN,
+    holding_probability,
     margin_over,
-    odds_of,
 )
-from gopoo_env.games.gopoo.features.details import DOUBT
+from gopoo_env.games.gopoo.features.details import EPSILON
 
 # As `compiled_features` lists the first frame's.
 DETAILS = [(10, None), (4, 0), (3, 1)] * CATEGORIES + [(14, None), *[(3, 1)] * 4]
@@ -18,57 +18,57 @@ DETAILS = [(10, None), (4, 0), (3, 1)] * CATEGORIES + [(14, None), *[(3, 1)] * 4
 
 @rule
 def write_details(
-    seen: Counts, deck_counts: Counts, found: Counts, seats: int, out: Counts
+    obs: Counts, deck_counts: Counts, derived: Counts, seats: int, out: Counts
 ) -> None:
     others, width = seats - 1, 9 + 2 * seats
-    cards, pending, wanted, missing, stories_left = found[UNSEEN + DIARRHEA], 0, 0, 0, 4
+    cards, pending, wanted, missing, stories_left = derived[UNSEEN + DIARRHEA], 0, 0, 0, 4
     for category in range(CATEGORIES):
-        held = seen[at.HELD + category]
-        cards += found[LOOSE + category]
-        wanted += found[LOOSE + category] * (held == 0)
+        held = obs[at.HELD + category]
+        cards += derived[UNPLACED + category]
+        wanted += derived[UNPLACED + category] * (held == 0)
         missing += held == 0
-        stories_left = min(stories_left, held + found[UNSEEN + category])
+        stories_left = min(stories_left, held + derived[UNSEEN + category])
     share = 1 / max(cards, 1)
     for rank in range(CATEGORIES):
-        category, place = found[ORDER + rank], width * rank
-        pending += write_points(seen, deck_counts, category, out, place)
-        loose, least = found[LOOSE + category], seen[at.AT_LEAST + category]
-        out[place + 5], out[place + 6] = loose == 0, 3 * loose * share
-        out[place + 7], out[place + 8] = min(least, 4) * (1 / 3), seen[at.HELD + category] > least
-        out[place + 9] = seen[at.RECENT_ASKS + category]
+        category, place = derived[ORDER + rank], width * rank
+        pending += write_points(obs, deck_counts, category, out, place)
+        unplaced, least = derived[UNPLACED + category], obs[at.AT_LEAST + category]
+        out[place + 5], out[place + 6] = unplaced == 0, 3 * unplaced * share
+        out[place + 7], out[place + 8] = min(least, 4) * (1 / 3), obs[at.HELD + category] > least
+        out[place + 9] = obs[at.RECENT_ASKS + category]
         for seat in range(seats):
-            out[place + 10 + seat] = min(seen[at.AT_MOST + CATEGORIES * seat + category], 6) / 4
+            out[place + 10 + seat] = min(obs[at.AT_MOST + CATEGORIES * seat + category], 6) / 4
 
     place = width * CATEGORIES
     out[place], out[place + 1] = pending * (1 / 12), stories_left / 4
     out[place + 2], out[place + 3] = stories_left == 0, stories_left == 1
     out[place + 4], out[place + 5] = 2 * wanted * share, 3 * wanted * share * (missing == 1)
-    out[place + 6] = 3 * found[UNSEEN + DIARRHEA] * share
+    out[place + 6] = 3 * derived[UNSEEN + DIARRHEA] * share
     for extra in range(3):
-        out[place + 7 + extra] = seen[at.TOILET] == 4 + extra
-    out[place + 10] = min(seen[at.HELD + DIARRHEA], 4) * (1 / 3)
-    out[place + 11], out[place + 12] = seen[at.ASKS] * (1 / 10), seen[at.GIFTS] * (1 / 10)
-    out[place + 13] = seen[at.ATTACKS] / 4
+        out[place + 7 + extra] = obs[at.TOILET] == 4 + extra
+    out[place + 10] = min(obs[at.HELD + DIARRHEA], 4) * (1 / 3)
+    out[place + 11], out[place + 12] = obs[at.ASKS] * (1 / 10), obs[at.GIFTS] * (1 / 10)
+    out[place + 13] = obs[at.ATTACKS] / 4
     for seat in range(1, seats):
-        first, seated, margin = place + 13 + seat, seen[at.SEATED + seat], margin_over(seen, seat)
-        story_lead = seen[at.STORY_COUNTS] - seen[at.STORY_COUNTS + seat]
+        first, seated, margin = place + 13 + seat, obs[at.SEATED + seat], margin_over(obs, seat)
+        story_lead = obs[at.STORY_COUNTS] - obs[at.STORY_COUNTS + seat]
         out[first] = min(max(margin, -14), 14) * (1 / 14)
         out[first + others] = min(max(margin + pending, -10), 10) * (1 / 10) * seated
         out[first + 2 * others] = min(max(story_lead, -1), 1) * seated
-        out[first + 3 * others] = write_lacks(seen, found, seat, out, 9 + seats + seat, width) / 3
+        out[first + 3 * others] = write_lacks(obs, derived, seat, out, 9 + seats + seat, width) / 3
 
 
 @rule
-def write_points(seen: Counts, deck_counts: Counts, category: int, out: Counts, place: int) -> int:
+def write_points(obs: Counts, deck_counts: Counts, category: int, out: Counts, place: int) -> int:
     """Gives the points of my best card."""
-    held, above, best, second, worst, good, great = seen[at.HELD + category], 0, 0, 0, 0, 0, 0
+    held, above, best, second, worst, good, great = obs[at.HELD + category], 0, 0, 0, 0, 0, 0
     for value in range(VALUES - 1, -1, -1):
         card = VALUES * category + value
-        above += seen[at.HAND + card]
+        above += obs[at.HAND + card]
         best += above > 0
         second += above > 1
         worst += (above == held) * (held > 0)
-        unseen = deck_counts[card] - seen[at.FACE_UP + card] - seen[at.HAND + card]
+        unseen = deck_counts[card] - obs[at.FACE_UP + card] - obs[at.HAND + card]
         good += unseen * (value > 1)
         great += unseen * (value > 2)
     out[place], out[place + 1], out[place + 2] = worst * (1 / 3), second * (1 / 3), best > 3
@@ -78,15 +78,15 @@ def write_points(seen: Counts, deck_counts: Counts, category: int, out: Counts, 
 
 @rule
 def write_lacks(
-    seen: Counts, found: Counts, seat: int, out: Counts, first: int, step: int
+    obs: Counts, derived: Counts, seat: int, out: Counts, first: int, step: int
 ) -> float:
     """The chance that the seat lacks each category. Gives their sum."""
     has_all, total = 1.0, 0.0
     for rank in range(CATEGORIES):
-        odds = odds_of(seen, found, seat, found[ORDER + rank])
-        has_all *= odds
-        out[first + step * rank] = 1 - odds
+        p_holds = holding_probability(obs, derived, seat, derived[ORDER + rank])
+        has_all *= p_holds
+        out[first + step * rank] = 1 - p_holds
     for rank in range(CATEGORIES):
-        out[first + step * rank] *= seen[at.SEATED + seat] / (1 + DOUBT - has_all)
+        out[first + step * rank] *= obs[at.SEATED + seat] / (1 + EPSILON - has_all)
         total += out[first + step * rank]
     return total

@@ -43,10 +43,10 @@ def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]
     return np.zeros(len(observations), bool), WAIT
 
 
-def frame(seen: Fields, deck_counts: np.ndarray) -> Features:
-    hand, top = seen["hand"].reshape(KINDS, -1), seen["top"].reshape(KINDS, -1)
-    sizes, piles, seated = seen["hand_sizes"], seen["piles"], seen["seated"]
-    unseen = seated.sum(0) - hand - seen["played"].reshape(KINDS, -1)
+def canonical_form(obs: Fields, deck_counts: np.ndarray) -> Features:
+    hand, top = obs["hand"].reshape(KINDS, -1), obs["top"].reshape(KINDS, -1)
+    sizes, piles, seated = obs["hand_sizes"], obs["piles"], obs["seated"]
+    unseen = seated.sum(0) - hand - obs["played"].reshape(KINDS, -1)
     follows, orders = np.asarray(FOLLOWS, np.float32, like=hand), np.asarray(ORDERS, like=hand)
 
     # The two playable colours are alike, so the one that I hold more of comes first.
@@ -61,12 +61,12 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Features:
     free_run = (hand > 0) & (theirs == 0)
     by_kind = [hand > 0, hand / 2, unseen > 0, unseen / 2, mine > 0, theirs > 0, free_run]
 
-    others, window, quiet = seated[1:], seen["window"], seen["quiet"]
-    behind, rounds_left = (sizes[0] - sizes[1:]) * others, seen["rounds_left"]
+    others, window, quiet = seated[1:], obs["window"], obs["quiet"]
+    behind, rounds_left = (sizes[0] - sizes[1:]) * others, obs["rounds_left"]
     most_piles, fullest = piles[1:].max(0), sizes[1:].max(0)
     safety = most_piles - piles[0]
     overall = rows(
-        *(empty, seated[2:], seen["caller"], window == 1, window == 2, window == 3, quiet / 3),
+        *(empty, seated[2:], obs["caller"], window == 1, window == 2, window == 3, quiet / 3),
         *(sizes / 6, sizes == 1, sizes == 2, behind / 4, np.clip(behind, -1, 1)),
         *(np.clip((sizes[0] - fullest) / 2, -2, 2), sizes[1:] == fullest),
         *(np.clip((piles[1:] - piles[0]) * others / 2, -2, 2), (piles[1:] == most_piles) * others),
@@ -74,16 +74,16 @@ def frame(seen: Fields, deck_counts: np.ndarray) -> Features:
         *(safety > rounds_left, -safety >= rounds_left),
         *(np.minimum(rounds_left, 5) / 3, rounds_left == 1),
     )
-    turned = hand[order.T, positions], unseen[order.T, positions]
-    ahead = look_ahead(*turned, np.maximum(others.sum(0), 1))
+    canonical = hand[order.T, positions], unseen[order.T, positions]
+    ahead = look_ahead(*canonical, np.maximum(others.sum(0), 1))
     inputs = np.concatenate([reordered(by_kind, order), overall, ahead], axis=1)
 
     actions = np.tile(np.arange(len(ACTION_NAMES), like=order), (len(order), 1))
     actions[:, PLAY : PLAY + KINDS] = PLAY + order
-    if "other_hands" not in seen:
+    if "other_hands" not in obs:
         return Features(inputs, actions, None)
-    hands = seen["other_hands"].reshape(-1, KINDS, len(order))
+    hands = obs["other_hands"].reshape(-1, KINDS, len(order))
     return Features(inputs, actions, reordered([*np.minimum(hands, 2)], order))
 
 
-VERSIONS = (frame,)
+VERSIONS = (canonical_form,)

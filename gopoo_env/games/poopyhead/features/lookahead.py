@@ -8,10 +8,10 @@ from gopoo_env.games.features import rows
 from gopoo_env.games.poopyhead.cards import COLOURS, SYMBOLS
 
 ONE, OTHER = [1, 2, 0], [2, 0, 1]  # the two colours that may follow each colour
-RULED_OUT = 8  # more than any outlook
+NOT_HELD_PENALTY = 8  # more than any outlook
 
 
-class Landing(NamedTuple):
+class NextCard(NamedTuple):
     """By the colour on top, the rough odds of what lands next, if everyone plays at once."""
 
     mine: np.ndarray
@@ -20,10 +20,10 @@ class Landing(NamedTuple):
     nothing: np.ndarray
     not_held: np.ndarray  # by the colour that lands
 
-    def expect(self, after: np.ndarray, liking: int) -> np.ndarray:
+    def expect(self, after: np.ndarray, sign: int) -> np.ndarray:
         """The mean of `after`, if I choose the card that makes it highest (+1) or lowest (-1)."""
-        liked = liking * after - RULED_OUT * self.not_held
-        best = liking * np.maximum(liked[ONE], liked[OTHER])
+        signed = sign * after - NOT_HELD_PENALTY * self.not_held
+        best = sign * np.maximum(signed[ONE], signed[OTHER])
         return self.mine * best + self.their_one * after[ONE] + self.their_other * after[OTHER]
 
 
@@ -31,22 +31,22 @@ def look_ahead(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> n
     """`hand` and `unseen` are (KINDS, N), counted from the next symbol."""
     hand, unseen = hand.reshape(SYMBOLS, COLOURS, -1), unseen.reshape(SYMBOLS, COLOURS, -1)
     held, elsewhere = hand.sum(1), unseen.sum(1)
-    landings = [_landing(hand[s], unseen[s], opponents) for s in range(1, SYMBOLS)]
+    next_cards = [_next_card(hand[s], unseen[s], opponents) for s in range(1, SYMBOLS)]
     for symbol in range(SYMBOLS):  # a lap on, one card of each symbol will be gone
         kept = 1 - 1 / np.maximum(held[symbol] + elsewhere[symbol], 1)
-        landings.append(_landing(hand[symbol] * kept, unseen[symbol] * kept, opponents))
+        next_cards.append(_next_card(hand[symbol] * kept, unseen[symbol] * kept, opponents))
 
     features = []
-    for lap in (landings[: SYMBOLS - 1], landings):
+    for lap in (next_cards[: SYMBOLS - 1], next_cards):
         # My lead in cards shed, and the chance of a dead end if I avoid one or seek one.
         lead = avoided = sought = 0 * hand[0]
-        for landing in reversed(lap):
-            lead = landing.expect(lead, 1) + landing.mine
-            lead = lead - (landing.their_one + landing.their_other) / opponents
-            avoided = landing.expect(avoided, -1) + landing.nothing
-            sought = landing.expect(sought, 1) + landing.nothing
-        for outlook in (lead, 2 * avoided, 2 * sought):  # of the two playable colours
-            features += [outlook[:2], 2 * (outlook[0] - outlook[1])]
+        for card in reversed(lap):
+            lead = card.expect(lead, 1) + card.mine
+            lead = lead - (card.their_one + card.their_other) / opponents
+            avoided = card.expect(avoided, -1) + card.nothing
+            sought = card.expect(sought, 1) + card.nothing
+        for value in (lead, 2 * avoided, 2 * sought):  # of the two playable colours
+            features += [value[:2], 2 * (value[0] - value[1])]
 
     # How many cards must land before my hand can be empty, and before another's can.
     ahead = np.arange(SYMBOLS, dtype=np.float32, like=hand)[:, None]
@@ -56,7 +56,7 @@ def look_ahead(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> n
     return rows(*features, held / 3, elsewhere / 3, *race)
 
 
-def _landing(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> Landing:
+def _next_card(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> NextCard:
     holds = np.minimum(hand, 1)
     their_cards = unseen[ONE] + unseen[OTHER]
     rivals = np.minimum(their_cards, opponents)
@@ -64,4 +64,4 @@ def _landing(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> Lan
     nothing = (1 - able) * (1 - np.minimum(rivals, 1))
     mine = able / (1 + rivals)
     each = (1 - nothing - mine) / (their_cards + 1e-6)
-    return Landing(mine, each * unseen[ONE], each * unseen[OTHER], nothing, holds == 0)
+    return NextCard(mine, each * unseen[ONE], each * unseen[OTHER], nothing, holds == 0)

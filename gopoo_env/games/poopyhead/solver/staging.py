@@ -30,12 +30,12 @@ def their_observations(
     setup: Setup, score: Score, positions: np.ndarray, quiet: int = 0, window: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """Their observations and masks. A window is that of my call."""
-    table = setup.new_states(1)
-    table["piles"][0, :2], table["rounds_left"] = score, table["rounds"] - sum(score)
-    table["quiet"], table["window"], table["caller"] = quiet, window, ME if window else NOBODY
+    states = setup.new_states(1)
+    states["piles"][0, :2], states["rounds_left"] = score, states["rounds"] - sum(score)
+    states["quiet"], states["window"], states["caller"] = quiet, window, ME if window else NOBODY
     observations = np.empty((len(positions), NUM_ENTRIES), np.float32)
     masks = np.empty((len(positions), NUM_ACTIONS), np.int8)
-    _compiled()(table, np.ascontiguousarray(positions), setup.full.scale, observations, masks)
+    _compiled()(states, np.ascontiguousarray(positions), setup.full.scale, observations, masks)
     return observations, masks
 
 
@@ -45,19 +45,19 @@ def _compiled() -> Callable[..., Any]:
 
 
 def observe_positions(
-    tables: States, positions: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
+    states: States, positions: Ints1, scale: Floats1, observations: Floats2, masks: Bytes2
 ) -> None:
-    table, seen = tables[0], np.empty(NUM_ENTRIES, np.int16)
+    state, seen = states[0], np.empty(NUM_ENTRIES, np.int16)
     for row, position in enumerate(positions):
-        table["top"] = (position >> TOP_SHIFT) - 1
-        table["hand_sizes"][ME] = table["hand_sizes"][THEM] = 0
+        state["top"] = (position >> TOP_SHIFT) - 1
+        state["hand_sizes"][ME] = state["hand_sizes"][THEM] = 0
         for kind in range(KINDS):
-            table["played"][kind] = COPIES
+            state["played"][kind] = COPIES
             for seat in range(2):
                 copies = position >> HAND_BITS * seat + 2 * kind & 3
-                table["hand"][seat, kind] = copies
-                table["hand_sizes"][seat] += copies
-                table["played"][kind] -= copies
-        observe(table, THEM, seen)
+                state["hand"][seat, kind] = copies
+                state["hand_sizes"][seat] += copies
+                state["played"][kind] -= copies
+        observe(state, THEM, seen)
         scale_run(observations[row], seen, scale, NUM_ENTRIES)
-        spread_bits(masks[row], 0, legal_bits(table, THEM), NUM_ACTIONS)
+        spread_bits(masks[row], 0, legal_bits(state, THEM), NUM_ACTIONS)

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
 
-WORK, JOB, COUNT, GRAIN, DONE = range(5)  # in the board's first row
+WORK, JOB, COUNT, CHUNK, DONE = range(5)  # in the board's first row
 UNCLAIMED, END = range(2)  # in a thread's row: how many pieces, and the one after its last
 
 _SIGNATURE = (types.int64,) * 4  # first, end, thread, the job's address
@@ -62,46 +62,54 @@ def _call(_: Any, work: Any, first: Any, end: Any, thread: Any, job: Any) -> Any
 
 
 @_helper
-def _take_pieces(board: np.ndarray, thread: int) -> int:
+def _run_chunks(work_queue: np.ndarray, thread: int) -> int:
     """Works until no piece is unclaimed, and gives how many it did."""
-    post, threads, done, turn = board[0], len(board) - 1, 0, 0
+    header, threads, done, turn = work_queue[0], len(work_queue) - 1, 0, 0
     while turn < threads:
         owner = thread + turn
-        share = board[1 + (owner - threads if owner >= threads else owner)]
+        share = work_queue[1 + (owner - threads if owner >= threads else owner)]
         left = _add(share, UNCLAIMED, -1) if _load(share, UNCLAIMED) > 0 else 0
         if left > 0:
-            first = (share[END] - left) * post[GRAIN]
-            _call(post[WORK], first, min(first + post[GRAIN], post[COUNT]), thread, post[JOB])
+            first = (share[END] - left) * header[CHUNK]
+            _call(
+                header[WORK], first, min(first + header[CHUNK], header[COUNT]), thread, header[JOB]
+            )
             done += 1
         # Its own share always comes first, as those tables are in its core's cache.
         turn = 0 if left > 0 else turn + 1
     if done:
-        _add(post, DONE, done)
+        _add(header, DONE, done)
     return done
 
 
 @_helper
-def _post(board: np.ndarray, work: int, job: int, count: int, grain: int) -> None:
-    post, threads, pieces = board[0], len(board) - 1, (count + grain - 1) // grain
-    if threads == 1 or pieces == 1:
+def _post(work_queue: np.ndarray, work: int, job: int, count: int, chunk: int) -> None:
+    header, threads, chunks = work_queue[0], len(work_queue) - 1, (count + chunk - 1) // chunk
+    if threads == 1 or chunks == 1:
         _call(work, 0, count, 0, job)
         return
-    post[WORK], post[JOB], post[COUNT], post[GRAIN], post[DONE] = work, job, count, grain, 0
+    header[WORK], header[JOB], header[COUNT], header[CHUNK], header[DONE] = (
+        work,
+        job,
+        count,
+        chunk,
+        0,
+    )
     for thread in range(threads - 1, -1, -1):  # the caller's last, or a helper would start on it
-        first, end = pieces * thread // threads, pieces * (thread + 1) // threads
-        board[1 + thread, END] = end
-        _exchange(board[1 + thread], UNCLAIMED, end - first)
-    _take_pieces(board, 0)
-    while _load(post, DONE) < pieces:
+        first, end = chunks * thread // threads, chunks * (thread + 1) // threads
+        work_queue[1 + thread, END] = end
+        _exchange(work_queue[1 + thread], UNCLAIMED, end - first)
+    _run_chunks(work_queue, 0)
+    while _load(header, DONE) < chunks:
         pass
 
 
 @intrinsic
-def share_out(typing: Any, board: Any, work: Any, count: Any, grain: Any, job: Any) -> Any:
+def parallel_for(typing: Any, work_queue: Any, work: Any, count: Any, chunk: Any, job: Any) -> Any:
     """Posts two addresses: of the job, on the stack, and of a function that does `work` on it."""
     working = work.get_call_type(typing, (*_SIGNATURE[:3], job), {})
     post = typing.resolve_value_type(_post)
-    posting = post.get_call_type(typing, (board, *_SIGNATURE), {})
+    posting = post.get_call_type(typing, (work_queue, *_SIGNATURE), {})
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         with builder.goto_entry_block():
@@ -123,13 +131,13 @@ def share_out(typing: Any, board: Any, work: Any, count: Any, grain: Any, job: A
             builder, [arguments[0], *addresses, *arguments[2:4]]
         )
 
-    return types.none(board, work, types.int64, types.int64, job), generate
+    return types.none(work_queue, work, types.int64, types.int64, job), generate
 
 
-def serve(board: np.ndarray, thread: int, looks: int) -> int:
+def serve(work_queue: np.ndarray, thread: int, polls: int) -> int:
     """A helper's loop, until this many looks in a row find no work. Gives its count of pieces."""
-    left, pieces = looks, 0
+    left, chunks = polls, 0
     while left:
-        done = _take_pieces(board, thread)
-        left, pieces = looks if done else left - 1, pieces + done
-    return pieces
+        done = _run_chunks(work_queue, thread)
+        left, chunks = polls if done else left - 1, chunks + done
+    return chunks
