@@ -1,5 +1,6 @@
 """OpenSpiel's `Game` and `State`, written once for both games."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,12 +10,12 @@ import pyspiel
 from gopoo_env._checks import whole_number
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
+from gopoo_env.games.gopoo.cards import CATEGORY_NAMES
 from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import actions_in
 from gopoo_env.openspiel.node import ADAPTERS, Node
 from gopoo_env.openspiel.observer import InformationStateObserver, Observer, line_for
-from gopoo_env.openspiel.parameters import parameters_of, setup_for
 
 LONGEST = 10**9  # OpenSpiel counts moves in 32 bits
 CHANCE, SIMULTANEOUS, TERMINAL = (
@@ -181,3 +182,30 @@ def _loader(name: str) -> type:
 def register_games() -> None:
     for name in ADAPTERS:
         pyspiel.register_game(_game_type(set_up(name)), _loader(name))
+
+
+# Our options as OpenSpiel's parameters, which are flat and cannot be None.
+
+
+def parameters_of(setup: Setup) -> dict[str, Any]:
+    """An illegal action always raises in OpenSpiel, so that option is left out."""
+    options = setup.options.to_dict()
+    del options["illegal_action"]
+    options["players"] = options.pop("num_players")
+    options["max_cycles"] = options["max_cycles"] or 0
+    if "deck" in options:
+        options["deck"] = "/".join(" ".join(map(str, row)) for row in options["deck"].values())
+    return options
+
+
+def setup_for(game: str, parameters: dict[str, Any]) -> Setup:
+    """`deck` is the path of a file, or each category's copies: "4 3 2 1 1/4 3 2 1 1/..."."""
+    options = dict(parameters)
+    options["num_players"] = options.pop("players")
+    options["max_cycles"] = options["max_cycles"] or None
+    if re.fullmatch(r"[0-9 /]+", options.get("deck", "")):
+        rows = [[*map(int, row.split())] for row in options["deck"].split("/")]
+        if len(rows) != len(CATEGORY_NAMES):
+            raise ValueError(f"a deck has {len(CATEGORY_NAMES)} rows between /, not {len(rows)}")
+        options["deck"] = dict(zip(CATEGORY_NAMES, rows, strict=True))
+    return set_up(game, **options)

@@ -4,10 +4,8 @@ from gopoo_env.engine.bits import widened
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits, below, bits_at, shuffle
 from gopoo_env.engine.record import NOBODY
-from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS
-from gopoo_env.games.gopoo.hands import add_card, empty_hand, fewest_held, remove_card
-from gopoo_env.games.gopoo.numbering import category_of
-from gopoo_env.games.gopoo.state import State
+from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, category_of
+from gopoo_env.games.gopoo.state import State, add_card, empty_hand, fewest_held, remove_card
 
 MIXING_SWAPS = 200  # tried after the first deal that fits, to forget how it was reached
 ESCAPE_ODDS = 120  # until one fits, one swap in this many is kept although it makes things worse

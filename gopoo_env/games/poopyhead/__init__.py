@@ -4,18 +4,16 @@ from gopoo_env.games import game
 from gopoo_env.games.poopyhead import (
     bots,
     cards,
-    dealing,
-    event_rules,
     events,
     features,
     hidden,
     observation,
     options,
     outlook,
+    play_stats,
     rules,
     words,
 )
-from gopoo_env.games.poopyhead import play_stats as play_stats
 from gopoo_env.games.poopyhead.state import STATE_DTYPE
 from gopoo_env.games.spec import GameSpec
 
@@ -34,11 +32,11 @@ class Game(game.Game):
         layout=observation.FULL,
         action_names=cards.ACTION_NAMES,
         card_names=cards.CARD_NAMES,
-        event_kinds=event_rules.EVENT_KINDS,
-        event_topics=event_rules.EVENT_TOPICS,
+        event_kinds=events.EVENT_KINDS,
+        event_topics=events.EVENT_TOPICS,
         bots=bots.NAMES,
         play_stats=play_stats.PLAY_STATS,
-        modules=(rules, dealing, event_rules, observation, hidden, bots, play_stats),
+        modules=(rules, events, observation, hidden, bots, play_stats),
         read_deal=options.read_deal,
         write_deal=options.write_deal,
         deal_events=events.deal_events,

@@ -5,10 +5,11 @@
 
 from gopoo_env.engine.bits import count_bits, nth_bit, widened
 from gopoo_env.engine.jit.decorators import rule
-from gopoo_env.engine.random_streams import RACE, below, open_stream
-from gopoo_env.engine.record import NOBODY, TERMINATED, seat_after
+from gopoo_env.engine.random_streams import DEAL, RACE, below, open_stream, shuffle
+from gopoo_env.engine.record import NOBODY, SEATS, TERMINATED, seat_after
 from gopoo_env.games.poopyhead.cards import (
     COLOURS,
+    HAND_SIZE,
     KINDS,
     ORANGE_TOILET,
     PATIENCE,
@@ -18,8 +19,42 @@ from gopoo_env.games.poopyhead.cards import (
     WAIT,
     WINDOW,
 )
-from gopoo_env.games.poopyhead.dealing import open_round
 from gopoo_env.games.poopyhead.state import State
+
+# The deal.
+
+
+@rule
+def open_game(state: State) -> None:
+    for seat in range(SEATS):
+        state["piles"][seat] = 0
+    state["rounds_left"] = state["rounds"]
+    open_round(state)
+
+
+@rule
+def open_round(state: State) -> None:
+    size = int(state["deck_size"])
+    for place in range(size):
+        state["deck"][place] = place % KINDS
+    shuffle(state["deck"], 0, size, open_stream(state["seed"], DEAL, int(state["deals"])))
+    state["deals"] += 1
+    deal(state)
+
+
+@rule
+def deal(state: State) -> None:
+    for kind in range(KINDS):
+        state["played"][kind] = 0
+    for seat in range(state["num_players"]):
+        for kind in range(KINDS):
+            state["hand"][seat, kind] = 0
+        for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
+            state["hand"][seat, state["deck"][place]] += 1
+        state["hand_sizes"][seat] = HAND_SIZE
+    state["top"] = state["caller"] = NOBODY
+    state["window"] = state["quiet"] = 0
+
 
 # The tick.
 

@@ -23,10 +23,9 @@ from gopoo_env.engine.kernels import (
 )
 from gopoo_env.engine.random_streams import Bits, below, bits_at, fraction, shuffle
 from gopoo_env.engine.record import NOBODY, SEATS, seat_after
-from gopoo_env.games.gopoo.cards import ASK, CATEGORIES, DIARRHEA, VALUES
-from gopoo_env.games.gopoo.event_rules import DREW, REFUSED, STORY
+from gopoo_env.games.gopoo.cards import ASK, CATEGORIES, DIARRHEA, VALUES, category_of, points_of
+from gopoo_env.games.gopoo.events import DREW, REFUSED, STORY
 from gopoo_env.games.gopoo.hidden import conceal, determinize, holder, swap, unseen_places
-from gopoo_env.games.gopoo.numbering import category_of, points_of
 from gopoo_env.games.gopoo.state import State
 
 # Of each category in a hand: whether it has one card, two, three; then its copies by points.

@@ -16,22 +16,6 @@ from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.engine.referee import legal_for
 from gopoo_env.games.gopoo import observation as at
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, VALUES
-from gopoo_env.games.gopoo.features.compiled_details import DETAILS, write_details
-from gopoo_env.games.gopoo.features.compiled_survey import (
-    DERIVED_SIZE,
-    FRESH,
-    KNOWN,
-    ORDER,
-    POOL,
-    UNKNOWN,
-    UNPLACED,
-    UNSEEN,
-    UNSEEN_POINTS,
-    any_of,
-    derive_counts,
-    holding_probability,
-    margin_over,
-)
 from gopoo_env.games.gopoo.observation import observe
 from gopoo_env.games.gopoo.state import State
 
@@ -43,11 +27,18 @@ USED_SEATS, VERSION = SEATS, 1  # see `kernel_for`
 _BY_CATEGORY = [(6, None), (3, 1), (4, 0), (3, 1), (4, 0), (3, 1), (3, 1)]
 _OVERALL = [(21, None), (2, 2), (3, 1), *[(4, 0)] * 6, (3, 1), (3, 1), (4, 0)]
 _OVERALL += [*[(3, 1)] * 4, (4, 0), (3, 1), (3, 1)]
+_DETAILS = [(10, None), (4, 0), (3, 1)] * CATEGORIES + [(14, None), *[(3, 1)] * 4]
+
+# Where `survey` leaves its whole numbers.
+UNSEEN, UNSEEN_POINTS, UNPLACED, NEED, UNKNOWN, POOL, FRESH, KNOWN, ORDER = range(0, 72, 8)
+DERIVED_SIZE = 72
+
+EPSILON = 0.02  # keeps a ratio of two chances steady where both are near zero
 
 
 def kept_inputs(seats: int, version: int = 1) -> np.ndarray:
     """Which of the frame's inputs `frame_tables` writes."""
-    runs = _BY_CATEGORY * CATEGORIES + _OVERALL + (DETAILS if version > 1 else [])
+    runs = _BY_CATEGORY * CATEGORIES + _OVERALL + (_DETAILS if version > 1 else [])
     return np.flatnonzero(
         [first is None or first + n < seats for length, first in runs for n in range(length)]
     )
@@ -219,3 +210,151 @@ def write_run(
 @rule
 def mean_unseen_points(derived: Counts, category: int) -> float:
     return derived[UNSEEN_POINTS + category] / (3 * max(derived[UNSEEN + category], 1))
+
+
+# What both versions work out from an observation before they write any input.
+
+
+@rule
+def derive_counts(obs: Counts, deck_counts: Counts, seats: int, derived: Counts) -> None:
+    """Counts the cards whose place is unknown, and sorts the categories by need."""
+    for category in range(CATEGORIES + 1):
+        cards, points = 0, 0
+        for value in range(VALUES):
+            card = VALUES * category + value
+            copies = deck_counts[card] - obs[at.FACE_UP + card] - obs[at.HAND + card]
+            cards += copies
+            points += copies * (value + 1)
+        derived[UNSEEN + category], derived[UNSEEN_POINTS + category] = cards, points
+    for category in range(CATEGORIES):
+        unplaced = derived[UNSEEN + category]
+        for seat in range(1, seats):
+            unplaced -= obs[at.AT_LEAST + CATEGORIES * seat + category]
+        derived[UNPLACED + category] = max(unplaced, 0)
+        held = obs[at.HELD + category] - 128 * obs[at.ASKED_CATEGORY + category]
+        derived[NEED + category] = 8 * (128 * held + derived[UNPLACED + category]) + category
+    for category in range(CATEGORIES):
+        rank = 0
+        for other in range(CATEGORIES):
+            rank += derived[NEED + other] < derived[NEED + category]
+        derived[ORDER + rank] = category
+    for seat in range(seats):
+        placed, known, pool = 0, 0, derived[UNSEEN + DIARRHEA]
+        for category in range(CATEGORIES):
+            pair = CATEGORIES * seat + category
+            placed += obs[at.AT_LEAST + pair]
+            known += obs[at.AT_LEAST + pair] > 0
+            pool += derived[UNPLACED + category] * (
+                obs[at.AT_MOST + pair] > obs[at.AT_LEAST + pair]
+            )
+        derived[UNKNOWN + seat] = max(obs[at.HAND_SIZES + seat] - placed, 0)
+        derived[FRESH + seat] = min(derived[UNKNOWN + seat], obs[at.FRESH_CARDS + seat])
+        derived[KNOWN + seat], derived[POOL + seat] = known, max(pool, 1)
+
+
+@rule
+def holding_probability(obs: Counts, derived: Counts, seat: int, category: int) -> float:
+    """That an opponent holds the category."""
+    pair = CATEGORIES * seat + category
+    least, most = obs[at.AT_LEAST + pair], obs[at.AT_MOST + pair]
+    wanted, cards = derived[UNPLACED + category] * (most > 0), min(derived[UNKNOWN + seat], most)
+    return max(any_of(wanted, derived[POOL + seat], cards), least > 0)
+
+
+@rule
+def margin_over(obs: Counts, seat: int) -> int:
+    """My lead, less the diarrhea in my own hand."""
+    margin = obs[at.STORY_POINTS] - obs[at.DIARRHEA_POINTS]
+    margin -= obs[at.STORY_POINTS + seat] - obs[at.DIARRHEA_POINTS + seat]
+    for value in range(VALUES):
+        margin -= obs[at.HAND + VALUES * DIARRHEA + value] * (value + 1)
+    return margin * obs[at.SEATED + seat]
+
+
+@rule
+def any_of(wanted: int, pool: int, cards: int) -> float:
+    """The power is taken by squaring, in a fixed number of steps that mispredict no branch."""
+    miss, all_miss = max(1 - wanted / pool, 1e-4), 1.0
+    for bit in range(7):
+        all_miss *= miss if cards >> bit & 1 else 1.0
+        miss = max(miss * miss, 1e-30)
+    return 1 - all_miss
+
+
+# What version 2 adds. `features.details` explains each input.
+
+
+@rule
+def write_details(
+    obs: Counts, deck_counts: Counts, derived: Counts, seats: int, out: Counts
+) -> None:
+    others, width = seats - 1, 9 + 2 * seats
+    cards, pending, wanted, missing, stories_left = derived[UNSEEN + DIARRHEA], 0, 0, 0, 4
+    for category in range(CATEGORIES):
+        held = obs[at.HELD + category]
+        cards += derived[UNPLACED + category]
+        wanted += derived[UNPLACED + category] * (held == 0)
+        missing += held == 0
+        stories_left = min(stories_left, held + derived[UNSEEN + category])
+    share = 1 / max(cards, 1)
+    for rank in range(CATEGORIES):
+        category, place = derived[ORDER + rank], width * rank
+        pending += write_points(obs, deck_counts, category, out, place)
+        unplaced, least = derived[UNPLACED + category], obs[at.AT_LEAST + category]
+        out[place + 5], out[place + 6] = unplaced == 0, 3 * unplaced * share
+        out[place + 7], out[place + 8] = min(least, 4) * (1 / 3), obs[at.HELD + category] > least
+        out[place + 9] = obs[at.RECENT_ASKS + category]
+        for seat in range(seats):
+            out[place + 10 + seat] = min(obs[at.AT_MOST + CATEGORIES * seat + category], 6) / 4
+
+    place = width * CATEGORIES
+    out[place], out[place + 1] = pending * (1 / 12), stories_left / 4
+    out[place + 2], out[place + 3] = stories_left == 0, stories_left == 1
+    out[place + 4], out[place + 5] = 2 * wanted * share, 3 * wanted * share * (missing == 1)
+    out[place + 6] = 3 * derived[UNSEEN + DIARRHEA] * share
+    for extra in range(3):
+        out[place + 7 + extra] = obs[at.TOILET] == 4 + extra
+    out[place + 10] = min(obs[at.HELD + DIARRHEA], 4) * (1 / 3)
+    out[place + 11], out[place + 12] = obs[at.ASKS] * (1 / 10), obs[at.GIFTS] * (1 / 10)
+    out[place + 13] = obs[at.ATTACKS] / 4
+    for seat in range(1, seats):
+        first, seated, margin = place + 13 + seat, obs[at.SEATED + seat], margin_over(obs, seat)
+        story_lead = obs[at.STORY_COUNTS] - obs[at.STORY_COUNTS + seat]
+        out[first] = min(max(margin, -14), 14) * (1 / 14)
+        out[first + others] = min(max(margin + pending, -10), 10) * (1 / 10) * seated
+        out[first + 2 * others] = min(max(story_lead, -1), 1) * seated
+        out[first + 3 * others] = write_lacks(obs, derived, seat, out, 9 + seats + seat, width) / 3
+
+
+@rule
+def write_points(obs: Counts, deck_counts: Counts, category: int, out: Counts, place: int) -> int:
+    """Gives the points of my best card."""
+    held, above, best, second, worst, good, great = obs[at.HELD + category], 0, 0, 0, 0, 0, 0
+    for value in range(VALUES - 1, -1, -1):
+        card = VALUES * category + value
+        above += obs[at.HAND + card]
+        best += above > 0
+        second += above > 1
+        worst += (above == held) * (held > 0)
+        unseen = deck_counts[card] - obs[at.FACE_UP + card] - obs[at.HAND + card]
+        good += unseen * (value > 1)
+        great += unseen * (value > 2)
+    out[place], out[place + 1], out[place + 2] = worst * (1 / 3), second * (1 / 3), best > 3
+    out[place + 3], out[place + 4] = good / 4, great / 2
+    return best
+
+
+@rule
+def write_lacks(
+    obs: Counts, derived: Counts, seat: int, out: Counts, first: int, step: int
+) -> float:
+    """The chance that the seat lacks each category. Gives their sum."""
+    has_all, total = 1.0, 0.0
+    for rank in range(CATEGORIES):
+        p_holds = holding_probability(obs, derived, seat, derived[ORDER + rank])
+        has_all *= p_holds
+        out[first + step * rank] = 1 - p_holds
+    for rank in range(CATEGORIES):
+        out[first + step * rank] *= obs[at.SEATED + seat] / (1 + EPSILON - has_all)
+        total += out[first + step * rank]
+    return total
