@@ -22,7 +22,7 @@ from gopoo_env.games.gopoo import bots
 from gopoo_env.games.gopoo.bots import SMART_V1, answer
 from gopoo_env.games.gopoo.cards import DRAW
 from gopoo_env.games.gopoo.play_stats import PLAY_STATS
-from gopoo_env.games.gopoo.smart import Worths, smart_turn
+from gopoo_env.games.gopoo.smart import SmartWeights, smart_turn
 
 GENERATIONS, POPULATION, ELITE = 24, 36, 9
 GAMES = 400, 1600  # a match, in the first generation and the last
@@ -47,9 +47,9 @@ FIRST_GUESSES = {  # each with its spread
     "card_in_hand": (0.8, 0.6),
     "silent_table": (1.5, 2.0),
 }
-START, SPREAD = np.array([FIRST_GUESSES[name] for name in Worths._fields]).T
-LOWEST = Worths(*[-np.inf] * len(START))._replace(safe_first=0.0, suspicion=0.0, trust=0.0)
-HIGHEST = Worths(*[np.inf] * len(START))._replace(suspicion=1.0)
+START, SPREAD = np.array([FIRST_GUESSES[name] for name in SmartWeights._fields]).T
+LOWEST = SmartWeights(*[-np.inf] * len(START))._replace(safe_first=0.0, suspicion=0.0, trust=0.0)
+HIGHEST = SmartWeights(*[np.inf] * len(START))._replace(suspicion=1.0)
 
 # By seats: what it should win against a table of each. The narrowest margin counts most.
 GOALS = {
@@ -62,7 +62,7 @@ LIVELY = 45, 90  # the fewest and the most asks a game, at a table of its kind
 
 # A candidate rides behind the deck's counts, so that one compilation serves them all.
 CANDIDATE_AT = 32
-CANDIDATE = np.dtype([(name, np.float64) for name in Worths._fields])
+CANDIDATE = np.dtype([(name, np.float64) for name in SmartWeights._fields])
 shipped_policy = bots.bot_policy
 
 
@@ -108,7 +108,7 @@ def fitness(figures: dict[str, float], seats: int) -> float:
     return narrowest - dullness / 10
 
 
-def tune(seats: int) -> Worths:
+def tune(seats: int) -> SmartWeights:
     trials, generator = Trials(seats), np.random.default_rng(seats)
     mean, spread = START, SPREAD
     for generation, games in enumerate(np.geomspace(*GAMES, GENERATIONS).astype(int)):
@@ -121,7 +121,7 @@ def tune(seats: int) -> Worths:
         mean = elite.mean(axis=0)
         figures = trials.figures(mean, 2 * games, seed + GENERATIONS)
         print(generation, *(f"{name} {x:.3f}," for name, x in figures.items()), flush=True)
-    return Worths(*mean.round(2).tolist())
+    return SmartWeights(*mean.round(2).tolist())
 
 
 if __name__ == "__main__":

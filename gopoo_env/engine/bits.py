@@ -32,7 +32,7 @@ def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
 
 
 @rule
-def spill_run(target: Counts, at: int, source: Counts, length: int) -> None:
+def copy_padded(target: Counts, at: int, source: Counts, length: int) -> None:
     """Like `copy_run`, but on a CPU it copies on to a multiple of 8 entries, which is quicker.
 
     So the source must lie inside a record, and the next 7 entries of the target be written later.
@@ -41,15 +41,15 @@ def spill_run(target: Counts, at: int, source: Counts, length: int) -> None:
 
 
 @rule
-def spill_flags(target: Counts, at: int, source: Counts, length: int) -> None:
-    """Like `spill_run`, with 1 for any count above 0."""
+def flags_padded(target: Counts, at: int, source: Counts, length: int) -> None:
+    """Like `copy_padded`, with 1 for any count above 0."""
     for index in range(length):
         target[at + index] = source[index] > 0
 
 
 @rule
-def spill_one_hot(target: Counts, at: int, position: int, length: int) -> None:
-    """Like `spill_run`, with 1 at this position alone, or nowhere for NOBODY. Up to 16 long."""
+def one_hot_padded(target: Counts, at: int, position: int, length: int) -> None:
+    """Like `copy_padded`, with 1 at this position alone, or nowhere for NOBODY. Up to 16 long."""
     for index in range(length):
         target[at + index] = index == position
 
@@ -92,7 +92,7 @@ def spread_by_seat(
 
 
 @rule
-def spill_rows_by_seat(
+def rows_by_seat_padded(
     target: Counts, at: int, source: Counts, seat: int, players: int, length: int
 ) -> None:
     """Like `copy_by_seat`, where each seat has a row of up to 8 counts. It spills as runs do."""

@@ -81,7 +81,7 @@ class HistoryBuilder:
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
         self._decks = origin.decks
-        self._table = origin.state
+        self._record = origin.state
         self._replayed = 0
         self.events: dict[int | None, list[Event]] = {
             seat: [] for seat in (None, *range(setup.num_players))
@@ -97,9 +97,9 @@ class HistoryBuilder:
     def catch_up(self, log: Sequence[int]) -> None:
         setup = self._setup
         for move in log[self._replayed :]:
-            before, states = setup.new_states(1, self._table)[0], setup.new_states(1, self._table)
+            before, states = setup.new_states(1, self._record)[0], setup.new_states(1, self._record)
             advance(setup, states, move, self._decks)
-            self._table, after = states.tobytes(), states[0]
+            self._record, after = states.tobytes(), states[0]
             self._replayed += 1
             self._add(setup.spec.step_events(before, actions_of(move, setup.movers), after))
             if after["deals"] != before["deals"]:

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from gopoo_env.engine import batch_kernels, bot_kernels, event_kernels, kernels
+from gopoo_env.engine import batch_kernels, bot_kernels, events, kernels
 from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.fingerprint import fingerprint
 from gopoo_env.engine.jit.linker import Linker, Ruleset
@@ -53,7 +53,7 @@ class Kernels:
         return Kernels(self._spec, logs_events=True)
 
     def __getattr__(self, name: str) -> Kernel:
-        for module in (kernels, batch_kernels, bot_kernels, event_kernels):
+        for module in (kernels, batch_kernels, bot_kernels, events):
             if not name.startswith("_") and hasattr(module, name):
                 self.__dict__[name] = kernel = self.compile(getattr(module, name))
                 return kernel

@@ -127,7 +127,7 @@ def _padded_length(length: Any) -> int:
 
 
 @intrinsic(prefer_literal=True)
-def spill_run(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
+def copy_padded(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
     if not isinstance(length, types.IntegerLiteral):
         return None
 
@@ -139,7 +139,7 @@ def spill_run(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def spill_flags(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
+def flags_padded(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
     if not isinstance(length, types.IntegerLiteral):
         return None
 
@@ -169,7 +169,7 @@ def _viewpoint(builder: Any, seat: Any, players: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def spill_one_hot(_: Any, target: Any, at: Any, position: Any, length: Any) -> Any:
+def one_hot_padded(_: Any, target: Any, at: Any, position: Any, length: Any) -> Any:
     if not isinstance(length, types.IntegerLiteral):
         return None
 
@@ -204,7 +204,7 @@ def flag_seat(_: Any, target: Any, at: Any, other: Any, seat: Any, players: Any)
 
 
 @intrinsic(prefer_literal=True)
-def spill_rows_by_seat(
+def rows_by_seat_padded(
     _: Any, target: Any, at: Any, source: Any, seat: Any, players: Any, length: Any
 ) -> Any:
     if not isinstance(length, types.IntegerLiteral):
@@ -349,8 +349,8 @@ def unpack_entry(_: Any, entry: Any, row: Any) -> Any:
 
 def simd_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
-    rules: list[Any] = [copy_run, scale_run, spread_bits, spill_run, spill_flags, spill_one_hot]
-    rules += [spill_rows_by_seat, flag_seat, flag_seated, run_at]
+    rules: list[Any] = [copy_run, scale_run, spread_bits, copy_padded, flags_padded, one_hot_padded]
+    rules += [rows_by_seat_padded, flag_seat, flag_seated, run_at]
     rules += [count_bits, prefetch, opaque_index, unpack_entry]
     _, _, features = cpu_target.target_context.codegen().magic_tuple()
     if "+ssse3" in features.split(","):

@@ -2,13 +2,13 @@
 
 from gopoo_env.engine.bits import (
     copy_by_seat,
+    copy_padded,
     copy_run,
     flag_seat,
     flag_seated,
-    spill_flags,
-    spill_one_hot,
-    spill_rows_by_seat,
-    spill_run,
+    flags_padded,
+    one_hot_padded,
+    rows_by_seat_padded,
     spread_by_seat,
 )
 from gopoo_env.engine.jit.decorators import Counts, rule
@@ -88,24 +88,24 @@ def observe(state: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
     players, asked_category = int(state["num_players"]), int(state["asked_category"])
     asked_seat = int(state["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
-    spill_run(observation, HAND, state["hand"][seat], KINDS)
-    spill_run(observation, HELD, state["held"][seat], ALL_CATEGORIES)
-    spill_flags(observation, HOLDS, state["held"][seat], CATEGORIES)
+    copy_padded(observation, HAND, state["hand"][seat], KINDS)
+    copy_padded(observation, HELD, state["held"][seat], ALL_CATEGORIES)
+    flags_padded(observation, HOLDS, state["held"][seat], CATEGORIES)
     copy_by_seat(observation, HAND_SIZES, state["hand_sizes"], seat, players)
     copy_by_seat(observation, STORY_COUNTS, state["story_counts"], seat, players)
     copy_by_seat(observation, STORY_POINTS, state["story_points"], seat, players)
     copy_by_seat(observation, DIARRHEA_POINTS, state["diarrhea_points"], seat, players)
-    spill_run(observation, FACE_UP, state["face_up"], KINDS)
+    copy_padded(observation, FACE_UP, state["face_up"], KINDS)
     observation[TOILET] = state["toilet"]
     flag_seated(observation, SEATED, players)
     flag_seat(observation, ON_TURN, int(state["on_turn"]), seat, players)
     copy_by_seat(observation, SKIPPING, state["skipping"], seat, players)
-    spill_one_hot(observation, ASKED_CATEGORY, asked_category, CATEGORIES)
+    one_hot_padded(observation, ASKED_CATEGORY, asked_category, CATEGORIES)
     flag_seat(observation, ASKED_SEAT, asked_seat, seat, players)
     spread_by_seat(observation, ASKED, state["asked"], seat, players, CATEGORIES)
 
-    spill_rows_by_seat(observation, AT_LEAST, state["at_least"], seat, players, CATEGORIES)
-    spill_rows_by_seat(observation, AT_MOST, state["at_most"], seat, players, CATEGORIES)
+    rows_by_seat_padded(observation, AT_LEAST, state["at_least"], seat, players, CATEGORIES)
+    rows_by_seat_padded(observation, AT_MOST, state["at_most"], seat, players, CATEGORIES)
     spread_by_seat(observation, RECENT_ASKS, state["recent_asks"], seat, players, CATEGORIES)
     copy_by_seat(observation, ASKS, state["asks"], seat, players)
     copy_by_seat(observation, GIFTS, state["gifts"], seat, players)

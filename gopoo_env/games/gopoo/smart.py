@@ -23,7 +23,7 @@ from gopoo_env.games.gopoo.observation import (
 )
 
 
-class Worths(NamedTuple):
+class SmartWeights(NamedTuple):
     """What things are worth, where a draw is worth 4. `baselines.tune_smart` finds them."""
 
     caution: float
@@ -46,33 +46,33 @@ class Worths(NamedTuple):
     silent_table: float = 0.0
 
 
-TWO_SEATS = Worths(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, 2.5, 3.4)
-CROWD_V0 = Worths(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, -5.1, 3.1)
-THREE_SEATS = Worths(
+TWO_SEATS = SmartWeights(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, 2.5, 3.4)
+MULTIPLAYER_V0 = SmartWeights(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, -5.1, 3.1)
+THREE_SEATS = SmartWeights(
     *(0.09, 0.33, 7.65, -6.66, 0.72, 1.7, -1.29, 1.39, -7.43, 3.31),
     *(0.66, 10.21, -3.89, 0.86, 0.79, 0.14, 0.5, -4.5),
 )
-FOUR_SEATS = Worths(
+FOUR_SEATS = SmartWeights(
     *(0.64, 0.46, 6.64, -3.16, -0.52, -0.41, 3.6, 0.38, -8.21, 6.46),
     *(-1.19, 4.1, 19.69, 2.19, 0.55, 0.02, 0.25, -4.68),
 )
-A_DRAW = 4.0
+DRAW_VALUE = 4.0
 TIE = 1e-9
 
 
 @rule
-def weights_for(obs: Counts, is_v0: bool) -> Worths:
+def weights_for(obs: Counts, is_v0: bool) -> SmartWeights:
     if not obs[SEATED + 2]:
         return TWO_SEATS
     if is_v0:
-        return CROWD_V0
+        return MULTIPLAYER_V0
     return FOUR_SEATS if obs[SEATED + 3] else THREE_SEATS
 
 
 @rule
-def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: Worths) -> int:
+def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: SmartWeights) -> int:
     """The actions that it chooses among, as bits."""
-    loose = (
+    unplaced_counts = (
         unplaced(obs, deck_counts, 0),
         unplaced(obs, deck_counts, 1),
         unplaced(obs, deck_counts, 2),
@@ -85,7 +85,7 @@ def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: Worths) ->
         missing += int(obs[HELD + category] == 0)
     lateness = 4 / (4 + int(obs[TOILET]))
     ahead = lead(obs, weights.card_in_hand * (1 - lateness))
-    lost_draw = A_DRAW + weights.caution * ahead
+    lost_draw = DRAW_VALUE + weights.caution * ahead
     attacked = (
         weights.being_attacked - (weights.boldness + weights.late_boldness * lateness) * ahead
     )
@@ -100,7 +100,7 @@ def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: Worths) ->
         for category in range(CATEGORIES):
             least, most = int(obs[AT_LEAST + row + category]), int(obs[AT_MOST + row + category])
             unknown -= least
-            pool += loose[category] if most > least else 0
+            pool += unplaced_counts[category] if most > least else 0
             known += int(least > 0)
             possible += int(most > 0)
         if possible == 0:
@@ -115,14 +115,14 @@ def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: Worths) ->
             least, most = int(obs[AT_LEAST + row + category]), int(obs[AT_MOST + row + category])
             if not legal >> action & 1 or most == 0:
                 continue
-            holds = 1.0 if least else any_of(loose[category], pool, min(unknown, most))
+            holds = 1.0 if least else any_of(unplaced_counts[category], pool, min(unknown, most))
             held = int(obs[HELD + category])
             if held == 0:
                 gain = weights.needed_card + weights.completion / missing
             else:
                 gain = weights.spare_card + weights.late_spare * lateness
                 gain += weights.surplus * (held - 1)
-            gain += weights.scarcity / (1 + loose[category])
+            gain += weights.scarcity / (1 + unplaced_counts[category])
             gain += weights.denial * known / 4 if least <= 1 else 0.0
             gain += weights.unchecked_hand if possible == CATEGORIES else 0.0
             gift = holds * (1 - risk)

@@ -2,11 +2,11 @@
 
 from gopoo_env.engine.bits import (
     copy_by_seat,
+    copy_padded,
     copy_run,
     flag_seat,
     flag_seated,
-    spill_one_hot,
-    spill_run,
+    one_hot_padded,
 )
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.record import SEATS, seat_after
@@ -48,9 +48,9 @@ OTHER_HANDS = STATE.start("other_hands")
 def observe(state: State, seat: int, observation: Counts) -> None:
     """In the layout's order, as each field overwrites what the one before has spilt."""
     players = int(state["num_players"])
-    spill_run(observation, HAND, state["hand"][seat], KINDS)
-    spill_run(observation, PLAYED, state["played"], KINDS)
-    spill_one_hot(observation, TOP, int(state["top"]), KINDS)
+    copy_padded(observation, HAND, state["hand"][seat], KINDS)
+    copy_padded(observation, PLAYED, state["played"], KINDS)
+    one_hot_padded(observation, TOP, int(state["top"]), KINDS)
     copy_by_seat(observation, HAND_SIZES, state["hand_sizes"], seat, players)
     copy_by_seat(observation, PILES, state["piles"], seat, players)
     flag_seated(observation, SEATED, players)
