@@ -1,1 +1,1 @@
-"""What any game runs on: the state record, random streams, the referee and the kernels."""
+"""The game-independent core: the state record, random numbers, shared rules and kernels."""

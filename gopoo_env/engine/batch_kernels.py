@@ -1,6 +1,7 @@
-"""The kernels of the batch environment. They are written like those in `kernels`.
+"""The compiled kernels of the batch environment. `kernels` explains the conventions.
 
-Each shares its tables among the threads at its `board`, by a rule that does some of them.
+Each kernel splits its envs among the threads of `work_queue`, through `parallel_for`. A "mover" is
+one of the seats that act in a step.
 """
 
 from typing import Any, NamedTuple
@@ -39,28 +40,28 @@ from gopoo_env.engine.sharing import parallel_for, thread_count
 
 ACTIONS = FEATURES = 0  # the linker fills these in
 
-CHUNK = 128  # tables that a thread takes at a time
-LARGE_CHUNK = 1024  # likewise, where each takes a few nanoseconds
-BLOCK = 4  # tables that go through each stage of a step together
+CHUNK = 128  # envs that a thread takes at a time
+LARGE_CHUNK = 1024  # the same, for work that takes a few nanoseconds per env
+BLOCK = 4  # envs that go through each stage of a step together
 SPACING = 32  # unused entries, which keep the threads' scratch arrays out of one cache line
 
 
 class Batch(NamedTuple):
-    """What a batch keeps from step to step."""
+    """The arrays that a batch keeps between steps, with a row per env."""
 
-    tables: States
-    words: Ints2  # the same memory
-    finished_words: Ints2  # the record of each table's last finished game
-    streams: Seeds2
+    tables: States  # the state records
+    words: Ints2  # the same memory as integers, for fast copies
+    finished_words: Ints2  # the record of each env's last finished game
+    streams: Seeds2  # the bots' random streams, by seat
     # Copies of two fields, so that choosing and checking actions need not touch every record.
     legal: Words2
     seats: Ints2
-    actions: Bytes2  # the next step's, checked
-    scale: Floats1  # for a block's observations, end to end
+    actions: Bytes2  # for the next step, already validated
+    scale: Floats1  # the observation's scale factors, repeated BLOCK times for each mover
 
 
 class Outputs(NamedTuple):
-    """The fields of a `BatchStep` that have a row for each table. A step writes every entry."""
+    """The fields of a `BatchStep` that have a row per env. A step writes every entry."""
 
     observations: Floats3
     masks: Bytes3
@@ -77,7 +78,7 @@ class Outputs(NamedTuple):
 
 
 def step_batch(work_queue: Ints2, batch: Batch, outputs: Outputs, event_log: Log) -> None:
-    """Plays `batch.actions`. A table that finishes is copied aside and starts its next game."""
+    """Plays `batch.actions`. An env that finishes saves its final state, then autoresets."""
     scratch = np.empty((thread_count(work_queue), (BLOCK * SEATS + 1) * FEATURES), np.int16)
     parallel_for(
         work_queue, step_envs, len(batch.tables), CHUNK, (batch, outputs, scratch, event_log)
@@ -86,7 +87,7 @@ def step_batch(work_queue: Ints2, batch: Batch, outputs: Outputs, event_log: Log
 
 @rule
 def step_envs(first: int, end: int, thread: int, job: Any) -> None:
-    """A CPU stalls on a wide read of what it has just written in parts, so stages run in blocks."""
+    """Steps BLOCK envs, then observes them: a wide read right after narrow writes stalls a CPU."""
     batch, outputs, scratch, event_log = job
     clear_endings(outputs, first, end)
     for start in range(first, end, BLOCK):
@@ -95,7 +96,7 @@ def step_envs(first: int, end: int, thread: int, job: Any) -> None:
             env = opaque_index(counter)
             state, log = batch.tables[env], log_of(event_log, env)
             for mover in range(mover_count(state)):
-                # Memory is slower than the rules, so it is fetched while they run.
+                # Memory is slower than the rules, so fetch the output row while they run.
                 prefetch(outputs.observations[env, mover], FEATURES)
                 state["choices"][mover] = batch.actions[env, mover]
                 mark_read(log, state["mover"] + mover)
@@ -112,7 +113,7 @@ def step_envs(first: int, end: int, thread: int, job: Any) -> None:
 
 @rule
 def observe_envs(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled: Counts) -> None:
-    """Observations go end to end, so with `memory=False` each loses its tail to the next."""
+    """Writes observations back to back. With `memory=False`, each overwrites the last's tail."""
     _, movers, size = outputs.observations.shape
     legal, seats = batch.legal.flat, batch.seats.flat
     seats_shown, masks = outputs.seats.flat, outputs.masks
@@ -171,7 +172,7 @@ def clear(array: Counts) -> None:
 
 
 def accept_actions(work_queue: Ints2, legal: Words2, actions: Ints2, accepted: Bytes2) -> bool:
-    """Copies the actions, and says whether each is in range and legal."""
+    """Copies the actions to `accepted`, and returns whether all are in range and legal."""
     rejected = np.zeros(1, np.int64)
     job = (legal.reshape(-1), actions.reshape(-1), accepted.reshape(-1), rejected)
     parallel_for(work_queue, accept_some, legal.size, 2 * LARGE_CHUNK, job)
@@ -186,14 +187,14 @@ def accept_some(first: int, end: int, thread: int, job: Any) -> None:
         action = accepted[index] = actions[index]
         illegal |= action >> 5 | ~legal[index] >> (action & 31) & 1
     if illegal:
-        job[3][0] = 1  # threads that race here all write the same
+        job[3][0] = 1  # threads that race here all write the same value
 
 
 # Choosing.
 
 
 def random_actions(work_queue: Ints2, batch: Batch, where: Bools2, actions: Ints2) -> None:
-    """The `random` bot needs only the masks, so it leaves the tables out of the CPU's cache."""
+    """Samples legal actions uniformly. It reads only the masks, so no state enters the cache."""
     job = (batch.legal, batch.seats, batch.streams, where, actions)
     parallel_for(work_queue, choose_at_random, len(actions), LARGE_CHUNK // 2, job)
 

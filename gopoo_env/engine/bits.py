@@ -1,4 +1,8 @@
-"""Small tools of the compiled code: runs of counts, and sets kept as bits."""
+"""Helpers for compiled code: writing fields of an observation, and sets stored as bitmasks.
+
+These are the portable versions. On a CPU, `jit.simd` replaces most of them, by name, with vector
+instructions. A "run" is a slice of an array whose length is a compile-time constant.
+"""
 
 import numpy as np
 
@@ -8,48 +12,46 @@ from gopoo_env.engine.record import SEATS
 
 @rule
 def widened(number: int) -> int:
-    """A one-byte field as a whole word, to start a variable that is later given whole words.
+    """An int8 field as an int64, to initialise a variable that later holds larger values.
 
-    In compiled code `int()` keeps the byte, and only arithmetic widens it.
+    In compiled code `int()` keeps the narrow type, and only arithmetic widens it.
     """
     return int(number) + 0
 
 
 @rule
 def as_index(number: int) -> int:
-    """A small number, marked as not negative: indexing with it then needs no test for that."""
+    """A number in 0..127, masked so that the compiler drops its check for negative indices."""
     return int(number) & 0x7F
 
 
 @rule
 def copy_run(target: Counts, at: int, source: Counts, length: int) -> None:
-    """target[at : at + length] = source[:length], for a constant length.
-
-    On a CPU the compiler swaps this loop for vector instructions.
-    """
+    """target[at : at + length] = source[:length]."""
     for index in range(length):
         target[at + index] = source[index]
 
 
 @rule
 def copy_padded(target: Counts, at: int, source: Counts, length: int) -> None:
-    """Like `copy_run`, but on a CPU it copies on to a multiple of 8 entries, which is quicker.
+    """Like `copy_run`, but a CPU rounds the length up to a multiple of 8, which is faster.
 
-    So the source must lie inside a record, and the next 7 entries of the target be written later.
+    So the source must lie inside a record, and the caller must write the next 7 entries of the
+    target afterwards.
     """
     copy_run(target, at, source, length)
 
 
 @rule
 def flags_padded(target: Counts, at: int, source: Counts, length: int) -> None:
-    """Like `copy_padded`, with 1 for any count above 0."""
+    """Like `copy_padded`, but writes 1 for any count above 0."""
     for index in range(length):
         target[at + index] = source[index] > 0
 
 
 @rule
 def one_hot_padded(target: Counts, at: int, position: int, length: int) -> None:
-    """Like `copy_padded`, with 1 at this position alone, or nowhere for NOBODY. Up to 16 long."""
+    """A one-hot vector of up to 16 entries, all zeros for NOBODY. Padded like `copy_padded`."""
     for index in range(length):
         target[at + index] = index == position
 
@@ -62,21 +64,21 @@ def scale_run(target: Counts, source: Counts, scale: Counts, length: int) -> Non
 
 @rule
 def spread_bits(target: Counts, at: int, bits: int, length: int) -> None:
-    """Writes the low `length` bits as flags. Like `copy_run`, it becomes vector instructions."""
+    """Writes each of the low `length` bits as a 0 or a 1."""
     for index in range(length):
         target[at + index] = bits >> index & 1
 
 
 @rule
 def seat_seen_at(steps: int, seat: int, players: int) -> int:
-    """Who is `steps` places clockwise from `seat`. Past the table's size, an unused seat."""
+    """The seat `steps` places clockwise from `seat`, or an unused one if `steps >= players`."""
     other = seat + steps - (players if seat + steps >= players else 0)
     return other if steps < players else steps
 
 
 @rule
 def copy_by_seat(target: Counts, at: int, source: Counts, seat: int, players: int) -> None:
-    """Writes a count for each seat, starting from `seat`. Unused seats hold zeros, the padding."""
+    """Writes a value per seat, clockwise from `seat`. Unused seats hold zeros."""
     for steps in range(SEATS):
         target[at + steps] = source[seat_seen_at(steps, seat, players)]
 
@@ -95,14 +97,14 @@ def spread_by_seat(
 def rows_by_seat_padded(
     target: Counts, at: int, source: Counts, seat: int, players: int, length: int
 ) -> None:
-    """Like `copy_by_seat`, where each seat has a row of up to 8 counts. It spills as runs do."""
+    """Like `copy_by_seat`, with a row of up to 8 values per seat. Padded like `copy_padded`."""
     for steps in range(SEATS):
         copy_run(target, at + length * steps, source[seat_seen_at(steps, seat, players)], length)
 
 
 @rule
 def flag_seat(target: Counts, at: int, other: int, seat: int, players: int) -> None:
-    """Writes a flag for each seat, starting from `seat`: set for `other`, who may be NOBODY."""
+    """One-hot encodes the seat `other`, clockwise from `seat`. All zeros for NOBODY."""
     for steps in range(SEATS):
         target[at + steps] = seat_seen_at(steps, seat, players) == other
 
@@ -136,18 +138,18 @@ def nth_bit(bits: int, n: int) -> int:
 
 @rule
 def run_at(array: Counts, at: int, length: int) -> Counts:
-    """array[at : at + length], known to lie inside, so that a CPU can skip a slice's checks."""
+    """array[at : at + length], which must be in bounds: a CPU skips the slice's checks."""
     return array[at : at + length]
 
 
 @rule
 def prefetch(row: Counts, length: int) -> None:
-    """A hint, which only a CPU takes, that the first `length` entries will be written soon."""
+    """Hints that the first `length` entries will be written soon. It does nothing on a GPU."""
 
 
 @rule
 def opaque_index(index: int) -> int:
-    """`index`, which is not negative. On a CPU it also hides that this is a loop's counter.
+    """Returns `index`, which must not be negative, and hides from LLVM that it counts a loop.
 
     Otherwise LLVM keeps a pointer to each field that the rules touch, and advances them all.
     """
@@ -156,7 +158,7 @@ def opaque_index(index: int) -> int:
 
 @rule
 def share_evenly(probabilities: Counts, actions: int, total: float) -> None:
-    """Divides a probability among the actions whose bits are set."""
+    """Divides the probability `total` equally among the actions in the bitmask."""
     each = total / max(count_bits(actions), 1)
     while actions:
         lowest = actions & -actions

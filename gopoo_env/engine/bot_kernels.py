@@ -1,4 +1,7 @@
-"""The runner's compiled loop, in which the bots play. It is written like those in `kernels`."""
+"""The compiled loop in which bots play whole games. `kernels` explains the conventions.
+
+`levels` gives each seat's bot. Python code chooses for the seats marked OUTSIDE.
+"""
 
 from typing import Any
 
@@ -42,9 +45,9 @@ STEPS_PER_CALL = 500_000  # Python sees Ctrl-C only between calls: about a tenth
 
 @rule
 def play_on(env: int, steps: int, inputs: Any, outputs: Any, event_log: Any) -> int:
-    """Plays a table until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
+    """Plays one env until it ends, fills its row of `moves`, or waits for an OUTSIDE seat.
 
-    Gives how many of `steps` are left, or -1 if those or the event log ran out first.
+    Returns how many of `steps` are left, or -1 if those or the event log ran out first.
     """
     states, levels, deck_counts, streams, observation, probabilities = inputs
     waiting, rewards, play_stats, moves, moved = outputs
@@ -64,7 +67,7 @@ def play_on(env: int, steps: int, inputs: Any, outputs: Any, event_log: Any) -> 
                     waiting[env, seat] = True
                     ready = False
                 else:
-                    bits = draw_bits(streams[env], seat)  # each turn has its own, forced or not
+                    bits = draw_bits(streams[env], seat)  # drawn even for a forced move
                     state["choices"][mover] = (
                         nth_bit(legal, 0)
                         if forced
@@ -102,7 +105,7 @@ def play_bots(
     moved: Ints1,
     event_log: Log,
 ) -> int:
-    """Plays on from table `first`, and gives the table to go on from."""
+    """Plays the envs from `first` on. Returns the env to resume from, or their number if done."""
     inputs = (states, levels, deck_counts, streams, np.empty(FEATURES, np.int16), np.empty(ACTIONS))
     outputs, steps = (waiting, rewards, play_stats, moves, moved), STEPS_PER_CALL
     for env in range(first, len(states)):

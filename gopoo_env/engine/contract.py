@@ -1,4 +1,4 @@
-"""What a game supplies to the compiled core. `linker` puts the game's own rules in their place."""
+"""The functions that each game must supply. `jit.linker` replaces these stubs with the game's."""
 
 # mypy: disable-error-code="empty-body"
 from typing import Any
@@ -10,7 +10,7 @@ from gopoo_env.engine.record import State
 
 @supplied
 def mover_count(state: State) -> int:
-    """How many seats choose in a step. They are table["mover"] and those after it."""
+    """How many seats act in a step: state["mover"] and those after it."""
 
 
 @supplied
@@ -20,27 +20,27 @@ def open_game(state: State) -> None:
 
 @supplied
 def deal(state: State) -> None:
-    """Lays out table["deck"]. Called again, it replaces the deal just made."""
+    """Deals state["deck"] in its present order. A second call replaces the deal just made."""
 
 
 @supplied
 def legal_bits(state: State, seat: int) -> int:
-    """A bit for each action open to a mover in a live game."""
+    """The bitmask of legal actions, for a seat that is to act."""
 
 
 @supplied
 def play(state: State) -> None:
-    """Applies table["choices"], all legal; counts cycles; sets TERMINATED at the end."""
+    """Applies state["choices"], all legal. Counts cycles, and sets TERMINATED at the end."""
 
 
 @supplied
 def forfeit(state: State, seat: int) -> int:
-    """Applies the penalty for an illegal action, and gives the offender's whole dense return."""
+    """Applies the penalty for an illegal action. Returns the offender's total dense return."""
 
 
 @supplied
 def dense_points(state: State, seat: int) -> int:
-    """What a seat's return under reward="score" should be by now."""
+    """A seat's return so far under reward="score"."""
 
 
 @supplied
@@ -50,42 +50,42 @@ def score(state: State, seat: int) -> int:
 
 @supplied
 def winner_bits(state: State) -> int:
-    """A bit for each winner, given table["scores"]."""
+    """The bitmask of winning seats, given state["scores"]."""
 
 
 @supplied
 def observe(state: State, seat: int, observation: Counts) -> None:
-    """Writes every entry of a seat's full observation, as whole numbers."""
+    """Writes every entry of a seat's full observation, as unscaled integers."""
 
 
 @supplied
 def observe_hidden(state: State, seat: int, observation: Counts) -> None:
-    """Writes what the state adds to the observation, into zeros."""
+    """Writes the hidden information that follows the observation in `state()`, into zeros."""
 
 
 @supplied
 def conceal(state: State, seat: int) -> None:
-    """Wipes whatever this seat has not seen."""
+    """Erases from the state whatever this seat has not seen."""
 
 
 @supplied
 def determinize(state: State, seat: int, stream: Bits) -> None:
-    """Deals the hidden cards of a concealed table anew, true to all that is public."""
+    """Samples the hidden cards of a concealed state, consistent with all public information."""
 
 
 @supplied
 def log_deal(state: State, log: Any) -> None:
-    """Tells each seat what it sees of the deal just made, by `event_rows.tell`."""
+    """Logs what each seat sees of the deal just made, with `event_rows.log_for`."""
 
 
 @supplied
 def log_choices(state: State, log: Any) -> Any:
-    """Tells of table["choices"], legal or not, before the step. Gives what `log_outcome` needs."""
+    """Logs state["choices"], legal or not, before the step. Returns `log_outcome`'s `before`."""
 
 
 @supplied
 def log_outcome(state: State, before: Any, log: Any) -> None:
-    """Tells of the rest of a step that nobody forfeited."""
+    """Logs the remaining events after a step, unless a seat forfeited."""
 
 
 @supplied
@@ -97,9 +97,9 @@ def bot_policy(
 
 @supplied
 def count_actions(state: State, play_stats: Counts) -> None:
-    """Tallies table["choices"] by seat and habit, before they are played."""
+    """Adds state["choices"] to the (seat, statistic) counts, before they are played."""
 
 
 @supplied
 def count_outcome(state: State, play_stats: Counts) -> None:
-    """Tallies the habits that show when a game has ended."""
+    """Adds the play statistics that are known only once the game has ended."""

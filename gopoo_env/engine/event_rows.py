@@ -1,7 +1,8 @@
-"""An event as a row of integers, from one seat's side, and how a game's rules report one.
+"""The integer encoding of events, and the functions with which a game's rules log them.
 
-In the log a row is packed into one entry. Every column but `number` holds 1 + an index, so 0 is
-"none", and a row of zeros can pad.
+An event is a row of COLUMNS, with seats relative to the observer. The log packs each row into one
+int32, an "entry". Every column but `number` holds 1 + an index, so 0 means none, and a row of zeros
+is padding.
 """
 
 from typing import Any
@@ -19,7 +20,7 @@ COMMON_KINDS = ("forfeit", "end", "deal")  # each game's own kinds follow
 FORFEIT, END, DEAL = range(3)
 
 NONE = -1  # in place of a seat, a topic or a card
-IGNORED = -1  # in place of a count: nothing is kept for this seat
+IGNORED = -1  # in place of a count of events: this seat's are not logged
 MOST_PER_STEP = 32  # rows for one seat; the most is 23, when a round of Poopyhead ends
 
 
@@ -29,7 +30,7 @@ def seat_column(seat: int, observer: int, players: int) -> int:
 
 
 def _rotations() -> np.ndarray:
-    """By table size, an entry's absolute seats, and observer: what to add to make them relative."""
+    """What to add to an entry to make its seats relative, by (players, seats, observer)."""
     rotations = np.zeros((SEATS + 1, 1 << TOPIC_AT - SEAT_AT, SEATS), np.int16)
     for players in range(2, SEATS + 1):
         for seat, target, observer in np.ndindex(players + 1, players + 1, players):
@@ -45,7 +46,7 @@ ROTATIONS = _rotations()
 
 @rule
 def event(kind: int, seat: int) -> int:
-    """An entry, with its seat absolute. The `with_` rules give more columns to add to it."""
+    """A new entry, with an absolute seat. Combine it with the `with_` functions' by `|`."""
     return kind + 1 | seat + 1 << SEAT_AT
 
 

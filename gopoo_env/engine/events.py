@@ -1,8 +1,8 @@
-"""What each seat has seen and not yet been handed, kept by compiled rules.
+"""The compiled side of `games.event_log.EventLog`, which keeps each seat's unread events.
 
-A kernel that may keep events takes a `Log`, and calls `begin_logged` and `resolve_logged` in
-place of the referee's `begin` and `resolve`. It is written once and compiled twice, on demand:
-with None for a log, Numba drops all the logging, which then costs neither speed nor compile time.
+A kernel that can log takes a `Log`, and calls `begin_logged` and `resolve_logged` in place of
+`referee.begin` and `referee.resolve`. It is written once and compiled twice, on demand: with None
+for a log, Numba drops all the logging, which then costs neither speed nor compile time.
 """
 
 from typing import Any
@@ -30,9 +30,9 @@ LOGS_EVENTS = 0  # the linker fills this in
 
 @rule
 def log_of(event_log: Any, env: int) -> Any:
-    """One game's part of a `Log`, as the other rules here take it.
+    """One env's part of a `Log`, in the form that the other functions here take.
 
-    Call it from a rule, not from a kernel: a kernel would release arrays that it never acquired.
+    Call it from a `@rule` only: a kernel would release references to arrays that it never acquired.
     """
     if LOGS_EVENTS:
         return event_log[0], event_log[1], env
@@ -41,7 +41,7 @@ def log_of(event_log: Any, env: int) -> Any:
 
 @rule
 def begin_logged(state: State, seed: Bits, log: Any) -> None:
-    """Deals a game. What was left unread of the last one is dropped."""
+    """Starts a game, and drops the unread events of the last one."""
     begin(state, seed)
     if log is not None:
         for seat in range(state["num_players"]):
@@ -51,7 +51,7 @@ def begin_logged(state: State, seed: Bits, log: Any) -> None:
 
 @rule
 def resolve_logged(state: State, log: Any) -> None:
-    """One step. Ask `has_room` first."""
+    """Plays one step and logs its events. Check `has_room` first."""
     if log is not None:
         deals, before = state["deals"], log_choices(state, log)
     resolve(state)
@@ -75,7 +75,7 @@ def log_ending(state: State, log: Any) -> None:
 
 @rule
 def has_room(log: Any) -> bool:
-    """Whether any step fits. If not, return to Python, and call `EventLog.make_room`."""
+    """Whether any step's events fit. If not, return to Python and call `EventLog.make_room`."""
     if log is None:
         return True
     entries, counts, env = log
@@ -101,7 +101,7 @@ def log_deals(states: States, envs: Ints1, entries: Words3, counts: Words2) -> N
 
 
 def count_events(entries: Words3, counts: Words2, envs: Ints1, seats: Ints1, found: Ints1) -> int:
-    """Gives the sum, or -1 if any pair of a table and a seat has no complete log."""
+    """Writes each (env, seat) pair's count in `found`. Returns the sum, or -1 if one is lost."""
     total = 0
     for pair in range(len(envs)):
         if not (0 <= envs[pair] < counts.shape[0] and 0 <= seats[pair] < counts.shape[1]):

@@ -1,8 +1,8 @@
-"""The compiled entry points: loops over tables, written once for every game.
+"""The kernels: compiled functions that Python calls, written once for every game.
 
-Their annotations are their compiled signatures. They trust their arguments, so callers check
-everything first. `linker` fills in the game's rules and the sizes below. `batch_kernels`,
-`bot_kernels` and `event_kernels` hold more.
+A kernel's annotations are its compiled signature. It trusts its arguments, so callers validate them
+first. It calls `@rule` functions, which are inlined; `jit.linker` fills in the game's own, and the
+sizes below. `batch_kernels`, `bot_kernels` and `events` hold more kernels.
 """
 
 from typing import Annotated, Any
@@ -71,7 +71,7 @@ Log = Annotated[Any, "log"]  # an `EventLog`'s arrays, or None: see `events`
 
 @rule
 def encode(observation: Counts, scale: Counts, encoded: Counts) -> None:
-    """Whole numbers to [0, 1]. A shorter vector gets a prefix, as `memory=False` wants."""
+    """Scales integers to [0, 1]. A shorter `encoded` gets a prefix, for `memory=False`."""
     if len(encoded) == FEATURES:
         scale_run(encoded, observation, scale, FEATURES)  # a constant length unrolls
     else:
@@ -111,7 +111,7 @@ def bot_choice(
     observation: Counts,
     probabilities: Counts,
 ) -> int:
-    """A bot's move. It is handed the seat's observation and mask, never the table."""
+    """Samples a bot's action. Its policy sees only the seat's observation and mask."""
     legal = int(legal_for(state, seat))
     if level == RANDOM:
         return any_legal(legal, bits)
@@ -134,7 +134,7 @@ def copy_state(source: Counts, target: Counts) -> None:
         target[index] = source[index]
 
 
-# One table: `Game`, and the environments built on it.
+# For a single state: `Game`, and the environments built on it.
 
 
 def start_one(states: States, seed: Seed) -> None:
@@ -151,7 +151,7 @@ def deal_one(states: States, cards: Bytes1) -> None:
 
 
 def step_one(states: States, move: Int) -> int:
-    """Gives the first seat that moves next, or NOBODY."""
+    """Plays a packed move. Returns the first seat to act next, or NOBODY if the game is over."""
     state = states[0]
     for mover in range(mover_count(state)):
         state["choices"][mover] = unpacked(move, mover)
@@ -178,7 +178,7 @@ def conceal_one(states: States, seat: Int) -> None:
 
 
 def determinize_all(states: States, seat: Int, seed: Seed) -> None:
-    """Turns each copy of a concealed table into a game of its own."""
+    """Samples hidden cards and a new seed for each copy of a concealed state."""
     for index in range(len(states)):
         state = states[index]
         stream = open_stream(seed, SAMPLE, index)
@@ -187,7 +187,7 @@ def determinize_all(states: States, seat: Int, seed: Seed) -> None:
         update_legal_actions(state)
 
 
-# Many tables.
+# For many states. `envs` are indices into `states`.
 
 
 def start_some(
@@ -204,6 +204,7 @@ def follow_seeds(seeds: Seeds1) -> None:
 
 
 def draw_fractions(streams: Seeds2, envs: Ints1, seats: Ints1, fractions: Doubles1) -> None:
+    """Draws a uniform random number in [0, 1) from the stream of each (env, seat) pair."""
     for row in range(len(envs)):
         fractions[row] = fraction(draw_bits(streams[envs[row]], seats[row]))
 
@@ -235,7 +236,7 @@ def observe_all_seats(states: States, envs: Ints1, scale: Floats1, observations:
 def reveal_some(
     states: States, envs: Ints1, seats: Ints1, scale: Floats1, observations: Floats2
 ) -> None:
-    """The state: the full observation, then everything that it hides."""
+    """Writes what `state()` returns: the full observation, then the hidden information."""
     observation = np.empty(len(scale), np.int16)
     for row in range(len(envs)):
         for index in range(FEATURES, len(observation)):

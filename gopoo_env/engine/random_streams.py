@@ -1,6 +1,6 @@
 """Random numbers as pure functions of a seed (SplitMix64), the same on every machine.
 
-Each purpose has its own stream, so what is played never shifts a deal.
+Each purpose has its own stream, so the players' actions never change a deal.
 """
 
 from typing import Any
@@ -20,7 +20,7 @@ SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
 @rule
 def bits_at(stream: Bits, index: int) -> Bits:
-    """The 64 random bits at this place in a stream."""
+    """The 64 random bits at this index of a stream."""
     bits = stream + np.uint64(index + 1) * GOLDEN
     bits = (bits ^ bits >> np.uint64(30)) * FIRST_MULTIPLIER
     bits = (bits ^ bits >> np.uint64(27)) * SECOND_MULTIPLIER
@@ -40,7 +40,7 @@ def below(bits: Bits, bound: int) -> Any:
 
 @rule
 def fraction(bits: Bits) -> Any:
-    """A number in [0, 1)."""
+    """A uniform random number in [0, 1)."""
     return np.int64(bits >> np.uint64(11)) / 2.0**53
 
 

@@ -1,4 +1,8 @@
-"""The part of a table's state record that every game has."""
+"""The fields that every game's state has. A state is one fixed-size NumPy record.
+
+A "seat" is a player's index. The "movers" are the seats that act in a step: one in a turn-based
+game, and all of them in a simultaneous one.
+"""
 
 from collections.abc import Iterable
 from typing import Annotated, TypedDict, get_args
@@ -8,7 +12,7 @@ import numpy as np
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.random_streams import Bits
 
-SEATS = 4  # the largest table; smaller ones leave zeros
+SEATS = 4  # the most players; the entries of unused seats are zeros
 LIVE, TERMINATED, TRUNCATED = range(3)
 NOBODY = -1
 UNCHOSEN = -1
@@ -19,9 +23,9 @@ LEVELS = ("random", "easy", "normal", "smart")
 RANDOM, EASY, NORMAL, SMART = range(4)
 OUTSIDE, OUTSIDE_UNLESS_FORCED = -1, -2
 
-# A move is a step as one integer: a byte for each mover's action, then 1 + a fixed race's winner.
+# A "move" packs a step into one integer: a byte for each mover's action, then 1 + `fixed_race`.
 ACTION_BITS = 8
-MOVE_SHIFTS = tuple(ACTION_BITS * mover for mover in range(SEATS))  # for where a call is too slow
+MOVE_SHIFTS = tuple(ACTION_BITS * mover for mover in range(SEATS))  # `packed`, without the call
 FIXED_RACE_SHIFT = ACTION_BITS * SEATS
 
 
@@ -42,25 +46,25 @@ class State(TypedDict):
     cycles: Annotated[int, "i4"]  # finished turns or ticks
     max_cycles: Annotated[int, "i4"]  # 0: no limit
     legal: Annotated[np.ndarray, "i4", "movers"]  # a bit for each legal action of each mover
-    paid: ShortsBySeat  # dense points so far
-    earned: ShortsBySeat  # dense points of the last step
+    paid: ShortsBySeat  # the return so far, if `dense`
+    earned: ShortsBySeat  # the last step's reward, if `dense`
     scores: ShortsBySeat  # set when the game ends
     status: Byte
     mover: Byte  # who acts next; where all seats act at once, 0
     deals: Byte  # how many times the cards were dealt
     num_players: Byte
-    dense: Byte
-    winners: Byte  # a bit a seat
-    offenders: Byte  # a bit a seat
-    quickest: Byte  # who won the last step's race
-    fixed_race: Byte  # who is to win the next one, in a replay
-    choices: Annotated[np.ndarray, "i1", "movers"]
+    dense: Byte  # whether reward="score"
+    winners: Byte  # a bitmask of seats
+    offenders: Byte  # a bitmask of the seats that chose an illegal action
+    quickest: Byte  # the last step's chance outcome: who won the race among simultaneous actions
+    fixed_race: Byte  # forces the next race's winner, as a replay must
+    choices: Annotated[np.ndarray, "i1", "movers"]  # each mover's action, or UNCHOSEN
     deck_size: Byte
     deck: Annotated[np.ndarray, "i1", "cards"]  # the latest deal, in dealing order
 
 
 def dtype_of(state_type: type, **lengths: int) -> np.dtype:
-    """A game's record, from its `Table` and the lengths that the fields name."""
+    """A game's dtype, from its `State` class and the lengths that its annotations name."""
     fields = []
     for name, annotation in state_type.__annotations__.items():
         _, element, *shape = get_args(annotation)
@@ -69,7 +73,7 @@ def dtype_of(state_type: type, **lengths: int) -> np.dtype:
 
 
 def words_of(states: np.ndarray) -> np.ndarray:
-    """The same memory as (N, words) integers, which NumPy copies far quicker than records."""
+    """A view of the records as (N, words) int64, which NumPy copies much faster."""
     return np.frombuffer(states, np.int64).reshape(-1, states.itemsize // 8)
 
 
@@ -97,4 +101,4 @@ def seat_after(state: State, seat: int, steps: int) -> int:
     """The seat that many places clockwise, for steps up to a full circle."""
     other = seat + steps
     other -= state["num_players"] if other >= state["num_players"] else 0
-    return other & SEATS - 1  # so that it is plainly not negative, and indexes without a test
+    return other & SEATS - 1  # the mask lets the compiler drop its check for negative indices

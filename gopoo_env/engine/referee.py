@@ -1,4 +1,4 @@
-"""The rules that both games share: forfeits, truncation, rewards and who may do what."""
+"""The rules that both games share: legal actions, forfeits, truncation and rewards."""
 
 from gopoo_env.engine.bits import count_bits
 from gopoo_env.engine.contract import (
@@ -30,7 +30,7 @@ def begin(state: State, seed: Bits) -> None:
 
 @rule
 def next_seed(seed: Bits) -> Bits:
-    """The seed of the game that follows at the same table, in every environment."""
+    """The seed of an env's next game. Every environment class uses this sequence."""
     return open_stream(seed, NEXT_GAME, 0)
 
 
@@ -44,7 +44,7 @@ def update_legal_actions(state: State) -> None:
 
 @rule
 def legal_for(state: State, seat: int) -> int:
-    """A seat's legal actions as bits: none if it need not act."""
+    """A seat's legal actions as a bitmask: 0 if it is not to act."""
     mover = seat - state["mover"]
     return state["legal"][mover] if 0 <= mover < mover_count(state) else 0
 
@@ -93,13 +93,14 @@ def record_scores(state: State) -> None:
 
 @rule
 def pay_up_to(state: State, seat: int, total: int) -> None:
+    """Sets the step's dense reward so that the seat's return becomes `total`."""
     state["earned"][seat] = total - state["paid"][seat]
     state["paid"][seat] = total
 
 
 @rule
 def reward(state: State, seat: int) -> float:
-    """What the last step paid this seat."""
+    """This seat's reward for the last step."""
     if state["dense"]:
         return 1.0 * state["earned"][seat]
     if state["status"] != TERMINATED:

@@ -1,7 +1,7 @@
-"""Sharing a loop over tables among threads, from inside a kernel.
+"""A parallel loop that kernels can call.
 
-The threads meet at a board: an int64 array with a row, one cache line long, for the job and then
-one for each thread. `jit.handover` has the protocol.
+Threads coordinate through a work queue: an int64 array with one row for the job and one for each
+thread, each a cache line long. `jit.work_stealing` has the protocol.
 """
 
 from collections.abc import Callable
@@ -11,10 +11,11 @@ import numpy as np
 
 from gopoo_env.engine.jit.decorators import Counts, rule
 
-CACHE_LINE = 8  # in words
+CACHE_LINE = 8  # in int64s
 
 
 def new_board(threads: int) -> np.ndarray:
+    """An empty work queue."""
     return np.zeros((1 + threads, CACHE_LINE), np.int64)
 
 
@@ -29,6 +30,6 @@ def parallel_for(
 ) -> None:
     """Calls the rule `work(first, end, thread, job)` for all of range(count).
 
-    On a CPU the compiler swaps this for a version in which each thread takes `grain` at a time.
+    On a CPU the compiler swaps this for a version in which each thread takes `chunk` at a time.
     """
     work(0, count, 0, job)

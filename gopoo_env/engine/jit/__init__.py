@@ -1,1 +1,1 @@
-"""How the rules are compiled. No game needs to know."""
+"""Compiling the rules with Numba. A game needs only `decorators`."""

@@ -1,4 +1,4 @@
-"""Numba's disk cache, made safe to lose: damage or a read-only disk costs only a compilation."""
+"""Numba's disk cache, made fault tolerant: damage or a read-only disk costs only a compilation."""
 
 import contextlib
 import hashlib
@@ -11,8 +11,11 @@ from numba.core.serialize import dumps
 
 
 def _checksum(payload: bytes, target_context: Any) -> bytes:
-    """Covers the kind of CPU too. Numba's index tells those apart, but only numbers its files, so
-    two machines that share a folder can write different code under one name."""
+    """Hashes the machine code together with the CPU model.
+
+    Numba's index tells CPUs apart, but its data files are only numbered, so two machines that share
+    a folder can write different code under one name.
+    """
     cpu = repr(target_context.codegen().magic_tuple())
     return hashlib.sha256(cpu.encode() + payload).digest()
 

@@ -21,7 +21,7 @@ Kernel = Callable[..., Any]
 
 # Rules allocate nothing, so they need no reference counting.
 _as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
-# These shape the machine code too. They are read as they are imported.
+# Part of the cache key. Read at import, so that a later edit is not taken for the loaded code.
 _COMPILER_SOURCES = tuple(
     Path(__file__).with_name(name).read_bytes()
     for name in ("compiler.py", "simd.py", "work_stealing.py")
@@ -67,7 +67,7 @@ class Kernels:
             try:
                 dispatcher = self._compile(function, self._linker, self._substitutes)
             except Exception as error:
-                # The substitutes lean on Numba's internals. A kernel's own fault recurs here.
+                # The substitutes use Numba's internals. A bug in the kernel itself raises again.
                 linker = Linker(self._spec, _as_rule, {}, self._logs_events)
                 dispatcher = self._compile(function, linker, {})
                 internals.warn_of_fallback("vector instructions and threads", error)
@@ -75,7 +75,7 @@ class Kernels:
             return _with_any_arrays(dispatcher, function)
 
     def unchecked(self, name: str) -> Kernel:
-        """A kernel without Numba's test of argument types, which outlasts a single step."""
+        """A kernel without Numba's check of argument types, which is slower than one step."""
         if name not in self._unchecked:
             kernel: Any = getattr(self, name)
             plain = self._interpreted
@@ -90,7 +90,7 @@ class Kernels:
         linked.__qualname__ += "_" + fingerprint(
             linked, _fields(function), self._logs_events, settings
         )
-        # One table's step is shorter than handing over the GIL or counting references is.
+        # For a single state, releasing the GIL and counting references cost more than the step.
         many = not function.__name__.endswith("_one")
         flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
         flags["no_cfunc_wrapper"] = True
@@ -119,15 +119,15 @@ def _parameters(function: Kernel) -> list[Any]:
 
 
 def _fields(function: Kernel) -> tuple[Any, ...]:
-    """The order of the fields in a kernel's named tuples, which its machine code counts on."""
+    """The order of the fields in a kernel's named tuples, which its machine code depends on."""
     return tuple(getattr(annotation, "_fields", ()) for annotation in _parameters(function))
 
 
 def _with_any_arrays(dispatcher: Kernel, declared: Kernel) -> Kernel:
-    """Also takes arrays that are read-only, or strided, or int32 where int64 is declared.
+    """Wraps a kernel to accept read-only and strided arrays, and int32 in place of int64.
 
-    NumPy 1 on Windows makes int32 by default. A kernel gets copies of those, and what it changes
-    is copied back.
+    NumPy 1 on Windows makes int32 by default. The kernel gets copies of such arrays, and what it
+    changes is copied back.
     """
     is_int64 = [get_args(annotation)[1:2] == ("int64",) for annotation in _parameters(declared)]
 

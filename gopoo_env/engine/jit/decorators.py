@@ -1,4 +1,4 @@
-"""Marks for the functions that get compiled. They stay plain Python; `linker` joins them up."""
+"""Decorators that mark functions for compilation. They stay plain Python until `linker` runs."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

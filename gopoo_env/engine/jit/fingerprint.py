@@ -1,4 +1,4 @@
-"""A name for the exact code that a kernel would compile, to key the disk cache by.
+"""A hash of the exact code that a kernel would compile: the key of the disk cache.
 
 It is taken from the loaded functions, not their files: a file may be edited between its import
 and the compilation, and the old rules would then be cached as the new ones.
@@ -18,7 +18,7 @@ def fingerprint(*values: Any) -> str:
 
 
 def _describe(value: Any, names: tuple[str, ...], visited: list[Any]) -> Iterator[Any]:
-    """`names` are those of the code that uses the value: all that it can read from a module."""
+    """`names` are those used by the referring code, which limits what it reads from a module."""
     if isinstance(value, FunctionType):
         if value in visited:
             yield visited.index(value)

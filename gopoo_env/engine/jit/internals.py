@@ -1,4 +1,4 @@
-"""The way in to all that leans on Numba's internals, so that their moving costs only speed."""
+"""Guards every use of Numba's private API, so that a change in Numba costs only speed."""
 
 import contextlib
 import functools
@@ -11,7 +11,7 @@ import numba
 
 @contextlib.contextmanager
 def optional(what: str) -> Iterator[None]:
-    """Goes on without `what` if the block fails, which moved internals can make it do anyhow."""
+    """Warns and continues without `what` if the block raises. A changed API can raise anything."""
     try:
         yield
     except Exception as error:
@@ -33,7 +33,7 @@ def _warn_once(what: str, cause: str) -> None:
 
 
 def fast_rules() -> dict[str, Any]:
-    """Substitutes for plain rules, by name."""
+    """Vectorised and threaded replacements for portable functions, by name."""
     rules: dict[str, Any] = {}
     with optional("vector instructions"):
         from gopoo_env.engine.jit import simd
@@ -54,7 +54,7 @@ def cache_on_disk(dispatcher: Any, on_miss: Callable[[], None]) -> None:
 
 
 def entry_point(dispatcher: Any) -> Any:
-    """The compiled function, without the test of its arguments' types."""
+    """The compiled function, without the check of its arguments' types."""
     with optional("direct calls"):
         return dispatcher.get_overload(dispatcher.signatures[0])
     return dispatcher
@@ -62,7 +62,7 @@ def entry_point(dispatcher: Any) -> Any:
 
 @functools.cache
 def helper_loop() -> Callable[..., int] | None:
-    """`handover.serve`, compiled; or None where the kernels cannot share their work."""
+    """`work_stealing.serve`, compiled, or None if the kernels cannot use threads."""
     config: Any = numba.config
     if not (config.DISABLE_JIT or config.BOUNDSCHECK):
         with optional("threads"):

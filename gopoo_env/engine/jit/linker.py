@@ -1,4 +1,4 @@
-"""Joins the generic kernels to one game's rules, for whichever compiler is in use."""
+"""Links the generic kernels to one game's rules, for the CPU's compiler or the GPU's."""
 
 from collections.abc import Callable
 from types import FunctionType

@@ -1,4 +1,4 @@
-"""CPU versions of the hottest rules in `bits`, as vector instructions.
+"""SIMD versions of the hottest functions in `engine.bits`, which documents them.
 
 Numba unrolls short loops into one move for each entry, and observations are made of short loops.
 """
@@ -23,8 +23,8 @@ from gopoo_env.engine.record import SEATS
 CACHE_LINE = 64
 LANES = 16
 INT8, INT16, INT32, INT64 = map(ir.IntType, (8, 16, 32, 64))
-ZERO = 0x80  # to x86's byte shuffle
-# In row SEATS * players + seat: the seats as that one lists them.
+ZERO = 0x80  # the index for which x86's byte shuffle writes a zero
+# In row SEATS * players + seat: all the seats, clockwise from that one.
 SEAT_ORDERS = np.array(
     [
         [seat_seen_at(steps, seat, players) % SEATS for steps in range(SEATS)]
@@ -153,7 +153,7 @@ def flags_padded(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
 
 
 def _look_up(builder: Any, name: str, rows: np.ndarray, row: Any) -> Any:
-    """One row of a constant table, as a vector."""
+    """One row of a constant lookup table, as a vector."""
     vector = ir.VectorType(ir.IntType(8 * rows.itemsize), rows.shape[-1])
     lookup = builder.module.globals.get(name)
     if lookup is None:
@@ -164,7 +164,7 @@ def _look_up(builder: Any, name: str, rows: np.ndarray, row: Any) -> Any:
 
 
 def _viewpoint(builder: Any, seat: Any, players: Any) -> Any:
-    """A row of SEAT_ORDERS."""
+    """The index of this seat's row in SEAT_ORDERS."""
     return builder.add(builder.mul(players, INT64(SEATS)), seat)
 
 
@@ -225,13 +225,13 @@ def rows_by_seat_padded(
 
 
 def _by_seat(context: Any, builder: Any, source: Any, arguments: Any, steps: list[int]) -> Any:
-    """Of the four entries of arguments[2], those that many steps from a seat, in 16 bits each."""
+    """The entries of arguments[2] for the seats `steps` clockwise from the observer, as int16."""
     width = source.dtype.bitwidth // 8
     entries = builder.load(_run(context, builder, source, arguments[2], INT64(0), SEATS), align=1)
     entries = builder.bitcast(entries, ir.VectorType(INT8, SEATS * width))
     spread = [byte % (SEATS * width) for byte in range(16)]
     entries = builder.shuffle_vector(entries, entries, ir.VectorType(INT32, 16)(spread))
-    # For each byte of the result, which to take. ZERO takes none.
+    # For each byte of the result, the index of its source byte, or ZERO.
     picks = np.full((len(SEAT_ORDERS), 8, 2), ZERO, np.uint8)
     picks[:, : len(steps), :width] = width * SEAT_ORDERS[:, steps, None] + np.arange(width)
     name, viewpoint = (

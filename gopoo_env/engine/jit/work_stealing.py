@@ -1,9 +1,9 @@
-"""`share_out` for several threads, which hand work over through memory, and never take the GIL.
+"""The threaded `parallel_for`: work stealing through shared memory, without the GIL.
 
-A step of a batch is too short to wake a thread for, so helpers stay in `serve` between steps. The
-caller posts a job on the board and gives each thread a share of pieces. Whoever has finished its
-own takes the others', so the caller never waits for a helper that is asleep. A thread reads the
-job only after it has claimed a piece, and the job stays posted until every piece is done.
+A step of a batch is too short to wake a thread for, so helper threads spin in `serve` between
+steps. The caller posts a job in the work queue and assigns each thread a range of chunks. A thread
+that has finished its own steals the others', so the caller never waits for a sleeping helper. A
+thread reads the job only after claiming a chunk, and the job stays posted until all are done.
 """
 
 # mypy: disable-error-code="call-arg"
@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, register_jitable
 
-WORK, JOB, COUNT, CHUNK, DONE = range(5)  # in the board's first row
-UNCLAIMED, END = range(2)  # in a thread's row: how many pieces, and the one after its last
+WORK, JOB, COUNT, CHUNK, DONE = range(5)  # columns of the work queue's first row
+UNCLAIMED, END = range(2)  # columns of a thread's row: chunks left, and the end of its range
 
 _SIGNATURE = (types.int64,) * 4  # first, end, thread, the job's address
 _helper = register_jitable(_nrt=False, error_model="numpy")
@@ -35,7 +35,7 @@ def _load(_: Any, row: Any, column: Any) -> Any:
 
 
 def _atomic(operation: str) -> Any:
-    """An operation on a word of the board, which gives the value that it had."""
+    """An atomic operation on one int64 of the work queue, which returns the old value."""
 
     def typed(_: Any, row: Any, column: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -63,7 +63,7 @@ def _call(_: Any, work: Any, first: Any, end: Any, thread: Any, job: Any) -> Any
 
 @_helper
 def _run_chunks(work_queue: np.ndarray, thread: int) -> int:
-    """Works until no piece is unclaimed, and gives how many it did."""
+    """Runs chunks until none is unclaimed, and returns how many it ran."""
     header, threads, done, turn = work_queue[0], len(work_queue) - 1, 0, 0
     while turn < threads:
         owner = thread + turn
@@ -75,7 +75,7 @@ def _run_chunks(work_queue: np.ndarray, thread: int) -> int:
                 header[WORK], first, min(first + header[CHUNK], header[COUNT]), thread, header[JOB]
             )
             done += 1
-        # Its own share always comes first, as those tables are in its core's cache.
+        # A thread's own chunks always come first, as those envs are in its core's cache.
         turn = 0 if left > 0 else turn + 1
     if done:
         _add(header, DONE, done)
@@ -95,7 +95,7 @@ def _post(work_queue: np.ndarray, work: int, job: int, count: int, chunk: int) -
         chunk,
         0,
     )
-    for thread in range(threads - 1, -1, -1):  # the caller's last, or a helper would start on it
+    for thread in range(threads - 1, -1, -1):  # the caller's range last, or a helper would steal it
         first, end = chunks * thread // threads, chunks * (thread + 1) // threads
         work_queue[1 + thread, END] = end
         _exchange(work_queue[1 + thread], UNCLAIMED, end - first)
@@ -106,7 +106,7 @@ def _post(work_queue: np.ndarray, work: int, job: int, count: int, chunk: int) -
 
 @intrinsic
 def parallel_for(typing: Any, work_queue: Any, work: Any, count: Any, chunk: Any, job: Any) -> Any:
-    """Posts two addresses: of the job, on the stack, and of a function that does `work` on it."""
+    """Posts two addresses: the job's, on the stack, and that of a function that calls `work`."""
     working = work.get_call_type(typing, (*_SIGNATURE[:3], job), {})
     post = typing.resolve_value_type(_post)
     posting = post.get_call_type(typing, (work_queue, *_SIGNATURE), {})
@@ -135,7 +135,7 @@ def parallel_for(typing: Any, work_queue: Any, work: Any, count: Any, chunk: Any
 
 
 def serve(work_queue: np.ndarray, thread: int, polls: int) -> int:
-    """A helper's loop, until this many looks in a row find no work. Gives its count of pieces."""
+    """A helper thread's loop. After `polls` idle polls in a row, returns how many chunks it ran."""
     left, chunks = polls, 0
     while left:
         done = _run_chunks(work_queue, thread)

@@ -41,7 +41,7 @@ class CudaStep:
 
     @functools.cached_property
     def final_observation(self) -> Tensor:
-        """Made when first read, because counting the finished tables waits for the GPU."""
+        """Made when first read, because counting the finished envs waits for the GPU."""
         return self._observe_finished()
 
     def __iter__(self) -> Iterator[Tensor]:
@@ -71,9 +71,9 @@ class CudaBatchEnv:
         self._state_scale = self._upload(setup.state.scale)
 
     def reset(self, seed: Any = None) -> CudaStep:
-        """Deals every table: from `seed`, else the constructor's, else each table's next game."""
+        """Resets every env: from `seed`, else the constructor's, else to its next game."""
         seeds = self._first_seeds
-        if self._dealt and isinstance(seed, list | tuple):  # where None is the table's next game
+        if self._dealt and isinstance(seed, list | tuple):  # None means that env's next game
             states = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
             seeds = self.setup.next_seeds(states["seed"])
         seeds = reset_seeds(seed, seeds)
@@ -87,7 +87,7 @@ class CudaBatchEnv:
         return self._report([part.zero_() for part in self._blank_outcome()], self._words)
 
     def step(self, actions: Any) -> CudaStep:
-        """Plays an (N, M) array of actions. If any is rejected, no table changes."""
+        """Plays an (N, M) array of actions. If any is rejected, no env changes."""
         words = self._live_words()
         # Allocating first overlaps with the GPU's work, which checking the actions waits for.
         finished, outcome = torch.empty_like(words), self._blank_outcome()
@@ -129,7 +129,7 @@ class CudaBatchEnv:
         return self._reveal(self._live_words(), self._seats)
 
     def state_of(self, rows: Any) -> Tensor:
-        """(K, S): `state()` for some movers only. Mover m of table i is row i * M + m."""
+        """(K, S): `state()` for some movers only. Mover m of env i is row i * M + m."""
         words, rows, count = self._live_words(), _as_tensor(rows), self._seats.numel()
         is_integers = isinstance(rows, Tensor) and rows.dtype == torch.int64 and rows.ndim == 1
         if not is_integers or ((rows < 0) | (rows >= count)).any():
@@ -153,7 +153,7 @@ class CudaBatchEnv:
         return torch.empty(shape, dtype=dtype, device=self.device)
 
     def _by_feature(self, dtype: torch.dtype, seats: Tensor, size: int) -> Tensor:
-        """A vector for each seat, stored feature-major: neighbouring threads write side by side."""
+        """Allocates a vector per seat, feature-major, so that the threads' writes coalesce."""
         return self._empty(dtype, size, *seats.shape).permute(1, 2, 0)
 
     def _live_words(self) -> Tensor:
@@ -216,7 +216,7 @@ class CudaBatchEnv:
             if not self._rejected.item():
                 return actions
             self._rejected.zero_()
-        # The slow way, for arrays on the host and for mistakes: the CPU's environment judges them.
+        # The slow path, for host arrays and invalid actions: the CPU's checks give the error.
         states = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
         legal = states["legal"][:, : self.setup.movers].copy()
         seats = _on_host(self._seats)
@@ -231,10 +231,10 @@ class CudaBatchEnv:
 
 
 def _as_tensor(values: Any) -> Any:
-    """Another library's array as a tensor of our own. Anything else stays as it is.
+    """Copies another library's DLPack array into a tensor. Returns anything else unchanged.
 
-    DLPack only lends memory. Its owner may reuse it once the call returns, while a kernel that is
-    still queued has yet to read it, so the copy is made and waited for.
+    DLPack only lends memory. Its owner may reuse it once the call returns, before a queued kernel
+    has read it, so this waits for the copy to finish.
     """
     if not hasattr(values, "__dlpack__") or isinstance(values, Tensor | np.ndarray):
         return values

@@ -19,7 +19,7 @@ from gopoo_env.engine.jit.linker import Linker
 from gopoo_env.envs.cuda import kernels, lowering
 from gopoo_env.games.spec import GameSpec
 
-# These shape the machine code too.
+# Part of the cache key, since they affect the machine code.
 _COMPILER_SOURCES = tuple(Path(file).read_bytes() for file in (__file__, lowering.__file__))
 _compiling = threading.Lock()
 
@@ -28,7 +28,7 @@ class Compiler:
     def __init__(self, spec: GameSpec, chip: str) -> None:
         self._spec = spec
         self._chip = chip  # such as "sm_90"
-        # The later stages inline everything anyway, and far sooner than Numba's own would.
+        # The later stages inline everything anyway, and much faster than Numba's inliner does.
         self._linker = Linker(spec, cuda.jit(device=True, inline="never", chip=chip))
 
     def compile(self, name: str) -> Any:

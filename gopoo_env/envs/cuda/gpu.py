@@ -1,4 +1,4 @@
-"""Launches a game's kernels on a GPU, in order with PyTorch's own work there."""
+"""Launches a game's kernels on a GPU, on PyTorch's current CUDA stream."""
 
 import functools
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ def find_device(name: str) -> torch.device:
 
 
 class NoGpuError(RuntimeError, ValueError):
-    """The device that was asked for is not there: a fault of the machine, or of the option."""
+    """The requested GPU does not exist. Either the machine or the option may be at fault."""
 
 
 def blocks_for(threads: int) -> int:

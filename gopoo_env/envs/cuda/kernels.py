@@ -1,7 +1,7 @@
-"""What one GPU thread does: it calls the CPU's own rules, for one table or one observation.
+"""The GPU kernels. Each thread calls the same rules as the CPU, for one env or one observation.
 
 As in `engine.kernels`, annotations are signatures and arguments are trusted. Arrays may have any
-strides. There may be more threads than work, so every kernel starts by finding its place.
+strides. There may be more threads than work, so every kernel first checks its index.
 """
 
 import numpy as np
@@ -50,7 +50,7 @@ def write_movers(state: State, seats: Counts) -> None:
 
 
 def start(states: States, seeds: Seeds1, follow: Int, streams: Seeds2, seats: Ints2) -> None:
-    """Deals from `seeds`; or, to `follow`, each table's next game."""
+    """Starts a game from each of `seeds`, or if `follow` is set, each env's next game."""
     env = cuda.grid(1)
     if env < len(states):
         state = states[env]
@@ -59,14 +59,14 @@ def start(states: States, seeds: Seeds1, follow: Int, streams: Seeds2, seats: In
 
 
 def check(states: States, actions: Ints2, rejected: Ints1) -> None:
-    """Sets `objection` if any action is masked out, or outside the space."""
+    """Sets `rejected[0]` if any action is masked out, or outside the space."""
     env = cuda.grid(1)
     if env < len(states):
         state = states[env]
         for mover in range(mover_count(state)):
             action = actions[env, mover]
             if not (0 <= action < ACTIONS and state["legal"][mover] >> action & 1):
-                rejected[0] = 1  # threads that race here all write the same
+                rejected[0] = 1  # threads that race here all write the same value
 
 
 def step(
@@ -83,7 +83,7 @@ def step(
     winners: Bools2,
     offenders: Bools2,
 ) -> None:
-    """A table that finishes is copied aside, and starts its next game."""
+    """Plays `actions`. An env that finishes saves its final state, then autoresets."""
     env = cuda.grid(1)
     if env < len(states):
         state = states[env]
@@ -92,7 +92,7 @@ def step(
         resolve(state)
         terminated[env] = state["status"] == TERMINATED
         truncated[env] = state["status"] == TRUNCATED
-        # A live table has no scores, winners or offenders: these are zeros until it finishes.
+        # Scores, winners and offenders are zeros until the game finishes.
         for seat in range(state["num_players"]):
             rewards[env, seat] = reward(state, seat)
             scores[env, seat] = state["scores"][seat]
@@ -118,7 +118,7 @@ def observe_some(
 
 
 def reveal(states: States, seats: Ints2, scale: Floats1, observations: Floats3) -> None:
-    """Like `observe_some`, for the state. `observations` must be zeros."""
+    """Like `observe_some`, with the hidden information too. `observations` must be zeros."""
     env, column = divmod(cuda.grid(1), seats.shape[1])
     if env < len(states):
         state, seat, encoded = states[env], seats[env, column], observations[env, column]

@@ -1,4 +1,4 @@
-"""Mends what numba-cuda-mlir would compile differently from Numba. Importing it is enough."""
+"""Patches what numba-cuda-mlir would compile differently from Numba. Importing it applies them."""
 
 import functools
 import itertools
@@ -19,7 +19,7 @@ from numba_cuda_mlir.lowering_utilities import (
 
 @extending.lower_builtin(operator.getitem, types.NestedArray, types.Integer)
 def _entry_or_row(builder: Any, target: Any, arguments: Any, keywords: Any) -> None:
-    """`table["hand"][seat]` is a row, where the compiler's own code loads the row's first entry."""
+    """Makes `state["hand"][seat]` a row. The compiler's own code loads only its first entry."""
     field = builder.get_numba_type(arguments[0].name)
     if field.ndim == 1:
         record.lower_nested_array_getitem_int(builder, target, arguments, keywords)
@@ -48,7 +48,7 @@ def _negate(builder: Any, target: Any, arguments: Any, keywords: Any) -> None:
 
 
 def _add_unfused(sign: int, builder: Any, target: Any, arguments: Any, keywords: Any) -> None:
-    """A GPU would round `a * b + c` once, and the CPU rounds it twice. That could sway a bot."""
+    """Prevents fused multiply-add, which rounds unlike the CPU and could change a bot's action."""
     real = builder.get_mlir_type(builder.get_numba_type(target.name))
     left, right = (
         convert(
