@@ -1,4 +1,4 @@
-"""The games: their rules, observations, bots and words. Nothing here knows of RL libraries."""
+"""The games: their rules, observations, bots and text. Nothing here imports an RL library."""
 
 from typing import NamedTuple
 

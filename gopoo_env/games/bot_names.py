@@ -6,7 +6,7 @@ ALIASES = {"smart": "smart-v1"}
 
 
 def permanent_name(name: str) -> str:
-    """What an alias stands for; any other name is its own."""
+    """Resolves an alias. Any other name is returned unchanged."""
     return ALIASES.get(name, name)
 
 

@@ -1,4 +1,4 @@
-"""Reading the cards of a chosen deal."""
+"""Converting between card names and numbers, and validating the cards of `deal=`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -51,5 +51,5 @@ def read_cards(cards: Any, names: Sequence[str], copies: Sequence[int], what: st
 
 
 def names_in(counts: Any, names: Sequence[str]) -> tuple[str, ...]:
-    """The cards of a hand, given its copies of each, in order."""
+    """A hand as sorted card names, given how many copies of each card it has."""
     return tuple(name for name, n in zip(names, counts.tolist(), strict=True) for _ in range(n))

@@ -1,4 +1,4 @@
-"""Histories as arrays: one seat's whole history, and the unread events of many tables."""
+"""Histories as arrays: one seat's whole history, and the unread events of many envs."""
 
 import functools
 from collections.abc import Iterator
@@ -51,7 +51,7 @@ def _single_row_events(event: Event) -> Iterator[Event]:
 
 
 class EventLog:
-    """For each table and seat, the events that it has not been handed yet.
+    """The unread events of each seat in each env.
 
     Kernels fill `entries` and `counts` by the rules in `engine.events`. `entries` is replaced
     when it grows, so fetch it for each call.
@@ -63,18 +63,18 @@ class EventLog:
         self.entries = self._blank(2 * MOST_PER_STEP)
 
     def start(self, states: np.ndarray, envs: np.ndarray, listening: Any = True) -> None:
-        """Begins again with the deals just made at these tables.
+        """Restarts these envs' logs with the deals just made.
 
-        `listening`, (len(which), num_players) bools, leaves out the seats that will never read.
+        `listening`, (len(envs), num_players) bools, leaves out the seats that will never read.
         """
         self.counts[envs] = np.where(listening, 0, IGNORED)
         self.setup.spec.kernels.log_deals(states, _indices(envs), self.entries, self.counts)
 
     def read(self, envs: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The unread rows of each pair of a table and a seat, end to end, and how many each has."""
+        """The unread rows of each (env, seat) pair, concatenated, and how many each has."""
         envs, seats = _indices(envs), _indices(seats)
         if envs.shape != seats.shape:
-            raise ValueError(f"give a seat for each of {len(envs)} tables, not {len(seats)}")
+            raise ValueError(f"give a seat for each of {len(envs)} envs, not {len(seats)}")
         kernels, counts = self.setup.spec.kernels, np.empty(len(envs), np.int64)
         total = kernels.count_events(self.entries, self.counts, envs, seats, counts)
         if total < 0:
@@ -84,25 +84,25 @@ class EventLog:
         return rows, counts
 
     def take(self, envs: np.ndarray, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Like `read`, and those rows are not handed out again."""
+        """Like `read`, and marks those rows as read."""
         events = self.read(envs, seats)
         self.counts[envs, seats] = 0
         return events
 
     def make_room(self) -> None:
-        """Grows, if need be, so that one more step fits at every table."""
+        """Grows, if needed, so that one more step fits in every env."""
         most = int(self.counts.max())
         if most > len(self.entries):
-            raise RuntimeError("events were lost: a table was stepped without room in its log")
+            raise RuntimeError("events were lost: an env was stepped without room in its log")
         if most + MOST_PER_STEP > len(self.entries):
             grown = self._blank(2 * len(self.entries))
             grown[:most] = self.entries[:most]
             self.entries = grown
 
     def _blank(self, positions: int) -> np.ndarray:
-        """By position first: most seats have a few rows unread, and those then lie close together.
+        """Position-major: most seats have few unread rows, and those then lie close together.
 
-        Spare tables keep a table's positions from falling in one set of the CPU's cache.
+        The padding keeps one env's positions from mapping to the same set of the CPU's cache.
         """
         num_envs, players = self.counts.shape
         return np.zeros((positions, num_envs + PADDING_ENVS, players), np.int32)

@@ -1,4 +1,4 @@
-"""One game, with no framework around it."""
+"""A single game, independent of any RL library."""
 
 import functools
 import warnings
@@ -147,7 +147,7 @@ class Game:
 
     @property
     def rewards(self) -> tuple[float, ...]:
-        """What the last step paid each seat."""
+        """Each seat's reward for the last step."""
         setup = self.setup
         if self.to_move and not setup.dense:
             return setup.no_rewards
@@ -226,11 +226,11 @@ class Game:
 
     @property
     def has_chosen_deals(self) -> bool:
-        """Whether `deal=` fixed later rounds, which the state record alone does not know of."""
+        """Whether `deal=` fixed later rounds. The state record does not hold those."""
         return bool(self._origin.decks)
 
     def record(self) -> np.ndarray:
-        """A copy of the state record, hidden cards too, as an array of one table."""
+        """A copy of the state record, hidden cards too, as an array of length 1."""
         return frombuffer(self._bytes[:], self.spec.dtype)
 
     @classmethod
@@ -305,7 +305,7 @@ class Game:
 
 @functools.cache
 def warn_of_forfeit() -> None:
-    """Once a process."""
+    """Cached, so that it warns once per process."""
     warnings.warn(
         "An illegal action forfeited a game. Choose only where the action mask is 1 "
         "(observation['action_mask'], info['action_mask'] or env.action_masks()), "

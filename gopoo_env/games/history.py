@@ -1,4 +1,4 @@
-"""Histories, worked out on demand by replaying a game's log, so that stepping pays nothing."""
+"""Histories and transcripts, built on demand by replaying a game's moves, to keep steps fast."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class Transcript(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where a game's log starts."""
+    """The state from which a game's moves are replayed."""
 
     state: bytes
     decks: tuple[bytes, ...] = ()  # chosen deals, by their number in the game
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
 
 
 def advance(setup: Setup, states: np.ndarray, move: int, decks: tuple[bytes, ...]) -> int:
-    """One step of a single table, with the chosen deck if the step deals again."""
+    """Steps a single state. If that starts a new round, deals its deck from `decks`."""
     if not decks:
         return setup.step_one(states, move)
     dealt = int(states["deals"][0])
@@ -49,7 +49,7 @@ def apply_deal(setup: Setup, states: np.ndarray, deck: bytes) -> None:
 
 
 class Transcriber:
-    """The deals and steps of a game so far. It follows the log on a table of its own."""
+    """Builds a `Transcript` incrementally, by replaying the moves on its own copy of the state."""
 
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
@@ -76,7 +76,7 @@ class Transcriber:
 
 
 class HistoryBuilder:
-    """The events of a game so far, which it follows likewise. None stands for the spectator."""
+    """Builds each seat's history incrementally, by replay. The key None is the spectator."""
 
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
@@ -90,7 +90,7 @@ class HistoryBuilder:
         if origin.sampled_by is None:
             self._add(setup.spec.deal_events(state))
         else:
-            # The others have no past in a sample, so their histories open with the hands as dealt.
+            # A sample has no past for the other seats, so their histories start with a deal.
             self._add(hands_as_dealt(state, setup.spec.card_names))
             self.events[origin.sampled_by] = list(origin.earlier)
 

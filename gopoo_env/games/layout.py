@@ -41,7 +41,7 @@ class Layout:
 
 
 class Encoding:
-    """A layout under given options: every entry is a whole number divided by its limit."""
+    """A layout under given options: every entry is an integer divided by its limit."""
 
     def __init__(self, layout: Layout, limits: Mapping[str, int]) -> None:
         self.layout = layout
@@ -72,7 +72,7 @@ class Encoding:
         return array.astype(np.float32, copy=False)
 
     def counts(self, observations: Any) -> np.ndarray:
-        """The whole numbers behind one vector, or an array of them, as float32."""
+        """The unscaled integers of one vector, or of an array of them, as float32."""
         scaled = self.checked(observations) * self.limits
         counts = np.rint(scaled)
         scaled -= counts

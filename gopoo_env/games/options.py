@@ -45,7 +45,7 @@ class Options:
         return dict(vars(self))
 
     def configure(self, state: Any) -> None:
-        """Writes the options into a blank record, of the game's own `Table`."""
+        """Writes the options into a blank record, of the game's own `State`."""
         state["num_players"] = self.num_players
         state["dense"] = self.reward == "score"
         state["max_cycles"] = self.max_cycles or 0
@@ -69,9 +69,9 @@ class Options:
         raise NotImplementedError
 
     def deck_counts(self) -> list[int]:
-        """What the bots know of the options."""
+        """The deck's copies of each card, if the bots need them."""
         return []
 
     def par(self) -> float:
-        """How often a player wins among equals."""
+        """The win rate of each player when all are equally strong."""
         raise NotImplementedError

@@ -8,7 +8,7 @@ from gopoo_env.engine.record import TRUNCATED, State
 class Result(NamedTuple):
     scores: tuple[int, ...]  # points in Go Poo!, piles in Poopyhead
     winners: tuple[int, ...]
-    truncated: bool  # cut short by max_cycles, and ranked as the seats stood
+    truncated: bool  # stopped by max_cycles; the winners are those who led at that point
     offenders: tuple[int, ...]  # seats that forfeited by an illegal action
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The table as one onlooker knows it: what words, pictures and the terminal are made from."""
+"""What one seat, or the spectator, knows of a game: the input of all text and rendering."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self

@@ -1,4 +1,4 @@
-"""A game under particular options: sizes, encodings and blank tables, which environments share."""
+"""A game with particular options: the sizes, encodings and blank state that environments share."""
 
 import functools
 import struct
@@ -45,7 +45,7 @@ class Setup:
         options.configure(blank[0])
         self.blank = blank.tobytes()
 
-        # A single table is read straight from its bytes, which is far quicker than through NumPy.
+        # Offsets for reading a single state from its bytes, which is much faster than NumPy.
         fields: Any = spec.dtype.fields
         self.status_at = fields["status"][1]
         self.mover_at = fields["mover"][1]
@@ -81,7 +81,7 @@ class Setup:
     def observe(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, full: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """An observation and a mask for each pair of a table and a seat, both already checked."""
+        """An observation and a mask for each (env, seat) pair. Neither is validated."""
         encoding = self.full if full else self.observed
         observations = np.empty((len(envs), encoding.size), np.float32)
         masks = np.empty((len(envs), self.num_actions), np.int8)
@@ -89,7 +89,7 @@ class Setup:
         return observations, masks
 
     def reveal(self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        """Like `observe`, for the state."""
+        """Like `observe`, with the hidden information too: what `state()` returns."""
         observations = np.empty((len(envs), self.state.size), np.float32)
         self.spec.kernels.reveal_some(states, envs, seats, self.state.scale, observations)
         return observations
@@ -106,10 +106,10 @@ class Setup:
         moved: np.ndarray,
         events: "EventLog | None" = None,
     ) -> None:
-        """Plays each table until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
+        """Plays each env until it ends, fills its `moves`, or is `waiting` for an OUTSIDE seat.
 
-        Adds to `rewards`, `habits` and `events`. `moved` counts the packed moves put in each row
-        of `moves`, which records nothing if it has no columns.
+        Adds to `rewards`, `play_stats` and `events`. `moved` counts the packed moves put in each
+        row of `moves`, which records nothing if it has no columns.
         """
         arrays = (
             states,
@@ -145,13 +145,13 @@ class Setup:
         return (*(size + 1 for size in indexed), self.options.largest_event_number() + 1)
 
     def next_seeds(self, seeds: Any) -> np.ndarray:
-        """The seeds of the games that follow these at their tables."""
+        """For each seed, that of the same env's next game."""
         following = np.array(seeds, np.uint64)
         self.spec.kernels.follow_seeds(following)
         return following
 
     def seat_flags(self, bits: np.ndarray) -> np.ndarray:
-        """A bit a seat, such as the `winners` of some tables, as (tables, num_players) bools."""
+        """N bitmasks of seats, such as the states' `winners`, as (N, num_players) bools."""
         return (bits[:, None] >> np.arange(self.num_players) & 1).astype(bool)
 
     def __reduce__(self) -> tuple[Any, ...]:

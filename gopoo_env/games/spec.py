@@ -31,7 +31,7 @@ class Event(NamedTuple):
 
 
 def hands_as_dealt(state: Any, card_names: Sequence[str]) -> list[Event]:
-    """A deal of each seat's present hand."""
+    """A "deal" event for each seat's current hand."""
     hands = enumerate(state["hand"][: state["num_players"]])
     return [Event("deal", seat, cards=names_in(hand, card_names)) for seat, hand in hands]
 
@@ -54,12 +54,12 @@ class GameSpec:
     modules: tuple[ModuleType, ...]  # between them they hold the rules that `contract` declares
     read_deal: Callable[[Any, Any], tuple[bytes, ...]]  # (deal=, options) to a deck for each deal
     write_deal: Callable[[Sequence[bytes]], Any]  # and back
-    deal_events: Callable[[Any], list[Event]]  # of the game's own `Table`
+    deal_events: Callable[[Any], list[Event]]  # takes the game's own `State`
     step_events: Callable[[Any, tuple[int, ...], Any], list[Event]]  # before, actions, after
-    as_seen: Callable[[Event, int], Event | None]  # what one seat makes of an event
-    words: type["Words"]  # what players are told
-    features: ModuleType  # the input of our networks
-    outlook: ModuleType | None = None  # judges playouts, if the game is short enough for them
+    as_seen: Callable[[Event, int], Event | None]  # the part that one seat sees, if any
+    words: type["Words"]  # the text shown to players
+    features: ModuleType  # the input of the built-in networks
+    outlook: ModuleType | None = None  # win probabilities from one-round rollouts, if it has rounds
 
     def rule(self, name: str) -> Any:
         for module in self.modules:
@@ -103,6 +103,6 @@ class _HighActions(dict[int, list[int]]):
         return self.setdefault(bits, actions_in(bits << 8))
 
 
-# `actions_in` for the first byte, and for the rest: two tables small enough to stay in the cache.
+# `actions_in` for the first byte, and for the rest: two lookups small enough to stay in the cache.
 LOW_ACTIONS = [actions_in(bits) for bits in range(256)]
 HIGH_ACTIONS = _HighActions()

@@ -17,7 +17,7 @@ from gopoo_env.games.text.wording import Words
 if TYPE_CHECKING:
     from gopoo_env.games.game import Game
 
-OVERSAMPLING, FEWEST_DRAWN = 3, 64  # deals drawn for a belief to weigh: for each wanted, and in all
+OVERSAMPLING, FEWEST_DRAWN = 3, 64  # candidates for a belief to weigh: per sample, and at least
 
 
 class Belief(Protocol):
@@ -98,7 +98,7 @@ class View:
         """Many samples at once, as state records for compiled rollouts."""
         if belief is not None and not callable(getattr(belief, "log_weights", None)):
             raise TypeError(
-                f"a belief needs a method log_weights(view, tables); {brief(belief)} has none"
+                f"a belief needs a method log_weights(view, states); {brief(belief)} has none"
             )
         seed = seed_or_entropy(seed)
         drawn = count if belief is None else max(OVERSAMPLING * count, FEWEST_DRAWN)
@@ -109,7 +109,7 @@ class View:
         log_weights = np.asarray(belief.log_weights(self, states), np.float64)
         if log_weights.shape != (drawn,) or not np.isfinite(log_weights.max()):
             raise ValueError(
-                f"log_weights must give {drawn} numbers, one for each table, with no NaN and a "
+                f"log_weights must give {drawn} numbers, one for each state, with no NaN and a "
                 f"finite maximum, not {brief(log_weights)}"
             )
         return np.frombuffer(words_of(states)[_resampled(log_weights, count, seed)], states.dtype)

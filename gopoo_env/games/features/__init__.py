@@ -1,4 +1,4 @@
-"""The form in which a game presents a position to our own networks."""
+"""Features: the canonical form of an observation, which the built-in networks take as input."""
 
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ Fields = dict[str, np.ndarray]
 
 
 class Features(NamedTuple):
-    """N positions, each turned so that positions which are alike by symmetry look the same.
+    """N positions in canonical form: those that differ only by a symmetry look the same.
 
-    Each of a game's `features.FRAMES` makes one from decoded fields whose *last* axis runs over
-    the positions, which keeps NumPy's inner loops long. Weights files depend on them, so a change
-    is a new version. Its inputs begin with those of the one before, for training to go on from.
+    Each function in a game's `features.VERSIONS` makes these from decoded fields whose *last* axis
+    is the batch, which keeps NumPy's inner loops long. Weights files depend on them, so any change
+    is a new version. A version's inputs extend the previous one's, so that training can warm-start.
     """
 
     inputs: np.ndarray  # (N, F) float32, from the observation alone
@@ -31,8 +31,10 @@ def features_of(
     remembers: bool = True,
     version: int = 1,
 ) -> Features:
-    """The frame of (N, D) observations, or of states. Unless it `remembers`, it reads only what
-    `memory=False` shows."""
+    """The features of (N, D) observations or state vectors.
+
+    If `remembers` is false, it reads only the fields that `memory=False` shows.
+    """
     counts = np.ascontiguousarray(observations.T, like=observations)
     counts = np.rint(counts * np.asarray(encoding.limits, like=counts)[:, None])
     layout = encoding.layout
@@ -43,15 +45,15 @@ def features_of(
 
 
 def rows(*features: np.ndarray) -> np.ndarray:
-    """Arrays that end in the positions' axis, as one (N, F) float32 array."""
+    """Concatenates arrays whose last axis is the batch into one (N, F) float32 array."""
     count = features[0].shape[-1]
     flat = [feature.reshape(-1, count) for feature in features]
     return np.concatenate(flat, dtype=np.float32, casting="unsafe").T
 
 
 def reordered(features: list[np.ndarray], order: np.ndarray) -> np.ndarray:
-    """F features, each (G, N), of G things, as (N, G * F) in each position's own (N, G) order."""
-    count, things = order.shape
-    groups = rows(np.stack(features, axis=1, dtype=np.float32)).reshape(count * things, -1)
-    places = order + things * np.arange(count, like=order)[:, None]
+    """F features of G groups, each (G, N), as (N, G * F) with the groups in this (N, G) order."""
+    count, group_count = order.shape
+    groups = rows(np.stack(features, axis=1, dtype=np.float32)).reshape(count * group_count, -1)
+    places = order + group_count * np.arange(count, like=order)[:, None]
     return groups.take(places.ravel(), axis=0).reshape(count, -1)

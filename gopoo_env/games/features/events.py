@@ -1,7 +1,7 @@
-"""The form in which a game presents a seat's events to our recurrent networks.
+"""A seat's events as input for the built-in recurrent networks.
 
-They keep a small memory for each *slot*: a category in Go Poo!, a kind of card in Poopyhead. All
-slots share one set of weights, so what is learned of one holds for the others.
+These keep a small hidden state for each *slot*: a category in Go Poo!, a kind of card in Poopyhead.
+All slots share one set of weights, so what is learned for one holds for the others.
 """
 
 from typing import NamedTuple
@@ -21,17 +21,17 @@ class Channel(NamedTuple):
 
 
 class Slots(NamedTuple):
-    """A game's `features.SLOTS`. Weights files depend on it, as they do on its frame."""
+    """A game's `features.SLOTS`. Weights files depend on it, as on its features."""
 
     number: int
-    column: str  # it names an event's slot; an event that has none counts for every slot
+    column: str  # the event column that gives the slot; if it is 0, every slot gets the event
     channels: tuple[Channel, ...]
     fields: tuple[str, ...]  # of the observation, each beginning with an entry for every slot
-    first_action: int  # actions from here on go by slot, so a frame's `actions` give their order
+    first_action: int  # from here on, one action per slot: `Features.actions` gives their order
 
 
 def tally_events(setup: Setup, rows: np.ndarray, counts: np.ndarray, seats: int) -> np.ndarray:
-    """(N, slots, channels x seats) float32: what each of N positions has newly seen."""
+    """(N, slots, channels x seats) float32: counts of the new events of N positions."""
     slots: Slots = setup.spec.features.SLOTS
     width, places, weights = len(slots.channels) * seats, [], []
     owners = np.repeat(np.arange(len(counts)), counts)
@@ -55,12 +55,12 @@ def slot_entries(setup: Setup) -> np.ndarray:
 
 
 def slot_inputs(setup: Setup, observations: np.ndarray) -> np.ndarray:
-    """(N, slots, fields): half of each of those entries' whole numbers."""
+    """(N, slots, fields): each slot's entries of the observation, unscaled and then halved."""
     entries = slot_entries(setup)
     return observations[:, entries] * (setup.full.limits[entries] / 2)
 
 
 def slot_order(setup: Setup, actions: np.ndarray) -> np.ndarray:
-    """(N, slots): the order that a frame with these (N, A) `actions` has put the slots in."""
+    """(N, slots): the canonical order of the slots, given the (N, A) `Features.actions`."""
     slots: Slots = setup.spec.features.SLOTS
     return actions[:, slots.first_action : slots.first_action + slots.number] - slots.first_action

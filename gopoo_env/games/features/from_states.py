@@ -1,4 +1,4 @@
-"""A network's inputs straight from state records: the quick way, for training and search."""
+"""A network's inputs straight from state records: the fast path, for training and search."""
 
 import functools
 from typing import Any, NamedTuple
@@ -18,9 +18,9 @@ class Positions(NamedTuple):
 
 
 class Featurizer:
-    """For tables of up to `seats` players. `kept` lists the inputs that can be other than 0 there.
+    """Computes features for up to `seats` players. `kept` indexes those that can be nonzero.
 
-    `frame` is the version of the game's features, or None for the observation itself.
+    `frame` is the version of the game's features, or None for the raw observation.
     """
 
     def __init__(self, setup: Setup, seats: int, frame: int | None = 1) -> None:
@@ -40,7 +40,10 @@ class Featurizer:
     def of_states(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, privileged: int = 0
     ) -> Positions:
-        """`privileged` is 0, or a width: `privileged_size`, and zeros for the caller to use."""
+        """`privileged` is the width of the critic's input: 0, or at least `privileged_size`.
+
+        Any extra columns are left as zeros for the caller to fill.
+        """
         setup, count = self.setup, len(envs)
         hidden = np.zeros((count, privileged), np.float32)
         if self._compiled is None and count:
@@ -60,7 +63,7 @@ class Featurizer:
         return found
 
     def of_state_vectors(self, vectors: np.ndarray, masks: np.ndarray) -> Positions:
-        """The same from (N, S) states and bool masks, which may be on a GPU."""
+        """Like `of_states`, from (N, S) state vectors and bool masks, which may be on a GPU."""
         inputs, actions, privileged = self._features_of(vectors)
         starts = np.arange(len(masks), like=actions)[:, None] * masks.shape[1]
         inputs = np.ascontiguousarray(inputs[:, self.kept], like=inputs)
@@ -76,5 +79,5 @@ class Featurizer:
 
 @functools.cache
 def compiled(spec: GameSpec, kernel: Any) -> Any:
-    """A kernel that is written like the engine's, with this game's rules."""
+    """Compiles a function in the style of `engine.kernels` with this game's rules, once."""
     return spec.kernels.compile(kernel)

@@ -49,7 +49,7 @@ def answer(level: int, legal: int, probabilities: Counts) -> None:
 
 @rule
 def normal_turn(obs: Counts, legal: int) -> int:
-    """The actions that it chooses among, as bits."""
+    """The bitmask of actions among which the `normal` bot chooses uniformly."""
     sure, guesses, has_asked = 0, 0, False
     for pair in range(CATEGORIES, CATEGORIES * SEATS):
         action = ASK + pair - CATEGORIES

@@ -1,4 +1,4 @@
-"""Go Poo!'s events, read off the table before and after a step.
+"""Go Poo!'s events, twice: compiled for the event log, and as `Event` objects for histories.
 
 | kind | seat | target | topic | cards |
 |---|---|---|---|---|
@@ -66,7 +66,7 @@ def log_deal(state: State, log: Any) -> None:
 
 @rule
 def dealt_card(state: State, seat: int, rank: int) -> int:
-    """One of the cards that a seat was dealt, counting from the lowest."""
+    """The card at index `rank` of a seat's dealt hand, if that were sorted."""
     chosen = KINDS
     for place in range(HAND_SIZE * seat, HAND_SIZE * (seat + 1)):
         card, no_higher = int(state["deck"][place]), 0
@@ -78,7 +78,7 @@ def dealt_card(state: State, seat: int, rank: int) -> int:
 
 @rule
 def log_choices(state: State, log: Any) -> tuple[int, int]:
-    """Gives whose turn it is, and a bit for each seat that is then to miss one."""
+    """Returns whose turn it is, and the bitmask of seats that are due to miss a turn."""
     action, mover = as_index(state["choices"][0]), as_index(state["mover"])
     on_turn, skipping = as_index(state["on_turn"]), 0
     for seat in range(SEATS):
@@ -107,7 +107,7 @@ def log_choices(state: State, log: Any) -> tuple[int, int]:
 
 @rule
 def log_gain(state: State, log: Any, entry: int, card: int) -> None:
-    """A card that only its giver and taker see, and the story that it is about to finish."""
+    """Logs a card that only its giver and taker see, then any story that it completes."""
     taker, lacking = as_index(state["on_turn"]), 0
     witnesses = 1 << taker | 1 << int(state["mover"])
     for observer in range(state["num_players"]):

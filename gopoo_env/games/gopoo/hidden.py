@@ -1,4 +1,4 @@
-"""Wiping the cards that a Go Poo! seat cannot see, and dealing them anew."""
+"""Determinization for Go Poo!: erasing the cards that a seat cannot see, and sampling them."""
 
 from gopoo_env.engine.bits import widened
 from gopoo_env.engine.jit.decorators import rule
@@ -7,13 +7,13 @@ from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.gopoo.cards import CATEGORIES, KINDS, category_of
 from gopoo_env.games.gopoo.state import State, add_card, empty_hand, fewest_held, remove_card
 
-MIXING_SWAPS = 200  # tried after the first deal that fits, to forget how it was reached
-ESCAPE_ODDS = 120  # until one fits, one swap in this many is kept although it makes things worse
+MIXING_SWAPS = 200  # proposals after the first consistent deal, so that the chain mixes
+ESCAPE_ODDS = 120  # until then, one in this many worsening swaps is kept, to leave local minima
 
 
 @rule
 def conceal(state: State, seat: int) -> None:
-    """Leaves the unseen cards as the sorted tail of the deck, which reveals only their sum."""
+    """Moves the unseen cards, sorted, to the end of the deck, which hides who holds which."""
     deck, size = state["deck"], int(state["deck_size"])
     # The hidden hands are about to be wiped, so one of them can collect the unseen cards.
     pool = state["hand"][1 if seat == 0 else 0]
@@ -74,7 +74,7 @@ def unseen_places(state: State, seat: int) -> tuple[int, int]:
 
 @rule
 def holder(state: State, seat: int, offset: int) -> int:
-    """Whose is this place among the unseen cards: the other hands in order, then the Toilet."""
+    """Who holds the unseen card at `offset`: the other hands in order, then NOBODY (the Toilet)."""
     for other in range(state["num_players"]):
         if other != seat:
             offset -= int(state["hand_sizes"][other])
@@ -85,7 +85,7 @@ def holder(state: State, seat: int, offset: int) -> int:
 
 @rule
 def swap(state: State, seat: int, first: int, one: int, two: int) -> int:
-    """Exchanges two unseen cards, and gives the change in misfit."""
+    """Exchanges two unseen cards, and returns the change in `count_violations`."""
     card, other_card = int(state["deck"][first + one]), int(state["deck"][first + two])
     state["deck"][first + one], state["deck"][first + two] = other_card, card
     change = exchange(state, holder(state, seat, one), card, other_card)
@@ -104,7 +104,7 @@ def exchange(state: State, seat: int, lost: int, gained: int) -> int:
 
 @rule
 def count_violations(state: State, seat: int) -> int:
-    """How many cards a hand is from keeping its public bounds and holding no story."""
+    """By how many cards a hand breaks its public bounds, or holds a story that it must lay."""
     violations = widened(fewest_held(state, seat))
     for category in range(CATEGORIES):
         held = int(state["held"][seat, category])

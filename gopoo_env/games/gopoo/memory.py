@@ -1,4 +1,7 @@
-"""What anyone who watches the asks can work out. The rules call these; none affects play."""
+"""Updates the observation's memory fields: what public events imply about each hand.
+
+The rules call these after each event. They never affect play.
+"""
 
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.games.gopoo.cards import CATEGORIES, HAND_SIZE

@@ -85,7 +85,7 @@ ALL_CATEGORIES = CATEGORIES + 1
 
 @rule
 def observe(state: State, seat: int, observation: Counts) -> None:
-    """In the layout's order, as each field overwrites what the one before has spilt."""
+    """Writes the fields in layout order, so that each overwrites the previous one's padding."""
     players, asked_category = int(state["num_players"]), int(state["asked_category"])
     asked_seat = int(state["mover"]) | asked_category >> 7  # NOBODY if no answer is awaited
     copy_padded(observation, HAND, state["hand"][seat], KINDS)

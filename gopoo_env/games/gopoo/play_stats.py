@@ -11,7 +11,7 @@ STORIES = PLAY_STATS.index("stories")
 @rule
 def count_actions(state: State, play_stats: Counts) -> None:
     action = int(state["choices"][0])
-    # Counted without a branch: the first four habits are in the order of their actions.
+    # Counted without a branch: the first four statistics are in the order of their actions.
     stat = int(action >= ASK) + int(action >= FIRST_GIFT) + int(action >= FIRST_ATTACK)
     play_stats[state["mover"], stat] += 1
 

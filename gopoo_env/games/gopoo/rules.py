@@ -1,6 +1,7 @@
-"""The rules of Go Poo!: the turn, the moves, stories, the end and the score.
+"""The rules of Go Poo!: the deal, the turn, stories, the end and the score.
 
-`dealing` sets the game up. Each `remember_` call notes what onlookers learn, and affects no play.
+The Toilet is the draw pile, and a story is a set of one card from each of the five categories. Each
+`remember_` call updates the observation's memory fields, and does not affect play.
 """
 
 from gopoo_env.engine.bits import as_index
@@ -111,7 +112,7 @@ def play(state: State) -> None:
 
 @rule
 def draw(state: State) -> bool:
-    """Like each of the four moves, it says whether it ends the turn."""
+    """Returns whether the turn ends, as `ask`, `give` and `attack` do."""
     if state["toilet"] > 0:  # otherwise it is a pass
         seat = as_index(state["on_turn"])
         add_card(state, seat, top_of_toilet(state))
@@ -193,9 +194,7 @@ def legal_turns(state: State, seat: int) -> int:
     """A draw, or any ask that this turn has not made yet."""
     spent = 0
     if not state["repeat_asks"]:
-        for steps in range(
-            1, SEATS
-        ):  # a constant length unrolls; the extra seats are cut off below
+        for steps in range(1, SEATS):  # a constant length unrolls; unused seats are masked below
             spent |= int(state["asked"][seat_after(state, seat, steps)]) << first_ask(steps)
     draw_and_asks = (1 << first_ask(int(state["num_players"]))) - 1
     return draw_and_asks & ~spent

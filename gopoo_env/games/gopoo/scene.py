@@ -1,4 +1,4 @@
-"""What lies before each Go Poo! seat, read off a scene."""
+"""Reads Go Poo!'s cards and each seat's public standing from a `Scene`."""
 
 from typing import NamedTuple, Self
 
@@ -24,7 +24,7 @@ def total(cards: Cards) -> int:
 
 
 def cards_in(category: str, hand: Cards) -> Cards:
-    """The best first."""
+    """A hand's cards of one category, the best first."""
     return tuple(card for card in reversed(hand) if category_of(card) == category)
 
 

@@ -1,4 +1,4 @@
-"""The turn of the `smart` bots. `baselines/gopoo.py` is their readable twin, and explains it."""
+"""How the `smart` bots choose to ask or draw. `baselines/gopoo.py` explains it in plain Python."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from gopoo_env.games.gopoo.observation import (
 
 
 class SmartWeights(NamedTuple):
-    """What things are worth, where a draw is worth 4. `baselines.tune_smart` finds them."""
+    """The heuristic's weights, where a draw is worth 4. `baselines.tune_smart` fits them."""
 
     caution: float
     needed_card: float
@@ -71,7 +71,7 @@ def weights_for(obs: Counts, is_v0: bool) -> SmartWeights:
 
 @rule
 def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: SmartWeights) -> int:
-    """The actions that it chooses among, as bits."""
+    """The bitmask of best actions, among which the bot chooses uniformly."""
     unplaced_counts = (
         unplaced(obs, deck_counts, 0),
         unplaced(obs, deck_counts, 1),
@@ -138,7 +138,7 @@ def smart_turn(obs: Counts, legal: int, deck_counts: Counts, weights: SmartWeigh
 
 @rule
 def unplaced(obs: Counts, deck_counts: Counts, category: int) -> int:
-    """Cards of a category whose place is unknown."""
+    """How many cards of a category are in an unknown location."""
     count = 0 - int(obs[HELD + category])
     for card in range(VALUES * category, VALUES * (category + 1)):
         count += int(deck_counts[card]) - int(obs[FACE_UP + card])
@@ -150,7 +150,7 @@ def unplaced(obs: Counts, deck_counts: Counts, category: int) -> int:
 
 @rule
 def any_of(wanted: int, pool: int, cards: int) -> float:
-    """Roughly the chance that some of `cards` from the pool are among the wanted ones."""
+    """Roughly the probability that `cards` draws from the pool include a wanted card."""
     miss, all_miss = 1 - wanted / max(pool, 1), 1.0
     for _ in range(cards):
         all_miss *= miss
@@ -159,7 +159,7 @@ def any_of(wanted: int, pool: int, cards: int) -> float:
 
 @rule
 def standing(obs: Counts, seat: int, card_in_hand: float) -> float:
-    """A seat's points on the table, and something for the stories that its hand may make."""
+    """A seat's face-up points, plus a bonus per card in hand for future stories."""
     points = int(obs[STORY_POINTS + seat]) - int(obs[DIARRHEA_POINTS + seat])
     return points + card_in_hand * int(obs[HAND_SIZES + seat])
 

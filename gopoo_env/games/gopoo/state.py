@@ -18,7 +18,7 @@ class State(record.State):
     # Hidden: the hands, and the Toilet, which is the tail of the deck.
     hand: Annotated[ndarray, "i1", SEATS, KINDS]
     held: Annotated[ndarray, "i1", SEATS, CATEGORIES + 1]  # the hands again, summed by category
-    # On the table.
+    # Public.
     toilet: Byte
     face_up: Annotated[ndarray, "i1", KINDS]
     hand_sizes: BytesBySeat
@@ -29,11 +29,11 @@ class State(record.State):
     on_turn: Byte
     asked_category: Byte
     skipping: BytesBySeat
-    asked: BytesBySeat  # a bit a category
-    # What a watchful player remembers.
+    asked: BytesBySeat  # a bitmask of categories
+    # The observation's memory fields: see `memory`.
     at_least: Annotated[ndarray, "i1", SEATS, CATEGORIES]
     at_most: Annotated[ndarray, "i1", SEATS, CATEGORIES]
-    recent_asks: BytesBySeat  # a bit a category
+    recent_asks: BytesBySeat  # a bitmask of categories
     asks: BytesBySeat
     gifts: BytesBySeat
     attacks: BytesBySeat
@@ -71,7 +71,7 @@ def empty_hand(state: State, seat: int) -> None:
 
 @rule
 def fewest_held(state: State, seat: int) -> int:
-    """Of any story category."""
+    """The seat's smallest count of cards in any story category."""
     fewest = state["held"][seat, 0]
     for category in range(1, CATEGORIES):
         fewest = min(fewest, state["held"][seat, category])
@@ -80,7 +80,7 @@ def fewest_held(state: State, seat: int) -> int:
 
 @rule
 def best_card(state: State, seat: int, category: int) -> int:
-    """In a category that the seat holds."""
+    """The seat's highest card of a category, which it must hold."""
     card = card_of(category, VALUES)
     while state["hand"][seat, card] == 0:
         card -= 1

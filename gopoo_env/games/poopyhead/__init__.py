@@ -1,4 +1,4 @@
-"""Poopyhead: a race to shed cards, played in ticks."""
+"""Poopyhead: a race to shed cards, played in simultaneous steps called ticks."""
 
 from gopoo_env.games import game
 from gopoo_env.games.poopyhead import (

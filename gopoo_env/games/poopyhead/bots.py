@@ -7,9 +7,9 @@ from gopoo_env.games.bot_names import BotNames
 from gopoo_env.games.poopyhead.cards import KINDS, PLAY, PRESS, WAIT
 from gopoo_env.games.poopyhead.observation import HAND
 
-# Pickles hold these numbers, so a bot is only ever added at the end. Both Smarts play alike.
+# Pickles hold these numbers, so a bot is only ever added at the end. Both smart bots play alike.
 NAMES = BotNames(("random", "easy", "normal", "smart-v0", "smart-v1"))
-REACTIONS = (0.0, 0.6, 0.8, 1.0, 1.0)  # by level
+REACTIONS = (0.0, 0.6, 0.8, 1.0, 1.0)  # by level: the probability of acting, if it may wait
 PLAY_BITS = (1 << KINDS) - 1 << PLAY
 
 

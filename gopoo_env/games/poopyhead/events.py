@@ -1,4 +1,4 @@
-"""Poopyhead's events, read off the table before and after a tick.
+"""Poopyhead's events, twice: compiled for the event log, and as `Event` objects for histories.
 
 | kind | seat | other fields |
 |---|---|---|
@@ -57,7 +57,7 @@ def log_deal(state: State, log: Any) -> None:
 
 @rule
 def log_choices(state: State, log: Any) -> Before:
-    """Gives what the tick may overwrite."""
+    """Logs each seat's action, and returns the fields that the step may overwrite."""
     for seat in range(state["num_players"]):
         log_for(log, seat, event(CHOSE, seat) | with_topic(int(state["choices"][seat])))
     choices, hand_sizes = by_seat(state["choices"]), by_seat(state["hand_sizes"])

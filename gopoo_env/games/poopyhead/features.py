@@ -1,4 +1,4 @@
-"""A Poopyhead position as our networks take it, with the kinds counted from the top card."""
+"""Poopyhead's features for the built-in networks, with the cards ordered from the top card on."""
 
 from typing import NamedTuple
 
@@ -28,8 +28,8 @@ ORDERS = np.array(_orders(False) + _orders(True))
 FOLLOWS = np.array([[kind in followers(top) for kind in range(KINDS)] for top in range(KINDS)])
 WASH_BLUE = KINDS - 1  # stands in for the empty pile, which puts the orange toilet first
 
-BELIEF = None  # all play at once if they can, so a move says little of a hand
-COMPILED = None  # it learns by fitting, where the features are a small part of the work
+BELIEF = None  # everyone plays as soon as they can, so an action reveals little of a hand
+COMPILED = None  # its networks train by distillation, where features take little of the time
 SLOTS = Slots(
     number=KINDS,
     column="card",
@@ -93,11 +93,11 @@ VERSIONS = (canonical_form,)
 # Lookahead features, since chains of cards are hard for a small network to see.
 
 ONE, OTHER = [1, 2, 0], [2, 0, 1]  # the two colours that may follow each colour
-NOT_HELD_PENALTY = 8  # more than any outlook
+NOT_HELD_PENALTY = 8  # larger than any value, so that a card that I lack is never the best
 
 
 class NextCard(NamedTuple):
-    """By the colour on top, the rough odds of what lands next, if everyone plays at once."""
+    """Rough probabilities of whose card lands next, by the top colour, if nobody waits."""
 
     mine: np.ndarray
     their_one: np.ndarray
@@ -117,13 +117,13 @@ def look_ahead(hand: np.ndarray, unseen: np.ndarray, opponents: np.ndarray) -> n
     hand, unseen = hand.reshape(SYMBOLS, COLOURS, -1), unseen.reshape(SYMBOLS, COLOURS, -1)
     held, elsewhere = hand.sum(1), unseen.sum(1)
     next_cards = [_next_card(hand[s], unseen[s], opponents) for s in range(1, SYMBOLS)]
-    for symbol in range(SYMBOLS):  # a lap on, one card of each symbol will be gone
+    for symbol in range(SYMBOLS):  # after a full cycle, one card of each symbol will be gone
         kept = 1 - 1 / np.maximum(held[symbol] + elsewhere[symbol], 1)
         next_cards.append(_next_card(hand[symbol] * kept, unseen[symbol] * kept, opponents))
 
     features = []
     for lap in (next_cards[: SYMBOLS - 1], next_cards):
-        # My lead in cards shed, and the chance of a dead end if I avoid one or seek one.
+        # My lead in cards shed, and the probability of a dead end if I avoid one or seek one.
         lead = avoided = sought = 0 * hand[0]
         for card in reversed(lap):
             lead = card.expect(lead, 1) + card.mine

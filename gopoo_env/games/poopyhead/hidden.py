@@ -1,4 +1,4 @@
-"""Wiping the cards that a Poopyhead seat cannot see, and dealing them anew."""
+"""Determinization for Poopyhead: erasing the cards that a seat cannot see, and sampling them."""
 
 from gopoo_env.engine.bits import widened
 from gopoo_env.engine.jit.decorators import rule
@@ -29,7 +29,7 @@ def determinize(state: State, seat: int, stream: Bits) -> None:
             deck[unseen] = kind
             unseen += 1
 
-    # A caller has shown that it holds nothing playable, so it is served first, from the rest.
+    # A caller has shown that it holds nothing playable, so deal to it first, from the other cards.
     caller = int(state["caller"])
     if caller != NOBODY and caller != seat:
         shuffle(deck, 0, unseen, bits_at(stream, 0))

@@ -46,7 +46,7 @@ OTHER_HANDS = STATE.start("other_hands")
 
 @rule
 def observe(state: State, seat: int, observation: Counts) -> None:
-    """In the layout's order, as each field overwrites what the one before has spilt."""
+    """Writes the fields in layout order, so that each overwrites the previous one's padding."""
     players = int(state["num_players"])
     copy_padded(observation, HAND, state["hand"][seat], KINDS)
     copy_padded(observation, PLAYED, state["played"], KINDS)

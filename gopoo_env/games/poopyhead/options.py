@@ -42,7 +42,7 @@ class PoopyheadOptions(Options):
         return {"rounds": self.rounds}
 
     def par(self) -> float:
-        """Among equals each pile falls on any seat alike, and a seat wins if another has more."""
+        """Each pile goes to a uniformly random seat, and a seat wins if another has more."""
 
         @functools.cache
         def ways(piles: int, seats: int, most: int) -> int:

@@ -1,4 +1,8 @@
-"""Judging a Poopyhead position by one round's playouts: later rounds would add only noise."""
+"""Win probabilities in Poopyhead, from rollouts of the current round only.
+
+Rolling out later rounds would add only variance, so they are computed exactly for equally strong
+players. The loser of a round takes a pile, and those with the most piles lose the match.
+"""
 
 import functools
 import itertools
@@ -8,18 +12,18 @@ import numpy as np
 
 from gopoo_env.games.poopyhead.cards import PRESS
 
-MOST_ROUNDS = 12  # the table of chances grows with its fourth power
+MOST_ROUNDS = 12  # the lookup of probabilities grows with its fourth power
 
 
 def interest(masks: np.ndarray) -> np.ndarray:
-    """The share of positions worth playing out. Whether to press seldom needs much thought."""
+    """The probability of labelling each position. Whether to press is usually an easy choice."""
     return np.where(masks[:, PRESS], 0.2, 1.0)
 
 
 def win_probabilities(
     states: np.ndarray, seats: np.ndarray, play_on: Callable[[], None]
 ) -> np.ndarray:
-    """Plays out the current round, and takes the rest of the match to be among equals."""
+    """Each seat's probability of winning the match, once `play_on` has finished this round."""
     probabilities = _lookup_among_equals(int(states["num_players"][0]), int(states["rounds"][0]))
     states["rounds_left"] = 1
     play_on()
@@ -27,7 +31,7 @@ def win_probabilities(
 
 
 def win_probabilities_by_taker(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
-    """(N, players): the chance of winning the match if each seat, clockwise, takes this pile."""
+    """(N, players): the probability of winning if each seat, clockwise, takes this round's pile."""
     players = int(states["num_players"][0])
     piles = _piles_from(states, seats)[:, None] + np.eye(players, dtype=np.int8)
     return _lookup_among_equals(players, int(states["rounds"][0]))[*piles.transpose(2, 0, 1)]
@@ -36,7 +40,7 @@ def win_probabilities_by_taker(states: np.ndarray, seats: np.ndarray) -> np.ndar
 def two_seat_win_probabilities(
     states: np.ndarray, seats: np.ndarray, safe: np.ndarray
 ) -> np.ndarray:
-    """At two seats: the chances of winning the match, from (N, K) of being safe in this round."""
+    """Converts (N, K) probabilities of not taking this round's pile to those of winning."""
     probabilities = win_probabilities_by_taker(states, seats)
     return safe * probabilities[:, 1:] + (1 - safe) * probabilities[:, :1]
 
@@ -49,7 +53,7 @@ def _piles_from(states: np.ndarray, seats: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _lookup_among_equals(players: int, rounds: int) -> np.ndarray:
-    """The first seat's chance of winning, by everyone's piles."""
+    """The first seat's probability of winning among equal players, indexed by everyone's piles."""
     if (rounds + 1) ** players > (MOST_ROUNDS + 1) ** 4:
         raise ValueError(f"playouts can judge matches of up to {MOST_ROUNDS} rounds, not {rounds}")
     probabilities = np.zeros((rounds + 1,) * players, np.float32)

@@ -1,7 +1,8 @@
-"""Who takes this round's pile after each move, if from then on everyone plays as `smart` does.
+"""Monte Carlo estimates of who loses the round after each action, if all then play as `smart`.
 
-Two moves differ by a point or two, so most of this is about noise. Every move meets the same deals
-and the same lots, and the move's own race is averaged over, not drawn.
+Actions differ by a percentage point or two, so most of this is variance reduction. All actions
+share the same deals and chance outcomes (common random numbers), and the action's own race is
+averaged over exactly, not sampled.
 """
 
 from typing import Any
@@ -18,7 +19,7 @@ from gopoo_env.games.poopyhead.hidden import conceal, determinize
 from gopoo_env.games.poopyhead.rules import followers, legal_bits, play, playable_bits
 from gopoo_env.games.poopyhead.state import State
 
-CONCEALED, DEALT, PLAYED = range(3)  # the scratch tables
+CONCEALED, DEALT, PLAYED = range(3)  # indices of the scratch states
 SCRATCH_TABLES = 3
 
 
@@ -31,7 +32,7 @@ def count_piles(
     scratch_words: Ints2,
     probabilities: Floats3,
 ) -> None:
-    """Adds to (N, actions, seats) `odds`, by seats clockwise from the mover's."""
+    """Adds to the (N, actions, seats) `probabilities`, with seats clockwise from the acting one."""
     concealed, dealt, played = scratch[CONCEALED], scratch[DEALT], scratch[PLAYED]
     for row in range(len(positions)):
         seat = seats[row]
@@ -60,7 +61,7 @@ def count_piles(
 
 @rule
 def rivals(state: State, seat: int, move: int) -> int:
-    """How many others race for the pile, or else for the cushion."""
+    """How many other seats race against this move: to play a card, or to press the cushion."""
     count = 0
     for steps in range(1, state["num_players"]):
         count += (move == PRESS) | (playable_bits(state, seat_after(state, seat, steps)) != 0)
@@ -69,7 +70,7 @@ def rivals(state: State, seat: int, move: int) -> int:
 
 @rule
 def pile_taker(state: State, seat: int, move: int, stream: Bits) -> int:
-    """Plays out the last round, in which `seat` makes this move and is the quickest with it."""
+    """Rolls out the round, with `seat` winning this race. Returns the loser, counted from it."""
     tie_breaks: Any = np.int64(bits_at(stream, 2) >> np.uint64(1))
     choose_at_once(state, tie_breaks)
     state["choices"][seat], state["fixed_race"] = move, seat
@@ -87,7 +88,7 @@ def pile_taker(state: State, seat: int, move: int, stream: Bits) -> int:
 
 @rule
 def choose_at_once(state: State, tie_breaks: int) -> None:
-    """As `smart` does, but off the hands: the bots' observations would take most of the time."""
+    """Chooses as `smart` does, but from the hands: observing would take most of the time."""
     one, two = followers(int(state["top"]))
     for seat in range(state["num_players"]):
         ones, twos = state["hand"][seat, one], state["hand"][seat, two]

@@ -1,6 +1,7 @@
-"""The rules of Poopyhead: the tick, what may be played, the end of a round and the score.
+"""The rules of Poopyhead: the deal, the tick, legal actions, the end of a round and the score.
 
-`dealing` sets each round up.
+A tick is a step in which all seats act at once. A seat with no playable card may press the cushion
+to call "No more possible!", which ends the round unless a card lands within WINDOW ticks.
 """
 
 from gopoo_env.engine.bits import count_bits, nth_bit, widened
@@ -61,7 +62,7 @@ def deal(state: State) -> None:
 
 @rule
 def play(state: State) -> None:
-    """One card lands, if any was played. If not, an open call runs down, or one is made."""
+    """One played card lands. If none was played, an open call counts down, or a new one is made."""
     players, pressers = 0, 0
     for seat in range(state["num_players"]):
         choice = state["choices"][seat]
@@ -91,7 +92,7 @@ def play(state: State) -> None:
 
 @rule
 def race(state: State, runners: int) -> int:
-    """The quickest of these seats, by lot."""
+    """Picks the winner uniformly from a bitmask of seats, unless `fixed_race` names one of them."""
     seat = widened(state["fixed_race"])
     if seat == NOBODY or not runners >> seat & 1:
         bits = open_stream(state["seed"], RACE, int(state["cycles"]))
@@ -147,7 +148,7 @@ def followers(top: int) -> tuple[int, int]:
     return first + (top + 1) % COLOURS, first + (top + 2) % COLOURS
 
 
-# `followers` as tables, with a hexadecimal digit for each top card, since dividing is slow.
+# `followers` as lookups, with a hexadecimal digit for each top card, since dividing is slow.
 FIRST_FOLLOWERS, SECOND_FOLLOWERS = (
     sum(kind << 4 * digit for digit, kind in enumerate(kinds))
     for kinds in zip(*map(followers, range(NOBODY, KINDS)), strict=True)
@@ -158,7 +159,7 @@ FIRST_FOLLOWERS, SECOND_FOLLOWERS = (
 
 @rule
 def end_round(state: State, ender: int) -> None:
-    """The fullest hand but the ender's takes a pile; of equals, the first clockwise."""
+    """Of the other seats, the one with most cards takes a pile. Ties go to the first clockwise."""
     slowest = seat_after(state, ender, 1)
     for steps in range(2, state["num_players"]):
         seat = seat_after(state, ender, steps)

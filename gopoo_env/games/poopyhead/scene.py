@@ -1,4 +1,4 @@
-"""The middle of a Poopyhead table, read off a scene."""
+"""Reads Poopyhead's top card, playable cards and round from a `Scene`."""
 
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import CARD_NAMES

@@ -12,7 +12,7 @@ MAX_LENGTH = 10_000
 FILLER = frozenset(("a", "an", "the", "for", "from", "with", "my", "please"))
 # A word, a number, or one Chinese character. Everything else only separates them.
 TOKEN = re.compile(r"[a-z]+|\+?[0-9]+|[^\W_]")
-# Beside one of these, a move is only mentioned: "do not draw", "better than a draw".
+# Next to one of these, a move is mentioned but not chosen: "do not draw", "better than a draw".
 HEDGES = re.compile(
     r"\b(no|not|never|t|cannot|(do|does|did|ca|wo|should|would|could|must|is)nt|nor|neither"  # n't
     r"|or|than|versus|vs|rather|instead of|if|unless|whether|avoid\w*|without|except|skip|refuse"
@@ -57,7 +57,7 @@ class Vocabulary:
     def read(self, text: str) -> int:
         """The one legal action that `text` means.
 
-        In order of preference: the text is a spelling, holds one, or has only words of one.
+        In order of preference: the text equals a spelling, contains one, or abbreviates one.
         """
         if not isinstance(text, str):
             raise TypeError(f"an action to parse must be text, not {brief(text)}")
@@ -88,7 +88,7 @@ class Vocabulary:
         return ", ".join(self.names[action] for action in sorted(actions))
 
     def _held_in(self, said: Tokens) -> set[int]:
-        """The actions spelled among other words. One alone counts only if those leave no doubt."""
+        """The actions that the text contains. A single one counts only if nothing casts doubt."""
         held, rest = set(), list(said)
         for action, way in self.ways:
             for at in _places(said, way) if len("".join(way)) > 1 else ():  # 过 is in many words
@@ -111,7 +111,7 @@ def is_hedged(said: Iterable[str]) -> bool:
 
 
 def abbreviates(said: Tokens, way: Tokens) -> bool:
-    """Bare numbers do not: nothing says whether they count actions, seats or points."""
+    """Whether `said` has only words of `way`. Bare numbers could mean anything, so they fail."""
     if not set(said) <= set(way) or all(token.lstrip("+").isdigit() for token in said):
         return False
     # "No more" is a part of Poopyhead's call, and "no press" is not.
@@ -121,7 +121,7 @@ def abbreviates(said: Tokens, way: Tokens) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _forms(spelling: str) -> list[tuple[Tokens, str]]:
-    """Its words and its letters, with the + and without: the sign may be left out."""
+    """A spelling as tokens and as joined letters, with and without its optional + sign."""
     texts = (spelling, spelling.replace("+", ""))
     return [(tokens_of(text), "".join(tokens_of(text, ()))) for text in texts]
 

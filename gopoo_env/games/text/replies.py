@@ -35,7 +35,7 @@ SIGN_OFF = re.compile(
 FIRST_PERSON = frozenset(("i", "let", "best", "answer", "move", "我"))
 FINAL = re.compile(r"\bfinal\b|最终", re.IGNORECASE)
 REASON = re.compile(r"(because|since|reason\w*|rationale|explanation)\b|因 为|理 由|原 因|解 释")
-# What follows one of these is for another time, or is not the choice.
+# A move that follows one of these is hypothetical, or planned for later.
 SUPPOSING = re.compile(
     r"\b(if|unless|when|once|after\w*|suppos\w+|assuming|otherwise|next|later|then|normally|usually"
     r"|alternative\w*|other|another|could|might|maybe|perhaps|options|moves)\b"
@@ -55,7 +55,7 @@ Fault = Literal["no move", "illegal", "ambiguous"]
 
 
 class Reading(NamedTuple):
-    """An action, or else a fault and the words that have it."""
+    """The parsed action, or else what is wrong and the offending text."""
 
     action: int | None
     fault: Fault | None = None
@@ -116,7 +116,7 @@ def _concluded(sentence: str, vocabulary: Vocabulary) -> tuple[set[int], bool]:
 
 
 def _stated(text: str, vocabulary: Vocabulary, needs_verb: bool = True) -> tuple[set[int], bool]:
-    """The actions that fit all of the text but a lead-in, and whether there is one."""
+    """The actions that match the whole text after any lead-in, and whether it has a lead-in."""
     said = tokens_of(RECIPIENT.sub("", text), SKIPPED)
     if len(said) > MAX_STATEMENT or DOUBT.search(text):
         return set(), False
@@ -124,7 +124,7 @@ def _stated(text: str, vocabulary: Vocabulary, needs_verb: bool = True) -> tuple
         return spelled, False
     said = tuple(SIGN_OFF.sub("", " ".join(said)).split())
     leading = len([*takewhile(LEAD_IN.__contains__, said)])
-    cores = [said[first:] for first in range(leading + 1)]  # 要 both leads in and asks
+    cores = [said[first:] for first in range(leading + 1)]  # 要 is a lead-in, and also "ask"
     spelled = {action for core in cores for action in vocabulary.spelled(core)}
     described = {a for core in cores for a in _described(core, vocabulary, needs_verb)}
     return spelled or described, leading > 0
@@ -144,18 +144,18 @@ def _described(said: Tokens, vocabulary: Vocabulary, needs_verb: bool) -> set[in
 
 
 def _rivals(chosen: _Part, before: list[_Part], is_last: bool) -> list[_Part]:
-    """Earlier statements that it does not clearly overrule."""
+    """Earlier statements of a move that `chosen` does not clearly overrule."""
     if FINAL.search(chosen.text):
         return []
     if chosen.bulleted:  # one of a list of candidates, for all we know
         return [p for p in before if p.bulleted or (p.actions and p.actions != chosen.actions)]
     others = [p for p in before if p.actions and not p.bulleted and not p.actions >= chosen.actions]
-    # Alone on the last line, as the prompt asks, it stands above what the reasoning tried out.
+    # Alone on the last line, as the prompt asks, it overrules moves that the reasoning named.
     return [p for p in others if p.whole_line] if chosen.whole_line and is_last else others
 
 
 def _only_mentions_what_follows(previous: _Part, chosen: _Part) -> bool:
-    """As "I must avoid:" and "Alternatively," do."""
+    """Whether `previous` makes `chosen` a mere mention, as "I must avoid:" does."""
     text = previous.text.rstrip("*_` ")
     if not text.endswith((":", "：", ";", "；", ",", "，")):
         return not re.search(r"[.!?。！？]$", text) and is_hedged(tokens_of(text)[-1:])

@@ -99,9 +99,9 @@ def printable(name: str) -> str:
 
 
 class Words:
-    """Speaks to one viewer (None: the spectator) in one language. `names` are by seat.
+    """Text for one viewer (None: the spectator) in one language. `names` are by seat.
 
-    What it returns is plain text, with the names as they were given: escape it for a page.
+    It returns plain text, with the names as they were given: escape it for HTML.
     """
 
     phrases: ClassVar[Phrases] = PHRASES
@@ -157,7 +157,7 @@ class Words:
         raise NotImplementedError
 
     def situation(self, scene: Scene) -> list[str]:
-        """Lines that describe the table."""
+        """Lines that describe the current position."""
         raise NotImplementedError
 
     def awaited(self, scene: Scene) -> str:
@@ -172,7 +172,7 @@ class Words:
         """The events of whole steps, less those that would only clutter a log."""
         return [e for e in events if e.kind != "deal" or e.seat == self.viewer]
 
-    # What follows from those.
+    # Shared by all games.
 
     def say(self, key: str, /, **values: Any) -> str:
         return self.phrases[key][self._column].format(**values)

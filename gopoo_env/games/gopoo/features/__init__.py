@@ -1,4 +1,4 @@
-"""A Go Poo! position as our networks take it, with the categories sorted by need."""
+"""Go Poo!'s features for the built-in networks, with the categories in a canonical order."""
 
 import functools
 
@@ -28,12 +28,15 @@ SLOTS = Slots(
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
-    """Where a table could stall, and the way out: near the end, all may prefer another to draw."""
+    """Which positions could stall, and the action that ends a stall.
+
+    Near the end of the deck, every player may prefer that someone else draws.
+    """
     return np.rint(observations[:, TOILET] * setup.full.limits[TOILET]) <= LAST_CARDS, DRAW
 
 
 def without_memory(obs: Fields) -> Fields:
-    """The memory's fields as they would be for someone who had just come to the table."""
+    """Resets the fields that `memory=False` hides, as if no earlier event had been seen."""
     sizes, no_pairs = obs["hand_sizes"], 0 * obs["asked"]
     bounds = {"at_least": no_pairs, "at_most": no_pairs + sizes[:, None], "recent_asks": no_pairs}
     tallies = dict.fromkeys(("asks", "gifts", "attacks"), 0 * sizes)
@@ -45,7 +48,7 @@ def canonical_form(obs: Fields, deck_counts: np.ndarray, detailed: bool = False)
     least, most, toilet, seated = obs["at_least"], obs["at_most"], obs["toilet"], obs["seated"]
     points = np.arange(1, VALUES + 1, dtype=np.float32, like=hand)[:, None]
 
-    # The odds that each opponent holds each category, and diarrhea.
+    # The probability that each opponent holds each category, and diarrhea.
     unseen = (
         np.asarray(deck_counts, np.float32, like=hand).reshape(-1, VALUES, 1)
         - obs["face_up"]
@@ -76,7 +79,7 @@ def canonical_form(obs: Fields, deck_counts: np.ndarray, detailed: bool = False)
         *obs["asked"][1:],
         *obs["recent_asks"][1:],
     ]
-    # The asked category first, then from the one that I hold least of, and fewest are left of.
+    # Sort the categories: the asked one first, then by fewest held, then by fewest unseen.
     tie_break = np.arange(CATEGORIES, dtype=np.float32, like=hand)[:, None] / 8
     need = 128 * (held[:CATEGORIES] - 128 * obs["asked_category"]) + unplaced + tie_break
     order = np.argsort(need.T, axis=1)
@@ -114,7 +117,7 @@ VERSIONS = canonical_form, functools.partial(canonical_form, detailed=True)
 
 
 def _privileged(obs: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """What the others really hold."""
+    """The opponents' true hands, for the critic."""
     hands = obs["other_hands"]
     held = np.minimum(hands.sum(2), 2)
     lacking = (held[:, :CATEGORIES] == 0).sum(1)
@@ -124,7 +127,7 @@ def _privileged(obs: Fields, order: np.ndarray, points: np.ndarray) -> np.ndarra
 
 
 def _any_of(wanted: np.ndarray, pool: np.ndarray, cards: np.ndarray) -> np.ndarray:
-    """Roughly the chance that some of `cards` from the pool are among the wanted ones."""
+    """Roughly the probability that `cards` draws from the pool include a wanted card."""
     return 1 - np.exp(cards * np.log(np.maximum(1 - wanted / pool, 1e-4)))
 
 
@@ -136,7 +139,7 @@ def details(
     margin: np.ndarray,
     order: np.ndarray,
 ) -> list[np.ndarray]:
-    """Two blocks of inputs. The arguments are as in `features.frame`."""
+    """The two blocks of inputs that version 2 adds. `canonical_form` computes the arguments."""
     hand, held, holds = obs["hand"][:CATEGORIES], obs["held"][:CATEGORIES], obs["holds"]
     least, most, toilet = obs["at_least"], obs["at_most"], obs["toilet"]
     others = obs["seated"][1:]

@@ -1,6 +1,7 @@
-"""Go Poo!'s hidden hands as a planner's networks take them, and the events that hint at them.
+"""The inputs and targets of the belief network, which predicts Go Poo!'s hidden hands.
 
-Weights files depend on these layouts, as they do on the frame.
+Its inputs are recent events as tokens. Its targets are the "traits" of each opponent's hand:
+features in which the log-odds of a deal are linear. Weights files depend on both layouts.
 """
 
 import math
@@ -28,27 +29,25 @@ from gopoo_env.games.gopoo.events import DREW, REFUSED, STORY
 from gopoo_env.games.gopoo.hidden import conceal, determinize, holder, swap, unseen_places
 from gopoo_env.games.gopoo.state import State
 
-# Of each category in a hand: whether it has one card, two, three; then its copies by points.
+# The traits of each category: flags for at least one, two and three cards, then copies by points.
 LEVELS = 3
 TRAITS = LEVELS + VALUES
 HAND_TRAITS = (CATEGORIES + 1) * TRAITS
 
-RECALLED = 64  # events
-OTHER_CATEGORY, UNSEEN_CARD = (
-    0,
-    1,
-)  # how an event bears on a category; or else 1 + its card's points
+RECALLED = 64  # how many of the latest events are input
+# How an event relates to a category: one of these two, or 1 + the points of its card.
+OTHER_CATEGORY, UNSEEN_CARD = 0, 1
 RELATIONS = 2 + VALUES
 TOKENS = 1 + (2 + STORY - REFUSED) * SEATS * (1 + SEATS) * RELATIONS
 KIND, SEAT, TARGET, TOPIC, CARD = map(COLUMNS.index, ("kind", "seat", "target", "topic", "card"))
 
-FIRST_SWAPS, SWAPS = 60, 16  # tried for each other hand: before the first deal, and between deals
+FIRST_SWAPS, SWAPS = 60, 16  # Metropolis proposals per opponent: burn-in, and between samples
 
 
 def write_tokens(rows: Shorts2, counts: Ints1, tokens: Shorts3) -> None:
-    """(N, RECALLED, CATEGORIES) of N histories: the newest event first, as each category sees it.
+    """Writes (N, RECALLED, CATEGORIES) tokens for N histories, the newest event first.
 
-    `tokens` must be zeros. An ask is left out, since its answer tells of it.
+    `tokens` must be zeros. Asks are left out, since the answer implies the ask.
     """
     end = 0
     for history in range(len(counts)):
@@ -70,7 +69,7 @@ def write_tokens(rows: Shorts2, counts: Ints1, tokens: Shorts3) -> None:
 def write_traits(
     states: States, envs: Ints1, seats: Ints1, actions: Bytes2, traits: Floats2
 ) -> None:
-    """(N, others x HAND_TRAITS), with the categories in the order of the frame's `actions`."""
+    """(N, others x HAND_TRAITS), with the categories in the canonical order of `actions`."""
     for row in range(len(envs)):
         state, place = states[envs[row]], 0
         for steps in range(1, state["num_players"]):
@@ -88,15 +87,13 @@ def write_traits(
 def deal_by_belief(
     states: States, words: Ints2, seats: Ints1, actions: Bytes2, beliefs: Floats2, seed: Seed
 ) -> None:
-    """Deals N positions anew, many times each, with the log-odds `traits @ belief`.
+    """Samples many deals for each of N positions, with the log-odds `traits @ belief`.
 
-    The tables come in N equal runs. Only the first of each is read, and only what its seat sees.
-    A Metropolis walk leads from one deal to the next, far quicker than dealing afresh.
+    `states` is N groups of equal size. Only the first of each is read, and only what its seat sees.
+    A Metropolis chain leads from one deal to the next, which is much faster than dealing afresh.
     """
-    deals, log_odds = (
-        len(states) // len(seats),
-        np.zeros((SEATS, CATEGORIES + 1, TRAITS), np.float32),
-    )
+    deals = len(states) // len(seats)
+    log_odds = np.zeros((SEATS, CATEGORIES + 1, TRAITS), np.float32)
     for row in range(len(seats)):
         seat, first = seats[row], row * deals
         state = states[first]

@@ -1,7 +1,7 @@
-"""The twin of `features.frame` that the trainer runs: compiled, and straight from the tables.
+"""`features.canonical_form`, compiled and reading state records directly, for training speed.
 
 It leaves out the inputs that are always zero with `seats` players or fewer, which at two seats is
-nearly half of them. A test holds it to `features.frame`, which explains each input.
+nearly half of them. A test compares it with `canonical_form`, where each input is easier to read.
 """
 
 import functools
@@ -29,15 +29,15 @@ _OVERALL = [(21, None), (2, 2), (3, 1), *[(4, 0)] * 6, (3, 1), (3, 1), (4, 0)]
 _OVERALL += [*[(3, 1)] * 4, (4, 0), (3, 1), (3, 1)]
 _DETAILS = [(10, None), (4, 0), (3, 1)] * CATEGORIES + [(14, None), *[(3, 1)] * 4]
 
-# Where `survey` leaves its whole numbers.
+# Offsets into the `derived` array, which `derive_counts` fills.
 UNSEEN, UNSEEN_POINTS, UNPLACED, NEED, UNKNOWN, POOL, FRESH, KNOWN, ORDER = range(0, 72, 8)
 DERIVED_SIZE = 72
 
-EPSILON = 0.02  # keeps a ratio of two chances steady where both are near zero
+EPSILON = 0.02  # keeps a ratio of two probabilities stable where both are near zero
 
 
 def kept_inputs(seats: int, version: int = 1) -> np.ndarray:
-    """Which of the frame's inputs `frame_tables` writes."""
+    """The indices of the inputs of `canonical_form` that `write_features` writes."""
     runs = _BY_CATEGORY * CATEGORIES + _OVERALL + (_DETAILS if version > 1 else [])
     return np.flatnonzero(
         [first is None or first + n < seats for length, first in runs for n in range(length)]
@@ -46,7 +46,7 @@ def kept_inputs(seats: int, version: int = 1) -> np.ndarray:
 
 @functools.cache
 def kernel_for(seats: int, version: int = 1) -> Callable[..., None]:
-    """`frame_tables` with these as constants, which lets the compiler unroll its short loops."""
+    """`write_features` with these as constants, which lets the compiler unroll its short loops."""
     kernel = FunctionType(
         write_features.__code__, globals() | {"USED_SEATS": seats, "VERSION": version}
     )
@@ -65,7 +65,7 @@ def write_features(
     masks: Bools2,
     privileged: Floats2,
 ) -> None:
-    """`masks` go by the network's outputs. `privileged` must be zeros, or have no columns."""
+    """`masks` are in the network's output order. `privileged` must be zeros, or have no columns."""
     obs, derived = np.empty(OBSERVED, np.int16), np.empty(DERIVED_SIZE, np.int64)
     seats = USED_SEATS
     for row in range(len(envs)):
@@ -254,7 +254,7 @@ def derive_counts(obs: Counts, deck_counts: Counts, seats: int, derived: Counts)
 
 @rule
 def holding_probability(obs: Counts, derived: Counts, seat: int, category: int) -> float:
-    """That an opponent holds the category."""
+    """The approximate probability that this opponent holds the category."""
     pair = CATEGORIES * seat + category
     least, most = obs[at.AT_LEAST + pair], obs[at.AT_MOST + pair]
     wanted, cards = derived[UNPLACED + category] * (most > 0), min(derived[UNKNOWN + seat], most)
@@ -273,7 +273,7 @@ def margin_over(obs: Counts, seat: int) -> int:
 
 @rule
 def any_of(wanted: int, pool: int, cards: int) -> float:
-    """The power is taken by squaring, in a fixed number of steps that mispredict no branch."""
+    """As `features._any_of`. The power is by repeated squaring, which mispredicts no branch."""
     miss, all_miss = max(1 - wanted / pool, 1e-4), 1.0
     for bit in range(7):
         all_miss *= miss if cards >> bit & 1 else 1.0
@@ -328,7 +328,7 @@ def write_details(
 
 @rule
 def write_points(obs: Counts, deck_counts: Counts, category: int, out: Counts, place: int) -> int:
-    """Gives the points of my best card."""
+    """Writes the inputs about one category's points, and returns those of my best card."""
     held, above, best, second, worst, good, great = obs[at.HELD + category], 0, 0, 0, 0, 0, 0
     for value in range(VALUES - 1, -1, -1):
         card = VALUES * category + value
@@ -348,7 +348,7 @@ def write_points(obs: Counts, deck_counts: Counts, category: int, out: Counts, p
 def write_lacks(
     obs: Counts, derived: Counts, seat: int, out: Counts, first: int, step: int
 ) -> float:
-    """The chance that the seat lacks each category. Gives their sum."""
+    """Writes the probability that the seat lacks each category, and returns their sum."""
     has_all, total = 1.0, 0.0
     for rank in range(CATEGORIES):
         p_holds = holding_probability(obs, derived, seat, derived[ORDER + rank])

@@ -1,4 +1,4 @@
-"""Spares an agent at many tables from solving each of them again in every tick."""
+"""A transposition table for the solver, so that an agent need not solve again at every step."""
 
 import threading
 
@@ -17,7 +17,7 @@ _lock = threading.Lock()
 
 
 def remembered_landing_values(positions: np.ndarray) -> np.ndarray:
-    """`landing_values`. A solve also notes the positions of the next few cards, for later calls."""
+    """`landing_values`, cached. A miss also stores the positions of the next few cards."""
     slots = _slots(positions)
     with _lock:
         landings, missing = _landings[slots], _positions[slots] != positions

@@ -62,7 +62,7 @@ def swapped(position: int) -> int:
 
 
 def positions_of(seen: Mapping[str, np.ndarray]) -> np.ndarray:
-    """From N decoded observations of two-seat tables."""
+    """Packs N decoded observations of two-player games."""
     mine, played, top = (seen[name].reshape(-1, KINDS) for name in ("hand", "played", "top"))
     theirs = COPIES - mine - played
     sizes = np.stack([mine.sum(axis=1), theirs.sum(axis=1)], axis=1)

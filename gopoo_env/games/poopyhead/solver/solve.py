@@ -1,11 +1,11 @@
-"""Solves a two-seat round: my chance of ending it, and so of being safe, if both play perfectly.
+"""Solves a two-player round by backward induction. A value is my probability of winning it.
 
 Waiting and the cushion drop out of a position's value, as the rules force a move in the end:
 
 - where one side can play, it lands its best card;
 - where both can, a card that is good to land for one is good for the other to race, and a card
   that is bad to land is held until both must play: the value is the mean of their best cards;
-- where neither can, the race for the cushion is a coin.
+- where neither can, the race for the cushion is a coin flip.
 
 Symbols land in a fixed order, so the cards landed say how many of each symbol are gone. The
 positions that many cards after a root form a layer: an array by the top card's colour and by
@@ -50,7 +50,7 @@ HALF = np.float32(0.5)
 
 
 def landing_values(positions: np.ndarray) -> np.ndarray:
-    """(N, side, 2): my chance once that side lands each of `next_kinds`; NaN if it holds none.
+    """(N, side, 2): my value once that side lands each of `next_kinds`; NaN if it holds none.
 
     A position that follows from the last one solved, as either seat sees it, is only looked up.
     So a round's positions cost little more than its first, if they come together and in order.
@@ -62,7 +62,7 @@ def landing_values(positions: np.ndarray) -> np.ndarray:
 
 
 def best_landings(landings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """My chance after my best card, and after theirs; NaN for a side that cannot play."""
+    """My value after my best card, and after theirs; NaN for a side that cannot play."""
     return np.fmax(*landings[:, ME].T), np.fmin(*landings[:, THEM].T)
 
 
@@ -125,7 +125,7 @@ def symbol_at(root: int, depth: int) -> int:
 
 @rule
 def axis_at(root: int, depth: int, axis: int) -> tuple[int, int]:
-    """A layer's axes start from the symbol that is to land: this one's, and its cards gone."""
+    """The symbol of a layer's axis, and how many of its cards are gone. Axis 0 lands next."""
     return symbol_at(root, depth + axis), (depth + axis) // SYMBOLS
 
 
@@ -139,7 +139,7 @@ def depth_of(position: int, root: int) -> int:
 
 @rule
 def follows(position: int, root: int) -> bool:
-    """Whether the root's layers hold all that can come of this position."""
+    """Whether this position and all that follow it are in the layers solved for `root`."""
     for shift in range(0, TOP_SHIFT, 2):
         if position >> shift & 3 > root >> shift & 3:
             return False
@@ -267,7 +267,7 @@ def fill_row(row: Counts, top: int, holding: int, after: Counts, scratch: Counts
 def mark_done(
     layer: Counts, side: int, root: int, depth: int, holdings: Counts, counts: Counts
 ) -> None:
-    """Where a side has no card left, it has ended the round."""
+    """Sets the terminal values: a side with no card left has won the round."""
     its_cards = SYMBOL_MASK << SYMBOL_BITS * side
     first, second = axis_at(root, depth, 0), axis_at(root, depth, 1)
     third, fourth = axis_at(root, depth, 2), axis_at(root, depth, 3)

@@ -1,4 +1,4 @@
-"""Shows two-seat positions to the other seat, through the rules' own observation and mask."""
+"""Converts the solver's packed positions to the opponent's observations and action masks."""
 
 import functools
 from collections.abc import Callable
@@ -20,7 +20,7 @@ NUM_ACTIONS, NUM_ENTRIES = len(ACTION_NAMES), FULL.size
 
 
 class Score(NamedTuple):
-    """The piles on each head."""
+    """How many piles (lost rounds) each side has."""
 
     mine: int
     theirs: int
@@ -29,7 +29,7 @@ class Score(NamedTuple):
 def their_observations(
     setup: Setup, score: Score, positions: np.ndarray, quiet: int = 0, window: int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Their observations and masks. A window is that of my call."""
+    """The opponent's observations and masks. `window` is the ticks left to answer my call."""
     states = setup.new_states(1)
     states["piles"][0, :2], states["rounds_left"] = score, states["rounds"] - sum(score)
     states["quiet"], states["window"], states["caller"] = quiet, window, ME if window else NOBODY
