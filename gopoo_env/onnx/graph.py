@@ -7,8 +7,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 OPSET, IR_VERSION = 17, 8  # old enough for any runtime since 2022
-# Code is traced on this many rows. It is a prime that no fixed size is a multiple of, so a size
-# that is one depends on the batch.
+# The batch size used in tracing. It is a prime that divides no fixed size, so any multiple of it
+# marks a dimension that depends on the batch.
 ROWS = 1013
 
 
@@ -21,7 +21,7 @@ def follows_batch(size: int) -> bool:
 
 
 class Graph:
-    """Values go by name."""
+    """Collects inputs, constants and nodes. Values are referred to by name."""
 
     def __init__(self) -> None:
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -39,7 +39,7 @@ class Graph:
         return self._constants[key].name
 
     def node(self, operator: str, *inputs: Any, results: int = 1, **attributes: Any) -> str:
-        """The name of its last result. An input that is no name is whole numbers."""
+        """Adds a node and returns its last output's name. Non-string inputs are int64 constants."""
         names = [x if isinstance(x, str) else self.constant(np.array(x, np.int64)) for x in inputs]
         outputs = [f"{operator.lower()}_{len(self._nodes)}_{n}" for n in range(results)]
         self._nodes.append(helper.make_node(operator, names, outputs, **attributes))
@@ -49,7 +49,7 @@ class Graph:
         return self.node("Gather", self.node("Shape", self._inputs[0].name), 0)
 
     def model(self, name: str, outputs: dict[str, tuple[str, tuple[int, ...]]]) -> onnx.ModelProto:
-        """Each output is a float32 value and the shape of its rows. What they don't need is cut."""
+        """Builds the model without unused nodes. `outputs` maps to (float32 value, row shape)."""
         nodes = [helper.make_node("Identity", [v], [output]) for output, (v, _) in outputs.items()]
         needed = {value for value, _ in outputs.values()}
         for node in reversed(self._nodes):

@@ -1,7 +1,7 @@
-"""Our networks as ONNX models.
+"""The built-in networks as ONNX models.
 
-The features and layers are traced. What `Network.chances` and `Recurrent.advance` do by picking
-rows is done here for every row, since a graph has no branches.
+The features and layers are traced from their NumPy code. Where that code selects rows, this module
+computes every row and masks the result, since a graph has no branches.
 """
 
 from typing import Any
@@ -77,7 +77,7 @@ def _next_state(agent: Recurrent, observations: Any, masks: Any, state: Any, eve
 
 
 def _tallies(setup: Setup, events: Any, seats: int) -> Any:
-    """`tally_events`, for (N, T, 6) events. A row of zeros is of no kind, and counts nowhere."""
+    """`tally_events`, for (N, T, 6) events. A row of zeros is padding, and counts nowhere."""
     slots = setup.spec.features.SLOTS
 
     def column(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Turns NumPy code into ONNX by running it, so the features and networks are written only once.
 
-A `Traced` array answers to NumPy's protocols. Each operation adds nodes to a graph, and is also
+A `Traced` array implements NumPy's protocols. Each operation adds nodes to a graph, and is also
 done on an example, from which NumPy itself gives the shape and type. It knows only the operations
 that our networks use, and any other raises a TypeError. Slices are copies, not views.
 """
@@ -89,7 +89,7 @@ class Traced(NDArrayOperatorsMixin):
         return result
 
     def __setitem__(self, key: tuple[slice, slice], values: "Traced") -> None:
-        """A run of whole columns."""
+        """Supports only `array[:, start:stop] = values`."""
         _, columns = key
         self.become(
             _concatenate(self, [self[:, : columns.start], values, self[:, columns.stop :]], 1)
@@ -133,7 +133,7 @@ class Traced(NDArrayOperatorsMixin):
         return Traced(self.graph, name, example)
 
     def lifted(self, values: Any, dtype: Any = None) -> "Traced":
-        """Any array or number, in this graph."""
+        """Converts any array or number to a `Traced` in this graph."""
         if isinstance(values, Traced):
             return values if dtype is None else values.astype(dtype)
         values = np.asarray(values, dtype)
@@ -148,7 +148,7 @@ class Traced(NDArrayOperatorsMixin):
 
 
 def traced_input(graph: Graph, name: str, dtype: Any, *row: int | str) -> Traced:
-    """A batch of rows of this shape, in which a word stands for any length."""
+    """Adds a graph input: a batch of rows of this shape. A string names a dynamic axis."""
     graph.add_input(name, dtype, ["batch", *row])
     return Traced(
         graph, name, np.zeros([ROWS, *(n if isinstance(n, int) else 2 for n in row)], dtype)
@@ -192,7 +192,7 @@ def _argsort(like: Traced, array: Traced, axis: int) -> Traced:
 
 def _tile(like: Traced, row: Traced, repeats: tuple[int, int]) -> Traced:
     if repeats != (ROWS, 1):
-        raise TypeError("only a row for each of the batch can be traced")
+        raise TypeError("only tiling one row over the batch can be traced")
     return 0 * _arange(like, ROWS)[:, None] + row
 
 

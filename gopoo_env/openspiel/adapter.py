@@ -13,14 +13,14 @@ Numbers = tuple[int, ...]
 
 
 class Adapter(Protocol):
-    """A module with these functions. A table is a state record, as bytes."""
+    """A module with these functions. A `record` is a state record, as bytes."""
 
     def resolve(
         self, setup: Setup, record: bytes | None, actions: Numbers, outcomes: Numbers
     ) -> bytes | Weights:
-        """The table after a step, or the next chance node if it needs more than these outcomes.
+        """The record after a step, or the next chance node's weights if it needs more outcomes.
 
-        The first deal is a step from no table, with no actions.
+        The first deal is a step with no record and no actions.
         """
 
     def outcome_names(self, setup: Setup) -> tuple[str, ...]: ...

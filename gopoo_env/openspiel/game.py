@@ -169,8 +169,11 @@ def _game_type(setup: Setup) -> pyspiel.GameType:
 
 
 def _loader(name: str) -> type:
-    """A class, since OpenSpiel lets go of it after Python has shut down: freeing a function then
-    aborts the process, while a class refers to itself and stays."""
+    """Returns a class, because OpenSpiel releases it after Python has shut down.
+
+    Freeing a function at that point aborts the process. A class refers to itself, so is never
+    freed.
+    """
 
     class Loader:
         def __new__(cls, parameters: dict[str, Any]) -> Any:

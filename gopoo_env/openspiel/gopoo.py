@@ -49,7 +49,7 @@ def outcome_names(setup: Setup) -> tuple[str, ...]:
 
 
 def longest_game(setup: Setup) -> tuple[int, int]:
-    """Each ask and answer but a turn's last takes a card from another hand."""
+    """A turn is finite: each ask and answer but its last takes a card from another hand."""
     cards = int(setup.deck_counts.sum())
     return (setup.options.max_cycles or MAX_CYCLES) * 2 * (cards + 1), cards
 

@@ -1,8 +1,8 @@
-"""Finds an order of the Go Poo! deck under which a seat would have seen exactly what it saw.
+"""Samples an order of the Go Poo! deck under which a seat would have seen exactly what it saw.
 
-`View.sample` deals only the present hands. OpenSpiel wants a whole history, which has to fit every
-refusal, gift and story on the way. So the events become facts about the hands, and compiled code
-swaps unseen cards until no fact is broken.
+`View.sample` deals only the current hands. OpenSpiel needs a whole history, which has to fit every
+refusal, gift and story on the way. So the events become constraints on the hands, and a compiled
+Metropolis search swaps unseen cards until none is violated.
 """
 
 import functools
@@ -28,19 +28,19 @@ from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import GameSpec
 
-# A fact is (kind, seat, card, receiver).
-TAKES = 0  # the card at that place of the deck
-LACKS, HOLDS = 1, 2  # that card's category
-SHOWS = 3  # and parts with that card
-LAYS = 4  # that card, its best of the category
-GIVES = 5  # unseen: that card, which is a guess, or else the next of the category that it holds
-NO_STORY = 6
+# A constraint is (kind, seat, card, receiver). By kind, the seat:
+TAKES = 0  # gets the card at that index of the deck
+LACKS, HOLDS = 1, 2  # has no card, or some card, of that card's category
+SHOWS = 3  # holds that card and gives it up
+LAYS = 4  # lays down that card, which must be its best of the category
+GIVES = 5  # gives an unseen card: this guess, or else the next that it holds of the category
+NO_STORY = 6  # lacks at least one category
 KIND, SEAT, CARD, RECEIVER = range(4)
 
-MIXING_TRIES = 400  # after the first order that fits, to forget how it was reached
+MIXING_TRIES = 400  # proposals after the first consistent order, so that the chain mixes
 MOST_TRIES = 10_000_000
-INVERSE_TEMPERATURE = 7.5  # a change that adds a fault is kept about once in exp(COLDNESS) tries
-LOOK_BACK = 5  # the gifts before a fault that a try passes over, on average
+INVERSE_TEMPERATURE = 7.5  # a proposal that adds a violation is kept with probability exp(-7.5)
+LOOK_BACK = 5  # how many gifts before a violation a proposal goes back, on average
 
 
 def sample_deal(
@@ -62,7 +62,7 @@ def sample_deal(
 
 
 def _constraints(seen: History) -> tuple[list[tuple[int, ...]], list[int]]:
-    """The facts in order, and the cards dealt and drawn so far: NOBODY for those not seen."""
+    """The constraints in order, and the cards dealt and drawn so far: NOBODY for those not seen."""
     constraints: list[Any] = []
     dealt: list[int] = []
     known = set()  # since a hand last changed: asks can repeat for hundreds of turns
@@ -110,16 +110,14 @@ def _compiled(spec: GameSpec) -> Any:
 def fit_deal(
     constraints: Ints2, deck: Ints1, free: Ints1, taken: Int, gifts: Ints1, given: Ints1, seed: Seed
 ) -> int:
-    """Metropolis search. Gives the number of faults left, and writes each gift's card in `given`.
+    """Metropolis search. Returns the violations left, and writes each gift's card in `given`.
 
-    A try swaps two `free` places of the deck, the first `taken` of which went to hands, or guesses
-    again at one of the facts that `gifts` lists.
+    A proposal either swaps two `free` indices of the deck, the first `taken` of which went to
+    hands, or guesses a new card for one of the constraints that `gifts` indexes.
     """
     hands = np.zeros((SEATS, KINDS + CATEGORIES + 1), np.int64)
-    broken, newly_broken = (
-        np.zeros(len(constraints), np.int64),
-        np.zeros(len(constraints), np.int64),
-    )
+    broken = np.zeros(len(constraints), np.int64)
+    newly_broken = np.zeros(len(constraints), np.int64)
     violations = count_violations(
         constraints, deck, given, hands, broken, len(deck) * len(constraints)
     )
@@ -156,7 +154,7 @@ def fit_deal(
 
 @rule
 def gift_before(constraints: Counts, violation: int, otherwise: int, stream: Bits) -> int:
-    """An unseen gift of a broken fact's category, not long before it: the likeliest culprit."""
+    """An unseen gift of the same category shortly before a violation: its likeliest cause."""
     gift = otherwise
     for at in range(violation - 1, 0, -1):
         if (
@@ -173,10 +171,10 @@ def gift_before(constraints: Counts, violation: int, otherwise: int, stream: Bit
 def count_violations(
     constraints: Counts, deck: Counts, given: Counts, hands: Counts, broken: Counts, limit: int
 ) -> int:
-    """Follows the hands through the facts, and lists the `broken` ones, until past the limit.
+    """Replays the constraints and lists the violated ones in `broken`. Stops above `limit`.
 
-    A hand is its copies of each card, then of each category. A card that is in the way is dropped,
-    so that it counts once however long it would stay.
+    A hand is its copies of each card, then of each category. A card that violates a constraint is
+    dropped, so that it counts only once.
     """
     for seat in range(SEATS):
         for entry in range(hands.shape[1]):

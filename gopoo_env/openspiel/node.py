@@ -19,10 +19,10 @@ PICKLE_FORMAT = 1
 
 
 class Node:
-    """A step of ours is the seats' `actions`, and then any chance `outcomes` that they lead to.
+    """One step of the engine is the seats' `actions`, then any chance `outcomes` that follow.
 
-    When the step is complete the node has a `table`. Until then it is a chance node, with
-    `weights`, and the seats see what they saw at its `parent`, the last node with a table.
+    Once the step is complete, the node has a state `record`. Until then it is a chance node with
+    `weights`, and the seats see what they saw at its `parent`, the last complete node.
     """
 
     __slots__ = ("_events", "actions", "outcomes", "parent", "record", "setup", "weights")
@@ -43,7 +43,7 @@ class Node:
 
     @property
     def last_complete(self) -> Self | None:
-        """The last node with a table; None during the first deal."""
+        """The last node with a record; None during the first deal."""
         return self if self.record else self.parent
 
     @property
@@ -107,7 +107,7 @@ class Node:
         return tuple(seen for event in events if (seen := as_seen(event, seat)))
 
     def events(self) -> list[Event]:
-        """Those of this complete step."""
+        """The events of this step, which must be complete."""
         if self._events is None:
             spec, after = self.setup.spec, self.states[0]
             self._events, deals = [], 0
@@ -122,7 +122,7 @@ class Node:
         return self._events
 
     def game(self) -> Game:
-        """The same game as a `Game`, whose cards yet to be drawn are in no random order."""
+        """The same game as a `Game`. Its undrawn cards are sorted, not shuffled."""
         path = self.path()
         states = [node.states[0] for node in path]
         decks = {int(s["deals"]): s["deck"][: s["deck_size"]].tobytes() for s in states}

@@ -95,7 +95,7 @@ def replay(state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Ge
 
 
 def _unseen_choice(state: Any, seat: int, tick: str, rng: np.random.Generator) -> int:
-    """Any action that would have gone unseen: a card hides all else, and a call other presses."""
+    """A random action consistent with the tick: a card hides all others, a call hides presses."""
     if tick not in ("play", "call"):
         return WAIT
     possible = [a for a in state.legal_actions(seat) if tick == "play" or a in (WAIT, PRESS)]
@@ -103,7 +103,7 @@ def _unseen_choice(state: Any, seat: int, tick: str, rng: np.random.Generator) -
 
 
 def _sample_hands(players: int, events: History, rng: np.random.Generator) -> list[list[int]]:
-    """A round's deal: what each seat played, and a random rest that fits the calls."""
+    """Samples a round's deal: what each seat played, plus random cards that fit the calls."""
     hands: list[list[int]] = [[] for _ in range(players)]
     lacked: list[set[int]] = [set() for _ in range(players)]
     top, quiet = NOBODY, 0
@@ -129,7 +129,7 @@ def _sample_hands(players: int, events: History, rng: np.random.Generator) -> li
     holders = [seat for seat, hand in enumerate(hands) for _ in range(HAND_SIZE - len(hand))]
     barred = [lacked[seat] for seat in holders]
     fitted = not any(barred)
-    while not fitted:  # swaps that make nothing worse; a batch that starts from a fit mixes it
+    while not fitted:  # swap until consistent, then for one more pass to mix
         fitted = not any(card in bar for card, bar in zip(rest, barred, strict=True))
         for one, two in rng.integers(len(rest), size=(MIXING_SWAPS, 2)).tolist():
             before = (rest[one] in barred[one]) + (rest[two] in barred[two])

@@ -1,4 +1,4 @@
-"""A picture in the making: boxes, sprites and text, in pixels."""
+"""A Pillow image with methods to draw boxes, sprites and text. Coordinates are in pixels."""
 
 import functools
 import re
@@ -62,7 +62,7 @@ class Canvas:
         align: str = "m",
         room: float | None = None,
     ) -> int:
-        """One line, level with `y`, and shrunk to fit the `room`. Returns its width.
+        """Draws one line centred on `y`, shrunk to the width `room`, and returns its width.
 
         `align` is "l", "m" or "r".
         """
@@ -87,7 +87,7 @@ class Canvas:
 
 
 def spread(count: int, left: float, room: float, width: float, gap: float = 4) -> list[float]:
-    """The left edges of a row of things, which overlap once the room runs out."""
+    """The left edges of `count` items in a row, which overlap if `room` is too narrow."""
     step = min(width + gap, max(room - width, 0) / max(count - 1, 1))
     return [left + step * place for place in range(count)]
 

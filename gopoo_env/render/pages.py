@@ -1,4 +1,4 @@
-"""Each game's table on a review's page."""
+"""By game, the module that describes a position for a review's HTML page."""
 
 from types import ModuleType
 

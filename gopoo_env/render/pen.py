@@ -24,7 +24,7 @@ class Pen:
     origin: Point = (0, 0)
 
     def at(self, left: float, top: float, width: float, height: float | None = None) -> Self:
-        """A pen whose whole sheet is this part of ours."""
+        """A pen whose 100 by 100 units map to this rectangle of the current sheet."""
         unit = (self.unit[0] * width / 100, self.unit[1] * (height or width) / 100)
         return replace(self, unit=unit, origin=self._pixels([left, top])[0])
 

@@ -1,4 +1,4 @@
-"""The furniture that both tables have: a mat for each seat, card backs, and the news."""
+"""What both games' pictures share: a mat for each seat, card backs, and the panel of events."""
 
 from collections.abc import Callable, Sequence
 
@@ -65,7 +65,7 @@ class Stage(Canvas):
         return box.right + 4
 
     def small_hand(self, box: Box, count: int, faces: Sequence[Image.Image] | None) -> None:
-        """A far seat's cards, face down unless the spectator is looking."""
+        """Draws an opponent's cards, face down if `faces` is None."""
         width, height = SMALL_CARD
         for place, left in enumerate(spread(count, box.left, box.width, width, 2)):
             if faces is None:
@@ -75,7 +75,7 @@ class Stage(Canvas):
                 self.paste(faces[place], left, box.top)
 
     def event_panel(self, left: int) -> None:
-        """The latest events over a line that says what comes next; at the end, the scores."""
+        """Draws the latest events, or the final scores, above a status line."""
         scene, words = self.scene, self.words
         panel = MIDDLE._replace(left=left, width=MIDDLE.right - left)
         self.box(panel, 16, WHITE)

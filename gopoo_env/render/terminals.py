@@ -1,4 +1,4 @@
-"""Each game's table in a terminal."""
+"""By game, the module that draws a position in a terminal."""
 
 from types import ModuleType
 

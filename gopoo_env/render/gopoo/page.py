@@ -1,4 +1,4 @@
-"""A Go Poo! table as the data of a page."""
+"""The data from which a review's HTML page draws a Go Poo! position."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from gopoo_env.render.gopoo.terminal import deductions, headline
 
 
 def faces(words: Words) -> dict[str, dict[str, str]]:
-    """A card shows its category, which is what moves name."""
+    """How to draw each card. It shows its category, since actions name categories."""
     return {
         card: {
             "label": words.card_in_full(card),

@@ -1,4 +1,4 @@
-"""A Poopyhead table as the data of a page."""
+"""The data from which a review's HTML page draws a Poopyhead position."""
 
 from typing import Any
 
