@@ -8,11 +8,7 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.engine.bits import count_bits, nth_bit
-from gopoo_env.engine.contract import (
-    count_actions,
-    count_outcome,
-    mover_count,
-)
+from gopoo_env.engine.contract import count_actions, count_outcome, mover_count
 from gopoo_env.engine.events import has_room, log_of, resolve_logged
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import (
@@ -30,13 +26,7 @@ from gopoo_env.engine.kernels import (
     bot_choice,
     draw_bits,
 )
-from gopoo_env.engine.record import (
-    LIVE,
-    OUTSIDE,
-    OUTSIDE_UNLESS_FORCED,
-    UNCHOSEN,
-    packed,
-)
+from gopoo_env.engine.record import LIVE, OUTSIDE, OUTSIDE_UNLESS_FORCED, UNCHOSEN, packed
 from gopoo_env.engine.referee import reward
 
 ACTIONS = FEATURES = 0  # the linker fills these in

@@ -29,15 +29,7 @@ from gopoo_env.engine.random_streams import (
     fraction,
     open_stream,
 )
-from gopoo_env.engine.record import (
-    FIXED_RACE_SHIFT,
-    LIVE,
-    NOBODY,
-    RANDOM,
-    SEATS,
-    State,
-    unpacked,
-)
+from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, NOBODY, RANDOM, SEATS, State, unpacked
 from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, update_legal_actions
 
 ACTIONS = 0  # the game's number of actions
