@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import gopoo_env
-from baselines.benchmarks import layouts
-from baselines.benchmarks.pages import split_at_markers
+from baselines import layouts
+from baselines.pages import split_at_markers
 from tests.support.processes import ROOT, finish, start
 
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from baselines.benchmarks.intervals import narrowing, par_coverage
+from baselines.intervals import narrowing, par_coverage
 from gopoo_env.arena.statistics import mean_interval, rate_interval, signed_interval, t_quantile
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from baselines.benchmarks import soak
+from baselines import soak
 from gopoo_env.agents import agent_for
 from gopoo_env.agents.runner import SeatedTables
 from gopoo_env.games import set_up

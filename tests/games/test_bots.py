@@ -5,7 +5,7 @@ import pytest
 
 import baselines.gopoo
 import baselines.poopyhead
-from baselines.benchmarks.crowd import play_stats_of
+from baselines.crowd import play_stats_of
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}

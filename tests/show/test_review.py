@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from baselines.benchmarks import reviews
+from baselines import reviews
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
 from gopoo_env.show import (
     Replay,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from baselines.benchmarks.soak import check_states
+from baselines.soak import check_states
 
 
 def check_position(game):

@@ -6,12 +6,12 @@ python -m baselines.layouts
 from collections.abc import Iterator
 from pathlib import Path
 
-from baselines.benchmarks.pages import rewrite_between_markers
+from baselines.pages import rewrite_between_markers
 from gopoo_env.engine.event_rows import COLUMNS
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.layout import Encoding
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[1] / "docs"
 ACTION_COLUMNS = 3
 
 

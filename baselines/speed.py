@@ -24,8 +24,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import gopoo_env
-from baselines.benchmarks import speed_loops as loops
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers
+from baselines import speed_loops as loops
+from baselines.pages import ROOT, markdown_table, rewrite_between_markers
 from gopoo_env import gopoo_v0, poopyhead_v0
 
 GAMES = {"Go Poo!": gopoo_v0, "Poopyhead": poopyhead_v0}

@@ -10,7 +10,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers
+from baselines.pages import ROOT, markdown_table, rewrite_between_markers
 from gopoo_env.agents import SeatedAgent, agent_for
 from gopoo_env.agents.playout import play_on
 from gopoo_env.arena.statistics import rate_interval

@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, win_rate
+from baselines.pages import RESULTS_PAGE, rewrite_row, win_rate
 from gopoo_env import evaluate
 from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
 from gopoo_env.games import set_up

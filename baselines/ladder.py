@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from baselines.benchmarks.pages import markdown_table, rewrite_between_markers, split_at_markers
+from baselines.pages import markdown_table, rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
 from gopoo_env.arena.ladder.ratings import fitter
 from gopoo_env.arena.ladder.standard import STANDARD_GAMES
@@ -21,7 +21,7 @@ from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.cli.common import progress_bar
 
-HERE = Path(__file__).parents[1]
+HERE = Path(__file__).parent
 
 
 def markdown(results: Figures) -> str:

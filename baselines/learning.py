@@ -19,7 +19,7 @@ import torch
 import typer
 from sb3_contrib import MaskablePPO
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
 from gopoo_env import evaluate
 from gopoo_env.sb3 import make_vec_env, save_agent
 from gopoo_env.training.curve import GAMES_PER_POINT

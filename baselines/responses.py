@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
+from baselines.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate, load_agent
 from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.arena.best_response.match import exact_response

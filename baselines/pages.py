@@ -7,7 +7,7 @@ from gopoo_env._files import write_atomically
 from gopoo_env.arena.best_response.match import ExactResponse
 from gopoo_env.arena.evaluation import Report
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 RESULTS_PAGE = ROOT / "baselines/README.md"
 
 

@@ -9,7 +9,7 @@ already in FOLDER are finished, not repeated.
 import sys
 from pathlib import Path
 
-from baselines.benchmarks.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
 from gopoo_env import evaluate, training
 
 GAMES, SEEDS = 10_000, (0, 1)

@@ -7,7 +7,7 @@ import functools
 
 import typer
 
-from baselines.benchmarks.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
+from baselines.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate
 from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.arena.comparison import compare

@@ -5,7 +5,7 @@ python -m baselines.calibration
 
 import numpy as np
 
-from baselines.benchmarks.pages import RESULTS_PAGE, markdown_table, rewrite_between_markers
+from baselines.pages import RESULTS_PAGE, markdown_table, rewrite_between_markers
 from gopoo_env import load_agent
 from gopoo_env.envs.batch import BatchEnv
 from gopoo_env.games import GAMES, set_up

@@ -24,7 +24,7 @@ import typer
 
 from gopoo_env.parallel.cluster import LOOPBACK_ONLY, NO_REPORTS, NO_WEB
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 HEAD, PORT = "10.77.0.1", 6379
 PATIENCE = 1500  # seconds, for any one step
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from baselines.benchmarks.exploits import learning_curve
-from baselines.benchmarks.pages import RESULTS_PAGE, ROOT, rewrite_row, win_rate
+from baselines.exploits import learning_curve
+from baselines.pages import RESULTS_PAGE, ROOT, rewrite_row, win_rate
 from gopoo_env import evaluate, training
 
 GAMES, SEED = 20_000, 1

@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from baselines.benchmarks.pages import (
+from baselines.pages import (
     RESULTS_PAGE,
     markdown_table,
     rewrite_between_markers,

@@ -1,1 +1,0 @@
-"""The scripts behind the published figures. Run one as `python -m baselines.NAME`."""
