@@ -64,6 +64,17 @@ def test_the_page_needs_nothing_else(folder):
     assert not any("url(" in text or "@import" in text for text in page.texts)
 
 
+def test_the_page_names_the_agents_that_have_no_hash(folder, tmp_path):
+    write_reports(read_results(SAMPLE), tmp_path)
+    assert not any("No known identity" in text for text in Page(tmp_path / "report.html").texts)
+    results = read_results(folder / "ladder.json")
+    (row,) = (row for row in results["tables"][0]["standings"] if row["agent"] == NAMES[0])
+    row["sha256"] = None
+    write_reports(results, tmp_path)
+    line = f"No known identity, so the results hold no hash: {NAMES[0]}."
+    assert any(line in text for text in Page(tmp_path / "report.html").texts)
+
+
 def test_names_stay_text_in_the_sheets(folder):
     guarded = {f"'{name}" if name[0] in "=@" else name for name in SHOWN} | {"easy"}
     assert {row["against"] for row in rows_of(folder / "matches.csv")} == guarded

@@ -1,23 +1,42 @@
 """Writes a ladder's four files, and reads the one that holds everything."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from gopoo_env._files import PathLike, read_text, replacing
-from gopoo_env.arena.reports.page import page
+from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.sheets import matches_sheet, standings_sheet
+from gopoo_env.arena.reports.wording import Figures
+from gopoo_env.render.templates import render_template
 
 LADDER_FORMAT = 1
 MAX_BYTES = 64 << 20
+
+
+def _page(results: Figures) -> str:
+    # Par, the win rate of an equal player, depends on the number of players, so agents are ranked
+    # across games and player counts by their mean edge over it.
+    edges = defaultdict(list)
+    for table in results["tables"]:
+        for row in table["standings"]:
+            edges[row["agent"]].append(row["win_rate"] - table["par"])
+    ranking = sorted(edges, key=lambda name: fmean(edges[name]), reverse=True)
+    return render_template(
+        "arena/reports/page.html.jinja", results=results, wording=wording, overall_ranking=ranking
+    )
+
+
 FILES: dict[str, Callable[[dict[str, Any]], str]] = {
     "ladder.json": lambda results: json.dumps(results, indent=1, ensure_ascii=False) + "\n",
     "standings.csv": standings_sheet,
     "matches.csv": matches_sheet,
-    "report.html": page,
+    "report.html": _page,
 }
 
 

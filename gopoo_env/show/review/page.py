@@ -2,38 +2,17 @@
 
 import base64
 import hashlib
-import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.render.pages import PAGE_VIEWS
+from gopoo_env.render.templates import read_asset, render_template
 from gopoo_env.show.review.decisions import GameReview
 from gopoo_env.show.review.sentences import notes_on, sentences_on
 
 MAX_STEPS = 3000  # a longer game has its graph and its decisions, but no table
-HERE = Path(__file__).parent
-DRAWINGS = HERE.parents[1] / "web" / "static" / "art.svg"
-
-TEMPLATE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; style-src 'unsafe-inline'; img-src data:;
-  script-src 'sha256-{seal}'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Game review</title>
-<link rel="icon" href="data:,">
-<style>{style}</style>
-<div class="drawings">{drawings}</div>
-<noscript>This page needs JavaScript. <code>gopoo review</code> prints the same figures.</noscript>
-<div id="page"></div>
-<script type="application/json" id="review">{data}</script>
-<script>{script}</script>
-</html>
-"""
 
 
 def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
@@ -48,15 +27,11 @@ def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
             name: PAGE_VIEWS[name].faces(Words.for_setup(setup)) for name, setup in setups.items()
         },
     }
-    script, style, drawings = (
-        path.read_text(encoding="utf-8") for path in (HERE / "page.js", HERE / "page.css", DRAWINGS)
-    )
-    return TEMPLATE.format(
-        seal=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        style=style,
-        drawings=drawings,
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        script=script,
+    script = read_asset("show/review/page.js")
+    # The page's Content-Security-Policy lets only the script with this hash run.
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return render_template(
+        "show/review/page.html.jinja", data=data, script=script, script_hash=script_hash
     )
 
 
