@@ -1,1 +1,1 @@
-"""A ladder's results, as files, a page and tables for the terminal."""
+"""A ladder's results, as files and in the terminal."""

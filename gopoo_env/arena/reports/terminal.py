@@ -8,7 +8,7 @@ from rich.text import Text
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 
-WIDE = 76  # columns that hold a row on one line, with room for a name
+WIDE = 76  # From this many columns, a row fits on one line with room for a name.
 
 
 def print_standings(results: Figures, console: Console) -> None:
@@ -37,7 +37,8 @@ def _standings(table: Figures, console: Console) -> Table:
     leads = wording.leads_over_next(table)
     for row in table["standings"]:
         name, lead = row["agent"], leads.get(row["agent"])
-        # Letters that the code page lacks are spelled out here, so that the columns stay straight.
+        # Characters that the terminal cannot encode are escaped before Rich measures the columns,
+        # so that these stay aligned.
         shown = name.encode(console.encoding, "backslashreplace").decode(console.encoding)
         grid.add_row(
             Text(shown, "" if name in table["panel"] else "bold cyan"),

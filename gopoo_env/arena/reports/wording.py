@@ -1,10 +1,14 @@
-"""How figures are put, the same on the page, in the terminal and in Markdown."""
+"""Formats a ladder's results, so that the page, the terminal and Markdown all say the same.
+
+A `table` is an entry of `results["tables"]`: one game at one number of players. Its "panel" is the
+fixed set of opponents that agents are ranked against, and "par" is an equal player's win rate.
+"""
 
 from typing import Any
 
 from gopoo_env._checks import brief
 
-Figures = dict[str, Any]
+Figures = dict[str, Any]  # The content of ladder.json, or any object in it.
 
 
 def benchmark_title(results: Figures) -> str:
@@ -14,14 +18,14 @@ def benchmark_title(results: Figures) -> str:
 
 
 def aliases(results: Figures) -> str:
-    """Which agents the rows with a plain name are; empty if there are none."""
+    """A sentence that resolves aliases, such as `smart` to `smart-v1`; empty if there are none."""
     named = (pair for t in results["tables"] for pair in t.get("permanent_names", {}).items())
-    meanings = sorted({f"{name} is {kept}" for name, kept in named if name.lower() != kept})
+    meanings = sorted({f"{name} is {target}" for name, target in named if name.lower() != target})
     return f"Here {', '.join(meanings)}." if meanings else ""
 
 
 def unreadable_replies(table: Figures) -> str:
-    """Of each text agent, in its matches against the panel; empty if there were none."""
+    """A sentence that counts text agents' unparsable replies against the panel; empty if none."""
     counts = []
     for row in table["standings"]:
         own = (m for m in table["matches"] if m["agent"] == row["agent"])
@@ -37,7 +41,7 @@ def table_title(table: Figures) -> str:
 
 
 def win_rate(row: Figures) -> tuple[str, str]:
-    """The figure and its interval, as for the two below."""
+    """The estimate and its 95% interval. `rating` and `lead` return the same pair."""
     low, high = row["win_rate_ci"]
     return f"{row['win_rate']:.1%}", f"{100 * low:.1f} to {100 * high:.1f}"
 
@@ -59,12 +63,13 @@ def verdict(comparison: Figures) -> str:
 
 
 def leads_over_next(table: Figures) -> dict[str, Figures]:
-    """Each agent's comparison with the one ranked below it, which is the first that it leads."""
+    """Each agent's comparison with the one ranked just below it."""
+    # Comparisons are in rank order, so reversing them keeps each agent's first.
     return {row["first"]: row for row in reversed(table["comparisons"])}
 
 
 def troubles(results: Figures) -> list[tuple[str, str, str]]:
-    """(agent, where, error) for agents that are missing from some tables, each error once."""
+    """(agent, where, error) for each distinct error that left an agent out of some tables."""
     places: dict[tuple[str, str], list[str]] = {}
     for table in results["tables"]:
         for row in table["broken"]:
