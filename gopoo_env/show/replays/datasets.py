@@ -28,10 +28,10 @@ MAX_ID = 200
 
 
 def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None = None) -> Any:
-    """Creates the data set in Minari's folder, all or nothing, and returns it.
+    """Creates the data set in Minari's folder atomically, and returns it.
 
-    An episode is one seat's side of one game, as the Gymnasium environment would give it.
-    `player` keeps only the seats recorded under that name, less any where a bot stood in.
+    An episode is one seat's trajectory in one game, as the Gymnasium environment would give it.
+    `player` keeps only the seats recorded under that name, except where a bot made some moves.
     """
     with needs_extra("minari", "A Minari data set"):
         import h5py  # noqa: F401
@@ -48,7 +48,7 @@ def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None
     first = next(replays, None)
     if first is None:
         raise ValueError("there are no games to export")
-    setup = _as_in_gymnasium(first)
+    setup = _gymnasium_setup(first)
     with _staging(dataset_id, folder) as root:
         write_dataset(
             root,
@@ -100,14 +100,14 @@ def _staging(dataset_id: str, folder: Path) -> Iterator[Path]:
             os.remove(f"{root}.lock")
 
 
-def _as_in_gymnasium(replay: Replay) -> Setup:
+def _gymnasium_setup(replay: Replay) -> Setup:
     return replay.setup.changed(illegal_action="forfeit")
 
 
 def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> Iterator[Any]:
-    search, found, shared = PlayerSearch(player), False, 0
+    search, found, skipped = PlayerSearch(player), False, 0
     for number, replay in enumerate(replays, 1):
-        if _as_in_gymnasium(replay).options != setup.options:
+        if _gymnasium_setup(replay).options != setup.options:
             raise ValueError(
                 f"game {number} differs from the first in its game, players or options, "
                 "and a data set holds one kind"
@@ -115,35 +115,35 @@ def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> It
         seats = search.seats_in(replay)
         if player is not None:
             own = [seat for seat in seats if all(seat != moved for _, moved in replay.bot_moves)]
-            seats, shared = own, shared + len(seats) - len(own)
+            seats, skipped = own, skipped + len(seats) - len(own)
         for seat, episode in enumerate(episodes_of(replay) if seats else ()):
             if seat in seats and len(episode["actions"]):
                 found = True
                 yield episode
     search.require_found()
-    if shared:
-        message = f"left out {shared:,} of {player}'s games, in which a bot made some of its moves"
+    if skipped:
+        message = f"left out {skipped:,} of {player}'s games, in which a bot made some of its moves"
         warnings.warn(message, stacklevel=4)
     if not found:
         raise ValueError(f"no seat{f' named {brief(player)}' if player else ''} made a move")
 
 
 def episodes_of(replay: Replay) -> list[dict[str, Any]]:
-    """By seat. A reward is all that the seat earned from one of its moves up to its next."""
+    """An episode for each seat. A reward sums what the seat earned from one move to its next."""
     seats = range(replay.setup.num_players)
-    seen: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in seats]
+    observed: list[list[tuple[np.ndarray, np.ndarray]]] = [[] for _ in seats]
     actions: list[list[int]] = [[] for _ in seats]
-    returns: list[list[float]] = [[] for _ in seats]  # so far, at each observation
+    returns: list[list[float]] = [[] for _ in seats]  # the return so far, at each observation
     for game, step in zip(replay.positions(), [*replay.transcript.steps, None], strict=True):
         for mover, seat in enumerate(game.to_move if step else seats):
-            seen[seat].append(game.observe(seat))
+            observed[seat].append(game.observe(seat))
             returns[seat].append(game.returns[seat] if actions[seat] else 0.0)
             if step:
                 actions[seat].append(step.actions[mover])
     terminated = replay.result is not None and not replay.result.truncated
     episodes = []
     for seat in seats:
-        observations, masks = map(np.array, zip(*seen[seat], strict=True))
+        observations, masks = map(np.array, zip(*observed[seat], strict=True))
         last = np.arange(1, len(observations)) == len(actions[seat])
         episodes.append(
             {

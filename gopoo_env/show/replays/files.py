@@ -14,10 +14,12 @@ import filelock
 from gopoo_env._files import PathLike, check_writable, is_stream, replacing
 from gopoo_env.show.replays.replay import Record, Replay, parse_line
 
-MAX_LINE = 2**22  # characters: over half a million steps
-MAX_CAUSE = 600  # a cause may quote the file
-APPENDS_ARE_ATOMIC = os.name != "nt"  # Windows seeks to the end and then writes
-LAST_PART, TAIL = re.compile(rb'"part": ?\[(\d+), ?(\d+)\]\}\s*\Z'), 256  # in the last bytes
+MAX_LINE = 2**22  # This many characters hold over half a million steps.
+MAX_CAUSE = 600  # An error's cause may quote the file, so it is cut to this length.
+APPENDS_ARE_ATOMIC = os.name != "nt"  # Windows seeks to the end and then writes.
+# `write_replays` ends each line with "part": [game, of games], which shows if a file was cut off.
+LAST_PART = re.compile(rb'"part": ?\[(\d+), ?(\d+)\]\}\s*\Z')
+TAIL = 256  # LAST_PART is sought in this many bytes at the end of a file.
 
 
 class ReplayError(ValueError):
@@ -32,7 +34,7 @@ class ReplayError(ValueError):
 
 
 def read_replays(path: PathLike) -> Iterator[Replay]:
-    """Yields each game once it has been played by the rules; raises ReplayError at damage."""
+    """Yields each game after checking it against the rules. A bad line raises ReplayError."""
     number, part = 0, None
     for number, record in _records(path):
         try:
@@ -57,7 +59,7 @@ def count_lines(path: PathLike) -> int | None:
 
 
 def write_replays(path: PathLike, replays: Iterable[Replay], count: int | None = None) -> None:
-    """Replaces the file, all or nothing. Given their `count`, the games need not fit in memory."""
+    """Replaces the file atomically. Given their `count`, the games need not fit in memory."""
     refuse_folder(path)
     check_writable(path)
     with replacing(path) as scratch, open(scratch, "wb") as file:
@@ -81,7 +83,7 @@ def append_replay(path: PathLike, replay: Replay) -> None:
     lock = nullcontext() if APPENDS_ARE_ATOMIC else filelock.FileLock(f"{path}.lock")
     with lock, open(path, "ab+", buffering=0) as file:
         if not _checked_tail(path, file).endswith(b"\n"):
-            line = b"\n" + line  # a torn line stays one, and does not take this game with it
+            line = b"\n" + line  # A half-written last line must not spoil this game too.
         written = file.write(line)
         if written != len(line):
             file.truncate(file.tell() - written)
@@ -117,7 +119,7 @@ def _encoded(line: str) -> bytes:
 
 
 def _checked_tail(path: PathLike, file: BinaryIO) -> bytes:
-    """The end of a file that a game may be added to. An empty one counts as a line's end."""
+    """The file's last bytes, or a newline if it is empty. Raises if no game may be appended."""
     file.seek(0)
     if not json.detect_encoding(file.read(4)).startswith("utf-8"):
         raise ValueError(f"cannot add games to {path}: save it as UTF-8 first")
@@ -143,7 +145,7 @@ def _records(path: PathLike) -> Iterator[tuple[int, Record]]:
                 raise ReplayError(path, number, f"the line is over {MAX_LINE:,} characters long")
             if line.strip():
                 try:
-                    record = parse_line(line.lstrip("\ufeff"))  # joined files repeat the mark
+                    record = parse_line(line.lstrip("\ufeff"))  # Joined files repeat the BOM.
                 except (TypeError, ValueError) as error:
                     raise ReplayError(path, number, str(error)) from None
                 yield number, record

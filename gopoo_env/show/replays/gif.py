@@ -12,8 +12,9 @@ from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replays.replay import Replay
 
-MAX_FRAMES = 1000  # Pillow holds them all until the end, at 0.7 MB each
-SHORTEST, PER_LETTER, ENDING = 500, 14, 3000  # milliseconds: a frame lasts as long as its news
+MAX_FRAMES = 1000  # Pillow holds them all until the end, at 0.7 MB each.
+# A frame stays long enough for its new events to be read.
+BASE_MS, MS_PER_BYTE, LAST_FRAME_MS = 500, 14, 3000
 PALETTE_FRAMES, COLOURS = 6, 192
 
 
@@ -26,7 +27,7 @@ def write_gif(
     last: int | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
-    """A frame for each step from `first` to `last`, for a seat or (None) the spectator."""
+    """A frame for each step from `first` to `last`, as a seat sees it; None is a spectator."""
     with needs_extra("render", "Drawing a GIF"):
         from PIL import Image
 
@@ -40,7 +41,7 @@ def write_gif(
         raise ValueError(f"the name of a GIF must end in .gif, unlike {path}")
     check_writable(path)
     words = Words.for_setup(replay.setup, language, viewer, replay.labels(language))
-    from gopoo_env.render.pictures import draw  # needs the [render] extra
+    from gopoo_env.render.pictures import draw  # It needs the [render] extra.
 
     scenes = [Scene.of_game(game, viewer) for game in islice(replay.positions(), first, last + 1)]
 
@@ -61,7 +62,7 @@ def write_gif(
 
     rest = frames()
     durations = [_duration(*pair, words) for pair in pairwise([scenes[0], *scenes])]
-    durations[-1] = ENDING
+    durations[-1] = LAST_FRAME_MS
     with replacing(path) as scratch:
         next(rest).save(
             scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0
@@ -69,5 +70,5 @@ def write_gif(
 
 
 def _duration(before: Scene, scene: Scene, words: Words) -> int:
-    news = "".join(words.tell(scene.history[len(before.history) :]))
-    return SHORTEST + PER_LETTER * len(news.encode())  # a Chinese character counts for three
+    text = "".join(words.tell(scene.history[len(before.history) :]))
+    return BASE_MS + MS_PER_BYTE * len(text.encode())  # A Chinese character counts for three.

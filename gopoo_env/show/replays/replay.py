@@ -19,23 +19,27 @@ from gopoo_env.games.text.wording import Words
 
 FORMAT = "gopoo-replay"
 VERSION = 1
-MAX_NAME, SHOWN = 200, 24  # characters of a player's name: kept, and shown
+MAX_NAME = 200  # characters in a player's name
+MAX_LABEL = 24  # A longer name is shown by its last characters.
 REQUIRED = ("game", "rules", "options", "deal", "actions", "result")
-UNSEALED = ("checksum", "part")  # what the checksum leaves out
+NOT_IN_CHECKSUM = ("checksum", "part")
 
 Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Replay:
-    """The deals, actions and race results of a game. It shows every card, and holds no seed."""
+    """A game's actions and chance outcomes: the deals, and who won each race to press.
+
+    It reveals every card, and holds no seed.
+    """
 
     setup: Setup
     transcript: Transcript
     players: tuple[str, ...] | None  # by seat
     result: Result | None  # None if the game was left unfinished
     seat: int | None = None  # of the person who saved it
-    bot_moves: tuple[tuple[int, int], ...] = ()  # (step from 0, seat) where a bot stood in
+    bot_moves: tuple[tuple[int, int], ...] = ()  # (step from 0, seat): a bot moved for the player
 
     @classmethod
     def of(
@@ -47,12 +51,13 @@ class Replay:
     ) -> Self:
         setup, transcript = game.setup, game.transcript()
         result = game.result() if game.done else None
-        notes = _checked_notes(seat, list(bot_moves), setup, transcript)
-        return cls(setup, transcript, checked_names(players, setup), result, *notes)
+        extras = _checked_extras(seat, list(bot_moves), setup, transcript)
+        return cls(setup, transcript, checked_names(players, setup), result, *extras)
 
     def positions(self) -> Iterator[Game]:
-        """The game after the deal and after each step: one object, so `copy()` what you keep."""
-        game = self.setup.new_game(0, self.transcript.deal)  # nothing is left to the seed
+        """Yields the same `Game` after the deal and after each step, so `copy()` what you keep."""
+        # The transcript holds every chance outcome, so the seed has no effect.
+        game = self.setup.new_game(0, self.transcript.deal)
         yield game
         for step in self.transcript.steps:
             _play(game, step)
@@ -66,7 +71,7 @@ class Replay:
     def final(self) -> Game:
         return self.position(len(self.transcript.steps))
 
-    def stand_ins(self, words: Words, step: int | None = None) -> list[str]:
+    def bot_move_notes(self, words: Words, step: int | None = None) -> list[str]:
         """Sentences on the moves that a bot made for others: in that step, or in the whole game."""
         seats = [seat for at, seat in self.bot_moves if step in (None, at)]
         key = "bot moves" if step is None else "bot move"
@@ -76,15 +81,15 @@ class Replay:
         ]
 
     def labels(self, language: str = "en") -> list[str]:
-        """What to call each seat: its player, with its number where the name alone would not do."""
+        """A display name for each seat. Players who share a name get their seat's number too."""
         if self.players is None:
             return Words.for_setup(self.setup, language).names
-        names = [name if len(name) <= SHOWN else "…" + name[-SHOWN:] for name in self.players]
+        names = [n if len(n) <= MAX_LABEL else "…" + n[-MAX_LABEL:] for n in self.players]
         names = [name.capitalize() if name.isalpha() and name.islower() else name for name in names]
         return [f"{n} {seat}" if names.count(n) > 1 else n for seat, n in enumerate(names)]
 
     def to_line(self, part: tuple[int, int] | None = None) -> str:
-        """A whole replay file, or a line of one. `part` is (3, 10) for the third of ten."""
+        """One line of JSON, itself a valid replay file. `part` is (3, 10) for the third of ten."""
         spec, steps = self.setup.spec, self.transcript.steps
         record: Record = {
             "format": FORMAT,
@@ -98,7 +103,7 @@ class Replay:
         }
         if spec.simultaneous:
             record["quickest"] = [step.quickest for step in steps]
-        record["result"] = _written(self.result)
+        record["result"] = _result_to_json(self.result)
         if self.seat is not None:
             record["seat"] = self.seat
         if self.bot_moves:
@@ -110,21 +115,21 @@ class Replay:
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        """Plays a parsed line by the rules. A ValueError or TypeError says what is wrong."""
+        """Validates a parsed line by playing it. A ValueError or TypeError says what is wrong."""
         missing = [key for key in REQUIRED if key not in record]
         if missing:
             raise ValueError(f"the game lacks {', '.join(map(repr, missing))}")
         setup = _setup_of(record)
         transcript = Transcript(listed(record["deal"], "the deal"), _steps_of(record, setup))
         players = checked_names(record.get("players"), setup)
-        notes = _checked_notes(record.get("seat"), record.get("bot_moves", []), setup, transcript)
-        result = _referee(setup, transcript, record["result"])
+        extras = _checked_extras(record.get("seat"), record.get("bot_moves", []), setup, transcript)
+        result = _verified_result(setup, transcript, record["result"])
         if record.get("checksum") not in (None, _checksum(record)):
             raise ValueError(
                 "the game obeys the rules, but was edited since it was recorded; "
                 "if that was meant, delete its 'checksum'"
             )
-        return cls(setup, transcript, players, result, *notes)
+        return cls(setup, transcript, players, result, *extras)
 
 
 def parse_line(line: str) -> Record:
@@ -159,7 +164,7 @@ def checked_names(players: Any, setup: Setup) -> tuple[str, ...] | None:
     return names
 
 
-def _checked_notes(
+def _checked_extras(
     seat: Any, bot_moves: Any, setup: Setup, transcript: Transcript
 ) -> tuple[int | None, tuple[tuple[int, int], ...]]:
     last_seat, last_step = setup.num_players - 1, len(transcript.steps) - 1
@@ -173,7 +178,7 @@ def _checked_notes(
     return owner, tuple(sorted(moves))
 
 
-def _written(result: Result | None) -> Record | None:
+def _result_to_json(result: Result | None) -> Record | None:
     if result is None:
         return None
     fields = result._asdict().items()
@@ -181,8 +186,8 @@ def _written(result: Result | None) -> Record | None:
 
 
 def _checksum(record: Record) -> str:
-    sealed = {key: value for key, value in record.items() if key not in UNSEALED}
-    text = json.dumps(sealed, sort_keys=True, separators=(",", ":"))
+    covered = {key: value for key, value in record.items() if key not in NOT_IN_CHECKSUM}
+    text = json.dumps(covered, sort_keys=True, separators=(",", ":"))
     return f"{zlib.crc32(text.encode()):08x}"
 
 
@@ -214,7 +219,7 @@ def _steps_of(record: Record, setup: Setup) -> tuple[Step, ...]:
     )
 
 
-def _referee(setup: Setup, transcript: Transcript, claimed: Any) -> Result | None:
+def _verified_result(setup: Setup, transcript: Transcript, claimed: Any) -> Result | None:
     """The result of playing the transcript, which must be the one claimed."""
     game = setup.new_game(0, transcript.deal)
     deals = len(setup.spec.read_deal(transcript.deal, setup.options))
@@ -223,11 +228,11 @@ def _referee(setup: Setup, transcript: Transcript, claimed: Any) -> Result | Non
         try:
             _check_step(game, step, forfeited and number == len(transcript.steps))
             _play(game, step)
-            table = game.record()[0]
-            if step.quickest is None and table["quickest"] != NOBODY:
+            state = game.record()[0]
+            if step.quickest is None and state["quickest"] != NOBODY:
                 raise ValueError("it has a race, but 'quickest' names no winner")
-            if table["deals"] > deals:
-                raise ValueError(f"it starts round {table['deals']}, which the deal lacks")
+            if state["deals"] > deals:
+                raise ValueError(f"it starts round {state['deals']}, which the deal lacks")
         except (TypeError, ValueError) as error:
             raise ValueError(f"step {number}: {error}") from None
     result = game.result() if game.done else None
@@ -235,8 +240,8 @@ def _referee(setup: Setup, transcript: Transcript, claimed: Any) -> Result | Non
         raise ValueError(
             f"the game has a result, but its {len(transcript.steps)} steps do not end it"
         )
-    if claimed != _written(result):
-        raise ValueError(f"by the rules the result is {_written(result)}, not {brief(claimed)}")
+    if claimed != (actual := _result_to_json(result)):
+        raise ValueError(f"by the rules the result is {actual}, not {brief(claimed)}")
     return result
 
 
@@ -254,5 +259,5 @@ def _check_step(game: Game, step: Step, may_forfeit: bool) -> None:
 def _play(game: Game, step: Step) -> None:
     if step.quickest is not None:
         game.step(*step.actions, quickest=step.quickest)
-    else:  # `step` would warn of a forfeit, which here is only history
+    else:  # Unlike `step`, this does not warn again of a recorded forfeit.
         game.play_move(move_of(step.actions))

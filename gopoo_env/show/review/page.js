@@ -5,7 +5,7 @@ const review = JSON.parse(document.getElementById("review").textContent);
 const page = document.getElementById("page");
 const SVG = new Set(["svg", "use", "path", "line", "circle"]);
 const SWIPE = 45; // pixels
-const NEWS_SHOWN = 5;
+const EVENTS_SHOWN = 5;
 const state = { game: null, step: 0, spectator: false, worstFirst: true };
 
 function h(selector, attributes, ...children) {
@@ -26,12 +26,12 @@ const percent = (chance, digits = 0) => `${(100 * chance).toFixed(digits)}%`;
 const art = (name) => h("svg.art", { "aria-hidden": true }, h("use", { href: `#${name}` }));
 const current = () => review.games[state.game];
 const gradeOf = (move) => (move.by_bot ? "bot" : (move.grade ?? "fine"));
-const isFault = (move) => move.loss > 0 && !move.by_bot;
+const isCostly = (move) => move.loss > 0 && !move.by_bot;
 const gameName = (game) => `Game ${game.number}, ${game.outcome}: ${game.names[game.seat]}`;
 const button = (id, text, onclick, attributes) =>
   h("button", { id, type: "button", onclick, ...attributes }, text);
 
-// The address holds the game and the step, so Back and a reload both work.
+// The URL's fragment holds the game and the step, so Back and a reload both work.
 
 function open(game, step = 0) {
   location.hash = game == null ? "summary" : `${game + 1}/${step}`;
@@ -53,16 +53,16 @@ let addressTimer;
 function go(step) {
   state.step = within(step);
   drawStep();
-  // Browsers limit how often the address may change, and a held key is faster.
+  // Browsers limit how often the URL may change, and a held key repeats faster.
   clearTimeout(addressTimer);
   const [from, to] = [location.hash, `#${state.game + 1}/${state.step}`];
   addressTimer = setTimeout(() => location.hash === from && history.replaceState(null, "", to), 200);
 }
 
 /** The next graded move in a direction; in a game without any, the next that lost something. */
-function faultTowards(direction) {
-  const faults = current().decisions.filter(isFault);
-  const graded = faults.some((move) => move.grade) ? faults.filter((move) => move.grade) : faults;
+function nextMistake(direction) {
+  const costly = current().decisions.filter(isCostly);
+  const graded = costly.some((move) => move.grade) ? costly.filter((move) => move.grade) : costly;
   const ahead = graded.filter((move) => (move.step - state.step) * direction > 0);
   return ahead.at(direction > 0 ? 0 : -1)?.step ?? state.step;
 }
@@ -106,13 +106,13 @@ function summary() {
     "main.summary",
     {},
     review.notes.map((note) => h("p.panel.note", {}, note)),
-    review.summaries.map(origins),
+    review.summaries.map(lossBreakdown),
     worst.length > 0 && h("section.panel", {}, h("h2", {}, "The worst moves"), worst),
     h("section.panel", {}, h("h2", {}, "The most telling games, and the chance given away"), games),
   );
 }
 
-function origins(summary) {
+function lossBreakdown(summary) {
   const [heading, ...findings] = summary.sentences;
   const share = ({ share }) =>
     h("td", { style: `background: rgb(240 110 70 / ${0.85 * share})` }, percent(share));
@@ -155,7 +155,7 @@ function moveRow(move, place, onclick) {
 
 // One game.
 
-/** The chance before and after each decision, and the result if there is one. */
+/** The win probability before and after each decision, and the result if there is one. */
 function curve(game) {
   const x = (step) => (100 * step) / Math.max(game.steps, 1);
   const corners = game.decisions.flatMap((move) => [
@@ -222,18 +222,18 @@ function gameScreen() {
     h(
       "nav",
       {},
-      control("earlier", "◀ !", "Previous mistake (↑)", () => go(faultTowards(-1))),
+      control("earlier", "◀ !", "Previous mistake (↑)", () => go(nextMistake(-1))),
       control("back", "◀", "Previous step (←)", () => go(state.step - 1)),
       h("output", { id: "step" }),
       control("forward", "▶", "Next step (→)", () => go(state.step + 1)),
-      control("later", "! ▶", "Next mistake (↓)", () => go(faultTowards(1))),
+      control("later", "! ▶", "Next mistake (↓)", () => go(nextMistake(1))),
     ),
   );
 }
 
 function drawMoves(list) {
   const { decisions } = current();
-  const worst = decisions.filter(isFault).sort((a, b) => b.loss - a.loss);
+  const worst = decisions.filter(isCostly).sort((a, b) => b.loss - a.loss);
   const shown = state.worstFirst ? worst : decisions;
   const tab = (id, text, worstFirst) => {
     const choose = () => {
@@ -294,16 +294,16 @@ function verdict(game) {
 }
 
 function table(game) {
-  if (!game.frames) return h("p.quiet", {}, "This game is too long to show: see gopoo replay.");
-  const frames = game.frames[Number(state.spectator)];
-  const frame = frames[state.step];
+  if (!game.scenes) return h("p.quiet", {}, "This game is too long to show: see gopoo replay.");
+  const scenes = game.scenes[Number(state.spectator)];
+  const scene = scenes[state.step];
   const card = (name) => {
     const { label, colour, drawing, badge, shape } = review.cards[game.game][name];
     const attributes = { style: `background: ${colour}`, role: "img", "aria-label": label, title: label };
     return h("span.card", attributes, h("b", {}, badge, shape && art(shape)), art(drawing));
   };
   const seat = (number) => {
-    const { hand, size, score, notes } = frame.seats[number];
+    const { hand, size, score, notes } = scene.seats[number];
     const backs = Array.from({ length: size }, () => h("span.back", {}));
     return h(
       `div.seat${number === game.seat ? ".own" : ""}`,
@@ -313,11 +313,11 @@ function table(game) {
       h("div.hand", {}, hand ? hand.map(card) : [backs, h("small", {}, `${size} hidden`)]),
     );
   };
-  const others = frame.seats.map((_, at, all) => (game.seat + at) % all.length).slice(1);
-  const news = frames
-    .slice(Math.max(0, state.step - NEWS_SHOWN), state.step + 1)
-    .flatMap(({ news }) => news.map((text) => h(news === frame.news ? "li.new" : "li", {}, text)));
-  const { label, drawing, top } = frame.middle;
+  const others = scene.seats.map((_, at, all) => (game.seat + at) % all.length).slice(1);
+  const events = scenes
+    .slice(Math.max(0, state.step - EVENTS_SHOWN), state.step + 1)
+    .flatMap(({ events }) => events.map((text) => h(events === scene.events ? "li.new" : "li", {}, text)));
+  const { label, drawing, top } = scene.middle;
   const view = state.spectator ? "Hide other hands" : "Show all hands";
   return h(
     "div",
@@ -326,11 +326,11 @@ function table(game) {
       "div.middle",
       {},
       top ? card(top) : art(drawing),
-      h("p.what", {}, h("b", {}, label), h("small", {}, frame.status)),
+      h("p.what", {}, h("b", {}, label), h("small", {}, scene.status)),
       button("view", view, toggleView, { title: "As the seat saw it, or as a spectator (S)" }),
     ),
     [game.seat, ...others].map(seat),
-    h("ol.news", {}, news.reverse().slice(0, Math.max(NEWS_SHOWN, frame.news.length))),
+    h("ol.events", {}, events.reverse().slice(0, Math.max(EVENTS_SHOWN, scene.events.length))),
     h("small.keys", {}, "← → step · ↑ ↓ mistakes · Home, End · S spectator · Esc summary"),
   );
 }
@@ -338,8 +338,8 @@ function table(game) {
 const KEYS = {
   arrowleft: () => go(state.step - 1),
   arrowright: () => go(state.step + 1),
-  arrowup: () => go(faultTowards(-1)),
-  arrowdown: () => go(faultTowards(1)),
+  arrowup: () => go(nextMistake(-1)),
+  arrowdown: () => go(nextMistake(1)),
   home: () => go(0),
   end: () => go(Infinity),
   s: toggleView,

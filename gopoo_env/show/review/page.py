@@ -1,4 +1,4 @@
-"""A review as one HTML file. Its data is JSON, which `page.js` shows only as text."""
+"""A review as one HTML file. `page.js` builds the page from embedded JSON, never as markup."""
 
 import base64
 import hashlib
@@ -10,19 +10,17 @@ from gopoo_env.games.text.wording import Words
 from gopoo_env.render.pages import PAGE_VIEWS
 from gopoo_env.render.templates import read_asset, render_template
 from gopoo_env.show.review.decisions import GameReview
-from gopoo_env.show.review.sentences import notes_on, sentences_on
+from gopoo_env.show.review.summary import omissions, summary_sentences
 
-MAX_STEPS = 3000  # a longer game has its graph and its decisions, but no table
+MAX_STEPS = 3000  # A longer game shows its graph and its decisions, but not its cards.
 
 
 def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
     setups = {game.replay.setup.spec.name: game.replay.setup for game in games}
     data = review | {
-        "summaries": [s | {"sentences": sentences_on(s, review)} for s in review["summaries"]],
-        "notes": notes_on(review),
-        "games": [
-            record | _tables(game) for record, game in zip(review["games"], games, strict=True)
-        ],
+        "summaries": [s | {"sentences": summary_sentences(s, review)} for s in review["summaries"]],
+        "notes": omissions(review),
+        "games": [row | _display(game) for row, game in zip(review["games"], games, strict=True)],
         "cards": {
             name: PAGE_VIEWS[name].faces(Words.for_setup(setup)) for name, setup in setups.items()
         },
@@ -35,34 +33,35 @@ def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
     )
 
 
-def _tables(game: GameReview) -> dict[str, Any]:
+def _display(game: GameReview) -> dict[str, Any]:
     replay = game.replay
     shown = len(replay.transcript.steps) <= MAX_STEPS
     return {
         "title": replay.setup.spec.title,
         "names": Words.for_setup(replay.setup, names=replay.labels()).names,
-        "frames": [_frames(game, viewer) for viewer in (game.seat, None)] if shown else None,
+        "scenes": [_scenes(game, viewer) for viewer in (game.seat, None)] if shown else None,
     }
 
 
-def _frames(review: GameReview, viewer: int | None) -> list[dict[str, Any]]:
-    """The table after each number of steps, with what the last of them brought."""
-    replay, frames, told = review.replay, [], 0
+def _scenes(review: GameReview, viewer: int | None) -> list[dict[str, Any]]:
+    """What a seat, or with None a spectator, sees after the deal and after each step."""
+    replay, scenes, events_shown = review.replay, [], 0
     words = Words.for_setup(replay.setup, "en", viewer, replay.labels())
-    look = PAGE_VIEWS[replay.setup.spec.name]
+    page_view = PAGE_VIEWS[replay.setup.spec.name]
     for step, game in enumerate(replay.positions()):
         scene = Scene.of_game(game, viewer)
-        frames.append(
+        events = words.tell(scene.history[events_shown:])
+        scenes.append(
             {
-                "news": words.tell(scene.history[told:]) + replay.stand_ins(words, step - 1),
+                "events": events + replay.bot_move_notes(words, step - 1),
                 "status": words.status(scene),
-                "middle": look.middle(scene, words),
+                "middle": page_view.middle(scene, words),
                 "seats": [
                     {"hand": scene.hands[seat], "size": int(scene.of_seat("hand_sizes", seat))}
-                    | look.standing(scene, words, seat)
+                    | page_view.standing(scene, words, seat)
                     for seat in range(replay.setup.num_players)
                 ],
             }
         )
-        told = len(scene.history)
-    return frames
+        events_shown = len(scene.history)
+    return scenes

@@ -1,4 +1,4 @@
-"""The review of a file of games: a summary, and the games that say most."""
+"""Reviews many games: a summary of all of them, and the costliest ones in full."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -16,23 +16,25 @@ from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review import page
 from gopoo_env.show.review.decisions import LOST, GameReview
 from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judges
-from gopoo_env.show.review.summary import Tally
+from gopoo_env.show.review.summary import Summary
 from gopoo_env.show.review.workers import MAX_WORKERS, Job, run_all
 
 FORMAT, VERSION = "gopoo-review", 1
 WORST_MOVES = 10
-JUDGED_IN_FULL = 100  # games; the rest are judged quickly, and again in full if they are kept
+# Games after this many get a quick, rougher judgement, and a full one only if they are kept.
+JUDGED_IN_FULL = 100
 DEFAULT_KEEP, MAX_KEEP = 10, 200
-USERS_NAMES = ("human", "learner")  # what the terminal and the environments call their caller
+# Terminal play and the environments record the user's own seat under these names.
+USERS_NAMES = ("human", "learner")
 
 
 @dataclass(frozen=True)
 class Review:
-    """`summaries` has one entry for each game and table size in the file."""
+    """`summaries` has one entry for each game and number of players in the file."""
 
     agent: str | None  # whose seats were reviewed, if they were found by name
     summaries: list[dict[str, Any]] = field(repr=False)
-    games: list[GameReview] = field(repr=False)  # the most telling first
+    games: list[GameReview] = field(repr=False)  # defeats first, then by total loss
     skipped: int = 0  # games without that agent or seat
     damage: str | None = None  # why the file could not be read to its end
 
@@ -56,7 +58,7 @@ class Review:
         }
 
     def to_html(self) -> str:
-        """One page that loads nothing. It shows every card."""
+        """A self-contained page. It reveals every card, hidden ones included."""
         return page.html(self.to_dict(), self.games)
 
     def write_html(self, path: PathLike) -> None:
@@ -77,8 +79,8 @@ def review_games(
 ) -> Review:
     """Reviews a seat, or the seats of the player named `agent`, one game at a time.
 
-    It keeps the games with the ten worst moves, and `keep` more: the costliest, defeats first.
-    `workers` are processes, and change no figure.
+    It keeps the games with the ten worst moves, and `keep` more: defeats first, then those that
+    gave away the most win probability. The number of worker processes does not change the result.
     """
     if seat is not None and agent is not None:
         raise ValueError("choose a seat or an agent, not both")
@@ -91,40 +93,43 @@ def review_games(
         raise ValueError("there are no games to review")
     if not isinstance(first, Replay):
         raise TypeError(f"a review takes a replay file or replays, not {brief(first)}")
-    agent = _likely_subject(first) if seat is None and agent is None else agent
-    search, quickly_from, skipped = PlayerSearch(agent), first_number + JUDGED_IN_FULL, 0
+    agent = _default_agent(first) if seat is None and agent is None else agent
+    search, first_quick, skipped = PlayerSearch(agent), first_number + JUDGED_IN_FULL, 0
 
     def jobs() -> Iterator[Job]:
         nonlocal skipped
         for number, replay in enumerate(chain([first], games), first_number):
             seats = search.seats_in(replay)
             if agent is None:
-                seats = [s for s in seats if s == (replay.seat or 0 if seat is None else seat)]
+                wanted = (replay.seat or 0) if seat is None else seat
+                seats = [wanted] if wanted in seats else []
             skipped += not seats
             if seats:
-                yield Job(number, replay, seats, number >= quickly_from)
+                yield Job(number, replay, seats, number >= first_quick)
 
-    tallies: dict[tuple[Any, ...], Tally] = {}
-    worst, costliest = _Top(WORST_MOVES, _worst_move), _Top(keep, _cost)
+    summaries: dict[tuple[Any, ...], Summary] = {}
+    worst, costliest = _TopGames(WORST_MOVES, _worst_move), _TopGames(keep, _cost)
     with closing(run_all(jobs(), judges, workers)) as results:
-        for sides in results:
-            setup = sides[0].replay.setup
-            key = setup.spec.name, setup.num_players, sides[0].judge, sides[0].exact
-            tallies.setdefault(key, Tally(setup, judges.of(setup))).add(sides)
-            for left_out in filter(None, map(worst.add, sides)):
-                costliest.add(left_out)
+        for reviews in results:
+            setup = reviews[0].replay.setup
+            key = setup.spec.name, setup.num_players, reviews[0].judge, reviews[0].exact
+            summaries.setdefault(key, Summary(setup, judges.of(setup))).add(reviews)
+            for dropped in filter(None, map(worst.add, reviews)):
+                costliest.add(dropped)
     search.require_found()
-    if not tallies:
+    if not summaries:
         raise ValueError(f"none of these games has a seat {seat}: seats count from 0")
     kept = [*worst.games, *costliest.games]
     for at, game in enumerate(kept):
-        if game.number >= quickly_from and judges.of(game.replay.setup).samples:
+        if game.number >= first_quick and judges.of(game.replay.setup).samples:
             (kept[at],) = Job(game.number, game.replay, [game.seat], quickly=False).run(judges)
     kept.sort(key=_cost, reverse=True)
-    return Review(agent, [tally.to_dict() for tally in tallies.values()], kept, skipped)
+    return Review(agent, [summary.to_dict() for summary in summaries.values()], kept, skipped)
 
 
-class _Top:
+class _TopGames:
+    """Keeps the `size` games with the largest keys."""
+
     def __init__(self, size: int, key: Callable[[GameReview], Any]) -> None:
         self._size, self._key = size, key
         self._ranked: list[tuple[Any, GameReview]] = []
@@ -134,7 +139,7 @@ class _Top:
         return [game for _, game in self._ranked]
 
     def add(self, game: GameReview) -> GameReview | None:
-        """Gives the game that there is no room for."""
+        """Returns the game that drops out, if any."""
         self._ranked.append((self._key(game), game))
         self._ranked.sort(key=lambda entry: entry[0], reverse=True)
         return self._ranked.pop()[1] if len(self._ranked) > self._size else None
@@ -148,8 +153,8 @@ def _cost(game: GameReview) -> tuple[bool, float, int]:
     return game.outcome == LOST, game.loss, -game.number
 
 
-def _likely_subject(first: Replay) -> str | None:
-    """A name to follow from seat to seat, as an evaluation rotates them."""
+def _default_agent(first: Replay) -> str | None:
+    """Whom to review if the replay marks no seat: a name, as an evaluation rotates the seats."""
     if first.seat is not None or first.players is None:
         return None
     return next((name for name in USERS_NAMES if name in first.players), first.players[0])

@@ -1,4 +1,4 @@
-"""A review in the terminal. All is printed as `Text`, so no name is markup."""
+"""A review in the terminal. Names are printed as `Text`, so Rich never reads them as markup."""
 
 from typing import Any
 
@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from gopoo_env.games.text.wording import printable
-from gopoo_env.show.review.sentences import notes_on, sentences_on
 from gopoo_env.show.review.stages import STAGES
+from gopoo_env.show.review.summary import omissions, summary_sentences
 from gopoo_env.show.terminal.screen import MAX_WIDTH
 
 GRAPH_ROWS = 8
@@ -19,14 +19,14 @@ Record = dict[str, Any]
 
 
 def show(review: Record) -> None:
-    """A single game gets its graph and every decision as well."""
+    """Prints `Review.to_dict()`. A single game also gets its graph and every decision."""
     console = Console(highlight=False, markup=False, emoji=False)
     console.width = min(console.width, MAX_WIDTH)
     for summary in review["summaries"]:
-        heading, *lines = map(printable, sentences_on(summary, review))
+        heading, *lines = map(printable, summary_sentences(summary, review))
         console.print(Text(heading, "bold"), *lines, "", sep="\n")
         if summary["decisions"]:
-            console.print(_origins(summary), "")
+            console.print(_loss_breakdown(summary), "")
     single = len(review["games"]) == 1
     if review["worst_moves"]:
         console.print(Text("The worst moves", "bold"))
@@ -36,21 +36,22 @@ def show(review: Record) -> None:
         block = "#" if console.options.ascii_only else "█"
         console.print(_graph(game["decisions"], console.width - 6, block), "", sep="\n")
         console.print(Text("Every decision", "bold"), _moves(game["decisions"], False), "")
-    for note in notes_on(review):
+    for note in omissions(review):
         console.print(Text(printable(note), "yellow"))
 
 
-def _table(*headings: str, words: tuple[str, ...]) -> Table:
+def _table(*headings: str, text_columns: tuple[str, ...]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0, header_style="dim")
     for heading in headings:
-        justify: Any = "left" if heading in words else "right"
-        table.add_column(heading, justify=justify, overflow="fold", no_wrap=heading not in words)
+        wraps = heading in text_columns
+        justify: Any = "left" if wraps else "right"
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=not wraps)
     return table
 
 
-def _origins(summary: Record) -> Table:
-    """Shares of all that was lost."""
-    table = _table("Move", "Decisions", " Mean loss", "  Share", *STAGES, words=("Move",))
+def _loss_breakdown(summary: Record) -> Table:
+    """Shares of the total loss, by kind of move and stage of the game."""
+    table = _table("Move", "Decisions", " Mean loss", "  Share", *STAGES, text_columns=("Move",))
     share = sum(stage["share"] for stage in summary["by_stage"])
     everything: Record = {**summary, "kind": "all", "share": share}
     for row in (*summary["by_kind"], everything):
@@ -65,8 +66,8 @@ def _origins(summary: Record) -> Table:
 
 
 def _moves(decisions: list[Record], numbered: bool) -> Table:
-    words = ("Move made", "Judge's choice")
-    table = _table(*["Game"] * numbered, "Step", *words, "Chance", "Lost", words=words)
+    moves = ("Move made", "Judge's choice")
+    table = _table(*["Game"] * numbered, "Step", *moves, "Chance", "Lost", text_columns=moves)
     for move in decisions:
         table.add_row(
             *([str(move["number"])] if numbered else []),
@@ -85,7 +86,7 @@ def _graph(decisions: list[Record], width: int, block: str) -> Text:
     labels = {GRAPH_ROWS: "100%", GRAPH_ROWS // 2: "50%", 1: "0%"}
     lines = [
         f"{labels.get(row, ''):>4} |"
-        + "".join(block if chance * GRAPH_ROWS >= row - 0.5 else " " for chance in columns)
+        + "".join(block if value * GRAPH_ROWS >= row - 0.5 else " " for value in columns)
         for row in range(GRAPH_ROWS, 0, -1)
     ]
     return Text("\n".join(map(str.rstrip, lines)), "cyan")

@@ -1,4 +1,4 @@
-"""Tables, events and questions in a terminal. All is printed as `Text`, so none of it is markup."""
+"""Prints a game's state, events and prompts. All is `Text`, so Rich never reads it as markup."""
 
 from collections.abc import Sequence
 
@@ -21,21 +21,21 @@ class Screen:
     def __init__(self, words: Words) -> None:
         self.words = words
         self._console = Console(highlight=False, markup=False, emoji=False)
-        self._look = TERMINAL_VIEWS[words.setup.spec.name]
+        self._view = TERMINAL_VIEWS[words.setup.spec.name]
 
     def say(self, text: str = "", style: str = "") -> None:
         self._print(Text(text, style))
 
     def events(self, events: Sequence[Event]) -> None:
         for event in self.words.worth_telling(events):
-            self.say(self.words.event(event), self._look.EVENT_STYLES.get(event.kind, ""))
+            self.say(self.words.event(event), self._view.EVENT_STYLES.get(event.kind, ""))
 
     def table(self, scene: Scene) -> None:
-        """The table, then what it waits for, or the final scores."""
+        """Prints the cards on the table, any final scores, and whose turn it is or who won."""
         words = self.words
         self.say()
-        self.rule(f"{words.say('title')}  |  {self._look.headline(scene, words)}")
-        self._print(self._look.board(scene, words))
+        self.rule(f"{words.say('title')}  |  {self._view.headline(scene, words)}")
+        self._print(self._view.board(scene, words))
         self.say()
         if scene.result is not None:
             self.rule(words.say("scores"))
@@ -50,7 +50,7 @@ class Screen:
         self._print(Rule(Text(title, "bold"), style="cyan"))
 
     def choices(self, labels: Sequence[str]) -> None:
-        """Numbered from 1."""
+        """Prints a menu, numbered from 1."""
         items = [Text.assemble((f"{n:>2} ", "bold cyan"), text) for n, text in enumerate(labels, 1)]
         self._print(Padding(Columns(items, padding=(0, 3), column_first=True), (0, 0, 0, 1)))
 

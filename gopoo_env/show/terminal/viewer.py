@@ -12,7 +12,7 @@ FORWARD, BACK, END, SEAT = ("", "n", "next"), ("b", "back"), ("e", "end"), ("s",
 
 
 def step_through(replay: Replay, viewer: int | None, language: str = "en", step: int = 0) -> None:
-    """`viewer` is a seat, or None for the spectator. Without a keyboard, it plays to the end."""
+    """`viewer` is a seat, or None for a spectator. When piped input ends, it plays to the end."""
     last = len(replay.transcript.steps)
     viewers = [*range(replay.setup.num_players), None]
     while True:
@@ -41,13 +41,13 @@ def step_through(replay: Replay, viewer: int | None, language: str = "en", step:
 
 
 def _show(screen: Screen, replay: Replay, step: int) -> Scene:
-    """The events of that step, and the table after it."""
+    """Prints the events of that step, and the state after it."""
     viewer = screen.words.viewer
     scene = Scene.of_game(replay.position(step), viewer)
     earlier = Scene.of_game(replay.position(step - 1), viewer).history if step else ()
     screen.events(scene.history[len(earlier) :])
     screen.table(scene)
-    for note in replay.stand_ins(screen.words, step - 1 if step else None):
+    for note in replay.bot_move_notes(screen.words, step - 1 if step else None):
         screen.say(note, "yellow")
     if step == len(replay.transcript.steps) and replay.result is None:
         screen.say(screen.words.say("unfinished"), "yellow")
