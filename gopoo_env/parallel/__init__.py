@@ -1,1 +1,1 @@
-"""Child processes and Ray: starting them, sending them an agent, and time limits."""
+"""Calling functions in child processes and on Ray, and sending agents there."""

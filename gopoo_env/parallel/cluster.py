@@ -1,4 +1,4 @@
-"""Connects to Ray, for `--ray local` and `--ray ADDRESS`. Nothing is reported to anybody."""
+"""Connects to Ray, for `--ray local` and `--ray ADDRESS`. It sends no usage statistics."""
 
 import os
 import socket
@@ -20,8 +20,8 @@ NO_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0"}
 # Despite its name, this makes 127.0.0.1 the node's address on any system. Otherwise Ray finds an
 # address by opening a socket towards a public DNS server, even when it was given one.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-# With reports off, a head still asks the clouds' metadata addresses where it runs, and Ray has no
-# switch for that. A proxy of a kind that does not exist fails each request before any look-up.
+# Even with statistics off, a head node queries the cloud providers' metadata addresses, and Ray
+# cannot turn that off. A proxy with an unknown scheme fails each request before any DNS look-up.
 NO_WEB = dict.fromkeys(("http_proxy", "https_proxy"), f"none://{LOOPBACK}") | {
     "no_proxy": f"{LOOPBACK},localhost"
 }
@@ -32,7 +32,7 @@ def connected(address: str, cpus: int | None = None) -> Iterator[ModuleType]:
     """Yields the `ray` module, connected. A connection that is already open is used, and kept.
 
     "local" starts a private Ray on loopback, with `cpus` cores (default: all), and stops it after.
-    "auto" joins the cluster that this machine is part of, and HOST:PORT the one with that head.
+    "auto" joins this machine's cluster, and HOST:PORT the one with that head node.
     """
     host, port = _parsed(address)
     if sys.modules.get("ray") and _imported().is_initialized():
@@ -59,7 +59,7 @@ def connected(address: str, cpus: int | None = None) -> Iterator[ModuleType]:
 
 @contextmanager
 def kept_private() -> Iterator[None]:
-    """Ray nodes started in this block listen on loopback, and contact nothing beyond it."""
+    """Ray nodes started in the `with` body listen on loopback, and contact no other host."""
     with ExitStack() as stack:
         for name, value in (NO_REPORTS | LOOPBACK_ONLY | NO_WEB).items():
             stack.callback(_set_variable, name, os.environ.get(name))
@@ -106,7 +106,7 @@ def _parsed(address: str) -> tuple[str, int | None]:
 
 
 def _check_that_it_answers(host: str, port: int) -> None:
-    """Ray itself would go on trying for minutes."""
+    """Fails quickly, where Ray would retry for minutes."""
     try:
         socket.create_connection((host, port), CONNECT_SECONDS).close()
     except OSError as error:

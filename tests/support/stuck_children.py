@@ -1,21 +1,23 @@
-"""Children that never answer, for the tests of `parallel.children`."""
+"""Calls that give no result, for the tests of `parallel.children`."""
 
 import ctypes
 import sys
 import time
 
-from gopoo_env.parallel import children
+from gopoo_env.parallel.children import PR_SET_PDEATHSIG, CallError, Child
 
 
-def in_compiled_code():
-    children.connect_to_parent()
-    print("stuck", flush=True)
+def refuses():
+    raise CallError("refused")
+
+
+def in_compiled_code(on_stuck=lambda: print("stuck", flush=True)):
+    on_stuck()
     ctypes.PyDLL(None).sleep(600)  # no other thread can run meanwhile
 
 
 def asleep_on_another_system():
-    sys.platform = "darwin"
-    children.connect_to_parent()
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, 0)  # only Linux has this signal
     print("stuck", flush=True)
     time.sleep(600)
 
@@ -23,4 +25,4 @@ def asleep_on_another_system():
 if __name__ == "__main__":
     from tests.support import stuck_children
 
-    children.start(getattr(stuck_children, sys.argv[1])).wait()
+    Child().submit(getattr(stuck_children, sys.argv[1])).result()

@@ -49,7 +49,7 @@ async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
             (tmp_path / mood).unlink()
         assert 'raise KeyError("a bug")' in caplog.text  # its traceback
 
-        await eventually(lambda: server.lobby.roster._named["mine"]._process)
+        await eventually(lambda: server.lobby.roster._named["mine"]._child.is_alive)
         cy = await server.create(agent="mine")
         await exchange(cy)
         assert notices(cy) == 0

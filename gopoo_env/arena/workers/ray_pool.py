@@ -12,7 +12,7 @@ from gopoo_env.arena.workers.jobs import Job, Result, perform_packed
 from gopoo_env.arena.workers.pools import DIED, POLL_SECONDS, ChildPool, ParallelPool
 from gopoo_env.parallel.digest import code_digest, require_same_code
 
-NO_CORES_SECONDS = 300  # that a cluster may be without a core before the run stops
+NO_CORES_SECONDS = 300  # the run stops once the cluster has had no CPU for this long
 
 
 class RayPool(ParallelPool):
@@ -22,7 +22,7 @@ class RayPool(ParallelPool):
         self._jobs: dict[Future[Any], tuple[bytes, list[Any]]] = {}  # each with its tasks
         self._dead_nodes = self._count_dead_nodes()
         self._seconds_without_cores = 0
-        self.width = max(8, 2 * self._cores())
+        self.max_pending = max(8, 2 * self._cores())
 
     def submit(self, job: Job) -> Future[Any]:
         future = Future[Any]()
@@ -59,12 +59,12 @@ class RayPool(ParallelPool):
 
     def check_health(self) -> None:
         # Ray soon knows that a silent node is dead, yet waits many minutes for the tasks on it.
-        # It does not say which those are, so every job in hand gets a second task.
+        # It does not say which those are, so every pending job gets a second task.
         dead_before, self._dead_nodes = self._dead_nodes, self._count_dead_nodes()
         if self._dead_nodes > dead_before:
             for future in self._jobs:
                 self._start_task(future)
-        # And it would wait for ever for a core.
+        # Ray would also wait for ever for a core.
         waited = 0 if self._cores() else self._seconds_without_cores + POLL_SECONDS
         self._seconds_without_cores = waited
         if waited >= NO_CORES_SECONDS:

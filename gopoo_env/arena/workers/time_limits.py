@@ -15,8 +15,8 @@ def too_slow(seconds: int) -> str:
 
 
 @contextmanager
-def watchdog(seconds: float | None, stop: Callable[[], None]) -> Iterator[threading.Event]:
-    """Sets the event and calls `stop`, from another thread, if the block lasts too long."""
+def watchdog(seconds: float, stop: Callable[[], None]) -> Iterator[threading.Event]:
+    """Sets the event and calls `stop`, from another thread, if the `with` body lasts too long."""
     finished, expired = threading.Event(), threading.Event()
 
     def watch(ticks: int) -> None:
@@ -25,9 +25,6 @@ def watchdog(seconds: float | None, stop: Callable[[], None]) -> Iterator[thread
             expired.set()
             stop()
 
-    if seconds is None:
-        yield expired
-        return
     thread = threading.Thread(target=watch, args=[round(seconds / TICK)], daemon=True)
     thread.start()
     try:
@@ -39,9 +36,10 @@ def watchdog(seconds: float | None, stop: Callable[[], None]) -> Iterator[thread
 
 @contextmanager
 def interrupted_after(seconds: int | None) -> Iterator[None]:
-    """Raises TimeoutError inside the agent that is thinking, which says which one to blame.
+    """Raises TimeoutError inside the agent that is running, so that the error names that agent.
 
-    That takes a signal, and an agent that lets it through. Otherwise it is raised at the end.
+    That needs SIGALRM, and an agent that does not catch the error. Otherwise the error is raised
+    when the `with` body ends.
     """
     if seconds is None:
         yield

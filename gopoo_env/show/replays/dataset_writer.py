@@ -1,87 +1,75 @@
 """Has Minari write a data set in a child process, because HDF5 crashes when a write fails."""
 
 import os
-import pickle
 import shutil
-import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from contextlib import closing
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import gymnasium
 
 from gopoo_env.games.setup import Setup
-from gopoo_env.parallel import children
+from gopoo_env.parallel.children import Child, ChildDied
 
-READY, FINISHED = "ready", "finished"  # any other reply is the cause of a failure
+BATCH = 64  # episodes written each time that the file is opened
 
 
 def write_dataset(
     root: Path, env_id: str, setup: Setup, episodes: Iterable[dict[str, Any]], **metadata: Any
 ) -> None:
     """Writes below `root`, as if that were Minari's folder. A failure is an OSError."""
-    command = children.command(write_in_child, str(root))
-    child: Any = subprocess.Popen(command, **children.popen_options(), stderr=subprocess.DEVNULL)
+    episodes = iter(episodes)
+    with closing(Child(quiet=True)) as child:
+        cause, report = child.callback()
 
-    def send(message: Any) -> None:
-        with suppress(OSError):  # if the child has gone, its last reply says why
-            pickle.dump(message, child.stdin)
-            child.stdin.flush()
+        def write(step: Callable[..., None], *arguments: Any) -> Future[None]:
+            return child.submit(partial(_or_give_up, partial(step, *arguments), report))
 
-    def expect(wanted: str) -> None:
         try:
-            reply = pickle.load(child.stdout)
-        except EOFError:
-            reply = f"its writer ended with status {child.wait()}"
-        if reply != wanted:
+            written = write(_create, root, env_id, setup.options.to_dict(), metadata)
+            while batch := list(islice(episodes, BATCH)):  # while the child writes the last one
+                written.result()
+                written = write(_append, metadata["dataset_id"], batch)
+            written.result()
+        except ChildDied as error:
+            why = f"its writer {error}" if cause.exception() else cause.result()
             free = shutil.disk_usage(root).free / 1e6
-            raise OSError(f"cannot write the data set, with {free:,.0f} MB free on disk: {reply}")
-
-    try:
-        send((env_id, setup.options.to_dict(), metadata))
-        for episode in episodes:
-            expect(READY)
-            send(episode)
-        expect(READY)
-        send(None)
-        expect(FINISHED)
-    finally:
-        children.dispose_of(child)
+            message = f"cannot write the data set, with {free:,.0f} MB free on disk: {why}"
+            raise OSError(message) from None
 
 
-def write_in_child() -> None:
-    requests, replies = children.connect_to_parent()
-    os.environ["MINARI_DATASETS_PATH"] = sys.argv[1]
+def _create(root: Path, env_id: str, options: dict[str, Any], metadata: dict[str, Any]) -> None:
+    import minari
+
+    os.environ["MINARI_DATASETS_PATH"] = str(root)
+    env = gymnasium.make(env_id, **options)
+    minari.create_dataset_from_buffers(buffer=[], env=env, data_format="hdf5", **metadata)
+
+
+def _append(dataset_id: str, episodes: list[dict[str, Any]]) -> None:
+    import minari
+    from minari.data_collector import EpisodeBuffer
+
+    buffers = [EpisodeBuffer(**episode) for episode in episodes]
+    minari.load_dataset(dataset_id).update_dataset_from_buffer(buffers)
+
+
+def _or_give_up(step: Callable[[], None], report: Callable[[str], None]) -> None:
+    """On a failure, reports the cause and exits without HDF5's clean-up, where it crashes."""
+
+    def give_up(error: BaseException | None) -> None:
+        number = getattr(error, "errno", None)  # HDF5's own words for it run to several lines
+        report(os.strerror(number) if number else f"{type(error).__name__}: {error}")
+        os._exit(1)
+
     # h5py meets some failed writes in destructors, where Python would only print them.
-    sys.unraisablehook = lambda failure: _give_up(replies, failure.exc_value)
+    sys.unraisablehook = lambda failure: give_up(failure.exc_value)
     try:
-        import minari
-        from minari.data_collector import EpisodeBuffer
-
-        def buffers() -> Iterator[Any]:
-            _reply(replies, READY)
-            for episode in iter(requests.__next__, None):
-                yield EpisodeBuffer(**episode)
-                _reply(replies, READY)
-
-        env_id, options, metadata = next(requests)
-        env = gymnasium.make(env_id, **options)
-        buffer: Any = buffers()
-        minari.create_dataset_from_buffers(buffer=buffer, env=env, data_format="hdf5", **metadata)
+        step()
     except Exception as error:
-        _give_up(replies, error)
-    _reply(replies, FINISHED)
-
-
-def _reply(replies: BinaryIO, message: str) -> None:
-    pickle.dump(message, replies)
-    replies.flush()
-
-
-def _give_up(replies: BinaryIO, error: BaseException | None) -> None:
-    """Exits without HDF5's clean-up, which is where it crashes."""
-    number = getattr(error, "errno", None)  # HDF5's own words for it run to several lines
-    _reply(replies, os.strerror(number) if number else f"{type(error).__name__}: {error}")
-    os._exit(1)
+        give_up(error)

@@ -1,13 +1,14 @@
 """Judges games in order: in this process, or in several."""
 
-import pickle
 from collections import deque
 from collections.abc import Generator, Iterable
-from contextlib import ExitStack, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, closing
+from functools import cache, partial
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from gopoo_env.parallel import children
+from gopoo_env.parallel.children import CallError, Child, ChildDied
 from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review.decisions import GameReview, judged
 from gopoo_env.show.review.judges import Judges
@@ -17,6 +18,8 @@ QUEUED = 8  # games for each worker, so that none waits on another's long game
 
 
 class Job(NamedTuple):
+    """One game to judge, from the side of each of `seats`."""
+
     number: int
     replay: Replay
     seats: list[int]
@@ -38,42 +41,25 @@ def run_all(
         yield from (job.run(judges) for job in jobs)
         return
     with ExitStack() as stack:
-        pool = []
-        for _ in range(workers):
-            pool.append(child := children.start(work))
-            stack.callback(children.dispose_of, child)
-            _send(child, judges.settings)
-        waiting = deque[Any]()
-        for job, child in zip(jobs, cycle(pool), strict=False):
-            _send(child, job)
-            waiting.append(child)
-            if len(waiting) >= QUEUED * workers:
-                yield _reply_of(waiting.popleft())
-        yield from map(_reply_of, waiting)
-
-
-def work() -> None:
-    requests, replies = children.connect_to_parent()
-    judges = Judges(*next(requests))
-    for job in requests:
+        pool = [stack.enter_context(closing(Child(shares_cores=True))) for _ in range(workers)]
+        pending = deque[Future[list[GameReview]]]()
         try:
-            pickle.dump(job.run(judges), replies)
-        except ValueError as error:
-            pickle.dump(ValueError(str(error)), replies)
-        replies.flush()
+            for job, child in zip(jobs, cycle(pool), strict=False):
+                pending.append(child.submit(partial(_run_in_child, job, judges.settings)))
+                if len(pending) >= QUEUED * workers:
+                    yield pending.popleft().result()
+            yield from (future.result() for future in pending)
+        except CallError as error:
+            raise ValueError(*error.args) from None
+        except ChildDied as error:
+            raise OSError(f"a worker of the review {error}") from None
 
 
-def _send(child: Any, message: Any) -> None:
-    with suppress(OSError):  # a child that has gone is noticed by its reply
-        pickle.dump(message, child.stdin)
-        child.stdin.flush()
+_judges = cache(Judges)  # so that a child loads each judge once
 
 
-def _reply_of(child: Any) -> list[GameReview]:
+def _run_in_child(job: Job, settings: tuple[Any, ...]) -> list[GameReview]:
     try:
-        reply = pickle.load(child.stdout)
-    except (EOFError, pickle.UnpicklingError):
-        raise OSError(f"a worker of the review ended with status {child.wait()}") from None
-    if isinstance(reply, Exception):
-        raise reply
-    return reply
+        return job.run(_judges(*settings))
+    except ValueError as error:
+        raise CallError(str(error)) from None
