@@ -73,8 +73,7 @@ def train(
     from gopoo_env import training
     from gopoo_env.training.runs.best_response import final_report, run_agent
     from gopoo_env.training.runs.folder import RunFolder
-    from gopoo_env.training.setting_checks import label
-    from gopoo_env.training.settings import changed, read_recipe
+    from gopoo_env.training.settings import changed, label, read_recipe
 
     folder = RunFolder(out)
     flags = _given(game=game, players=players and _value(players), seed=seed, device=device)

@@ -19,8 +19,7 @@ from gopoo_env.games.features.from_states import compiled
 from gopoo_env.training import kernels
 from gopoo_env.training.league import EMPTY, LEARNER, League
 from gopoo_env.training.rewards import ENDED, POINTS, TRUNCATED, WON
-from gopoo_env.training.setting_checks import PAST
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, Settings
 
 Results = dict[str, tuple[int, int, int]]  # games, wins and truncations, by opponent
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from gopoo_env.agents import agent_for, keeps_state, reads_views
 from gopoo_env.engine.record import SEATS
-from gopoo_env.training.setting_checks import PAST, SELF, label
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, SELF, Settings, label
 
 LEARNER, EMPTY = -1, -2
 SMALLEST_SHARE = 0.25  # of one table, which is the least that an opponent can be given

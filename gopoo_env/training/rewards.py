@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env._imports import imported
-from gopoo_env.training.setting_checks import label
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import Settings, label
 
 # The columns of an outcome: what came of a seat's last decision, up to the end of that game.
 POINTS, WON, TRUNCATED, ENDED = range(4)

@@ -1,110 +1,233 @@
-"""Everything that decides a training run."""
+"""Everything that decides a training run. pydantic checks each setting against its annotation."""
 
 import dataclasses
+import operator
+import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from gopoo_env._checks import brief, flag, one_of, whole_number
+import numpy as np
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    create_model,
+)
+from pydantic_core import PydanticCustomError
+
+from gopoo_env._checks import MAX_SEED, brief, one_of, whole_number
 from gopoo_env._files import PathLike, read_text
+from gopoo_env._imports import already_imported, is_reference, reference_to
+from gopoo_env.agents import name_of
 from gopoo_env.agents.loading import checked_options
 from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.training.setting_checks import (
-    CHOICES,
-    LIMITS,
-    PAST,
-    SELF,
-    as_text,
-    checked_code,
-    checked_league,
-    checked_sizes,
-    checked_widths,
-    label,
-    real_number,
-)
 
 MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
+DEFAULT_HIDDEN = (96, 64)
+SELF, PAST = "self", "past"
+
+
+def _must_be(accepted: str, type_error: bool = False) -> WrapValidator:
+    """Replaces pydantic's message, which names only the broken rule, with all that is accepted.
+
+    With `type_error`, a value of the wrong type ends as a TypeError. All else is a ValueError.
+    """
+
+    def validate(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return handler(value)
+        except ValidationError as error:
+            if any(problem["loc"] for problem in error.errors()):
+                raise  # an item of a list or a dict has its own message
+            wrong_type = type_error and error.errors()[0]["type"].endswith("_type")
+            raise PydanticCustomError("type" if wrong_type else "value", accepted) from None
+
+    return WrapValidator(validate)
+
+
+# Each of the next four gives the rules of one kind of setting, to unpack into `Annotated`.
+
+
+def _whole(least: int, most: int) -> tuple[object, ...]:
+    def as_int(value: Any) -> Any:
+        if not isinstance(value, bool | np.bool_) and getattr(value, "shape", ()) == ():
+            with suppress(TypeError):
+                return operator.index(value)  # NumPy's integers count too
+        return value
+
+    accepted = _must_be(f"a whole number from {least:,} to {most:,}", type_error=True)
+    return Field(ge=least, le=most), BeforeValidator(as_int), accepted
+
+
+def _number(least: float, most: float) -> tuple[object, ...]:
+    def int_or_float(value: Any) -> Any:
+        if isinstance(value, bool) or not isinstance(value, int | float | None):
+            raise ValueError  # even strict pydantic takes whatever has __float__, as np.True_ does
+        return value
+
+    accepted = _must_be(f"a number from {least:g} to {most:g}")
+    return Field(ge=least, le=most, allow_inf_nan=False), BeforeValidator(int_or_float), accepted
+
+
+def _choice(*names: str) -> tuple[object, ...]:
+    accepted = _must_be(f"one of {', '.join(map(repr, names))}")
+    return Field(pattern=f"^({'|'.join(names)})$"), BeforeValidator(_lowered), accepted
+
+
+def _code(built_in: tuple[str, ...], form: str) -> tuple[object, ...]:
+    """A class or function that can be found again by its name is kept as that name."""
+
+    def by_name(value: Any) -> Any:
+        if callable(value):
+            reference = reference_to(value)
+            findable = already_imported(reference) is value and not reference.startswith("__main__")
+            return reference if findable else value
+        if isinstance(value, str) and _lowered(value) in built_in:
+            return _lowered(value)
+        if isinstance(value, str) and (is_reference(value) or is_object_label(value)):
+            return value.strip()
+        raise ValueError
+
+    return AfterValidator(by_name), _must_be(f"{', '.join(built_in)} or {form}")
+
+
+def _lowered(value: object) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _path_as_str(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_dict(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else value
+
+
+def _as_tuple(value: object) -> object:
+    return tuple(value) if isinstance(value, list | tuple) else value
+
+
+Flag = Annotated[
+    bool,
+    BeforeValidator(lambda value: bool(value) if isinstance(value, np.bool_) else value),
+    _must_be("True or False", type_error=True),
+]
 
 
 @dataclass(frozen=True)
 class Settings:
     """A recipe file sets any of these, by name, in TOML; so does `--set name=value`."""
 
-    game: str = "gopoo"
-    players: int | tuple[int, ...] = 2
-    """A table size, or several, which then have equal shares of the tables."""
-    options: dict[str, Any] = field(default_factory=dict)
-    """The game's other options."""
-    seed: int = 0
-    minutes: float | None = None
+    game: SkipValidation[str] = "gopoo"
+    players: Annotated[
+        int | tuple[Annotated[int, *_whole(2, 4)], ...],
+        BeforeValidator(lambda n: tuple(n) if isinstance(n, list | tuple) and n else (n,)),
+        AfterValidator(lambda ns: tuple(sorted(set(ns))) if len(set(ns)) > 1 else ns[0]),
+    ] = 2
+    """The number of players, or several numbers, which then have equal shares of the envs."""
+    options: Annotated[
+        dict[Any, Any],
+        BeforeValidator(_as_dict),
+        _must_be("a dict of the game's options", type_error=True),
+    ] = field(default_factory=dict)
+    """The game's other options, which the game checks."""
+    seed: Annotated[int, *_whole(0, MAX_SEED)] = 0
+    minutes: Annotated[float | None, *_number(1e-3, 1e6)] = None
     """How long to train. Ten minutes, unless `steps` is given."""
-    steps: int | None = None
+    steps: Annotated[int | None, *_whole(1, 10**13)] = None
     """How many decisions to learn from. Unlike `minutes`, it gives repeatable weights."""
-    league: dict[Any, float] = field(default_factory=dict)
-    """Each opponent's share of the tables: "self", "past" or any agent. Empty: the default mix."""
-    against: Any = "smart"
+    league: Annotated[
+        dict[object, Annotated[float, *_number(1e-4, 1e6)]],
+        BeforeValidator(lambda league: _as_dict(league or {})),
+        _must_be("a dict of opponents and their shares", type_error=True),
+    ] = field(default_factory=dict)
+    """Each opponent's share of the envs: "self", "past" (earlier snapshots of the policy) or any
+    agent. If it is empty, the default mix is used."""
+    against: Annotated[object, BeforeValidator(_path_as_str)] = "smart"
     """The opponent in the progress bar and the final evaluation."""
-    start_from: str | None = None
-    """An expert's name, or an agent.safetensors from this trainer, to go on from."""
+    start_from: Annotated[
+        str | None, BeforeValidator(_path_as_str), _must_be("a name or a path", type_error=True)
+    ] = None
+    """The initial weights: an expert's name, or an agent.safetensors from this trainer."""
 
-    hidden: tuple[int, ...] | None = None
-    """The widths of the network's layers. By default (96, 64), or those of `start_from`."""
-    critic_sees_all: bool = False
-    """Whether advantages come from a critic that is shown the hidden cards and the opponent."""
-    temperature: float = 0.2
-    """Of the saved agent: below 1 it plays its favourite move more surely than in training."""
-    impatience: float = 0.02
-    """Of the saved agent: how often it breaks a possible stalemate, whatever its network says."""
+    hidden: Annotated[
+        tuple[Annotated[int, *_whole(1, 2048)], ...] | None,
+        Field(min_length=1, max_length=8),
+        BeforeValidator(lambda widths: (widths,) if type(widths) is int else _as_tuple(widths)),
+        _must_be("a list of 1 to 8 widths"),
+    ] = None
+    """The widths of the hidden layers. By default (96, 64), or those of `start_from`."""
+    critic_sees_all: Flag = False
+    """Whether advantages come from a privileged critic, which sees the hidden cards and knows the
+    opponent."""
+    temperature: Annotated[float, *_number(1e-3, 10)] = 0.2
+    """The saved agent's softmax temperature. Below 1, it plays more greedily than in training."""
+    impatience: Annotated[float, *_number(0, 1)] = 0.02
+    """The probability that the saved agent breaks a possible stalemate, whatever its policy."""
 
-    method: str = "ppo"
-    """For Poopyhead also "playouts", "odds", or at two seats "solver": see `fitting.py`. "heads"
-    fits only the value and the belief of `start_from`: see `heads.py`."""
-    playouts: int = 8
-    """Of each move, for "playouts" and "odds"."""
-    tables: int = 2048
-    rollout_steps: int = 64
-    """About how many of the game's steps each table plays between updates."""
-    minibatch: int = 4096
-    epochs: int = 1
-    learning_rate: float = 6e-3
-    """It falls to zero over the run."""
-    entropy: float = 0.04
-    """The weight of the entropy bonus. It falls to a tenth over the run."""
-    gae_lambda: float = 0.85
-    haste: float = 0.1
-    """What a win pays beyond 1. Values stop at 1, so a sure winner gains by ending the game."""
-    clip: float = 0.2
-    value_weight: float = 0.5
+    method: Annotated[str, *_choice("ppo", "playouts", "odds", "solver", "heads")] = "ppo"
+    """In Poopyhead, "playouts", "odds" and (for two players) "solver" distil action values instead
+    of running PPO: see `distill/moves.py`. "heads" keeps the policy of `start_from`, and trains
+    only its value, belief and oracle heads: see `distill/heads.py`."""
+    playouts: Annotated[int, *_whole(1, 256)] = 8
+    """The number of Monte Carlo playouts of each legal move, for "playouts" and "odds"."""
+    tables: Annotated[int, *_whole(8, 2**20)] = 2048
+    """The number of parallel envs."""
+    rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
+    """About how many of the game's steps each env plays between updates."""
+    minibatch: Annotated[int, *_whole(16, 2**20)] = 4096
+    epochs: Annotated[int, *_whole(1, 100)] = 1
+    learning_rate: Annotated[float, *_number(0, 1)] = 6e-3
+    """It is annealed to zero over the run."""
+    entropy: Annotated[float, *_number(0, 10)] = 0.04
+    """The coefficient of the entropy bonus. It is annealed to a tenth over the run."""
+    gae_lambda: Annotated[float, *_number(0, 1)] = 0.85
+    haste: Annotated[float, *_number(0, 1)] = 0.1
+    """It acts as a step penalty. A win pays 1 + haste, but value estimates stop at 1, so a sure
+    winner gains by ending the game."""
+    clip: Annotated[float, *_number(1e-3, 10)] = 0.2
+    """PPO's clip range."""
+    value_weight: Annotated[float, *_number(0, 100)] = 0.5
+    """The coefficient of the value loss."""
 
-    device: str = "auto"
-    """One of "cpu"; "cuda", for tables and network; "auto", for the network on any GPU there is."""
-    threads: int | None = None
+    device: Annotated[str, *_choice("auto", "cpu", "cuda")] = "auto"
+    """With "cuda", the envs and the network both run on the GPU. With "auto", the envs run on the
+    CPU, and the network on a GPU if there is one."""
+    threads: Annotated[int | None, *_whole(1, 256)] = None
     """By default two, or one on a single core. One and two give the same weights."""
 
-    network: Any = MLP
-    """"mlp"; "gru", which remembers; or "module:Class" for a `torch.nn.Module` of your own."""
-    features: bool = True
-    """Whether the network reads the game's features. If not, it reads the bare observation."""
-    memory_width: int = 16
-    """Of a "gru": the numbers that it keeps for each category, or each kind of card."""
-    reward: Any = "win"
-    """"win"; "score"; or "module:function", which is given `Transitions`."""
-    discount: float = 1.0
-    """For each of a seat's own decisions."""
-    anchor: float = 0.0
-    """The weight of a pull towards a slowly following copy of the policy. It falls as `entropy`."""
-    anchor_rate: float = 0.02
-    """How far that copy moves towards the policy at each update."""
-    precision: str = "auto"
-    """Of the trunk's products: "float32"; "bfloat16"; or "auto", for that where the CPU has it."""
-    frame: int | None = None
-    """The version of the features: by default 1, or that of `start_from`. Go Poo! also has 2, which
-    adds finer ones. They cost speed, and pay in a long run."""
+    network: Annotated[Any, *_code((MLP, GRU), "module:Class")] = MLP
+    """Either "mlp", the recurrent "gru", or "module:Class" for a `torch.nn.Module` of your own."""
+    features: Flag = True
+    """Whether the network reads the game's features. If not, it reads the raw observation."""
+    memory_width: Annotated[int, *_whole(1, 256)] = 16
+    """The size of a "gru"'s recurrent state for each category, or each kind of card."""
+    reward: Annotated[Any, *_code(("win", "score"), "module:function")] = "win"
+    """Either "win", the dense "score", or "module:function", which is given `Transitions`."""
+    discount: Annotated[float, *_number(0, 1)] = 1.0
+    """The discount factor. It applies once for each of a seat's own decisions."""
+    anchor: Annotated[float, *_number(0, 100)] = 0.0
+    """The coefficient of KL regularisation to a slowly updated reference policy. It is annealed
+    as `entropy` is."""
+    anchor_rate: Annotated[float, *_number(0, 1)] = 0.02
+    """How far the reference policy moves towards the policy at each update (Polyak averaging)."""
+    precision: Annotated[str, *_choice("auto", "float32", "bfloat16")] = "auto"
+    """The type of the trunk's matrix products. "auto" is bfloat16 where the CPU supports it."""
+    frame: SkipValidation[int | None] = None
+    """The version of the features, so its limit depends on the game. By default 1, or that of
+    `start_from`. Go Poo! also has 2, whose finer features cost speed, but pay in a long run."""
 
     def __post_init__(self) -> None:
         options = checked_options(self.options)
@@ -112,40 +235,25 @@ class Settings:
             asked = one_of("reward", options.pop("reward"), ("win", "score"))
             if self.reward not in ("win", asked):
                 raise ValueError(f"reward is given twice: as {label(self.reward)}, and as {asked}")
-            self._keep(reward=asked, options=options)
-        self._keep(players=checked_sizes(self.players))
-        self._keep(network=checked_code("network", self.network, (MLP, GRU), "module:Class"))
-        self._keep(reward=checked_code("reward", self.reward, ("win", "score"), "module:function"))
+            self._set(reward=asked, options=options)
+        self._set(**_validated(vars(self)))
         setup = self.setup()
-        self._keep(
+        self._set(
             game=setup.spec.name,
             options={name: setup.options.to_dict()[name] for name in self.options},
-            league=checked_league(self.league or _default_league(setup)),
-            against=as_text(self.against),
-            start_from=as_text(self.start_from),
-            hidden=checked_widths(self.hidden, self.start_from),
-            critic_sees_all=flag("critic_sees_all", self.critic_sees_all),
-            features=flag("features", self.features),
+            league=_named_once(self.league) or _default_league(setup),
         )
-        if not isinstance(self.start_from, str | None):
-            raise TypeError(f"start_from is a name or a path, not {brief(self.start_from)}")
-        for name, accepted in CHOICES.items():
-            value = getattr(self, name)
-            value = value.strip().lower() if isinstance(value, str) else value
-            self._keep(**{name: one_of(name, value, accepted)})
-        for name, (least, most) in LIMITS.items():
-            if getattr(self, name) is not None or name not in ("steps", "minutes", "threads"):
-                check = whole_number if isinstance(most, int) else real_number
-                self._keep(**{name: check(name, getattr(self, name), least, most)})  # type: ignore[arg-type]
         if self.frame is not None:
             name, newest = f"frame, in {setup.spec.title},", len(setup.spec.features.VERSIONS)
-            self._keep(frame=whole_number(name, self.frame, 1, newest))
+            self._set(frame=whole_number(name, self.frame, 1, newest))
         self._check_together(setup)
         if self.minutes is None and self.steps is None:
-            self._keep(minutes=DEFAULT_MINUTES)
+            self._set(minutes=DEFAULT_MINUTES)
+        if self.hidden is None and not self.start_from:
+            self._set(hidden=DEFAULT_HIDDEN)
 
-    def _keep(self, **checked: Any) -> None:
-        vars(self).update(checked)
+    def _set(self, **values: object) -> None:
+        vars(self).update(values)  # the dataclass is frozen
 
     def _check_together(self, setup: Setup) -> None:
         if self.minutes is not None and self.steps is not None:
@@ -184,7 +292,7 @@ class Settings:
         return (self.players,) if isinstance(self.players, int) else self.players
 
     def setup(self, players: int | None = None) -> Setup:
-        """By default, of the largest table."""
+        """The game and its options, by default for the largest number of players."""
         options = checked_options(self.options)
         if fixed := options.keys() & {"num_players", "illegal_action"}:
             raise ValueError(f"the trainer sets {', '.join(sorted(fixed))} itself")
@@ -192,7 +300,7 @@ class Settings:
         return set_up(self.game, num_players=players or max(self.table_sizes), **options)
 
     def to_dict(self) -> dict[str, Any]:
-        given = {setting.name: getattr(self, setting.name) for setting in dataclasses.fields(self)}
+        given = {name: getattr(self, name) for name in _FIELDS}
         return given | {"options": dict(self.options), "league": dict(self.league)}
 
     def to_json(self) -> dict[str, Any]:
@@ -209,6 +317,34 @@ class Settings:
     def from_recipe(cls, path: PathLike, **changes: Any) -> Self:
         """`changes` replace the recipe's settings, except that `options` add to its own."""
         return cls(**changed(read_recipe(path), changes))
+
+
+# `Settings` is not itself a pydantic class, as callers would then get pydantic's long errors.
+_FIELDS: dict[str, Any] = {each.name: (each.type, ...) for each in dataclasses.fields(Settings)}
+_MODEL = create_model("Settings", __config__=ConfigDict(strict=True), **_FIELDS)
+
+
+def _validated(given: dict[str, Any]) -> dict[str, Any]:
+    """Raises a plain error of one line, with the setting, what it accepts and what it was given."""
+    try:
+        return dict(_MODEL.model_validate(given))
+    except ValidationError as error:
+        # The deepest problem is the most exact: a bad item also makes its list too short.
+        problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
+    name, *inside = problem["loc"]
+    if inside and problem["input"] is not given[str(name)]:
+        name = f"{name}[{inside[-1]!r}]"  # one item of a list or a dict is wrong
+    kind = TypeError if problem["type"] == "type" else ValueError
+    raise kind(f"{name} must be {problem['msg']}, not {brief(problem['input'])}".replace("\n", " "))
+
+
+def label(value: object) -> str:
+    """How an agent, a network or a reward is named in files and reports."""
+    return value if isinstance(value, str) else f"<{name_of(value)}>"
+
+
+def is_object_label(text: str) -> bool:
+    return text.startswith("<") and text.endswith(">")
 
 
 def read_recipe(path: PathLike) -> dict[str, Any]:
@@ -231,16 +367,28 @@ def changed(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]
 
 
 def by_setting(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The same, under the settings' own spelling."""
-    names = [setting.name for setting in dataclasses.fields(Settings)]
+    """Respells each key as its setting's name, and refuses unknown or repeated ones."""
     settings = {}
     for key, value in given.items():
         name = key.strip().lower().replace("-", "_")
-        if name not in names or name in settings:
+        if name not in _FIELDS or name in settings:
             problem = "repeated" if name in settings else "unknown"
-            raise ValueError(f"{problem} setting {brief(key)}; the settings: {', '.join(names)}")
+            raise ValueError(f"{problem} setting {brief(key)}; the settings: {', '.join(_FIELDS)}")
         settings[name] = value
     return settings
+
+
+def _named_once(league: dict[object, float]) -> dict[object, float]:
+    """Files and reports tell opponents apart by their labels, so no two may share one."""
+    shares: dict[object, float] = {}
+    for agent, share in league.items():
+        agent = _path_as_str(agent)
+        if isinstance(agent, str) and _lowered(agent) in (SELF, PAST):
+            agent = _lowered(agent)
+        if (name := label(agent)) in map(label, shares):
+            raise ValueError(f"two opponents are called {name}: give each a name of its own")
+        shares[agent] = share
+    return shares
 
 
 def _default_league(setup: Setup) -> dict[str, float]:

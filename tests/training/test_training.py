@@ -220,6 +220,36 @@ def test_a_mistake_in_a_recipe_is_named_with_its_file(line, complaint, tmp_path)
         Settings.from_recipe(tmp_path / "mine.toml")
 
 
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"epochs": True}, "epochs must be a whole number from 1 to 100, not True"),
+        ({"epochs": 2.0}, "epochs must be a whole number from 1 to 100, not 2.0"),
+        ({"threads": 0}, "threads must be a whole number from 1 to 256, not 0"),
+        ({"haste": "0.5"}, "haste must be a number from 0 to 1, not '0.5'"),
+        ({"haste": np.True_}, f"haste must be a number from 0 to 1, not {np.True_!r}"),
+        ({"haste": float("nan")}, "haste must be a number from 0 to 1, not nan"),
+        ({"features": 1}, "features must be True or False, not 1"),
+        ({"device": "gpu"}, "device must be one of 'auto', 'cpu', 'cuda', not 'gpu'"),
+        ({"players": []}, "players must be a whole number from 2 to 4, not []"),
+        ({"hidden": [8, 0]}, "hidden[1] must be a whole number from 1 to 2,048, not 0"),
+        ({"league": {"easy": 0}}, "league['easy'] must be a number from 0.0001 to 1e+06, not 0"),
+    ],
+)
+def test_a_bad_setting_gets_a_plain_error_of_one_line(given, message):
+    with pytest.raises((ValueError, TypeError)) as caught:
+        dataclasses.replace(Settings(), **given)
+    assert caught.type in (ValueError, TypeError) and str(caught.value) == message
+
+
+def test_settings_take_loose_spellings_and_keep_plain_values():
+    loose = {"players": [3, 2, 3], "epochs": np.int64(2), "haste": 1, "device": " CPU", "hidden": 8}
+    plain = {"players": (2, 3), "epochs": 2, "haste": 1.0, "device": "cpu", "hidden": (8,)}
+    settings = Settings(league={" Self": 1, Path("a"): 2}, start_from=Path("b"), **loose)
+    assert repr(settings) == repr(Settings(league={"self": 1, "a": 2}, start_from="b", **plain))
+    assert repr({name: getattr(settings, name) for name in plain}) == repr(plain)
+
+
 def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path):  # noqa: F811
     code, output, _ = gopoo("exploit normal --steps 1 --games 200 --out kept --json")
     result = json.loads(output)

@@ -17,8 +17,7 @@ from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.ppo import MASKED
 from gopoo_env.training.rollout import Decisions, Rollout, Round, estimate_advantages
-from gopoo_env.training.setting_checks import PAST, SELF
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, SELF, Settings
 
 
 class DeviceCollector:

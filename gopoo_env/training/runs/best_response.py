@@ -6,12 +6,11 @@ from typing import Any
 from gopoo_env._files import PathLike
 from gopoo_env.agents.networks.expert import shipped_weights
 from gopoo_env.agents.networks.mlp import Network
-from gopoo_env.agents.trained import trained_agent
 from gopoo_env.agents.networks.weights import GRU, MLP, Weights
+from gopoo_env.agents.trained import trained_agent
 from gopoo_env.arena.evaluation import Report, evaluate
 from gopoo_env.training.runs.run import OnProgress, train
-from gopoo_env.training.setting_checks import PAST, SELF
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}

@@ -11,8 +11,7 @@ from gopoo_env._files import PathLike, replacing
 from gopoo_env.training.curve import Curve
 from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.runs.metrics import read_metrics
-from gopoo_env.training.setting_checks import SELF, label
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import SELF, Settings, label
 
 POINTS = 60
 PICTURES = (".png", ".svg", ".pdf")

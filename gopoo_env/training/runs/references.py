@@ -11,8 +11,7 @@ from gopoo_env._imports import is_reference, search_in
 from gopoo_env.agents.loading import agent_file
 from gopoo_env.agents.names import built_in_name, first_meaning
 from gopoo_env.agents.trained import split_class
-from gopoo_env.training.setting_checks import PAST, SELF
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import PAST, SELF, Settings
 
 START = "<start_from>"  # a key of its own: as an opponent, `expert` may mean a newer one
 

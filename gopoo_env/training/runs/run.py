@@ -17,11 +17,10 @@ from gopoo_env.training.curve import Scoreboard
 from gopoo_env.training.devices import thread_map
 from gopoo_env.training.runs.folder import Checkpoint, RunFolder
 from gopoo_env.training.runs.metrics import Metrics, MetricsLog
-from gopoo_env.training.runs.references import START, Pins
 from gopoo_env.training.runs.plots import draw_curve
-from gopoo_env.training.setting_checks import is_object_label, label
-from gopoo_env.training.settings import Settings, changed
+from gopoo_env.training.runs.references import START, Pins
 from gopoo_env.training.runs.warm_start import with_start_settled
+from gopoo_env.training.settings import Settings, changed, is_object_label, label
 from gopoo_env.training.trainer import Trainer
 
 CHECKPOINT_SECONDS = 30
