@@ -12,7 +12,7 @@ from gopoo_env.cli import evaluate, ladder, onnx, play, replays, review, serve, 
 from gopoo_env.cli.output import command_streams
 
 USER_MISTAKE, INTERRUPTED = 2, 130
-MEMORY_SETTINGS = {  # what to lower, for each subcommand
+MEMORY_SETTINGS = {  # what each subcommand suggests lowering when memory runs out
     "eval": "--games or --workers",
     "ladder": "--games or --workers",
     "train": "tables, rollout_steps or hidden in the recipe, or --actors",
@@ -70,7 +70,7 @@ def _run(arguments: list[str]) -> int:
         if _is_out_of_memory(error):
             setting = MEMORY_SETTINGS.get(arguments[0])
             message = f"out of memory; lower {setting}" if setting else "out of memory"
-        # Typer's usage errors are known by this method, as their class has moved between releases.
+        # Typer's usage errors are told by this method, as their class moves between its releases.
         elif hasattr(error, "format_message"):
             message = error.format_message()
         elif isinstance(error, ValueError | TypeError | OSError | MissingExtraError):
@@ -82,7 +82,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    """PyTorch raises a RuntimeError, which on the CPU is known only by its words."""
-    words = r"out of memory|can't allocate memory|not enough memory"
-    is_torchs = isinstance(error, RuntimeError) and re.search(words, str(error))
-    return isinstance(error, MemoryError) or bool(is_torchs)
+    """On the CPU, PyTorch raises a plain RuntimeError, so only the message can tell."""
+    pattern = r"out of memory|can't allocate memory|not enough memory"
+    from_torch = isinstance(error, RuntimeError) and re.search(pattern, str(error))
+    return isinstance(error, MemoryError) or bool(from_torch)

@@ -13,8 +13,8 @@ from gopoo_env.cli.output import reserve_stdout
 from gopoo_env.games import GAMES
 
 
-def _json_alone(wanted: bool) -> bool:
-    """A command with this flag prints its result with `output.print_json`."""
+def _reserve_stdout_if(wanted: bool) -> bool:
+    """With `--json`, only `print_json` may write to stdout, so the output always parses."""
     if wanted:
         reserve_stdout()
     return wanted
@@ -22,9 +22,14 @@ def _json_alone(wanted: bool) -> bool:
 
 GameFlag = Annotated[str, typer.Option("--game", help=f"{' or '.join(GAMES)}.")]
 PlayersFlag = Annotated[int, typer.Option("--players", help="Seats at the table: 2, 3 or 4.")]
+LanguageFlag = Annotated[str, typer.Option("--language", help="en (English) or zh (Chinese).")]
+OptionalPlayersFlag = Annotated[
+    int | None,
+    typer.Option("--players", help="Seats: 2, 3 or 4 (default: enough for the agents named)."),
+]
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonFlag = Annotated[
-    bool, typer.Option("--json", help="Print the result as JSON.", callback=_json_alone)
+    bool, typer.Option("--json", help="Print the result as JSON.", callback=_reserve_stdout_if)
 ]
 OptionFlags = Annotated[
     list[str] | None,
@@ -49,6 +54,14 @@ def game_options(flags: list[str] | None) -> dict[str, Any]:
             options[name] = json.loads(spelled)
         except ValueError:
             options[name] = value
+    return options
+
+
+def options_with_players(players: int | None, flags: list[str] | None) -> dict[str, Any]:
+    """The game's options from `--option`, with `num_players` from `--players`."""
+    options = game_options(flags)
+    if players is not None and options.setdefault("num_players", players) != players:
+        raise ValueError(f"--players {players} contradicts --option num_players")
     return options
 
 

@@ -60,7 +60,7 @@ def command(
     opponents = against if len(against) > 1 else against[0]
     agents = [agent] if compare_with is None else [agent, compare_with]
     setup = evaluation_setup(game, players, game_options(option))
-    # An agent may print. Only games that are being saved are worth playing with no terminal.
+    # Agents' prints go to stderr. Only a run that saves its games should outlive its terminal.
     with (
         long_work() if record else redirect_stdout(sys.stderr),
         progress_bar("Playing") as progress,
@@ -77,11 +77,11 @@ def command(
         print_json(figures)
     else:
         width = shutil.get_terminal_size(fallback=(sys.maxsize, 0)).columns
-        print("\n".join(_folded(line, width) for text in printed for line in text.splitlines()))
+        print("\n".join(_wrapped(line, width) for text in printed for line in text.splitlines()))
 
 
-def _folded(line: str, width: int) -> str:
-    """Broken between phrases, so that a figure stays beside its name."""
+def _wrapped(line: str, width: int) -> str:
+    """Wraps only between phrases, so that a figure stays beside its name."""
     first, *phrases = PHRASE_END.split(line)
     rows = [first]
     for phrase in phrases:

@@ -20,7 +20,7 @@ from gopoo_env.cli.common import (
 from gopoo_env.cli.output import long_work, print_json
 from gopoo_env.games import GAMES
 
-AGENT_BROKE = 1
+AGENT_FAILED = 1  # the exit code
 
 
 def command(
@@ -91,12 +91,15 @@ def command(
         print(f"gopoo: {agent} is left out of {where}: {error}", file=sys.stderr)
     for note in results["notes"]:
         print(f"gopoo: {note}", file=sys.stderr)
-    if _any_broke(results["tables"]):
-        raise typer.Exit(AGENT_BROKE)
+    if _any_agent_failed(results["tables"]):
+        raise typer.Exit(AGENT_FAILED)
 
 
-def _any_broke(tables: list[dict[str, Any]]) -> bool:
-    """An agent that loads at only some tables, as a network for one game does, is not broken."""
+def _any_agent_failed(tables: list[dict[str, Any]]) -> bool:
+    """Whether an agent failed in play, or could never be loaded.
+
+    Each of `tables` is one game at one number of players. An agent may be made for only some.
+    """
     rows = [row for table in tables for row in table["broken"]]
-    absences = Counter(row["agent"] for row in rows)
-    return any(row["stage"] == "play" or absences[row["agent"]] == len(tables) for row in rows)
+    failures = Counter(row["agent"] for row in rows)
+    return any(row["stage"] == "play" or failures[row["agent"]] == len(tables) for row in rows)

@@ -1,4 +1,4 @@
-"""Where a command's words go: results to stdout, and everything else to stderr."""
+"""A command's output streams: results go to stdout, and everything else to stderr."""
 
 import io
 import json
@@ -18,10 +18,10 @@ _undo = ExitStack()
 
 @contextmanager
 def command_streams(restore: bool) -> Iterator[None]:
-    """Around a whole command. A letter that the code page lacks is escaped, and a message that
-    nobody can read any more is dropped.
+    """Wraps a whole command, so that neither an unencodable character nor a closed stderr stops it.
 
-    Without `restore`, stdout stays reserved to the end of the process, when agents may print too.
+    With `restore`, `reserve_stdout` is undone at the end. Without, it lasts until the process
+    exits, as an agent may still print then.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -33,7 +33,7 @@ def reserve_stdout() -> None:
     """Sends to stderr whatever Python code, C code or a child process prints from here on."""
     stdout = sys.stdout
     stdout.flush()
-    with suppress(OSError):  # a stream that Python code has put in its place has no descriptor
+    with suppress(OSError):  # a replacement such as StringIO has no file descriptor
         if stdout.fileno() == 1:
             stdout = _undo.enter_context(os.fdopen(os.dup(1), "w"))
             os.dup2(2, 1)
@@ -50,10 +50,17 @@ def print_json(result: Any, indent: int | None = 2) -> None:
 
 @contextmanager
 def long_work() -> Iterator[None]:
-    """Work that is saved to disk goes on when its terminal closes. Agents print to stderr."""
+    """For work that is saved to disk: it survives a closed terminal, and prints go to stderr."""
     with ExitStack() as stack:
         if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
             previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
             stack.callback(signal.signal, signal.SIGHUP, previous)
         stack.enter_context(redirect_stdout(sys.stderr))
         yield
+
+
+def replace_unencodable() -> None:
+    """A character that the terminal cannot encode becomes a question mark, instead of an error."""
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")

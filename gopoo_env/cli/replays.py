@@ -15,19 +15,21 @@ from gopoo_env.cli.common import (
     AGENT_HELP,
     GameFlag,
     JsonFlag,
+    LanguageFlag,
+    OptionalPlayersFlag,
     OptionFlags,
     SeedFlag,
+    options_with_players,
     progress_bar,
 )
-from gopoo_env.cli.output import long_work, print_json
-from gopoo_env.cli.play import LanguageFlag, TableSizeFlag, forgive_encodings, table_options
+from gopoo_env.cli.output import long_work, print_json, replace_unencodable
 from gopoo_env.games import set_up
 from gopoo_env.games.text.wording import checked_language
 
 if TYPE_CHECKING:
     from gopoo_env.show import Replay
 
-LOOK_AHEAD = 200  # games checked after the one that is shown
+LOOK_AHEAD = 200  # games read after the one that is shown, to warn of damage in the file
 STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 ReplayFile = Annotated[Path, typer.Argument(help="A replay file.")]
 
@@ -38,7 +40,7 @@ def record(
     ],
     out: Annotated[Path, typer.Option(help="The replay file to write, such as games.jsonl.")],
     game: GameFlag = "gopoo",
-    players: TableSizeFlag = None,
+    players: OptionalPlayersFlag = None,
     games: Annotated[int, typer.Option(help="How many to play.")] = 1,
     seed: SeedFlag = 0,
     option: OptionFlags = None,
@@ -47,12 +49,12 @@ def record(
     """Play agents against each other, and save the games."""
     from gopoo_env.show import play_games, write_replays
 
-    options = table_options(players, option)
-    set_up(game, **options)  # an option named `seed` or `games` must not pass for that argument
-    piped = takes_stdout(out, as_json)
+    options = options_with_players(players, option)
+    set_up(game, **options)  # refuses `--option seed=1`, which `play_games` would take as its own
+    piped = check_output_path(out, as_json)
     with long_work():
         replays = play_games(agents, game, games, seed, **options)
-        write_replays(out, with_bar(replays, "Playing", games), games)
+        write_replays(out, with_progress(replays, "Playing", games), games)
     _report(as_json, f"Saved {_games(games)} in {out}", piped, file=str(out), games=games)
 
 
@@ -74,18 +76,20 @@ def replay(
     from gopoo_env.show import read_replays, write_gif
     from gopoo_env.show.terminal.viewer import step_through
 
-    forgive_encodings()
+    replace_unencodable()
     language, number = checked_language(language), whole_number("--number", number, 1, 2**31)
     if last is not None and gif is None:
         raise ValueError("--to ends a GIF, so it needs --gif")
     if check and gif is not None:
         raise ValueError("--check only checks the file: draw the GIF in a run without it")
     if check or (as_json and gif is None):
-        count = sum(1 for _ in with_bar(read_replays(file), "Checking"))
+        count = sum(1 for _ in with_progress(read_replays(file), "Checking"))
         return _report(as_json, f"{file}: {_games(count)}, all by the rules", games=count)
-    piped = gif is not None and takes_stdout(gif, as_json, file)
+    piped = gif is not None and check_output_path(gif, as_json, file)
     games = UsableGames(file, number)
-    chosen, *_ = islice(with_bar(islice(games, number + LOOK_AHEAD), "Reading"), number - 1, None)
+    chosen, *_ = islice(
+        with_progress(islice(games, number + LOOK_AHEAD), "Reading"), number - 1, None
+    )
     viewer = chosen.seat or 0 if seat is None else _viewer(seat, chosen.setup.num_players)
     first = whole_number("--from", first, 0, len(chosen.transcript.steps))
     if gif is None:
@@ -107,7 +111,7 @@ def export(
     games = UsableGames(file)
     with long_work(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: warn(message)  # type: ignore[assignment]
-        made = export_minari(with_bar(games, "Exporting"), dataset, player)
+        made = export_minari(with_progress(games, "Exporting"), dataset, player)
     episodes, steps = int(made.total_episodes), int(made.total_steps)
     folder = str(Path(made.spec.data_path).parent)
     text = f"{dataset}: {episodes:,} episodes, {steps:,} steps, in {folder}"
@@ -116,7 +120,7 @@ def export(
 
 
 class UsableGames:
-    """The games before any damage, with a warning. Too few of them is an error."""
+    """Yields a file's games up to any damage, and warns of it. Fewer than `needed` is an error."""
 
     def __init__(self, file: Path, needed: int = 1) -> None:
         self._file, self._needed = file, needed
@@ -144,8 +148,8 @@ class UsableGames:
         return {"damage": self.damage} if self.damage else {}
 
 
-def takes_stdout(output: Path, as_json: bool, source: Path | None = None) -> bool:
-    """Whether an output is stdout itself. It may not be that with `--json`, nor ever its source."""
+def check_output_path(output: Path, as_json: bool, source: Path | None = None) -> bool:
+    """Refuses to overwrite `source`, or to share stdout with `--json`. True if it is stdout."""
     if source and source.is_file() and output.exists() and output.samefile(source):
         raise ValueError(f"{output} is the replay file itself: name another output")
     if as_json and os.path.abspath(output) in STDOUT:
@@ -164,7 +168,7 @@ def _viewer(seat: str, num_players: int) -> int | None:
     return viewers[seat.strip().lower()]
 
 
-def with_bar(replays: Iterable["Replay"], label: str, total: Any = None) -> Iterator["Replay"]:
+def with_progress(replays: Iterable["Replay"], label: str, total: Any = None) -> Iterator["Replay"]:
     with progress_bar(label) as progress:
         for done, game in enumerate(replays, 1):
             progress(done, total)

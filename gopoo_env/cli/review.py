@@ -11,9 +11,9 @@ from gopoo_env._checks import whole_number
 from gopoo_env._files import check_writable
 from gopoo_env.cli.common import JsonFlag, SeedFlag
 from gopoo_env.cli.output import long_work, print_json
-from gopoo_env.cli.replays import ReplayFile, UsableGames, takes_stdout, with_bar
+from gopoo_env.cli.replays import ReplayFile, UsableGames, check_output_path, with_progress
 
-GAMES_A_WORKER, MOST_WORKERS = 50, 8  # by default: a worker takes a few seconds to start
+GAMES_PER_WORKER, MAX_WORKERS = 50, 8  # for the default, as a worker takes seconds to start
 
 
 def command(
@@ -56,15 +56,15 @@ def command(
         raise ValueError("--number picks one game and --games the first few: give one of them")
     first = 1 if number is None else whole_number("--number", number, 1, 2**31)
     last = number if games is None else whole_number("--games", games, 1, 2**31)
-    piped = html is not None and takes_stdout(html, as_json, file)
+    piped = html is not None and check_output_path(html, as_json, file)
     if html:
         check_writable(html)
     usable, lines = UsableGames(file, first), count_lines(file)
     total = lines and min(lines, last or lines)
-    replays = islice(with_bar(islice(usable, last), "Reviewing", total), first - 1, None)
+    replays = islice(with_progress(islice(usable, last), "Reviewing", total), first - 1, None)
     if workers is None:
-        useful = (total or 0) // GAMES_A_WORKER if judge is None and number is None else 1
-        workers = max(min(useful, all_cores(), MOST_WORKERS), 1)
+        useful = (total or 0) // GAMES_PER_WORKER if judge is None and number is None else 1
+        workers = max(min(useful, all_cores(), MAX_WORKERS), 1)
     with long_work():
         review = review_games(
             replays,

@@ -16,6 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column
 
 from gopoo_env._console import command_line
+from gopoo_env.arena.best_response.match import DEFAULT_DEALS, exact_response
 from gopoo_env.cli.common import (
     AGENT_HELP,
     GameFlag,
@@ -25,8 +26,8 @@ from gopoo_env.cli.common import (
     RayFlag,
     SeedFlag,
     game_options,
+    progress_bar,
 )
-from gopoo_env.cli.exact import DealsFlag, ExactFlag, exploit_exactly
 from gopoo_env.cli.output import long_work, print_json
 
 MinutesFlag = Annotated[float | None, typer.Option(help="How long to train (default: 10).")]
@@ -41,7 +42,15 @@ SetFlags = Annotated[
         "--set", metavar="NAME=VALUE", help="Any setting, such as network=gru or league.self=0.5."
     ),
 ]
-TABLES = ("options", "league")  # the settings whose entries `--set table.key=value` adds to
+ExactFlag = Annotated[
+    bool,
+    typer.Option("--exact", help="Compute the true best response: Poopyhead at two seats."),
+]
+DealsFlag = Annotated[
+    int | None,
+    typer.Option("--deals", help=f"With --exact, deals to solve (default: {DEFAULT_DEALS})."),
+]
+DICT_SETTINGS = ("options", "league")  # `--set league.self=0.5` sets one entry of these
 
 
 def train(
@@ -76,7 +85,7 @@ def train(
     from gopoo_env.training.settings import changed, label, read_recipe
 
     folder = RunFolder(out)
-    flags = _given(game=game, players=players and _value(players), seed=seed, device=device)
+    flags = _given(game=game, players=players and _parse_value(players), seed=seed, device=device)
     flags |= _given(minutes=minutes, steps=steps)
     given = read_recipe(recipe) if recipe else {}
     base = changed(folder.read_settings().to_dict(), given) if resume else given
@@ -96,8 +105,8 @@ def train(
         raise
     settings = folder.read_settings()
     against = label(settings.against)
-    rival = folder.read_pins().sources_now(settings, needs_start=False).get(against, against)
-    measured = dataclasses.replace(settings, against=_shortest(against, rival))
+    opponent = folder.read_pins().sources_now(settings, needs_start=False).get(against, against)
+    measured = dataclasses.replace(settings, against=_name_or_source(against, opponent))
     reports = [
         final_report(run_agent(agent, settings), measured, games, size)
         for size in settings.table_sizes
@@ -127,11 +136,19 @@ def exploit(
 ) -> None:
     """Train a best response to a frozen agent, or with --exact compute the true one."""
     if exact:
-        unused = {"minutes": minutes, "steps": steps, "out": out, "device": device, "set": set_}
-        return exploit_exactly(agent, game, players, deals, seed, option, as_json, **unused)
+        if unused := _given(minutes=minutes, steps=steps, out=out, device=device, set=set_):
+            raise ValueError(
+                "--exact trains nothing and plays no games, so leave out "
+                f"{', '.join(f'--{name}' for name in unused)}; --deals narrows its interval"
+            )
+        options = {"num_players": players} | game_options(option)
+        deals = DEFAULT_DEALS if deals is None else deals
+        with progress_bar("Solving deals") as progress:
+            solved = exact_response(agent, game, deals, seed, options, progress=progress)
+        return print_json(solved.to_dict()) if as_json else print(solved)
     if deals is not None:
         raise ValueError("--deals goes with --exact")
-    from gopoo_env import training
+    from gopoo_env import training  # only here, since --exact needs no PyTorch
 
     flags = {"game": game, "players": players, "seed": seed}
     flags |= _with_sets(_given(minutes=minutes, steps=steps, device=device), option, set_, {})
@@ -178,7 +195,7 @@ def _given(**flags: Any) -> dict[str, Any]:
 def _with_sets(
     flags: dict[str, Any], options: list[str] | None, sets: list[str] | None, base: dict[str, Any]
 ) -> dict[str, Any]:
-    """The flags, with `--option` and `--set`. An entry of a table adds to the one in `base`."""
+    """Adds `--option` and `--set` to the flags. `--set league.NAME` extends `base`'s league."""
     from gopoo_env.training.settings import Settings, by_setting
 
     given: dict[str, Any] = {}
@@ -190,19 +207,21 @@ def _with_sets(
         (name,) = by_setting({setting: None})
         if name in flags or (name in given and not entry):
             raise ValueError(f"{name} is given twice")
-        if entry and name not in TABLES:
-            raise ValueError(f"only {' and '.join(TABLES)} have entries, not {name}")
+        if entry and name not in DICT_SETTINGS:
+            raise ValueError(f"only {' and '.join(DICT_SETTINGS)} have entries, not {name}")
         if entry and name == "league" and name not in given:
             game = flags.get("game") or given.get("game") or base.get("game", "gopoo")
             given[name] = base.get(name) or Settings(game).league
-        given[name] = given.get(name, {}) | {entry: _value(text)} if entry else _value(text)
+        given[name] = (
+            given.get(name, {}) | {entry: _parse_value(text)} if entry else _parse_value(text)
+        )
     if added := game_options(options):
         given["options"] = given.get("options", {}) | added
     return flags | given
 
 
-def _value(text: str) -> Any:
-    """As in a recipe; but text needs no quotes, a list no brackets, and "none" is nothing."""
+def _parse_value(text: str) -> Any:
+    """Parses a TOML value, but text needs no quotes, a list no brackets, and "none" is None."""
     plain = text.strip()
     if plain.lower() in ("true", "false", "none"):
         return {"true": True, "false": False, "none": None}[plain.lower()]
@@ -214,8 +233,8 @@ def _value(text: str) -> Any:
     return plain
 
 
-def _shortest(name: str, source: str) -> str:
-    """The name as the user gave it, where that still means the same agent."""
+def _name_or_source(name: str, source: str) -> str:
+    """`name` if it still means the agent `source` that the run used, or else `source`."""
     from gopoo_env.training.runs.references import permanent
 
     return name if permanent(name) == source else source

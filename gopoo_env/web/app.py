@@ -1,4 +1,4 @@
-"""The web application: the page, its words, and the socket, for our own origin alone."""
+"""The FastAPI app: static files, JSON routes and the WebSocket, behind a same-origin check."""
 
 import ipaddress
 import json
@@ -16,17 +16,17 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gopoo_env.web import catalogue, messages
+from gopoo_env.web import messages
 from gopoo_env.web.connection import Connection
 from gopoo_env.web.lobby import Lobby
 from gopoo_env.web.protocol import Code, Language, Refusal
 
-MOST_TOKENS = 50  # in one request; the page keeps no more
+MAX_TOKENS = 50  # in one request; the page keeps no more
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",  # revalidated, so that an upgrade never meets an old script
+    "Cache-Control": "no-cache",  # so that browsers run no stale script after an upgrade
 }
 
 
@@ -34,16 +34,16 @@ def make_app(lobby: Lobby, host_names: Iterable[str]) -> ASGIApp:
     # Some Windows registries call scripts text/plain, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
     app = FastAPI(openapi_url=None)
-    words = json.dumps(catalogue.everything(lobby.roster, lobby.settings), ensure_ascii=False)
+    catalogue = json.dumps(messages.catalogue(lobby.roster, lobby.settings), ensure_ascii=False)
 
     @app.get("/catalogue.json")
     async def get_catalogue() -> Response:
-        return Response(words, media_type="application/json")
+        return Response(catalogue, media_type="application/json")
 
     @app.get("/invitation.json")
     async def get_invitation(request: Request, code: Code, language: Language) -> dict[str, Any]:
         try:
-            room = lobby.room_with_a_seat(code, _address(request))
+            room = lobby.joinable_room(code, _address(request))
         except Refusal as refusal:
             return messages.refused(refusal, language, final=True)
         return messages.summary(room, language)
@@ -52,10 +52,10 @@ def make_app(lobby: Lobby, host_names: Iterable[str]) -> ASGIApp:
     async def get_seats(
         request: Request, language: Language, seat_tokens: Annotated[str, Header()] = ""
     ) -> list[dict[str, Any]]:
-        """The rooms in which these tokens hold a seat. A header keeps them out of proxies' logs."""
+        """The rooms where these tokens hold a seat. They come in a header, as proxies log URLs."""
         with suppress(Refusal):
-            lobby.note_connection(_address(request))
-            held = lobby.seats_held(seat_tokens.split()[:MOST_TOKENS])
+            lobby.count_connection(_address(request))
+            held = lobby.seats_held(seat_tokens.split()[:MAX_TOKENS])
             return [messages.summary(room, language) for room, _ in held]
         return []
 
@@ -70,7 +70,7 @@ def make_app(lobby: Lobby, host_names: Iterable[str]) -> ASGIApp:
 
 
 class OwnOriginOnly:
-    """Refuses sockets opened by other sites' pages, and names that are not ours.
+    """Refuses sockets opened by other sites' pages, and unknown `Host` headers.
 
     The second check stops a site that points its own name at this machine (DNS rebinding).
     """
@@ -85,18 +85,18 @@ class OwnOriginOnly:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        if objection := self._objection(scope):
-            await PlainTextResponse(objection, 403)(scope, receive, send_with_headers)
+        if problem := self._problem(scope):
+            await PlainTextResponse(problem, 403)(scope, receive, send_with_headers)
         else:
             await self._app(scope, receive, send if _is_socket(scope) else send_with_headers)
 
-    def _objection(self, scope: Scope) -> str | None:
+    def _problem(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if not self._is_ours(host):
             return "This server does not answer to that name. Add it with --allow-host."
         if _is_socket(scope):
-            # Browsers always send an origin. A program that sends none acts for nobody else.
+            # Browsers always send an origin, so a client without one is not another site's page.
             if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
                 return "Sockets are accepted only from this server's own page."
             if scope["path"] != "/socket":

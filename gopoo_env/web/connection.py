@@ -1,4 +1,4 @@
-"""One browser's socket: its requests in, and its seat's messages out."""
+"""One client's WebSocket: it passes requests to the room, and sends its seat's messages."""
 
 import asyncio
 import json
@@ -24,20 +24,20 @@ from gopoo_env.web.protocol import (
     Refusal,
     Request,
     Resume,
-    Speak,
+    SetLanguage,
     parse,
 )
 from gopoo_env.web.rate_limit import RateLimit
 from gopoo_env.web.room import Room
 
 BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
-WHOLE_GAME_COST = 5  # a request for a whole game's events counts as this many messages
+WHOLE_GAME_COST = 5  # in the rate limit, for a request that is answered with a whole game
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Connection:
-    """Its seat comes from its first request. No later one can name a seat to move for."""
+    """The first request fixes the seat, so a client can never move for another player."""
 
     room: Room
     person: Player
@@ -50,11 +50,11 @@ class Connection:
         self._outbox: asyncio.Queue[str | None] = asyncio.Queue()  # None closes the socket
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
-        self._told = (0, 0)  # a match's number, and how many of its events have been sent
+        self._sent = (0, 0)  # a match's number, and how many of its events have been sent
         self._version = 1
         self._opened_at = time.monotonic()
         self._paused = self._silent = False
-        self._silence: asyncio.TimerHandle | None = None  # only if the client sends a heartbeat
+        self._silence_timer: asyncio.TimerHandle | None = None  # only after a heartbeat
 
     async def run(self) -> None:
         await self._socket.accept()
@@ -62,8 +62,8 @@ class Connection:
         try:
             await self._read()
         finally:
-            if self._silence is not None:
-                self._silence.cancel()
+            if self._silence_timer is not None:
+                self._silence_timer.cancel()
             if self._seated:
                 self.room.disconnect(self.person, self)
             self._outbox.put_nowait(None)
@@ -73,7 +73,7 @@ class Connection:
     def is_newer_than(self, other: "Connection") -> bool:
         return self._opened_at > other._opened_at
 
-    # What the room asks of a link.
+    # The `Link` protocol, which the room calls.
 
     @property
     def watching(self) -> bool:
@@ -87,27 +87,25 @@ class Connection:
         if match is None:
             return
         seat = self.room.seats.index(self.person)
-        since = self._told[1] if self._told[0] == match.number else 0
-        self._told = (match.number, len(match.views[seat].history))
+        since = self._sent[1] if self._sent[0] == match.number else 0
+        self._sent = (match.number, len(match.views[seat].history))
         table = messages.table(self.room, match, seat, self._language, since)
         self._send(table | {"clock": messages.clock(match)} if self._version > 1 else table)
 
     def show_clock(self) -> None:
         match = self.room.match
-        if self._version > 1 and match is not None and self._told[0] == match.number:
+        if self._version > 1 and match is not None and self._sent[0] == match.number:
             self._send({"type": "clock"} | messages.clock(match))
 
     def notify(self, label: str, **named: Player) -> None:
         self._send(messages.notice(self.room, label, named, self._language))
 
     def dismiss(self, refusal: Refusal) -> None:
-        """Says why, and closes the socket."""
+        """Sends the reason, and closes the socket."""
         if not self._dismissed:
             self._dismissed = True
             self._outbox.put_nowait(_encode(messages.refused(refusal, self._language, True)))
             self._outbox.put_nowait(None)
-
-    # The inside.
 
     def _send(self, message: Message) -> None:
         if self._outbox.qsize() >= BACKLOG:
@@ -124,7 +122,7 @@ class Connection:
     async def _read(self) -> None:
         settings = self._lobby.settings
         try:
-            self._lobby.note_connection(self._address)
+            self._lobby.count_connection(self._address)
             async with asyncio.timeout(settings.hello_limit):
                 first = await self._receive()
             if first is not None:
@@ -164,26 +162,27 @@ class Connection:
                 raise Refusal("not_seated")
         holder = self.person.link
         if self._version > 1 and isinstance(holder, Connection) and holder.is_newer_than(self):
-            raise Refusal("opened_elsewhere")  # an attempt that the page gave up has got through
+            # The page gave up on this slow attempt and made another, which keeps the seat.
+            raise Refusal("opened_elsewhere")
         self._seated = True
-        self.room.heard_at = time.monotonic()
+        self.room.last_request_at = time.monotonic()
         self._send({"type": "seated", "code": self.room.code, "token": token})
         self.room.connect(self.person, self)
 
     def _handle(self, request: Request) -> None:
         room, person = self.room, self.person
         if isinstance(request, Command) and request.type == "ping":
-            return self._hear_heartbeat()  # which is no sign that anyone plays
-        room.heard_at = time.monotonic()
+            return self._on_heartbeat()  # it must not keep an idle room open
+        room.last_request_at = time.monotonic()
         match request:
             case Move():
                 room.move(person, request)
                 self._send(request.model_dump() | {"type": "accepted"})
             case Fill():
                 room.fill(person, request.seat, request.agent)
-            case Speak():
+            case SetLanguage():
                 self._rate_limit.spend(amount=WHOLE_GAME_COST - 1)
-                self._language, self._told = request.language, (0, 0)
+                self._language, self._sent = request.language, (0, 0)
                 self.show_room()
                 self.show_table()
             case Pause():
@@ -194,7 +193,7 @@ class Connection:
             case Command(type="rematch"):
                 room.rematch(person)
             case Command(type="back"):
-                room.welcome_back(person)
+                room.mark_present(person)
             case Command(type="leave"):
                 self._lobby.leave(room, person)
             case Download():
@@ -203,13 +202,13 @@ class Connection:
             case _:
                 raise Refusal("already_seated")
 
-    def _hear_heartbeat(self) -> None:
-        """A game need not run on for someone whose connection has just died."""
+    def _on_heartbeat(self) -> None:
+        """A client whose heartbeats stop counts as paused, so a game does not run on unseen."""
         self._send({"type": "pong"})
-        if self._silence is not None:
-            self._silence.cancel()
+        if self._silence_timer is not None:
+            self._silence_timer.cancel()
         limit = self._lobby.settings.silence_limit
-        self._silence = asyncio.get_running_loop().call_later(limit, self._set_silent, True)
+        self._silence_timer = asyncio.get_running_loop().call_later(limit, self._set_silent, True)
         self._set_silent(False)
 
     def _set_silent(self, silent: bool) -> None:

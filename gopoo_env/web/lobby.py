@@ -44,13 +44,13 @@ class Lobby:
                 )
                 self._unreadable.add(code)
 
-    def note_connection(self, address: str) -> None:
+    def count_connection(self, address: str) -> None:
         if self._connections.exhausted(address):
             raise Refusal("too_many_connections", limit=self.settings.connections_a_minute)
         self._connections.spend(address)
 
     def create(self, request: Create, address: str) -> Seated:
-        if request.token:
+        if request.token:  # a repeated request gets the room that the first one made
             for room, person in self.seats_held([request.token]):
                 return room, person, request.token
         settings = self.settings
@@ -69,17 +69,17 @@ class Lobby:
     def join(self, request: Join, address: str) -> Seated:
         if request.token and (seated := self._seat_of(request.code, request.token)):
             return seated
-        room = self.room_with_a_seat(request.code, address)
+        room = self.joinable_room(request.code, address)
         return room, *room.admit(request.name, request.token)
 
     def resume(self, request: Resume) -> Seated:
-        """One refusal for a wrong code and a wrong token, so that this is no way to find rooms."""
+        """A wrong code and a wrong token get the same refusal, so it reveals no room's code."""
         if seated := self._seat_of(request.code, request.token):
             return seated
         raise Refusal("no_seat")
 
-    def room_with_a_seat(self, code: str, address: str) -> Room:
-        """Every miss counts, so that codes cannot be found by guessing."""
+    def joinable_room(self, code: str, address: str) -> Room:
+        """Failures are rate-limited, so that codes cannot be found by guessing."""
         if self._failed_joins.exhausted(address):
             raise Refusal("too_many_joins", limit=self.settings.failed_joins_a_minute)
         room = self.rooms.get(code)
@@ -99,21 +99,22 @@ class Lobby:
         else:
             room.leave(person)
 
-    async def keep_tidy(self) -> None:
+    async def sweep_forever(self) -> None:
         while True:
             await asyncio.sleep(min(60, self.settings.idle_limit / 4))
-            self.tidy()
+            self.sweep()
 
-    def tidy(self) -> None:
-        self._failed_joins.forget_rested()
-        self._connections.forget_rested()
+    def sweep(self) -> None:
+        """Closes idle rooms, and frees the rate limits' unused entries."""
+        self._failed_joins.prune()
+        self._connections.prune()
         limit = self.settings.idle_limit
         for room in [*self.rooms.values()]:
-            if time.monotonic() - room.heard_at > limit:
-                with suppress(Refusal):  # it could not be deleted: the next round tries again
+            if time.monotonic() - room.last_request_at > limit:
+                with suppress(Refusal):  # it could not be deleted: the next sweep tries again
                     self._close(room, Refusal("idle", minutes=round(limit / 60)))
 
-    def shut(self) -> None:
+    def shut_down(self) -> None:
         """Stops every clock. The rooms stay in the store."""
         for room in self.rooms.values():
             room.close(None)

@@ -1,4 +1,8 @@
-"""One game in a room, with its clock."""
+"""One game in a room: it collects the moves, keeps the clock, and saves each step.
+
+In a real-time game all seats move at once, and a step (a tick) ends when its time is up. A custom
+agent is one that the server was given with `--agent`. It answers from a process of its own.
+"""
 
 import asyncio
 import time
@@ -16,10 +20,10 @@ from gopoo_env.web.store import SavedStep, Store
 
 RETRY_PAUSE = 1  # seconds, after a step could not be saved
 
-Lapse = Literal["missing", "late", "failed"]  # why a bot moved for an agent
+Fault = Literal["missing", "late", "failed"]  # why a bot moved for an agent
 
 
-class Venue(Protocol):
+class RoomLike(Protocol):
     """What a match needs of its room."""
 
     code: str
@@ -29,36 +33,37 @@ class Venue(Protocol):
     roster: Roster
 
     def agent_at(self, seat: int) -> str | None:
-        """Who plays that seat just now; None for a person."""
+        """The name of the agent that now plays that seat; None for a person."""
 
     def stands_in_at(self, seat: int) -> bool:
         """Whether that agent plays under the name of a person who is away or has left."""
 
-    def stepped(self) -> None: ...
+    def on_step(self) -> None: ...
 
-    def dawdled(self, seat: int) -> None: ...
+    def on_turn_timeout(self, seat: int) -> None:
+        """That seat's person has taken longer than `turn_limit` over a move."""
 
-    def lapsed(self, seat: int, lapse: Lapse) -> None:
-        """A bot has moved for that seat's agent, for the first time for this reason."""
+    def on_agent_fault(self, seat: int, fault: Fault) -> None:
+        """A bot has moved for that seat's agent. Called once for each seat and kind of fault."""
 
 
 class Match:
     def __init__(
-        self, venue: Venue, number: int, game: Game, saved: Sequence[SavedStep] = ()
+        self, room: RoomLike, number: int, game: Game, saved: Sequence[SavedStep] = ()
     ) -> None:
         self.number = number
         self.game = game
         self.played: list[SavedStep] = []
-        self.bot_moves: list[tuple[int, int]] = []  # (step, seat), made under another's name
-        self.choices: dict[int, int] = {}  # people's, in the running tick
-        self._venue = venue
+        self.bot_moves: list[tuple[int, int]] = []  # (step, seat) where a bot stood in
+        self.choices: dict[int, int] = {}  # by seat, the actions that people chose in this tick
+        self._room = room
         self._real_time = game.spec.simultaneous
         self._clock: asyncio.Task[None] | None = None
         self._started_at = 0.0
-        self._awaited: str | None = None  # in a game of turns, the agent that the clock is for
-        self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest question
-        self._answers: dict[int, asyncio.Future[int | None]] = {}  # those about this step
-        self._lapses: set[tuple[int, Lapse]] = set()
+        self._awaited: str | None = None  # the agent to move, in a turn-based game
+        self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest request
+        self._answers: dict[int, asyncio.Future[int | None]] = {}  # the requests for this step
+        self._reported_faults: set[tuple[int, Fault]] = set()
         self._events_before = 0
         for number, step in enumerate(saved):
             if step.played:
@@ -68,7 +73,7 @@ class Match:
             else:
                 chosen = zip(game.to_move, step.actions, strict=True)
                 self.choices = {s: game.checked_action(s, a) for s, a in chosen if a is not None}
-        self._look()
+        self._update_views()
         self.timing = self._timing(resumed=bool(saved))
 
     @property
@@ -82,7 +87,7 @@ class Match:
 
     @property
     def elapsed(self) -> float | None:
-        """Seconds of this step so far; None while the clock stands still."""
+        """Seconds of this step so far; None while the game is paused."""
         return None if self._clock is None else time.monotonic() - self._started_at
 
     def choose(self, seat: int, move: Move) -> None:
@@ -103,14 +108,14 @@ class Match:
             self._play(SavedStep([move.action], played=True), {})
 
     def run(self) -> None:
-        """Starts the clock, or adjusts it to a change of who is playing. No tick is prolonged."""
+        """Starts the clock, or restarts a turn (never a tick) whose seat has changed hands."""
         if self.game.done:
             return
-        awaited = None if self._real_time else self._venue.agent_at(self.game.to_move[0])
+        awaited = None if self._real_time else self._room.agent_at(self.game.to_move[0])
         if self._clock is None or awaited != self._awaited:
             self._stop_clock()
             self._awaited, self._started_at = awaited, time.monotonic()
-            self._clock = asyncio.create_task(self._keep_time())
+            self._clock = asyncio.create_task(self._run_step())
 
     def pause(self) -> None:
         """The step starts again at the next `run`."""
@@ -120,34 +125,34 @@ class Match:
 
     def end_tick(self) -> None:
         """Plays the step with what has been chosen by now."""
-        actions, bot_seats, lapses = [], [], {}
+        actions, bot_seats, faults = [], [], {}
         for seat in self.game.to_move:
-            agent = self._venue.agent_at(seat)
+            agent = self._room.agent_at(seat)
             if agent is None or seat in self.choices:
                 # The first legal action is a wait, or else a forced move.
                 actions.append(self.choices.get(seat, self.game.legal_actions(seat)[0]))
                 continue
             answer = self._answer(seat, agent)
             if isinstance(answer, str):
-                lapses[seat] = answer
-                answer = self._venue.roster.move(STAND_IN, self.views[seat])
+                faults[seat] = answer
+                answer = self._room.roster.move(STAND_IN, self.views[seat])
             actions.append(answer)
-            if seat in lapses or self._venue.stands_in_at(seat):
+            if seat in faults or self._room.stands_in_at(seat):
                 bot_seats.append(seat)
-        self._play(SavedStep(actions, True, bot_seats), lapses)
+        self._play(SavedStep(actions, True, bot_seats), faults)
 
     def _stop_clock(self) -> None:
         if self._clock is not None:
             self._clock.cancel()
             self._clock = None
 
-    async def _keep_time(self) -> None:
+    async def _run_step(self) -> None:
         """Lasts one step: playing it cancels this task and starts the next."""
-        settings, seat = self._venue.settings, self.game.to_move[0]
+        settings, seat = self._room.settings, self.game.to_move[0]
         while not (self._real_time or self._awaited):
             await asyncio.sleep(settings.turn_limit)
-            self._venue.dawdled(seat)
-        self._ask_named_agents()
+            self._room.on_turn_timeout(seat)
+        self._ask_custom_agents()
         await asyncio.sleep(sum(self.timing))
         if not self._real_time and seat in self._answers:
             await asyncio.wait([self._answers[seat]], timeout=settings.agent_limit)
@@ -157,19 +162,19 @@ class Match:
             except Refusal:  # the store has logged why
                 await asyncio.sleep(RETRY_PAUSE)
 
-    def _ask_named_agents(self) -> None:
-        roster, sitting = self._venue.roster, f"{self._venue.code}/{self.number}"
+    def _ask_custom_agents(self) -> None:
+        roster, game_id = self._room.roster, f"{self._room.code}/{self.number}"
         for seat in self.game.to_move:
-            agent, earlier = self._venue.agent_at(seat), self._thinking.get(seat)
+            agent, earlier = self._room.agent_at(seat), self._thinking.get(seat)
             if not agent or roster.is_built_in(agent) or not roster.plays(agent, self.game.setup):
                 continue
             # One that is still busy with an earlier step is not given another.
             if seat not in self._answers and (earlier is None or earlier.done()):
-                answer = roster.ask(agent, sitting, self.views[seat])
+                answer = roster.ask(agent, game_id, self.views[seat])
                 self._thinking[seat] = self._answers[seat] = answer
 
-    def _answer(self, seat: int, agent: str) -> int | Lapse:
-        roster, answer = self._venue.roster, self._answers.get(seat)
+    def _answer(self, seat: int, agent: str) -> int | Fault:
+        roster, answer = self._room.roster, self._answers.get(seat)
         if not roster.plays(agent, self.game.setup):
             return "missing"
         if roster.is_built_in(agent):
@@ -179,37 +184,38 @@ class Match:
         action = answer.result()
         return "failed" if action is None else action
 
-    def _play(self, step: SavedStep, lapses: dict[int, Lapse]) -> None:
+    def _play(self, step: SavedStep, faults: dict[int, Fault]) -> None:
         self._save(step)
         self._stop_clock()
         self._advance(step)
         self.choices, self._answers = {}, {}
-        self._look()
+        self._update_views()
         self.timing = self._timing(resumed=False)
-        for seat, lapse in lapses.items() - self._lapses:
-            self._lapses.add((seat, lapse))
-            self._venue.lapsed(seat, lapse)
-        self._venue.stepped()
+        for seat, fault in faults.items() - self._reported_faults:
+            self._reported_faults.add((seat, fault))
+            self._room.on_agent_fault(seat, fault)
+        self._room.on_step()
 
     def _save(self, step: SavedStep) -> None:
-        self._venue.store.save_step(self._venue.code, self.step, step)
+        self._room.store.save_step(self._room.code, self.step, step)
 
     def _advance(self, step: SavedStep) -> None:
         self.game.step(*step.actions)
         self.bot_moves += [(self.step, seat) for seat in step.bot_seats]
         self.played.append(step)
 
-    def _look(self) -> None:
-        """Until the game is over, all that leaves the server about it is made from these views."""
+    def _update_views(self) -> None:
+        """Messages about a running game are built only from these, so no hidden card leaks."""
         self.views: list[View] = [self.game.view(seat) for seat in range(self.game.num_players)]
         history = self.views[0].history
-        # A deal or a story: every seat knows of those, so a longer step tells nobody anything.
-        self._spectacle = any(len(event.cards) > 1 for event in history[self._events_before :])
+        # Only a deal or a story (Go Poo!'s set) shows several cards. All seats see those happen,
+        # so the longer step that follows leaks nothing.
+        self._revealed = any(len(event.cards) > 1 for event in history[self._events_before :])
         self._events_before = len(history)
 
     def _timing(self, resumed: bool) -> Timing:
-        settings, pace, dealt = self._venue.settings, self._venue.pace, self._spectacle
+        settings, pace, dealt = self._room.settings, self._room.pace, self._revealed
         if not self._real_time:
-            return timing_of_turn(settings, pace, self._spectacle)
+            return timing_of_turn(settings, pace, self._revealed)
         ended = self.game.done or (dealt and self.step > 0)
         return timing_of_tick(settings, pace, round_ended=ended, dealt=dealt, resumed=resumed)

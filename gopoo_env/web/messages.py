@@ -1,21 +1,48 @@
-"""What the server says. Until a game is over, all word of it is made from one seat's `View`."""
+"""The JSON that the server sends.
 
+Until a game is over, messages about it are built from one seat's `View`, so no hidden card leaks.
+"""
+
+import functools
+import tomllib
 from collections.abc import Mapping, Sequence
+from importlib.resources import files
 
 from gopoo_env.engine.record import SEATS
+from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.scene import Scene
-from gopoo_env.games.text.wording import Words
+from gopoo_env.games.text.wording import LANGUAGES, Words
 from gopoo_env.show import Replay
-from gopoo_env.web.labels import labels
 from gopoo_env.web.match import Match
-from gopoo_env.web.pace import beat_of
+from gopoo_env.web.pace import DEFAULT_PACE, PACES, step_seconds
 from gopoo_env.web.player import Player, Seats
-from gopoo_env.web.protocol import Message, Refusal
+from gopoo_env.web.protocol import TABLE_SIZES, Message, Refusal
 from gopoo_env.web.room import Room
+from gopoo_env.web.roster import Roster
+from gopoo_env.web.settings import Settings
+
+
+@functools.cache
+def labels(section: str, language: str) -> dict[str, str]:
+    """The page's own texts, from labels.toml. Each game's texts are in its folder."""
+    text = files(__package__).joinpath("labels.toml").read_text(encoding="utf-8")
+    column = LANGUAGES.index(language)
+    return {key: label[column] for key, label in tomllib.loads(text)[section].items()}
+
+
+def catalogue(roster: Roster, settings: Settings) -> Message:
+    """By language, all that the page needs before it has a seat."""
+    return {
+        language: {
+            "labels": labels("page", language),
+            "games": {game: _game_entry(game, language, roster, settings) for game in GAMES},
+        }
+        for language in LANGUAGES
+    }
 
 
 def table(room: Room, match: Match, seat: int, language: str, since: int) -> Message:
-    """The table from one seat, with the events from number `since` of its history on."""
+    """The game as one seat sees it, with the events of its history from index `since` on."""
     view, names = match.views[seat], _names(room, room.seats, language)
     scene = Scene.of_view(view)
     words = Words.for_scene(scene, language, names)
@@ -55,7 +82,7 @@ def seating(room: Room, person: Player, language: str) -> Message:
         "game": room.setup.spec.name,
         "options": room.setup.options.to_dict(),
         "pace": room.pace,
-        "beat": beat_of(room.settings, room.pace, room.setup.spec.simultaneous),
+        "beat": step_seconds(room.settings, room.pace, room.setup.spec.simultaneous),
         "match": room.match.number if room.match else 0,
         "you": room.seats.index(person),
         "host": room.seats.index(room.host),
@@ -94,12 +121,30 @@ def refused(refusal: Refusal, language: str, final: bool) -> Message:
 def notice(room: Room, label: str, named: Mapping[str, Player], language: str) -> Message:
     """Someone who has left is no longer in a seat, but still has a name."""
     seated = dict(zip(room.seats, _names(room, room.seats, language), strict=True))
-    names = {blank: seated.get(player, player.name) for blank, player in named.items()}
+    names = {field: seated.get(player, player.name) for field, player in named.items()}
     return {"type": "notice", "text": labels("page", language)[label].format(**names)}
 
 
+def _game_entry(game: str, language: str, roster: Roster, settings: Settings) -> Message:
+    by_size = {n: Words.for_setup(set_up(game, num_players=n), language) for n in TABLE_SIZES}
+    words, column = by_size[SEATS], LANGUAGES.index(language)
+    spec = words.setup.spec
+    return {
+        "phrases": {key: phrase[column] for key, phrase in words.phrases.items()},
+        "cards": {card: words.card_name(card) for card in spec.card_names},
+        "rules": {size: sized.rules() for size, sized in by_size.items()},
+        "real_time": spec.simultaneous,
+        "actions": spec.action_names,
+        "agents": [*roster.offered(game)],
+        "sizes": roster.offered(game),
+        "built_in": [*filter(roster.is_built_in, roster.offered(game))],
+        "paces": {pace: step_seconds(settings, pace, spec.simultaneous) for pace in PACES},
+        "default_pace": DEFAULT_PACE,
+    }
+
+
 def _result(match: Match, words: Words) -> Message:
-    """The replay shows every card by now, so the sums count every hand."""
+    """The game is over, so the score breakdown may use every hand."""
     scene, result = Scene.of_game(match.game), match.game.result()
     return result._asdict() | {
         "sums": [words.score_sum(scene, seat) for seat in scene.seats],
@@ -114,11 +159,11 @@ def _tiebreak(
     texts = labels("page", words.language)
     if not winners:
         return texts["all level"]
-    level = [seat for seat in scene.seats if scores[seat] == scores[winners[0]]]
-    if len(level) == 1 or "story_counts" not in scene.fields:
+    tied = [seat for seat in scene.seats if scores[seat] == scores[winners[0]]]
+    if len(tied) == 1 or "story_counts" not in scene.fields:
         return None
-    counts = (words.labelled(words.who(s), str(scene.of_seat("story_counts", s))) for s in level)
-    text = texts["tie shared" if len(winners) == len(level) else "tie broken"]
+    counts = (words.labelled(words.who(s), str(scene.of_seat("story_counts", s))) for s in tied)
+    text = texts["tie shared" if len(winners) == len(tied) else "tie broken"]
     return text.format(points=scores[winners[0]], stories=words.listed(counts))
 
 

@@ -8,17 +8,18 @@ from gopoo_env.web.settings import Default, Settings
 class Pace(NamedTuple):
     """In seconds."""
 
-    tick: float  # in a real-time game
-    pause: float  # before a bot's move, in a game of turns
+    tick: float  # one step of a real-time game, in which all seats move at once
+    pause: float  # before a bot's move, in a turn-based game
 
 
-# At the steady tick, someone who reacts in 0.5 to 1.5 s is in time about as often as `normal`.
+# At the steady tick, someone who reacts in 0.5 to 1.5 s is in time about as often as
+# the `normal` bot.
 PACES = {"relaxed": Pace(2, 2), "steady": Pace(1.33, 1.2), "fast": Pace(1, 0.7)}
-DEFAULT_PACE = "steady"  # the page's; a room that names no pace follows the settings
+DEFAULT_PACE = "steady"  # preselected on the page; a room with no pace follows the settings
 
-SPECTACLE = 3  # beats, for a step that showed several cards at once
+REVEAL_FACTOR = 3  # a step lasts this many times as long after several cards were shown at once
 LONGEST_RECAP = 5  # seconds
-COUNTDOWN = 3  # counts of a second, or of a tick if that is shorter
+COUNTDOWN = 3  # seconds, or ticks if a tick is shorter
 
 
 class Timing(NamedTuple):
@@ -29,24 +30,26 @@ class Timing(NamedTuple):
     beat: float  # the tick itself, or a bot's pause
 
 
-def beat_of(settings: Settings, pace: str | None, real_time: bool) -> float:
-    """A time that the server was given holds in every room."""
-    servers = settings.tick if real_time else settings.pace
-    if pace is None or not isinstance(servers, Default):
-        return float(servers)
+def step_seconds(settings: Settings, pace: str | None, real_time: bool) -> float:
+    """A tick's length, or a bot's pause. A time set on the server overrides the room's pace."""
+    configured = settings.tick if real_time else settings.pace
+    if pace is None or not isinstance(configured, Default):
+        return float(configured)
     return PACES[pace].tick if real_time else PACES[pace].pause
 
 
-def timing_of_turn(settings: Settings, pace: str | None, spectacle: bool) -> Timing:
-    return Timing(0, 0, beat_of(settings, pace, False) * (SPECTACLE if spectacle else 1))
+def timing_of_turn(settings: Settings, pace: str | None, after_reveal: bool) -> Timing:
+    return Timing(
+        0, 0, step_seconds(settings, pace, False) * (REVEAL_FACTOR if after_reveal else 1)
+    )
 
 
 def timing_of_tick(
     settings: Settings, pace: str | None, *, round_ended: bool, dealt: bool, resumed: bool
 ) -> Timing:
-    tick = beat_of(settings, pace, True)
-    if pace is None:  # programs count on a round's first step lasting three ticks in all
-        lead = (SPECTACLE - 1) * tick
+    tick = step_seconds(settings, pace, True)
+    if pace is None:  # scripted clients rely on a round's first step lasting three ticks
+        lead = (REVEAL_FACTOR - 1) * tick
         return Timing(lead, 0, tick) if round_ended else Timing(0, lead * dealt, tick)
-    recap = min(SPECTACLE * tick, LONGEST_RECAP) if round_ended and not resumed else 0
+    recap = min(REVEAL_FACTOR * tick, LONGEST_RECAP) if round_ended and not resumed else 0
     return Timing(recap, COUNTDOWN * min(tick, 1) if dealt or resumed else 0, tick)

@@ -1,4 +1,4 @@
-"""What a browser may say, and how it is refused."""
+"""The requests that a client may send, as pydantic models, and the error that refuses one."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ def _is_visible(character: str) -> bool:
 
 
 def _plain_code(text: str) -> str:
-    """As people type it: in either case, spaced, or with a Chinese keyboard's wide letters."""
+    """Accepts a room code in either case, with spaces, or in full-width letters."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text))).upper()
 
 
@@ -68,7 +68,7 @@ class Hello(Request):
     """A connection's first request, which seats it."""
 
     language: Language = LANGUAGES[0]
-    version: Literal[1, 2] = 1  # of this protocol; 2 is also told of the clock
+    version: Literal[1, 2] = 1  # of this protocol; version 2 also gets `clock` messages
 
 
 class Create(Hello):
@@ -107,14 +107,14 @@ class Move(Request):
     action: int
 
 
-class Speak(Request):
+class SetLanguage(Request):
     type: Literal["language"]
     language: Language
 
 
 class Pause(Request):
     type: Literal["pause"]
-    paused: bool  # whether this player is looking away from the table
+    paused: bool  # true while the player is not watching the game, as when reading the rules
 
 
 class Download(Request):
@@ -128,7 +128,7 @@ class Command(Request):
 
 _REQUEST: TypeAdapter[Request] = TypeAdapter(
     Annotated[
-        Create | Join | Resume | Fill | Move | Speak | Pause | Download | Command,
+        Create | Join | Resume | Fill | Move | SetLanguage | Pause | Download | Command,
         Field(discriminator="type"),
     ]
 )

@@ -19,6 +19,7 @@ class RateLimit:
     def spend(self, key: Hashable = None, amount: int = 1) -> None:
         self._full_at[key] = max(self._full_at.get(key, 0), time.monotonic()) + amount * self._cost
 
-    def forget_rested(self) -> None:
+    def prune(self) -> None:
+        """Drops the buckets that are full again."""
         now = time.monotonic()
         self._full_at = {key: at for key, at in self._full_at.items() if at > now}

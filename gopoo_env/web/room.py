@@ -1,19 +1,30 @@
 """A room: its seats, its host, who is present, and the game being played."""
 
 import asyncio
+import logging
 import time
-from typing import Self
+from typing import Any, NamedTuple, Self
 
+from gopoo_env._checks import one_of
 from gopoo_env.engine.record import SEATS
+from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.web import lapses
-from gopoo_env.web.match import Lapse, Match
+from gopoo_env.web.match import Fault, Match
+from gopoo_env.web.pace import PACES, step_seconds
 from gopoo_env.web.player import Link, Player, Seats
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
-from gopoo_env.web.saved_room import Finished, SavedRoom, setup_and_pace
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import Store
+from gopoo_env.web.store import SavedStep, Store
+
+log = logging.getLogger(__name__)
+
+
+class Finished(NamedTuple):
+    """A game that is over, and who sat where."""
+
+    match: Match
+    seats: Seats
 
 
 class Room:
@@ -35,19 +46,36 @@ class Room:
         self.store = store
         self.roster = roster
         self.seats: Seats = [None] * setup.num_players
-        self.match: Match | None = None  # None in the lobby
+        self.match: Match | None = None  # None until the first deal
         self.previous: Finished | None = None  # kept through a rematch
-        self.opened_from: str | None = None  # an address, for the limit on rooms
-        self.heard_at = time.monotonic()
-        self._gathering: asyncio.TimerHandle | None = None  # while a new game waits for everyone
+        self.opened_from: str | None = None  # the creator's IP address, for `rooms_an_address`
+        self.last_request_at = time.monotonic()
+        self._start_timer: asyncio.TimerHandle | None = None  # while a new game waits for all
 
     @classmethod
     def restored(cls, code: str, settings: Settings, store: Store, roster: Roster) -> Self:
+        """Rebuilds the room that `_save` stored, by replaying its games from their seeds."""
         saved, steps = store.load(code)
-        room = cls(code, *setup_and_pace(saved), settings, store, roster)
-        room.seats, room.match, room.previous = SavedRoom.from_json(saved, steps, room.setup, room)
+        setup = set_up(saved["game"], **saved["options"])
+        if saved["rules"] != setup.spec.version:
+            raise ValueError(f"it follows version {saved['rules']} of the rules")
+        pace = saved.get("pace") and one_of("pace", saved["pace"], PACES)
+        room = cls(code, setup, pace, settings, store, roster)
+        if number := saved["match"]:
+            room.match = Match(room, number, setup.new_game(int(saved["seed"])), steps)
+        if before := saved.get("previous"):
+            game = setup.new_game(int(before["seed"]))
+            match = Match(room, number - 1, game, [SavedStep(*step) for step in before["steps"]])
+            room.previous = Finished(match, _restored_seats(before, setup))
+        room.seats = _restored_seats(saved, setup)
         for agent in {player.agent for player in room.seats if player and player.agent}:
-            lapses.warn_if_missing(room, agent, room.setup)
+            if not roster.plays(agent, setup):
+                log.warning(
+                    "room %s seats the agent %s, but this server has none of that name for %s "
+                    "with %d players, so %s plays in its place. To bring it back, restart with "
+                    "--agent %s=PATH",
+                    *(code, agent, setup.spec.title, setup.num_players, STAND_IN, agent),
+                )
         return room
 
     @property
@@ -59,12 +87,12 @@ class Room:
         """The first to arrive. The next one takes over while that person is away."""
         return min(self.people, key=lambda person: (person.away, person.rank))
 
-    # Coming and going.
+    # Joining and leaving.
 
     def admit(self, name: str, token: str | None, others: str | None = None) -> tuple[Player, str]:
-        """Seats a person, and the agent `others` at every other seat. Gives the secret token."""
+        """Seats a person, and the agent `others` at every other seat. Returns the seat's token."""
         seats = self.seats.copy()
-        seats[seats.index(None)] = person = _newcomer(seats, name=name)
+        seats[seats.index(None)] = person = _new_player(seats, name=name)
         token = person.issue_token(token)
         self._reseat(seats if others is None else self._filled(seats, others))
         return person, token
@@ -73,32 +101,32 @@ class Room:
         if person.link is not None:
             person.link.dismiss(Refusal("opened_elsewhere"))
         person.link = link
-        self.welcome_back(person)
+        self.mark_present(person)
         link.show_table()
 
     def disconnect(self, person: Player, link: Link) -> None:
         if person.link is link:
             person.link = None
-            self._settle()
+            self._presence_changed()
 
-    def welcome_back(self, person: Player) -> None:
+    def mark_present(self, person: Player) -> None:
         person.away = False
-        self._settle()
+        self._presence_changed()
 
     def leave(self, person: Player) -> None:
-        """Frees a seat in the lobby. In a game, a bot keeps it."""
+        """Before the first deal, this frees the seat. After it, a bot takes the seat over."""
         seats, host = self.seats.copy(), self.host
-        heir = Player(person.face, person.rank, person.name, STAND_IN)
-        seats[seats.index(person)] = heir if self.match else None
+        bot = Player(person.face, person.rank, person.name, STAND_IN)
+        seats[seats.index(person)] = bot if self.match else None
         self._reseat(seats, Refusal("left"))
         self._notify("left" if self.host is host else "host left", name=person, host=self.host)
 
     def close(self, why: Refusal | None) -> None:
-        self._stop_gathering()
+        self._cancel_start_timer()
         if self.match is not None:
             self.match.pause()
         for person in self.people:
-            _show_out(person, why)
+            _drop_link(person, why)
 
     # Requests.
 
@@ -106,16 +134,16 @@ class Room:
         self._check_host(person, in_lobby=True)
         if seat >= len(self.seats) or self.seats[seat] is person:
             raise Refusal("bad_seat")
-        sitting = self.seats[seat]
+        occupant = self.seats[seat]
         if agent is not None:
             agent = self.roster.checked(agent, self.setup)
-            if sitting in self.people:  # they arrived as the host was choosing
+            if occupant in self.people:  # a person arrived while the host was choosing
                 raise Refusal("seat_taken")
-        if sitting and sitting in self.people and sitting.rank < person.rank:
-            raise Refusal("only_standing_in")
+        if occupant and occupant in self.people and occupant.rank < person.rank:
+            raise Refusal("only_standing_in")  # a temporary host may not remove the true one
         seats = self.seats.copy()
         seats[seat] = None
-        seats[seat] = None if agent is None else _newcomer(seats, agent=agent)
+        seats[seat] = None if agent is None else _new_player(seats, agent=agent)
         self._reseat(seats, Refusal("removed"))
 
     def start(self, person: Player) -> None:
@@ -135,7 +163,7 @@ class Room:
             raise Refusal("not_started")
         self.match.choose(self.seats.index(person), move)
         if person.away:
-            self.welcome_back(person)
+            self.mark_present(person)
 
     def finished(self, person: Player, number: int | None = None) -> tuple[Finished, int]:
         """The current game or the one before it, if it is over, and this person's seat in it."""
@@ -149,7 +177,7 @@ class Room:
         return Finished(self.match, self.seats), seat
 
     def check_clock(self) -> None:
-        """After someone has looked away from the table, or back at it."""
+        """Pauses or resumes the game after a change in who is watching, and tells the clients."""
         if self.match is not None:
             was_paused = self.match.elapsed is None
             self._run_clock()
@@ -157,7 +185,7 @@ class Room:
                 for link in self._links():
                     link.show_clock()
 
-    # What the match asks of its venue.
+    # The `RoomLike` protocol, which the match calls.
 
     def agent_at(self, seat: int) -> str | None:
         player = self.seats[seat]
@@ -168,27 +196,40 @@ class Room:
         player = self.seats[seat]
         return player is not None and player.name is not None
 
-    def stepped(self) -> None:
+    def on_step(self) -> None:
         assert self.match is not None
         self._run_clock()
         for link in self._links():
             link.show_table()
         if self.match.game.done:
-            lapses.sum_up(self, self.match)
+            for seat, count in enumerate(self.match.bot_move_counts):
+                if count and not self.stands_in_at(seat):
+                    log.warning(
+                        "room %s: %s made %d of the moves of %s",
+                        *(self.code, STAND_IN, count, self.agent_at(seat)),
+                    )
 
-    def dawdled(self, seat: int) -> None:
-        """Someone who keeps nobody else waiting may think for as long as they like."""
+    def on_turn_timeout(self, seat: int) -> None:
+        """A bot stands in only if another person is being kept waiting."""
         slow = self.seats[seat]
         if slow and any(p.link and not p.away for p in self.people if p is not slow):
             self._stand_in_for(slow)
 
-    def lapsed(self, seat: int, lapse: Lapse) -> None:
+    def on_agent_fault(self, seat: int, fault: Fault) -> None:
         player = self.seats[seat]
-        assert player is not None and self.match is not None
-        lapses.warn_if_late(self, self.match, seat, lapse)
-        self._notify(f"agent is {lapse}", name=player)
+        assert player is not None
+        if fault == "late":  # the other faults are logged where they are found
+            real_time = self.setup.spec.simultaneous
+            tick = step_seconds(self.settings, self.pace, True)
+            limit = tick if real_time else self.settings.agent_limit
+            log.warning(
+                "room %s: %s took over %g s, so %s moves for it whenever it is late%s",
+                *(self.code, self.agent_at(seat), limit, STAND_IN),
+                ". A longer --tick gives it more time" if real_time else "",
+            )
+        self._notify(f"agent is {fault}", name=player)
 
-    # The inside.
+    # Helpers.
 
     def _check_host(self, person: Player, in_lobby: bool) -> None:
         if person is not self.host:
@@ -199,39 +240,54 @@ class Room:
     def _filled(self, seats: Seats, agent: str) -> Seats:
         agent, seats = self.roster.checked(agent, self.setup), seats.copy()
         while None in seats:
-            seats[seats.index(None)] = _newcomer(seats, agent=agent)
+            seats[seats.index(None)] = _new_player(seats, agent=agent)
         return seats
 
-    def _reseat(self, seats: Seats, farewell: Refusal | None = None) -> None:
+    def _reseat(self, seats: Seats, why: Refusal | None = None) -> None:
         if self.match is None and None not in seats:
             return self._deal(seats)
-        self._save(SavedRoom(seats, self.match, self.previous))
+        self._save(seats, self.match, self.previous)
         for person in self.people:
             if person not in seats:
-                _show_out(person, farewell)
+                _drop_link(person, why)
         self.seats = seats
-        self._settle()
+        self._presence_changed()
 
     def _deal(self, seats: Seats) -> None:
         # With no seed given, the game draws 64 bits from the operating system.
         match = Match(self, self.match.number + 1 if self.match else 1, self.setup.new_game())
         previous = Finished(self.match, self.seats) if self.match else None
-        self._save(SavedRoom(seats, match, previous), new_game=True)
+        self._save(seats, match, previous, new_game=True)
         self.seats, self.match, self.previous = seats, match, previous
-        self._stop_gathering()
+        self._cancel_start_timer()
         loop = asyncio.get_running_loop()
-        self._gathering = loop.call_later(self.settings.away_after, self._start_regardless)
-        self._settle()
-        self.stepped()
+        self._start_timer = loop.call_later(self.settings.away_after, self._start_without_waiting)
+        self._presence_changed()
+        self.on_step()
 
-    def _save(self, saved: SavedRoom, new_game: bool = False) -> None:
-        self.store.save_room(self.code, saved.to_json(self.setup, self.pace), new_game)
+    def _save(
+        self, seats: Seats, match: Match | None, previous: Finished | None, new_game: bool = False
+    ) -> None:
+        """The current game's steps are not in here: the match saves each as it is played."""
+        saved = {
+            "game": self.setup.spec.name,
+            "rules": self.setup.spec.version,
+            "options": self.setup.options.to_dict(),
+            "pace": self.pace,
+            "match": match.number if match else 0,
+            **_seats_and_seed(match, seats),
+            "previous": previous and _seats_and_seed(*previous) | {"steps": previous.match.played},
+        }
+        self.store.save_room(self.code, saved, new_game)
 
     def _links(self) -> list[Link]:
         return [person.link for person in self.people if person.link]
 
-    def _settle(self) -> None:
-        """After any change of who is here. In an empty room, time stands still."""
+    def _presence_changed(self) -> None:
+        """Updates the timers and the clients after any change in who is here.
+
+        Nobody is marked away while the room is empty, since the game is paused then.
+        """
         links, loop = self._links(), asyncio.get_running_loop()
         for person in self.people:
             if person.link or person.away or not links:
@@ -244,24 +300,24 @@ class Room:
         self.check_clock()
 
     def _run_clock(self) -> None:
-        """A game goes on while anyone watches it. To begin, it waits a while for everyone."""
+        """A game runs while anyone watches. A new one first waits up to `away_after` for all."""
         assert self.match is not None
         watching = [link.watching for link in self._links()]
-        enough = all if self._gathering and self.match.step == 0 else any
+        enough = all if self._start_timer and self.match.step == 0 else any
         self.match.run() if watching and enough(watching) else self.match.pause()
 
-    def _start_regardless(self) -> None:
-        self._stop_gathering()
+    def _start_without_waiting(self) -> None:
+        self._cancel_start_timer()
         self.check_clock()
 
-    def _stop_gathering(self) -> None:
-        if self._gathering is not None:
-            self._gathering.cancel()
-            self._gathering = None
+    def _cancel_start_timer(self) -> None:
+        if self._start_timer is not None:
+            self._start_timer.cancel()
+            self._start_timer = None
 
     def _stand_in_for(self, person: Player) -> None:
         host, person.away = self.host, True
-        self._settle()
+        self._presence_changed()
         if self.host is not host:
             self._notify("host away", name=person, host=self.host)
 
@@ -270,14 +326,26 @@ class Room:
             link.notify(label, **named)
 
 
-def _newcomer(seats: Seats, name: str | None = None, agent: str | None = None) -> Player:
+def _new_player(seats: Seats, name: str | None = None, agent: str | None = None) -> Player:
     others = [player for player in seats if player]
     face = min(set(range(SEATS)) - {player.face for player in others})
     return Player(face, 1 + max((player.rank for player in others), default=0), name, agent)
 
 
-def _show_out(person: Player, why: Refusal | None) -> None:
+def _drop_link(person: Player, why: Refusal | None) -> None:
     person.cancel_absence()
     link, person.link = person.link, None
     if link is not None and why is not None:
         link.dismiss(why)
+
+
+def _seats_and_seed(match: Match | None, seats: Seats) -> dict[str, Any]:
+    return {
+        "seats": [player and player.saved() for player in seats],
+        "seed": match and str(match.game.seed),  # as text: 64 bits overflow SQLite's JSON
+    }
+
+
+def _restored_seats(saved: dict[str, Any], setup: Setup) -> Seats:
+    seats = zip(range(setup.num_players), saved["seats"], strict=True)
+    return [player and Player.restored(player) for _, player in seats]

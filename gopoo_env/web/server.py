@@ -24,7 +24,7 @@ from gopoo_env.web.store import Store
 
 DEFAULTS = Settings()
 FRAME_FACTOR = 16  # a message this many times over the limit is not read: its socket is closed
-PING_SECONDS = 10  # a connection that died without a word is noticed within twice this
+PING_SECONDS = 10  # a dead connection is noticed within twice this
 
 
 class Running(NamedTuple):
@@ -84,14 +84,14 @@ async def running(
             )
             server = _Server(config)
             serving = asyncio.create_task(server.serve([listener]))
-            tidying = asyncio.create_task(lobby.keep_tidy())
+            sweeping = asyncio.create_task(lobby.sweep_forever())
             try:
                 yield Running(_url(host, listener.getsockname()[1]), lobby)
             finally:
-                tidying.cancel()
+                sweeping.cancel()
                 server.should_exit = True
                 await serving
-                lobby.shut()
+                lobby.shut_down()
 
 
 class _Server(uvicorn.Server):
@@ -120,7 +120,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _host_name(text: str) -> str:
-    """As browsers send it. A port or a scheme would never match, so they are dropped."""
+    """The name as a browser's `Host` header spells it, without any scheme or port."""
     with suppress(ValueError):
         name = urlsplit(text.strip() if "//" in text else f"//{text.strip()}").hostname or ""
         name = name.encode("idna").decode()
@@ -135,7 +135,7 @@ def _url(host: str, port: int) -> str:
 
 
 def allow_many_sockets() -> None:
-    """Many systems start a process with 256 or 1,024 files, which is fewer than our seats."""
+    """Raises the limit on open files. The usual 256 or 1,024 is too few for a socket a seat."""
     if sys.platform != "win32":
         import resource
 

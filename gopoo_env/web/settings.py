@@ -29,20 +29,13 @@ class Settings:
     A `pace` or `tick` that is given holds in every room, whatever pace its creator picks.
     """
 
-    pace: float = BOT_PAUSE
-    """A bot's pause before it moves, in a turn-based game."""
-    tick: float = TICK
-    """The length of a tick, in a real-time game."""
-    away_after: float = 20
-    """How long a person may be disconnected before a bot stands in."""
-    turn_limit: float = 90
-    """How long a person may keep other people waiting for a move before a bot stands in."""
-    agent_limit: float = 10
-    """How long the user's own agent may take over a move before a bot makes it instead."""
-    idle_limit: float = 6 * 3600
-    """How long a room stays open without a request from any player."""
-    hello_limit: float = 10
-    """How long a new connection may take to ask for a seat."""
+    pace: float = BOT_PAUSE  # a bot's pause before it moves, in a turn-based game
+    tick: float = TICK  # the length of one step, in a real-time game
+    away_after: float = 20  # a bot stands in for a person who is disconnected for this long
+    turn_limit: float = 90  # a bot stands in for a person who keeps others waiting this long
+    agent_limit: float = 10  # a bot makes a custom agent's move if it takes longer than this
+    idle_limit: float = 6 * 3600  # a room closes after this long without a request
+    hello_limit: float = 10  # a new connection must ask for a seat within this
 
     message_bytes: int = 1024
     messages_a_second: int = 20  # on one connection
@@ -51,8 +44,7 @@ class Settings:
     rooms_an_address: int = 50
     rooms: int = 500
 
-    silence_limit: float = 6
-    """How long a client that sends heartbeats may go without one before it counts as paused."""
+    silence_limit: float = 6  # a client counts as paused if its heartbeats stop for this long
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

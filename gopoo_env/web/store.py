@@ -25,7 +25,7 @@ CREATE TABLE moves (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# A file may lack this table, and version 0.1 ignores it.
+# Files from version 0.1 lack this table. That version ignores it, so the format is the same.
 BOT_MOVES = """
 CREATE TABLE IF NOT EXISTS bot_moves (
     code TEXT NOT NULL,
@@ -49,7 +49,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
-        # The seeds in this file give away every card.
+        # Only the owner may read it, as the seeds give away every card.
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.path.exists():
             self.path.touch(mode=0o600)

@@ -188,9 +188,9 @@ async def test_an_idle_room_closes_and_a_busy_one_stays(tmp_path):
     async with serving(tmp_path) as server:
         busy, idle = await server.create(), await server.create()
         for room in server.lobby.rooms.values():
-            room.heard_at -= Settings.idle_limit
+            room.last_request_at -= Settings.idle_limit
         await busy.request("fill", seat=1, agent=None)
-        server.lobby.tidy()
+        server.lobby.sweep()
         assert await idle.farewell() == "idle"
         assert "360 minutes" in idle.heard[-1]["text"]
         assert server.lobby.store.codes() == [busy.code]

@@ -4,7 +4,7 @@ import pytest
 
 from gopoo_env.games.poopyhead.cards import WAIT
 from gopoo_env.web import Settings
-from gopoo_env.web.pace import DEFAULT_PACE, PACES, beat_of
+from gopoo_env.web.pace import DEFAULT_PACE, PACES, step_seconds
 from tests.support.modelled_player import win_rate
 from tests.support.room_games import play_until
 from tests.support.rooms import eventually, serving, synchronous
@@ -24,10 +24,13 @@ def test_a_person_wins_about_par_at_the_default_pace():
 
 def test_a_time_given_to_the_server_holds_at_every_pace():
     for pace, (tick, pause) in PACES.items():
-        assert (beat_of(Settings(), pace, True), beat_of(Settings(), pace, False)) == (tick, pause)
-        assert beat_of(Settings(tick=1.0), pace, True) == 1
-        assert beat_of(Settings(tick=1.0), pace, False) == pause
-        assert beat_of(Settings(pace=1.2), pace, False) == 1.2
+        assert (step_seconds(Settings(), pace, True), step_seconds(Settings(), pace, False)) == (
+            tick,
+            pause,
+        )
+        assert step_seconds(Settings(tick=1.0), pace, True) == 1
+        assert step_seconds(Settings(tick=1.0), pace, False) == pause
+        assert step_seconds(Settings(pace=1.2), pace, False) == 1.2
 
 
 @synchronous
@@ -79,10 +82,12 @@ async def test_a_game_pauses_only_when_nobody_is_watching(tmp_path):
 async def test_silence_pauses_only_a_client_that_had_a_heartbeat(tmp_path):
     async with serving(tmp_path, silence_limit=0.02) as server:
         mute, ann = [await server.create("poopyhead", agent="easy") for _ in range(2)]
-        heard_at = server.room(ann).heard_at
+        last_request_at = server.room(ann).last_request_at
         await ann.request("ping", ["pong"])
         await eventually(lambda: server.match(ann).elapsed is None)
-        assert server.room(ann).heard_at == heard_at  # an open tab keeps no idle room alive
+        assert (
+            server.room(ann).last_request_at == last_request_at
+        )  # an open tab keeps no idle room alive
         server.retune(silence_limit=3600)
         await ann.request("ping", ["pong"])
         assert server.match(ann).elapsed is not None

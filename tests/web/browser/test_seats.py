@@ -83,7 +83,7 @@ async def test_hosts_come_and_go_in_the_open(tmp_path):
         await ann.request("start", ["table"])
         room = server.room(ann)
         play_until(room)
-        room.dawdled(1)
+        room.on_turn_timeout(1)
         await shown(page, "#scores")
         await press(page, "#back")
         await eventually(lambda: not room.seats[1].away)
