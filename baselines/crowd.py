@@ -16,13 +16,14 @@ from baselines.pages import (
     rewrite_between_markers,
     win_rate,
 )
-from gopoo_env import evaluate, load_agent
-from gopoo_env.agents.runner import SeatedTables
+from gopoo_env import evaluate
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
 from gopoo_env.games import set_up
 
 GAMES = 20_000
 SEED = 1
-TABLE_SIZES = (3, 4)
+PLAYER_COUNTS = (3, 4)
 TARGETS = {  # the range that a figure must lie in, at each table size
     "Asks a game, among its own kind": ((30, np.inf), (30, np.inf)),
     "Such games with no ask": ((0, 0.05), (0, 0.05)),
@@ -34,12 +35,13 @@ TARGETS = {  # the range that a figure must lie in, at each table size
 
 
 def play_stats_of(game: str, level: str, players: int, games: int) -> dict[str, np.ndarray]:
-    """Each habit's tally in each game, summed over a table of one kind of bot."""
+    """Each play statistic in each game, summed over the seats, which one bot plays."""
     setup = set_up(game, num_players=players)
-    seated, rows = SeatedTables(setup, games, [load_agent(level, game)] * players), np.arange(games)
-    seated.start(rows, rows.astype(np.uint64), np.zeros_like(rows))
-    seated.run()
-    return dict(zip(setup.spec.play_stats, seated.play_stats.sum(axis=1).T, strict=True))
+    runner = Runner(setup, games, [load(level, setup)] * players)
+    envs = runner.everyone
+    runner.start(envs, envs.astype(np.uint64), np.zeros_like(envs))
+    runner.run()
+    return dict(zip(setup.spec.play_stats, runner.play_stats.sum(axis=1).T, strict=True))
 
 
 def figures(smart: str, players: int) -> dict[str, tuple[float, str]]:
@@ -59,7 +61,7 @@ def figures(smart: str, players: int) -> dict[str, tuple[float, str]]:
 
 def main() -> None:
     columns, missed = [], False
-    for column, players in enumerate(TABLE_SIZES):
+    for column, players in enumerate(PLAYER_COUNTS):
         columns.append(figures("smart-v1", players))
         earlier = figures("smart-v0", players)
         print(f"{players} seats: smart-v1, smart-v0, target")
@@ -70,7 +72,7 @@ def main() -> None:
                 missed |= not low <= figure <= high
                 verdict = f"{low} to {high}: {'met' if low <= figure <= high else 'MISSED'}"
             print(f"  {row:32}{text:22}{earlier[row][1]:22}{verdict}")
-    headings = ["`smart-v1`", *(f"{players} seats" for players in TABLE_SIZES)]
+    headings = ["`smart-v1`", *(f"{players} seats" for players in PLAYER_COUNTS)]
     rows = [[row, *(column[row][1] for column in columns)] for row in columns[0]]
     rewrite_between_markers(RESULTS_PAGE, "crowd", markdown_table(headings, rows))
     sys.exit(missed)

@@ -9,15 +9,15 @@ import typer
 
 from baselines.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate
-from gopoo_env.agents.networks.expert import EXPERTS
+from gopoo_env.agents.spec import ALIASES
 from gopoo_env.arena.comparison import compare
 from gopoo_env.games import set_up
 
-EXPERT, FIRST = EXPERTS["expert"], "expert-v0"
+EXPERT, FIRST = ALIASES["expert"], "expert-v0"
 GAMES_AGAINST_FIRST = 20_000
 GAMES_AGAINST_BOTS = {"gopoo": 10_000, "poopyhead": 4000}
 SEED = 1
-TABLE_SIZES = (2, 3, 4)
+PLAYER_COUNTS = (2, 3, 4)
 BOTS = {
     "gopoo": ("smart-v1", "smart-v0", "normal", "easy", "random", "never-asks"),
     "poopyhead": ("smart-v1", "normal", "easy", "random"),
@@ -26,12 +26,12 @@ BOTS = {
 
 def main(game: str, players: int) -> None:
     spec, marker = set_up(game).spec, f"experts-{game}"
-    headings = [f"{spec.title}: `{EXPERT}` against", *(f"{size} seats" for size in TABLE_SIZES)]
+    headings = [f"{spec.title}: `{EXPERT}` against", *(f"{size} seats" for size in PLAYER_COUNTS)]
     rows = {row[0]: row for row in table_rows(RESULTS_PAGE, marker)}
 
     def publish(label: str, cell: str) -> None:
-        row = rows.setdefault(label, [label, *[""] * len(TABLE_SIZES)])
-        row[1 + TABLE_SIZES.index(players)] = cell
+        row = rows.setdefault(label, [label, *[""] * len(PLAYER_COUNTS)])
+        row[1 + PLAYER_COUNTS.index(players)] = cell
         rewrite_row(RESULTS_PAGE, marker, headings, row, key=1)
 
     play = functools.partial(evaluate, game=game, num_players=players, seed=SEED)

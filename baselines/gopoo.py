@@ -80,7 +80,7 @@ class Normal(GoPooBot):
 
 
 @dataclass(frozen=True)
-class Worths:
+class SmartWeights:
     """What `Smart` thinks things are worth, as `baselines.tune_smart` finds them."""
 
     caution: float  # added to a draw when well ahead, taken from it when well behind
@@ -106,9 +106,9 @@ class Worths:
 
 # Against one opponent every card taken is a card denied, and each attack drawn out leaves its
 # hand more open: it pays to ask through the diarrhea. In a crowd, the bystanders would profit.
-DUEL = Worths(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, being_attacked=2.5, safe_first=3.4)
+DUEL = SmartWeights(0.3, 2.8, 1.6, 1.9, 2.4, 0.9, 0.7, 0.9, being_attacked=2.5, safe_first=3.4)
 # So there it asks for what it lacks, and risks an attack when behind or holding diarrhea itself.
-THREE_SEATS = Worths(
+THREE_SEATS = SmartWeights(
     caution=0.09,
     needed_card=0.33,
     completion=7.65,
@@ -128,7 +128,7 @@ THREE_SEATS = Worths(
     card_in_hand=0.5,
     silent_table=-4.5,
 )
-FOUR_SEATS = Worths(
+FOUR_SEATS = SmartWeights(
     caution=0.64,
     needed_card=0.46,
     completion=6.64,
@@ -149,7 +149,7 @@ FOUR_SEATS = Worths(
     silent_table=-4.68,
 )
 # Tuned on wins alone, these make it wait for others to ask, so a table of its kind is silent.
-CROWD_V0 = Worths(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, being_attacked=-5.1, safe_first=3.1)
+CROWD_V0 = SmartWeights(0.9, 0.6, 8.5, 1.3, 1.0, 0.1, 0.3, 0.0, being_attacked=-5.1, safe_first=3.1)
 TIE = 1e-9
 
 

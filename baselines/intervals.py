@@ -7,20 +7,27 @@ import numpy as np
 import typer
 
 from gopoo_env import evaluate
-from gopoo_env.agents import Bot
+from gopoo_env.agents.adapters import PolicyAdapter
+from gopoo_env.agents.bots import Bot
+from gopoo_env.agents.interface import Turns
 from gopoo_env.arena import run_ladder
 from gopoo_env.arena.ladder.ratings import ANCHOR_RATING
 from gopoo_env.arena.statistics import Interval, rate_interval
 from gopoo_env.games import GAMES, set_up
+from gopoo_env.games.setup import Setup
 
 SIZES = (2, 3, 4)
 
 
-class Twin(Bot):
-    """Exactly as strong as its bot, but it turns the same luck into other choices."""
+class Twin(PolicyAdapter):
+    """Exactly as strong as its bot, but it turns the same random numbers into other choices."""
 
-    def pick(self, vectors: np.ndarray, masks: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-        return super().pick(vectors, masks, (fractions + 0.5) % 1)
+    def __init__(self, name: str, setup: Setup) -> None:
+        super().__init__(Bot(name, setup), setup, None)
+        self.bot_level = None  # or the compiled bot would play in its place
+
+    def decide(self, turns: Turns) -> np.ndarray:
+        return super().decide(turns._replace(random=(turns.random + 0.5) % 1))
 
 
 def holds(interval: Interval, truth: float) -> bool:

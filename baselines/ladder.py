@@ -15,8 +15,8 @@ import typer
 
 from baselines.pages import markdown_table, rewrite_between_markers, split_at_markers
 from gopoo_env.arena import run_ladder, write_reports
-from gopoo_env.arena.ladder.ratings import fitter
-from gopoo_env.arena.ladder.standard import STANDARD_GAMES
+from gopoo_env.arena.ladder.entrants import STANDARD_GAMES
+from gopoo_env.arena.ladder.ratings import import_choix
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.cli.common import progress_bar
@@ -49,7 +49,7 @@ def main(
     games: Annotated[int, typer.Option(help="Fewer make a quick trial.")] = STANDARD_GAMES,
     workers: int | None = None,
 ) -> None:
-    fitter()  # without it there would be no ratings to publish
+    import_choix()  # without it there would be no ratings to publish
     readme = folder / "README.md"
     split_at_markers(readme, "results")  # fails now, not after the games
     started = time.perf_counter()

@@ -22,7 +22,7 @@ from sb3_contrib import MaskablePPO
 from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
 from gopoo_env import evaluate
 from gopoo_env.sb3 import make_vec_env, save_agent
-from gopoo_env.training.curve import GAMES_PER_POINT
+from gopoo_env.training.runs.curve import GAMES_PER_POINT
 from gopoo_env.training.runs.folder import RunFolder
 from training.train_sb3 import TUNED
 
@@ -31,7 +31,7 @@ MINUTES = 2
 HEADINGS = ["Trainer", "Minutes", "Samples a second", "Time to 50%", f"Wins of {GAMES:,}"]
 
 
-def row(name: str, seconds: float, steps: int, reached: float | None, agent: Any) -> list[str]:
+def row(name: str, seconds: float, steps: int, reached: float | None, agent: object) -> list[str]:
     cells = [name, f"{seconds / 60:.0f}", f"{steps / seconds:,.0f}"]
     cells += [f"{reached:.0f} s" if reached else "not reached"]
     cells += [win_rate(evaluate(agent, "smart", games=GAMES, seed=1))]

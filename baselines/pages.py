@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gopoo_env._files import write_atomically
 from gopoo_env.arena.best_response.match import ExactResponse
-from gopoo_env.arena.evaluation import Report
+from gopoo_env.arena.results import Report
 
 ROOT = Path(__file__).parents[1]
 RESULTS_PAGE = ROOT / "baselines/README.md"

@@ -17,7 +17,7 @@ from gopoo_env.arena.best_response.match import exact_response
 
 MINUTES = 3
 PERFECT_GAMES = 4000
-FROZEN = ["easy", "normal", "smart", *sorted(set(EXPERTS.values()))]
+FROZEN = ["easy", "normal", "smart", *EXPERTS]
 HEADINGS = ["Against", "Go Poo!: trained", "Poopyhead: trained", "`perfect`", "Exact"]
 UNMEASURED = "–"
 

@@ -11,8 +11,9 @@ from itertools import count, islice
 import numpy as np
 
 from baselines.pages import ROOT, markdown_table, rewrite_between_markers
-from gopoo_env.agents import SeatedAgent, agent_for
-from gopoo_env.agents.playout import play_on
+from gopoo_env.agents import SeatedAgent, load_agent
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
 from gopoo_env.arena.statistics import rate_interval
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.view import View
@@ -50,7 +51,7 @@ def costly_move(view: View, made: int, generator: np.random.Generator) -> int | 
 
 def least_liked_move(view: View, made: int, generator: np.random.Generator) -> int | None:
     """The expert's last choice in an open game, which often costs little."""
-    expert = agent_for("expert", view.setup)
+    expert = load_agent("expert", options=view.options)
     if abs(expert.value(view.observation) - 0.5) > OPEN:
         return None
     liking = expert.probabilities(view.observation, view.action_mask)
@@ -86,12 +87,13 @@ def found(planter: Planter, games: int, judge: str | None = None) -> np.ndarray:
 
 
 def _wins(view: View, move: int, playouts: int, seed: int) -> float:
-    setup, tables = view.setup, view.sample_states(playouts, seed)
-    tables["choices"][:, 0] = move
-    levels = np.full((playouts, setup.num_players), setup.spec.bots.index("smart"), np.int8)
-    luck = np.random.default_rng(seed).integers(2**64, size=(playouts, SEATS), dtype=np.uint64)
-    play_on(setup, tables, levels, luck)
-    return float(np.mean(tables["winners"] >> view.seat & 1))
+    setup, states = view.setup, view.sample_states(playouts, seed)
+    states["choices"][:, 0] = move
+    runner = Runner(setup, playouts, states=states)
+    runner.streams = np.random.default_rng(seed).integers(2**64, size=(playouts, SEATS), dtype="u8")
+    runner.seat(runner.everyone, np.full(runner.lineups.shape, runner.add(load("smart", setup))))
+    runner.run()
+    return float(np.mean(states["winners"] >> view.seat & 1))
 
 
 def _played_on(replay: Replay, step: int, move: int, seed: int) -> Replay:

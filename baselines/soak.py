@@ -19,8 +19,8 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from gopoo_env.agents import agent_for
-from gopoo_env.agents.runner import SeatedTables
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
 from gopoo_env.engine.record import TERMINATED, TRUNCATED
 from gopoo_env.envs.batch import BatchEnv
 from gopoo_env.games import set_up
@@ -92,8 +92,8 @@ def check_states(setup: Setup, states: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return CHECKS[setup.spec.name](setup.state.layout.split(counts), setup.options.to_dict())
 
 
-def check_endings(seated: SeatedTables) -> None:
-    setup, tables, paid = seated.setup, seated.tables, seated.rewards
+def check_endings(runner: Runner) -> None:
+    setup, tables, paid = runner.setup, runner.states, runner.rewards
     everyone, ended = np.arange(len(tables)), tables["status"] == TERMINATED
     require(ended | (tables["status"] == TRUNCATED), "games end")
     require(tables["offenders"] == 0, "a live player has a move, and the bots take one")
@@ -110,11 +110,11 @@ def check_endings(seated: SeatedTables) -> None:
 
 def play_to_the_end(setup: Setup, bots: list[str], seeds: np.ndarray) -> None:
     """The bots sit clockwise, from a seat that moves on with each game."""
-    agents = [agent_for(bot, setup) for bot in bots]
-    seated, everyone = SeatedTables(setup, len(seeds), agents), np.arange(len(seeds))
-    seated.start(everyone, seeds, everyone % setup.num_players)
-    seated.run()
-    check_endings(seated)
+    agents = [load(bot, setup) for bot in bots]
+    runner, everyone = Runner(setup, len(seeds), agents), np.arange(len(seeds))
+    runner.start(everyone, seeds, everyone % setup.num_players)
+    runner.run()
+    check_endings(runner)
 
 
 def play_step_by_step(setup: Setup, bots: list[str], seeds: np.ndarray) -> int:

@@ -13,7 +13,7 @@ import sys
 
 import numpy as np
 
-from gopoo_env.agents import Bot
+from gopoo_env.agents.spec import load
 from gopoo_env.arena.matches import Outcomes, play_block
 from gopoo_env.engine.bits import share_evenly
 from gopoo_env.engine.jit.decorators import Counts, rule
@@ -88,8 +88,8 @@ class Trials:
 
     def play(self, agent: str, table: str, games: int, seed: int) -> Outcomes:
         seats = self.setup.num_players
-        agents = [Bot(name, self.setup) for name in (agent, *[table] * (seats - 1))]
-        return play_block(self.setup, agents, seed, range(games // seats))
+        agents = [load(name, self.setup) for name in (agent, *[table] * (seats - 1))]
+        return play_block(self.setup, agents, seed, range(games // seats))[0]
 
     def figures(self, candidate: np.ndarray, games: int, seed: int) -> dict[str, float]:
         self.setup.deck_counts[CANDIDATE_AT:] = candidate.view(np.int16)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from gopoo_env._registry import register_environments
 from gopoo_env._version import __version__
+from gopoo_env.migrations import find_former_modules
 
 if TYPE_CHECKING:
     from gopoo_env import gopoo_v0, poopyhead_v0
@@ -33,3 +34,4 @@ def __dir__() -> list[str]:
 
 
 register_environments()
+find_former_modules()

@@ -3,7 +3,7 @@
 import operator
 import reprlib
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -81,3 +81,9 @@ def one_of(name: str, value: Any, accepted: Collection[str]) -> str:
 def seed_or_entropy(seed: Any) -> int:
     """The checked seed, or an unpredictable one for None."""
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def checked_options(options: object) -> dict[str, Any]:
+    if options is not None and not isinstance(options, Mapping):
+        raise TypeError(f"options must be a dict of the game's options, not {brief(options)}")
+    return dict(options or {})

@@ -40,3 +40,8 @@ def command_line(*words: object) -> str:
         return shlex.join(map(str, words))
     # Double quotes suit both cmd and PowerShell, and no Windows path holds one.
     return " ".join(w if re.fullmatch(r"[\w./\\:=-]+", w) else f'"{w}"' for w in map(str, words))
+
+
+def printable(text: str) -> str:
+    """Spells out control characters, so that a user's text cannot steer a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -44,3 +44,9 @@ def reference_to(code: Any) -> str:
     """Of a class or a function."""
     named = code if hasattr(code, "__qualname__") else type(code)
     return f"{named.__module__}:{named.__qualname__}"
+
+
+def name_of(thing: object) -> str:
+    """What to call a user's object: its `name`, or that of its function or class."""
+    name = getattr(thing, "name", None)
+    return name if isinstance(name, str) else getattr(thing, "__name__", type(thing).__name__)

@@ -1,8 +1,8 @@
 """Go Poo!, version 0. `docs/gopoo.md` has its rules, options, observation and actions.
 
->>> table = env(num_players=3)
->>> table.reset(seed=0)
->>> int(decode(table.observe("player_0")["observation"])["toilet"])
+>>> game = env(num_players=3)
+>>> game.reset(seed=0)
+>>> int(decode(game.observe("player_0")["observation"])["toilet"])
 48
 """
 

@@ -1,7 +1,7 @@
 """Poopyhead, version 0. `docs/poopyhead.md` has its rules, options, observation and actions.
 
->>> table = parallel_env(num_players=3)
->>> observations, infos = table.reset(seed=0)
+>>> game = parallel_env(num_players=3)
+>>> observations, infos = game.reset(seed=0)
 >>> int(decode(observations["player_0"]["observation"])["hand"].sum())
 12
 """

@@ -11,10 +11,11 @@ from gymnasium import spaces
 from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
+from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import PLAIN, Weights
-from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space, writable
+from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
@@ -37,13 +38,11 @@ CHANGED_OBSERVATIONS = (
 ByAgent = dict[str, Any]
 
 
-class MultiAgentTable(MultiAgentEnv):
+class MultiAgentTable(VersionedPickle, MultiAgentEnv):
     """`env_config` holds "game" and any of its options. Only seats that must act are observed.
 
     Observations have the keys of RLlib's own masking example: "observations" and "action_mask".
     """
-
-    _runner = 0
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
@@ -58,9 +57,6 @@ class MultiAgentTable(MultiAgentEnv):
         self.action_spaces = {agent: spaces.Discrete(setup.num_actions) for agent in self.agents}
         self.game: Game | None = None
         self._runner = getattr(env_config, "worker_index", 0)  # RLlib passes an EnvContext
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(writable(state))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         if seed is not None and self._runner:

@@ -1,40 +1,34 @@
 """The compiled bots, as agents."""
 
-from typing import Any
-
 import numpy as np
 
 from gopoo_env.agents.policy import Policy
 from gopoo_env.engine.record import RANDOM
-from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.games.setup import Setup
 
 
 class Bot(Policy):
-    """One of a game's `spec.bots`, under its permanent name. They read the full observation."""
+    """One of a game's `spec.bots`, by its permanent name. They read the full observation."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
-        super().__init__(permanent_name(name), setup, seed)
+        super().__init__(name, setup, seed)
         self.level = setup.spec.bots.index(name)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """The level says which bot was pickled: its name may be an alias that has moved on."""
-        vars(self).update(state)
-        self.name = self.setup.spec.bots[self.level]
 
     def checked(self, observation: np.ndarray) -> np.ndarray:
         if self.level == RANDOM and np.shape(observation)[-1:] == (self.setup.observed.size,):
             return self.setup.observed.checked(observation)  # it reads only the mask
         return super().checked(observation)
 
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         setup = self.setup
         if self.level == RANDOM:
             return masks / masks.sum(axis=1, keepdims=True)
         seen = np.rint(vectors * setup.full.limits).astype(np.int16, order="C")
         legal = masks.astype(np.int64) @ (1 << np.arange(setup.num_actions, dtype=np.int64))
-        chances = np.zeros(masks.shape)
-        setup.spec.kernels.bot_probabilities(self.level, seen, legal, setup.deck_counts, chances)
-        if not (abs((chances * masks).sum(axis=1) - 1) < 1e-9).all():
+        probabilities = np.zeros(masks.shape)
+        setup.spec.kernels.bot_probabilities(
+            self.level, seen, legal, setup.deck_counts, probabilities
+        )
+        if not (abs((probabilities * masks).sum(axis=1) - 1) < 1e-9).all():
             raise ValueError(f"this action mask is not one that {setup.spec.title} can give")
-        return chances
+        return probabilities

@@ -1,149 +1,122 @@
-"""Copies of an agent that share its models and connections, but none of its memory."""
+"""Copies an agent for one seat, so that no seat can read another's memory."""
 
 import copy
-import functools
-import gc
 import inspect
+import io
+import pickle
 import random
 import sys
-import sysconfig
-import types
 import warnings
-from collections import deque
-from typing import Any
+from types import FunctionType, ModuleType
+from typing import Any, TypeVar
 
 import numpy as np
 
-from gopoo_env.agents.foreign import name_of
-from gopoo_env.agents.policy import Sampler
-from gopoo_env.games.setup import Setup
+from gopoo_env._imports import name_of
 
-LARGE_BYTES = 2**17  # an array of this size is taken for weights
-MANY_OBJECTS = 50_000  # more than this take a noticeable time to copy
+# Beyond these, copying takes a noticeable share of a game's time. They only cause a warning.
+MANY_OBJECTS, MANY_BYTES = 50_000, 2**24
 
-_LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-_CONSTANTS = (
-    *(type(None), int, float, complex, str, bytes, np.generic, type, Setup),
-    *(types.FunctionType, types.ModuleType),
-)
-_CONTAINERS = (
-    *(list, tuple, dict, set, frozenset, deque),
-    *(types.SimpleNamespace, types.MethodType, types.BuiltinMethodType, functools.partial),
-)
+# Their events, queues and pools hold locks, and would stop working if only the rest were copied.
+_CONCURRENCY = {"threading", "queue", "asyncio", "concurrent", "multiprocessing"}
+_PLAIN = {type(None), bool, int, float, str, bytes, list, tuple, dict, set, frozenset}
+
+Model = TypeVar("Model")
 
 
-def own_copy(agent: Any, seed: int) -> Any:
-    """A deep copy for one seat of one game, but for these.
+def copy_for_seat(model: Model, seed: int) -> Model:
+    """A deep copy, or whatever the model's own `__copy__` makes.
 
-    Shared: the attributes named in `shared_attributes`; torch parameters and large tensors; large
-    NumPy arrays, read-only; what cannot be copied, such as a lock or a socket; and a library's
-    object that holds any of those, such as a layer or a client.
-    Seeded anew from `seed`: random generators, or every game would draw the same numbers.
-
-    An agent with a `__copy__` of its own is copied by that.
+    It shares only the attributes named in `shared_attributes`, torch parameters, and what cannot
+    be copied, such as a lock. Its random generators are seeded anew, or every game would draw the
+    same numbers.
     """
-    if hasattr(type(agent), "__copy__"):
-        return copy.copy(agent)
-    return copy.deepcopy(agent, _stand_ins(agent, seed))
-
-
-def _stand_ins(agent: Any, seed: int) -> dict[int, Any]:
-    """A memo for `deepcopy`: what takes the place of each object that it must not copy."""
-    memo: dict[int, Any] = {}
-    seen, waiting, methods = set(), [agent], []
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, _CONSTANTS):
-            memo[id(part)] = part
-        if id(part) in seen or id(part) in memo:
-            continue
-        seen.add(id(part))
-        if isinstance(part, types.BuiltinMethodType):  # deepcopy leaves it bound to the original
-            methods += [] if isinstance(part.__self__, _CONSTANTS) else [part]
-            waiting.append(part.__self__)
-        elif (generator := _reseeded(part, [seed, len(seen)])) is not None:
-            memo[id(part)] = generator
-        elif isinstance(part, np.ndarray) and _is_weights(part):
-            memo[id(part)] = read_only = part.view()
-            read_only.flags.writeable = False
-        elif part is not agent and _is_shared(part, agent):
-            memo[id(part)] = part
-        else:
-            memo |= {id(shared): shared for shared in _shared_on_purpose(part)}
-            waiting += gc.get_referents(part)
-    objects = len(seen) + len(memo)
-    for method in methods:
-        memo[id(method)] = getattr(copy.deepcopy(method.__self__, memo), method.__name__)
-    if objects > MANY_OBJECTS:
+    if hasattr(type(model), "__copy__"):
+        return copy.copy(model)
+    # `deepcopy` has no hook for the objects that it meets, and `pickle` has.
+    file = io.BytesIO()
+    copier = _Copier(file, model, seed)
+    copier.dump(model)
+    if copier.objects > MANY_OBJECTS or copier.array_bytes > MANY_BYTES:
         warnings.warn(
-            f"agent {name_of(agent)!r} holds over {MANY_OBJECTS:,} objects, which are copied for "
-            "each game. Name those that are no memory of a game in its class's shared_attributes.",
+            f"agent {name_of(model)!r} holds much data, which is copied for each game. Name the "
+            "attributes that are no memory of a game in its class's shared_attributes.",
             stacklevel=1,
         )
-    return memo
+    file.seek(0)
+    copied: Model = _Rebuilder(file, copier.replacements).load()
+    return copied
 
 
-def _shared_on_purpose(part: Any) -> list[Any]:
-    if type(part) in _CONTAINERS:
-        return []
-    names = inspect.getattr_static(part, "shared_attributes", ())  # a proxy may answer to any name
-    return [getattr(part, name) for name in ([names] if isinstance(names, str) else names)]
+class _Copier(pickle.Pickler):
+    """Pickles a model, but for the parts that get `replacements`."""
+
+    def __init__(self, file: io.BytesIO, model: object, seed: int) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.replacements: dict[int, object] = {}  # by the id of a part
+        self.objects = self.array_bytes = 0
+        self._model, self._seed = model, seed
+        self._originals: list[object] = []  # kept alive, so that no id is used twice
+
+    def persistent_id(self, part: object) -> int | None:
+        self.objects += 1
+        if id(part) not in self.replacements:
+            if type(part) in _PLAIN or (replacement := self._replacement_for(part)) is None:
+                return None
+            self._replace(part, replacement)
+        return id(part)
+
+    def _replace(self, part: object, replacement: object) -> None:
+        self.replacements[id(part)] = replacement
+        self._originals.append(part)
+
+    def _replacement_for(self, part: Any) -> object:
+        """The part itself if it is shared, a copy, or None if `pickle` is to go on into it."""
+        torch = sys.modules.get("torch")
+        if isinstance(part, type | FunctionType | ModuleType):
+            return part
+        if (generator := _reseeded(part, [self._seed, len(self._originals)])) is not None:
+            return generator
+        if torch and isinstance(part, torch.nn.Parameter):
+            return part
+        if torch and isinstance(part, torch.Tensor):
+            self.array_bytes += part.element_size() * part.numel()
+            return part.detach().clone().requires_grad_(part.requires_grad and part.is_leaf)
+        if isinstance(part, np.ndarray):
+            self.array_bytes += part.nbytes
+        # Not `getattr`, since a proxy may answer to any name.
+        names = inspect.getattr_static(part, "shared_attributes", ())
+        for name in [names] if isinstance(names, str) else names:
+            self._replace(shared := getattr(part, name), shared)
+        if hasattr(type(part), "__deepcopy__"):
+            return copy.deepcopy(part, dict(self.replacements) if names else None)
+        return None if part is self._model or _can_be_copied(part) else part
 
 
-def _is_shared(part: Any, agent: Any) -> bool:
-    if _is_weights(part) or _is_resource(part):
-        return True
-    if isinstance(part, _CONTAINERS) or not _from_a_library(type(part), type(agent)):
-        return False
-    seen, waiting = set(), [part]
-    while waiting:
-        inner = waiting.pop()
-        if id(inner) not in seen and not isinstance(inner, _CONSTANTS):
-            # A copy of an object with `__del__` could close what the original still uses.
-            if _is_weights(inner) or _is_resource(inner) or hasattr(type(inner), "__del__"):
-                return True
-            seen.add(id(inner))
-            waiting += gc.get_referents(inner)
-    return False
+class _Rebuilder(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, replacements: dict[int, object]) -> None:
+        super().__init__(file)
+        self._replacements = replacements
+
+    def persistent_load(self, key: int) -> object:
+        return self._replacements[key]
 
 
-def _is_weights(part: Any) -> bool:
-    torch = sys.modules.get("torch")
-    if torch and isinstance(part, torch.Tensor):
-        return part.requires_grad or isinstance(part, torch.nn.Parameter) or _is_large(part)
-    return isinstance(part, np.ndarray) and _is_large(part)
-
-
-def _is_large(array: Any) -> bool:
-    return bool(array.nbytes >= LARGE_BYTES)
-
-
-def _is_resource(part: Any) -> bool:
-    """Whether it cannot be copied."""
-    if isinstance(part, _CONTAINERS) or hasattr(type(part), "__deepcopy__"):
+def _can_be_copied(part: object) -> bool:
+    if type(part).__module__.partition(".")[0] in _CONCURRENCY:
         return False
     try:
-        part.__reduce_ex__(4)
+        if hasattr(type(part), "__del__"):
+            # A copy that shared a connection with it would close that, so all of it must copy.
+            copy.deepcopy(part)
+        return not isinstance(part.__reduce_ex__(4), str)  # a string names a global
     except Exception:
-        return True
-    return False
-
-
-def _from_a_library(kind: type, agent_kind: type) -> bool:
-    package = kind.__module__.partition(".")[0]
-    if package in ("gopoo_env", agent_kind.__module__.partition(".")[0]):
         return False
-    file = getattr(sys.modules.get(package), "__file__", None)
-    return package in sys.stdlib_module_names or str(file).startswith(_LIBRARY_FOLDERS)
 
 
-def _reseeded(part: Any, entropy: list[int]) -> Any:
-    """If `part` draws random numbers, a copy whose numbers depend on it and on `entropy`."""
+def _reseeded(part: object, entropy: list[int]) -> object:
+    """If `part` is a random generator, one whose numbers depend on it and on `entropy`."""
     torch = sys.modules.get("torch")
-    if isinstance(part, Sampler):
-        twin = copy.copy(part)
-        twin._generator = _reseeded(part._generator, entropy)
-        return twin
     if isinstance(part, np.random.Generator):
         return np.random.default_rng([*entropy, *copy.deepcopy(part).bytes(8)])
     if isinstance(part, np.random.RandomState):

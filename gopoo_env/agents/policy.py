@@ -1,4 +1,4 @@
-"""Agents that give a probability for every action: the bots and the networks."""
+"""Base classes for agents that give a probability for every action, as bots and networks do."""
 
 import copy
 import sys
@@ -7,13 +7,16 @@ from typing import Any, Self
 import numpy as np
 
 from gopoo_env._checks import seed_or_entropy
+from gopoo_env._pickling import VersionedPickle
+from gopoo_env.agents.interface import Events
 from gopoo_env.games.setup import Setup
 
 
-class Sampler:
+class BasePolicy(VersionedPickle):
     """What policies with and without a state have in common."""
 
-    _reads = sys.maxsize  # how much of the observation, if not all
+    shared_attributes: tuple[str, ...] = ()  # see `copies`
+    _reads = sys.maxsize  # how many of the observation's entries it reads, if not all
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         self.name = name
@@ -22,9 +25,9 @@ class Sampler:
 
     def under(self, setup: Setup) -> Self:
         """This agent for the same game under other options, if it can play them."""
-        twin = copy.copy(self)
-        twin.setup = setup
-        return twin
+        other = copy.copy(self)
+        other.setup = setup
+        return other
 
     def checked(self, observation: Any) -> np.ndarray:
         """A caller's observations as float32, refused if they are not this game's."""
@@ -39,36 +42,77 @@ class Sampler:
         return f"<{self.setup.spec.title} agent {self.name!r}>"
 
 
-class Policy(Sampler):
-    """A subclass supplies `chances`; this class checks the input and samples."""
+class Policy(BasePolicy):
+    """A subclass supplies `compute_probabilities`; this class checks the input and samples."""
 
     def act(self, observation: Any, action_mask: Any) -> Any:
         """An int for one position; an (N,) array for (N, D) observations."""
-        chances = self.probabilities(observation, action_mask)
-        rows = chances.reshape(-1, self.setup.num_actions)
+        probabilities = self.probabilities(observation, action_mask)
+        rows = probabilities.reshape(-1, self.setup.num_actions)
         actions = sample(rows, self._generator.random(len(rows)))
-        return int(actions[0]) if chances.ndim == 1 else actions.reshape(chances.shape[:-1])
+        return (
+            int(actions[0])
+            if probabilities.ndim == 1
+            else actions.reshape(probabilities.shape[:-1])
+        )
 
     def probabilities(self, observation: Any, action_mask: Any) -> np.ndarray:
         """Each action's probability, in the shape of the mask."""
         vectors = self.checked(observation)
         masks = checked_masks(action_mask, (*vectors.shape[:-1], self.setup.num_actions))
         rows = vectors.reshape(-1, vectors.shape[-1])
-        return self.chances(rows, masks.reshape(-1, masks.shape[-1])).reshape(masks.shape)
+        return self.compute_probabilities(rows, masks.reshape(-1, masks.shape[-1])).reshape(
+            masks.shape
+        )
 
-    def pick(self, vectors: np.ndarray, masks: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-        """Actions for the core's own full observations, given a random fraction for each."""
-        return sample(self.chances(vectors, masks), fractions)
-
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """(N, A) probabilities for checked (N, D) observations and (N, A) masks."""
         raise NotImplementedError
 
 
-def sample(chances: np.ndarray, fractions: np.ndarray) -> np.ndarray:
-    """An action for each row. One with no chance is never taken, whatever the rounding."""
-    totals = np.cumsum(chances, axis=1, dtype=np.float64)
-    return (totals <= fractions[:, None] * totals[:, -1:]).sum(axis=1)
+class StatefulPolicy(BasePolicy):
+    """A subclass supplies `initial_state` and `advance`; this class checks the input and samples.
+
+    Like a `Policy`, it gets the full observation and samples from its seat's random stream.
+    """
+
+    reads_events = True  # False saves the cost of keeping them
+
+    def initial_state(self, count: int) -> Any:
+        raise NotImplementedError
+
+    def advance(
+        self, observations: np.ndarray, masks: np.ndarray, state: Any, events: Events | None
+    ) -> tuple[np.ndarray, Any]:
+        """(N, A) probabilities and the next state, for checked (N, D) observations and masks."""
+        raise NotImplementedError
+
+    def probabilities(
+        self, observations: Any, action_masks: Any, state: Any, events: Events | None = None
+    ) -> tuple[np.ndarray, Any]:
+        """Like `step`, with each action's probability in place of one action."""
+        observations = self.checked(observations)
+        if observations.ndim != 2:
+            raise ValueError(f"observations must have shape (N, D), not {observations.shape}")
+        if self.reads_events and events is None:
+            raise ValueError(f"agent {self.name!r} reads events: pass events=(events, counts)")
+        masks = checked_masks(action_masks, (len(observations), self.setup.num_actions))
+        return self.advance(observations, masks, state, events)
+
+    def step(
+        self, observations: Any, action_masks: Any, state: Any, events: Events | None = None
+    ) -> tuple[np.ndarray, Any]:
+        probabilities, state = self.probabilities(observations, action_masks, state, events)
+        return sample(probabilities, self._generator.random(len(probabilities))), state
+
+
+def sample(probabilities: np.ndarray, random: np.ndarray) -> np.ndarray:
+    """An action for each row, given a random number in [0, 1).
+
+    One of probability 0 is never taken, whatever the rounding.
+    """
+    totals = np.cumsum(probabilities, axis=1, dtype=np.float64)
+    return (totals <= random[:, None] * totals[:, -1:]).sum(axis=1)
 
 
 def checked_masks(action_mask: Any, shape: tuple[int, ...]) -> np.ndarray:

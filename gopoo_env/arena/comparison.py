@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from gopoo_env.arena.evaluation import Report
-from gopoo_env.arena.names import printable
+from gopoo_env._console import printable
+from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import Interval, signed_interval
 
 
@@ -66,7 +66,7 @@ def compare(first: Report, second: Report) -> Comparison:
 
 
 def _conditions(report: Report) -> dict[str, Any]:
-    """What must be equal. How much of the observation the agent reads is its own affair."""
+    """What must be equal. How much of the observation the agent reads may differ."""
     opponents = report.permanent_names[1:]
     if report.setup.spec.name == "poopyhead" or report.setup.num_players == 2:  # they play alike
         opponents = tuple("smart-v0" if name == "smart-v1" else name for name in opponents)

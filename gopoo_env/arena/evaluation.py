@@ -1,218 +1,32 @@
-"""`evaluate`: how good one agent is against one table."""
+"""`evaluate`: how well one agent plays against given opponents."""
 
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from importlib.metadata import version
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
-from gopoo_env._checks import MAX_SEED, flag, whole_number
-from gopoo_env._files import PathLike
-from gopoo_env._version import __version__
-from gopoo_env.agents.loading import checked_options
-from gopoo_env.agents.names import first_meaning
-from gopoo_env.arena.matches import Outcomes
-from gopoo_env.arena.moves import Moves
-from gopoo_env.arena.names import printable
+from gopoo_env._checks import MAX_SEED, brief, checked_options, flag, whole_number
+from gopoo_env._files import PathLike, check_writable
+from gopoo_env.agents.adapters import Greedy
+from gopoo_env.agents.interface import Agent, AgentError
+from gopoo_env.agents.spec import AgentLike, AgentSpec, load_all, parse_opponents
+from gopoo_env.arena.matches import Moves, Outcomes, blocks_of
 from gopoo_env.arena.playback import Playback
-from gopoo_env.arena.series import Series
-from gopoo_env.arena.statistics import Interval, mean_interval, rate_interval, signed_interval
-from gopoo_env.arena.workers import pool_of
+from gopoo_env.arena.results import Report
+from gopoo_env.arena.workers import Pool, pool_of
+from gopoo_env.arena.workers.jobs import Failure, Job
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.show.replays.files import write_replays
 from gopoo_env.show.replays.replay import Replay
 
 MAX_GAMES = 10_000_000
-REPORT_FORMAT = 1
+MAX_KEPT_MOVES = 10**8  # a byte each: about a million games of two networks
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
-    """Rates are fractions. Intervals are 95%, over deals."""
-
-    agent: str
-    against: tuple[str, ...]
-    setup: Setup = field(repr=False)
-    seed: int
-    outcomes: Outcomes = field(repr=False)
-    greedy: bool = False
-    _playback: Playback | None = field(default=None, repr=False)
-    _moves: Moves | None = field(default=None, repr=False)
-
-    @property
-    def permanent_names(self) -> tuple[str, ...]:
-        """The agent's, then its opponents': what aliases such as `smart` stood for."""
-        if self._playback:
-            return self._playback.names
-        return tuple(map(first_meaning, (self.agent, *self.against)))
-
-    @property
-    def label(self) -> str:
-        return f"{self.agent} (greedy)" if self.greedy else self.agent
-
-    @property
-    def games(self) -> int:
-        return self.outcomes.won.size
-
-    @property
-    def win_rate(self) -> float:
-        return float(self.outcomes.won.mean())
-
-    @property
-    def win_rate_ci(self) -> Interval:
-        return rate_interval(self.outcomes.won)
-
-    @property
-    def par(self) -> float:
-        """What an equal player wins."""
-        return self.setup.options.par()
-
-    @property
-    def mean_reward(self) -> float:
-        return float(self.rewards.mean())
-
-    @property
-    def mean_reward_ci(self) -> Interval:
-        return mean_interval(self.rewards) if self.setup.dense else signed_interval(self.rewards)
-
-    @property
-    def truncated(self) -> int:
-        return int(self.outcomes.truncated.sum())
-
-    @property
-    def illegal(self) -> int:
-        """Games that the agent forfeited."""
-        return int(self.outcomes.illegal.sum())
-
-    @property
-    def opponent_illegal(self) -> int:
-        return int(self.outcomes.opponent_illegal.sum())
-
-    @property
-    def prompts(self) -> int:
-        """The prompts that a `TextAgent` had answered, those from its transcript included."""
-        return int(self.outcomes.prompts[..., 0].sum())
-
-    @property
-    def unreadable(self) -> int:
-        """Its replies that stated no one legal move."""
-        return int(self.outcomes.unreadable[..., 0].sum())
-
-    @property
-    def opponent_prompts(self) -> int:
-        return int(self.outcomes.prompts[..., 1].sum())
-
-    @property
-    def opponent_unreadable(self) -> int:
-        return int(self.outcomes.unreadable[..., 1].sum())
-
-    @property
-    def won(self) -> np.ndarray:
-        """(deals, seats): whether the agent won each deal, from each seat."""
-        return self.outcomes.won
-
-    @property
-    def rewards(self) -> np.ndarray:
-        """(deals, seats): the agent's return on each deal, from each seat."""
-        return self.outcomes.rewards
-
-    @property
-    def scores(self) -> np.ndarray:
-        return self.outcomes.scores
-
-    def replay(self, deal: int, seat: int) -> Replay:
-        """The game that was counted on that deal, with the agent in that seat. No agent is asked.
-
-        >>> report = evaluate("normal", games=20)
-        >>> deal, seat = np.argwhere(~report.won)[0]
-        >>> report.replay(deal, seat).result.winners == (1 - seat,)
-        True
-        """
-        deals, players = self.outcomes.won.shape
-        deal = whole_number("deal", deal, 0, deals - 1)
-        game = deal * players + whole_number("seat", seat, 0, players - 1)
-        if self._playback is None or self._moves is None:
-            raise ValueError(
-                "this report holds no moves, as it is from an older version: evaluate again"
-            )
-        if game >= len(self._moves.counts):
-            raise ValueError(
-                f"the report has the moves of only its first {len(self._moves.counts) // players:,}"
-                " deals, to save memory: evaluate with record=FILE to keep every game"
-            )
-        return next(self._playback.replays(0, self._moves, self.outcomes, range(game, game + 1)))
-
-    def figures(self) -> dict[str, Any]:
-        """What was measured, as JSON can hold it."""
-        figures = {
-            "games": self.games,
-            "win_rate": self.win_rate,
-            "win_rate_ci": list(self.win_rate_ci),
-            "par": self.par,
-            "mean_reward": self.mean_reward,
-            "mean_reward_ci": [end if math.isfinite(end) else None for end in self.mean_reward_ci],
-            "truncated": self.truncated,
-            "illegal": self.illegal,
-            "opponent_illegal": self.opponent_illegal,
-        }
-        if self.prompts or self.opponent_prompts:
-            counts = ("prompts", "unreadable", "opponent_prompts", "opponent_unreadable")
-            figures |= {name: getattr(self, name) for name in counts}
-        return figures
-
-    def to_dict(self) -> dict[str, Any]:
-        spec = self.setup.spec
-        return {
-            "format": REPORT_FORMAT,
-            "agent": self.agent,
-            "against": list(self.against),
-            "permanent_names": list(self.permanent_names),
-            "greedy": self.greedy,
-            "game": spec.name,
-            "num_players": self.setup.num_players,
-            **self.figures(),
-            "options": self.setup.options.to_dict(),
-            "seed": self.seed,
-            "versions": versions() | {"environment": f"{spec.name}_v{spec.version}"},
-        }
-
-    def __str__(self) -> str:
-        (low, high), (least, most) = self.win_rate_ci, self.mean_reward_ci
-        table = ", ".join(self.against if len(set(self.against)) > 1 else self.against[:1])
-        lines = [
-            f"{printable(self.label)} against {printable(table)}: {self.setup.spec.title}, "
-            f"{self.setup.num_players} players, {self.games:,} games, seed {self.seed}",
-            f"  win rate     {self.win_rate:.1%}  (95% interval {low:.1%} to {high:.1%}; "
-            f"par {self.par:.1%})",
-            f"  mean reward  {self.mean_reward:+.3f}  (95% interval {least:+.3f} to {most:+.3f})",
-            f"  truncated {self.truncated:,}, forfeited {self.illegal:,}, "
-            f"forfeited by opponents {self.opponent_illegal:,}",
-        ]
-        if self.prompts:
-            lines.append(f"  prompts {self.prompts:,}, unreadable replies {self.unreadable:,}")
-        if self.opponent_prompts:
-            lines.append(
-                f"  opponents' prompts {self.opponent_prompts:,}, "
-                f"unreadable replies {self.opponent_unreadable:,}"
-            )
-        if self.greedy:
-            lines.append("  greedy: it played its likeliest move, never sampling")
-        names = dict(zip((self.agent, *self.against), self.permanent_names, strict=True))
-        if aliases := [f"{name} is {meant}" for name, meant in names.items() if name != meant]:
-            lines.append(f"  {', '.join(aliases)}")
-        return "\n".join(lines)
-
-
-def versions() -> dict[str, str]:
-    return {"gopoo_env": __version__, "numpy": np.__version__, "numba": version("numba")}
-
-
-def evaluation_setup(game: str, num_players: int | None, options: Any) -> Setup:
+def evaluation_setup(game: str, num_players: int | None, options: object) -> Setup:
     """As in Gymnasium, an illegal action forfeits unless the options say otherwise."""
     options = {"illegal_action": "forfeit"} | checked_options(options)
     if num_players is not None and options.setdefault("num_players", num_players) != num_players:
@@ -221,8 +35,8 @@ def evaluation_setup(game: str, num_players: int | None, options: Any) -> Setup:
 
 
 def evaluate(
-    agent: Any,
-    against: Any = "smart",
+    agent: AgentLike,
+    against: AgentLike = "smart",
     game: str = "gopoo",
     num_players: int | None = None,
     games: int = 10_000,
@@ -252,8 +66,8 @@ def evaluate(
 
 
 def evaluate_each(
-    agents: Sequence[Any],
-    against: Any,
+    agents: Sequence[AgentLike],
+    against: AgentLike,
     setup: Setup,
     games: int,
     seed: int,
@@ -267,17 +81,17 @@ def evaluate_each(
     deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / setup.num_players)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     greedy = flag("greedy", greedy)
-    all_series = [Series(agent, against, setup, seed, deals, greedy) for agent in agents]
+    matches = [_Match(agent, against, setup, seed, deals, greedy) for agent in agents]
     if record is not None:
-        for series in all_series:
-            series.check_record_path(record)
+        for match in matches:
+            match.check_record_path(record)
     total = len(agents) * deals * setup.num_players
 
     def played() -> Iterator[Iterator[Replay]]:
         """Each block's replays, which cost nothing unless they are taken."""
         done = 0
-        for series in all_series:
-            for count, replays in series.play(pool):
+        for match in matches:
+            for count, replays in match.play(pool):
                 yield replays
                 done += count
                 if progress:
@@ -288,7 +102,75 @@ def evaluate_each(
             deque(played(), maxlen=0)
         else:
             write_replays(record, chain.from_iterable(played()), total)
-    return [
-        Report(s.names[0], s.names[1:], setup, seed, s.outcomes(), greedy, s.playback, s.moves())
-        for s in all_series
-    ]
+    return [match.report() for match in matches]
+
+
+class _Match:
+    """One agent's games: shared out in blocks of deals, and gathered in order."""
+
+    def __init__(
+        self,
+        agent: AgentLike,
+        against: AgentLike,
+        setup: Setup,
+        seed: int,
+        deals: int,
+        greedy: bool,
+    ) -> None:
+        self._specs = [AgentSpec.parse(agent), *parse_opponents(against, setup)]
+        self._agents = agents = load_all(self._specs, setup)
+        playing = [Greedy(agents[0]), *agents[1:]] if greedy else agents
+        names, bots = tuple(a.name for a in agents), tuple(a.bot_level for a in playing)
+        self._playback = Playback(setup, seed, names, bots, greedy)
+        self._blocks = blocks_of(deals, playing)
+        self._outcomes: list[Outcomes] = []
+        self._moves: list[Moves] = []
+
+    def check_record_path(self, path: PathLike) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"record must be the path of a file, not {brief(path)}")
+        check_writable(path)
+        for spec in self._specs:
+            if spec.file and os.path.exists(path) and os.path.samefile(spec.file, path):
+                raise ValueError(f"cannot record the games in {path}: that is an agent's file")
+
+    def play(self, pool: Pool) -> Iterator[tuple[int, Iterator[Replay]]]:
+        """Yields each block in order: its number of games, and their replays, made on demand."""
+        playback = self._playback
+        agents = tuple(map(pool.packed, self._agents, self._specs))
+        jobs = (
+            (number, Job(playback.setup, agents, playback.seed, block, greedy=playback.greedy))
+            for number, block in enumerate(self._blocks)
+        )
+        early: dict[int, tuple[Outcomes, Moves]] = {}
+        moves_made = 0
+        for number, result in pool.results(jobs):
+            if isinstance(result, Failure):
+                raise result.error or AgentError(result.message)
+            early[number] = result
+            while (following := len(self._outcomes)) in early:
+                outcomes, moves = early.pop(following)
+                self._outcomes.append(outcomes)
+                moves_made += len(moves.codes)
+                if moves_made <= MAX_KEPT_MOVES or not self._moves:
+                    self._moves.append(moves)
+                games, first_deal = range(outcomes.won.size), self._blocks[following].start
+                yield len(games), playback.replays(first_deal, moves, outcomes, games)
+
+    def report(self) -> Report:
+        playback = self._playback
+        agent, *against = map(_name_as_given, self._agents, self._specs)
+        return Report(
+            *(agent, tuple(against), playback.setup, playback.seed),
+            outcomes=Outcomes.joined(self._outcomes),
+            greedy=playback.greedy,
+            permanent_names=playback.names,
+            _playback=playback,
+            _moves=Moves.joined(self._moves),
+        )
+
+
+def _name_as_given(agent: Agent, spec: AgentSpec) -> str:
+    """An alias, such as `smart` for `smart-v1`, or else the agent's own name."""
+    given = (spec.text or "").strip().lower()
+    return given if agent.name.startswith(f"{given}-v") else agent.name

@@ -1,31 +1,27 @@
-"""Plays one agent against a table, each deal from every seat."""
+"""Plays a block of deals between one agent and its opponents, each deal from every seat."""
 
 import math
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
-from typing import Any, NamedTuple, Self, TypeVar
+import random
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from gopoo_env.agents import ForeignAgent, Search, reads_views
-from gopoo_env.agents.llm.agent import TextAgent
+from gopoo_env.agents.adapters import TextAdapter
+from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.llm.threads import overlapped
-from gopoo_env.agents.policy import Sampler
-from gopoo_env.agents.runner import SeatedTables
-from gopoo_env.arena.moves import LoggedTables, Moves
-from gopoo_env.arena.seeding import deal_tables, global_generators_seeded
-from gopoo_env.engine.record import TRUNCATED
+from gopoo_env.agents.runner import Runner
+from gopoo_env.engine.record import SEATS, TRUNCATED
 from gopoo_env.games.setup import Setup
 
-# A block of deals is the unit of work. Agents that are asked one position at a time gain little
-# from a large one, and may be slow, so theirs are small enough to share out and to show progress.
-BATCHED_DEALS, FUNCTION_DEALS, VIEW_DEALS = 500, 50, 10
+EVALUATION = 0xE7A1  # keeps these deals apart from those of any env or training run
 # A block ends with a wait for its slowest game. Several games for each prompt in flight make that
 # wait a small part of it.
 GAMES_PER_PROMPT = 4
 NOT_COUNTED = np.zeros((0, 0, 2), np.int32)
-
-Tables = TypeVar("Tables", bound=SeatedTables)
+ACTION_BITS = 5
 
 
 class Outcomes(NamedTuple):
@@ -38,8 +34,8 @@ class Outcomes(NamedTuple):
     truncated: np.ndarray
     illegal: np.ndarray  # the agent forfeited
     opponent_illegal: np.ndarray
-    play_stats: np.ndarray  # (deals, seats, habits), named by the game's spec
-    # Of text agents, (deals, seats, 2): the agent's, and its opponents'. Older pickles have none.
+    play_stats: np.ndarray  # (deals, seats, statistics), named by the game's spec
+    # Of text agents, (deals, seats, 2): the agent's, and its opponents'. 0.1 stored none.
     prompts: np.ndarray = NOT_COUNTED
     unreadable: np.ndarray = NOT_COUNTED
 
@@ -48,96 +44,151 @@ class Outcomes(NamedTuple):
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-def blocks_of(deals: int, agents: Sequence[Any]) -> list[range]:
-    """They depend on the agents alone, so a result is the same however the run is shared out."""
-    size = min(map(_deals_per_block, agents))
+class Moves(NamedTuple):
+    """The moves of consecutive games, a byte each. With the seed, they replay those games.
+
+    The compiled bots' moves are left out, as the seed fixes them.
+    """
+
+    codes: np.ndarray  # seat << ACTION_BITS | action, game after game
+    counts: np.ndarray  # by game
+
+    @classmethod
+    def joined(cls, blocks: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def between(self, first: int, end: int) -> "Moves":
+        counts, start = self.counts[first:end], self.counts[:first].sum()
+        return Moves(self.codes[start : start + counts.sum()], counts)
+
+
+def blocks_of(deals: int, agents: Sequence[Agent]) -> list[range]:
+    """The units of work. They depend on the agents alone, so workers change no result."""
+    size = min(agent.block_size for agent in agents)
     for agent in agents:
-        if isinstance(agent, TextAgent):  # a deal is at least two games
-            size = max(size, math.ceil(GAMES_PER_PROMPT * agent.concurrency / 2))
+        if isinstance(agent, TextAdapter):  # a deal is at least two games
+            size = max(size, math.ceil(GAMES_PER_PROMPT * agent.model.concurrency / 2))
     return [range(at, min(at + size, deals)) for at in range(0, deals, size)]
 
 
-def _deals_per_block(agent: Any) -> int:
-    if reads_views(agent):
-        return VIEW_DEALS
-    is_function = isinstance(agent, ForeignAgent) and not hasattr(agent.inner, "act")
-    return FUNCTION_DEALS if is_function else BATCHED_DEALS
-
-
-def play_block(setup: Setup, agents: Sequence[Any], seed: int, deals: range) -> Outcomes:
-    """`agents` are loaded: the one under test, then its opponents clockwise.
+def play_block(
+    setup: Setup, agents: Sequence[Agent], seed: int, deals: range
+) -> tuple[Outcomes, Moves]:
+    """`agents` are the one under test, then its opponents clockwise.
 
     A deal depends on the seed and its number alone, so two agents' results can be paired.
     """
-    return _play(SeatedTables, setup, agents, seed, deals)[0]
-
-
-def play_block_keeping_moves(
-    setup: Setup, agents: Sequence[Any], seed: int, deals: range
-) -> tuple[Outcomes, Moves]:
-    """The same games as `play_block`."""
-    outcomes, groups = _play(LoggedTables, setup, agents, seed, deals)
-    return outcomes, Moves.joined(seated.moves() for seated in groups)
-
-
-def _play(
-    kind: type[Tables], setup: Setup, agents: Sequence[Any], seed: int, deals: range
-) -> tuple[Outcomes, list[Tables]]:
-    players, requests = setup.num_players, _requests_at_own_pace(agents)
+    players, threads = setup.num_players, _concurrent_games(agents)
     games = np.arange(deals.start * players, deals.stop * players)
 
-    def play(group: np.ndarray) -> tuple[Outcomes, Tables]:
-        seated = kind(setup, len(group), agents)
-        return _play_in_step(seated, seed, group), seated
+    def play(group: np.ndarray) -> tuple[Outcomes, Moves]:
+        return _play_together(_RecordingRunner(setup, len(group), agents), seed, group)
 
-    all_ours = all(isinstance(agent, Sampler) for agent in agents)
-    with nullcontext() if all_ours else global_generators_seeded(seed, deals.start):
-        played = overlapped(play, np.split(games, len(games) if requests > 1 else 1), requests)
+    user_code = any(agent.runs_user_code for agent in agents)
+    with global_generators_seeded(seed, deals.start) if user_code else nullcontext():
+        played = overlapped(play, np.split(games, len(games) if threads > 1 else 1), threads)
     by_game = Outcomes.joined(outcomes for outcomes, _ in played)
     by_deal = (column.reshape(len(deals), players, *column.shape[1:]) for column in by_game)
-    return Outcomes(*by_deal), [seated for _, seated in played]
+    return Outcomes(*by_deal), Moves.joined(moves for _, moves in played)
 
 
-def _requests_at_own_pace(agents: Sequence[Any]) -> int:
+def start_games(runner: Runner, seed: int, games: np.ndarray) -> None:
+    """`games` are numbered deal * players + the agent's seat.
+
+    The seed is hashed first, so that seeds 0 and 1 share no deal.
+    """
+    deal_base, agent_base = np.random.SeedSequence([EVALUATION, seed]).generate_state(2, np.uint64)
+    deals, seats = np.divmod(games, runner.setup.num_players)
+    agent_seeds = agent_base + (deals * SEATS + seats).astype(np.uint64)
+    runner.start(runner.everyone, deal_base + deals.astype(np.uint64), seats, agent_seeds)
+
+
+def outcomes_of(runner: Runner, seats: np.ndarray) -> Outcomes:
+    """A row for each finished game, in which the agent had these seats."""
+    states, envs = runner.states, runner.everyone
+    truncated = states["status"] == TRUNCATED
+    winners = runner.setup.seat_flags(states["winners"]) & ~truncated[:, None]
+    return Outcomes(
+        won=winners[envs, seats],
+        opponents_won=winners.sum(axis=1, dtype=np.int8) - winners[envs, seats],
+        rewards=runner.rewards[envs, seats],
+        scores=states["scores"][envs, seats].astype(np.int64),
+        truncated=truncated,
+        illegal=states["offenders"] >> seats & 1 == 1,
+        opponent_illegal=states["offenders"] & ~(1 << seats) != 0,
+        play_stats=runner.play_stats[envs, seats].astype(np.int32),
+    )
+
+
+@contextmanager
+def global_generators_seeded(seed: int, first_deal: int) -> Iterator[None]:
+    """Makes agents repeatable that draw on `random`, `np.random` or torch. The caller's states
+    are put back afterwards."""
+    seeds = np.random.SeedSequence([EVALUATION, seed], spawn_key=[first_deal]).generate_state(3)
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        random.seed(int(seeds[0]))
+        stack.callback(np.random.set_state, np.random.get_state())
+        np.random.seed(seeds[1])
+        if torch := sys.modules.get("torch"):
+            # Not torch.manual_seed: it also leaves a seed waiting for GPUs that are not yet in use.
+            gpus = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
+            for number, generator in enumerate((torch.default_generator, *gpus)):
+                stack.callback(generator.set_state, generator.get_state())
+                generator.manual_seed(int(seeds[2]) + (number << 32))
+        yield
+
+
+class _RecordingRunner(Runner):
+    """Notes every move that is made outside compiled code."""
+
+    def __init__(self, setup: Setup, count: int, agents: Sequence[Agent]) -> None:
+        super().__init__(setup, count, agents)
+        self._chosen: list[tuple[np.ndarray, ...]] = [(np.zeros(0, np.int64),) * 3]
+
+    def choose(self, envs: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> None:
+        self._chosen.append((envs, seats, actions))
+        super().choose(envs, seats, actions)
+
+    def moves(self) -> Moves:
+        envs, seats, actions = map(np.concatenate, zip(*self._chosen, strict=True))
+        by_game = np.argsort(envs.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
+        codes = (seats << ACTION_BITS | actions).astype(np.uint8)
+        return Moves(codes[by_game], np.bincount(envs, minlength=len(self.states)).astype(np.int32))
+
+
+def _concurrent_games(agents: Sequence[Agent]) -> int:
     """A text agent's concurrency, if each game may go on as soon as it has its reply; else 1.
 
     Our own agents draw on their seats' streams alone. Any other might play differently when
     asked in another order, so its games move in step, and wait for each step's slowest reply.
     """
-    first, *others = [a for a in agents if not isinstance(a, Sampler | Search)] or [None]
-    alone = all(other is first for other in others)
-    return first.concurrency if isinstance(first, TextAgent) and alone and not first.batched else 1
+    users = [agent for agent in agents if agent.runs_user_code]
+    if len(set(users)) == 1 and isinstance(text := users[0], TextAdapter):
+        return 1 if text.model.batched else text.model.concurrency
+    return 1
 
 
-def _play_in_step(seated: SeatedTables, seed: int, games: np.ndarray) -> Outcomes:
-    deals, seats = np.divmod(games, seated.setup.num_players)
-    deal_tables(seated, seed, games)
-    text_agents = {place: own for place, own in seated.copies.items() if isinstance(own, TextAgent)}
-    for (row, _), own in text_agents.items():
-        lineup = [seated.agents[number] for number in seated.lineup[row]]
-        own.label_game(int(deals[row]), int(seats[row]), lineup)
-    seated.run()
+def _play_together(
+    runner: _RecordingRunner, seed: int, games: np.ndarray
+) -> tuple[Outcomes, Moves]:
+    players = runner.setup.num_players
+    deals, seats = np.divmod(games, players)
+    start_games(runner, seed, games)
+    text_agents = [
+        (*divmod(row, players), own)
+        for player in runner.players.values()
+        if isinstance(player.spawned, TextAdapter)
+        for row, own in player.spawned.copies.items()
+    ]
+    for env, _, own in text_agents:
+        own.label_game(int(deals[env]), int(seats[env]), runner.names_in(env))
+    runner.run()
 
     prompts, unreadable = np.zeros((2, len(games), 2), np.int32)
-    for (row, seat), own in text_agents.items():
-        side = int(seat != seats[row])
-        prompts[row, side] += own.prompts
-        unreadable[row, side] += own.unreadable
-    return outcomes_of(seated, seats)._replace(prompts=prompts, unreadable=unreadable)
-
-
-def outcomes_of(seated: SeatedTables, seats: np.ndarray) -> Outcomes:
-    """A row for each finished table, where the agent had these seats."""
-    tables, rows = seated.tables, np.arange(len(seats))
-    truncated = tables["status"] == TRUNCATED
-    winners = seated.setup.seat_flags(tables["winners"]) & ~truncated[:, None]
-    return Outcomes(
-        won=winners[rows, seats],
-        opponents_won=winners.sum(axis=1, dtype=np.int8) - winners[rows, seats],
-        rewards=seated.rewards[rows, seats],
-        scores=tables["scores"][rows, seats].astype(np.int64),
-        truncated=truncated,
-        illegal=tables["offenders"] >> seats & 1 == 1,
-        opponent_illegal=tables["offenders"] & ~(1 << seats) != 0,
-        play_stats=seated.play_stats[rows, seats].astype(np.int32),
-    )
+    for env, seat, own in text_agents:
+        side = int(seat != seats[env])
+        prompts[env, side] += own.prompts
+        unreadable[env, side] += own.unreadable
+    outcomes = outcomes_of(runner, seats)._replace(prompts=prompts, unreadable=unreadable)
+    return outcomes, runner.moves()

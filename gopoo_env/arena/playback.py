@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gopoo_env.agents import Bot
-from gopoo_env.agents.runner import SeatedTables
-from gopoo_env.arena.matches import Outcomes, outcomes_of
-from gopoo_env.arena.moves import Moves
-from gopoo_env.arena.seeding import deal_tables
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
+from gopoo_env.arena.matches import ACTION_BITS, Moves, Outcomes, outcomes_of, start_games
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.replays.replay import MAX_NAME, Replay
+from gopoo_env.show.replays.recording import ENVS_AT_ONCE, recorded_name
+from gopoo_env.show.replays.replay import Replay
 
-TABLES = 64  # played side by side
 CHECKED = ("won", "scores", "truncated", "illegal", "play_stats")
 
 
@@ -23,24 +21,25 @@ class Playback(NamedTuple):
     setup: Setup
     seed: int
     names: tuple[str, ...]
-    bots: tuple[Bot | None, ...]  # None where the moves were kept instead
+    bots: tuple[int | None, ...]  # compiled bots' numbers; None where the moves were kept
     greedy: bool
 
     def replays(
         self, first_deal: int, moves: Moves, outcomes: Outcomes, games: range
     ) -> Iterator[Replay]:
         """`moves` and `outcomes` start at `first_deal`, and `games` counts from there."""
-        players = self.setup.num_players
+        setup, players = self.setup, self.setup.num_players
+        bots = [None if n is None else load(setup.spec.bots[n], setup) for n in self.bots]
         names = [self.names[0] + (" (greedy)" if self.greedy else ""), *self.names[1:]]
-        names = [name[-MAX_NAME:] or "agent" for name in names]  # of a long path, the end says most
-        for first in games[::TABLES]:
-            end = min(first + TABLES, games.stop)
+        names = list(map(recorded_name, names))
+        for first in games[::ENVS_AT_ONCE]:
+            end = min(first + ENVS_AT_ONCE, games.stop)
             deals, seats = np.divmod(np.arange(first, end), players)
-            seated = SeatedTables(self.setup, len(deals), self.bots, keep_games=True)
-            deal_tables(seated, self.seed, (first_deal + deals) * players + seats)
-            moves.between(first, end).play_on(seated)
-            again = outcomes_of(seated, seats)
-            if not seated.finished.all() or not all(
+            runner = Runner(setup, len(deals), bots, keep_games=True)
+            start_games(runner, self.seed, (first_deal + deals) * players + seats)
+            _play_moves(runner, moves.between(first, end))
+            again = outcomes_of(runner, seats)
+            if not runner.finished.all() or not all(
                 np.array_equal(getattr(again, name), getattr(outcomes, name)[deals, seats])
                 for name in CHECKED
             ):
@@ -48,5 +47,16 @@ class Playback(NamedTuple):
                     "played again, the game does not end as it was counted: "
                     "use the version of gopoo-env that made the report"
                 )
-            for row, lineup in enumerate(seated.lineup.tolist()):
-                yield Replay.of(seated.games[row], [names[place] for place in lineup])
+            for env, seat in enumerate(seats.tolist()):
+                yield Replay.of(runner.games[env], names[-seat:] + names[:-seat])
+
+
+def _play_moves(runner: Runner, moves: Moves) -> None:
+    """The caller must have every seat but the bots'."""
+    starts = np.cumsum(moves.counts) - moves.counts
+    runner.run()
+    for turn in range(moves.counts.max()):
+        envs = np.flatnonzero((moves.counts > turn) & ~runner.finished)
+        codes = moves.codes[starts[envs] + turn].astype(np.int64)
+        runner.choose(envs, *np.divmod(codes, 1 << ACTION_BITS))
+        runner.run()

@@ -60,7 +60,7 @@ def command(
     """Run the standard benchmark: everyone against everyone and the reference panel."""
     from gopoo_env.arena.ladder.run import run_ladder
     from gopoo_env.arena.reports.terminal import print_standings
-    from gopoo_env.arena.reports.wording import troubles
+    from gopoo_env.arena.reports.wording import failures
 
     flags = {"game": game, "num_players": players, "games": games, "time_limit": time_limit}
     flags |= {"benchmark": benchmark}
@@ -87,7 +87,7 @@ def command(
     else:
         print_standings(results, Console(highlight=False))
         print(f"\nThe report is {out / 'report.html'}, with JSON and CSV beside it.")
-    for agent, where, error in troubles(results):
+    for agent, where, error in failures(results):
         print(f"gopoo: {agent} is left out of {where}: {error}", file=sys.stderr)
     for note in results["notes"]:
         print(f"gopoo: {note}", file=sys.stderr)

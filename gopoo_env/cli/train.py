@@ -105,11 +105,13 @@ def train(
         raise
     settings = folder.read_settings()
     against = label(settings.against)
-    opponent = folder.read_pins().sources_now(settings, needs_start=False).get(against, against)
-    measured = dataclasses.replace(settings, against=_name_or_source(against, opponent))
+    with warnings.catch_warnings(action="ignore"):  # resuming has shown them
+        sources = folder.read_references().sources_now(settings, needs_start=False)
+    opponent = _name_or_source(against, sources.get(against, against))
+    measured = dataclasses.replace(settings, against=opponent)
     reports = [
         final_report(run_agent(agent, settings), measured, games, size)
-        for size in settings.table_sizes
+        for size in settings.player_counts
     ]
     if as_json:
         results = [report.to_dict() for report in reports]

@@ -34,9 +34,9 @@ from gopoo_env.engine.kernels import (
     open_bot_streams,
     write_mask,
 )
+from gopoo_env.engine.parallel_for import parallel_for, thread_count
 from gopoo_env.engine.record import LIVE, SEATS, TERMINATED, TRUNCATED, State
 from gopoo_env.engine.referee import next_seed, reward
-from gopoo_env.engine.sharing import parallel_for, thread_count
 
 ACTIONS = FEATURES = 0  # the linker fills these in
 
@@ -49,7 +49,7 @@ SPACING = 32  # unused entries, which keep the threads' scratch arrays out of on
 class Batch(NamedTuple):
     """The arrays that a batch keeps between steps, with a row per env."""
 
-    tables: States  # the state records
+    states: States  # the state records
     words: Ints2  # the same memory as integers, for fast copies
     finished_words: Ints2  # the record of each env's last finished game
     streams: Seeds2  # the bots' random streams, by seat
@@ -81,7 +81,7 @@ def step_batch(work_queue: Ints2, batch: Batch, outputs: Outputs, event_log: Log
     """Plays `batch.actions`. An env that finishes saves its final state, then autoresets."""
     scratch = np.empty((thread_count(work_queue), (BLOCK * SEATS + 1) * FEATURES), np.int16)
     parallel_for(
-        work_queue, step_envs, len(batch.tables), CHUNK, (batch, outputs, scratch, event_log)
+        work_queue, step_envs, len(batch.states), CHUNK, (batch, outputs, scratch, event_log)
     )
 
 
@@ -94,7 +94,7 @@ def step_envs(first: int, end: int, thread: int, job: Any) -> None:
         stop = min(start + BLOCK, end)
         for counter in range(start, stop):
             env = opaque_index(counter)
-            state, log = batch.tables[env], log_of(event_log, env)
+            state, log = batch.states[env], log_of(event_log, env)
             for mover in range(mover_count(state)):
                 # Memory is slower than the rules, so fetch the output row while they run.
                 prefetch(outputs.observations[env, mover], FEATURES)
@@ -120,7 +120,7 @@ def observe_envs(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled
     row, at = start * movers, 0
     for counter in range(start, stop):
         env = opaque_index(counter)
-        state = batch.tables[env]
+        state = batch.states[env]
         for mover in range(mover_count(state)):
             seat = opaque_index(state["mover"] + mover)
             seats[row] = seats_shown[row] = seat
@@ -217,7 +217,7 @@ def bot_actions(
 ) -> None:
     observations = np.empty((thread_count(work_queue), FEATURES + SPACING), np.int16)
     probabilities = np.empty((thread_count(work_queue), ACTIONS + SPACING))
-    job = (batch.tables, batch.streams, level, deck_counts, where, actions)
+    job = (batch.states, batch.streams, level, deck_counts, where, actions)
     parallel_for(work_queue, choose_as_bot, len(actions), CHUNK, (job, observations, probabilities))
 
 

@@ -195,7 +195,7 @@ def follow_seeds(seeds: Seeds1) -> None:
         seeds[index] = next_seed(seeds[index])
 
 
-def draw_fractions(streams: Seeds2, envs: Ints1, seats: Ints1, fractions: Doubles1) -> None:
+def draw_uniform(streams: Seeds2, envs: Ints1, seats: Ints1, fractions: Doubles1) -> None:
     """Draws a uniform random number in [0, 1) from the stream of each (env, seat) pair."""
     for row in range(len(envs)):
         fractions[row] = fraction(draw_bits(streams[envs[row]], seats[row]))

@@ -1,25 +1,25 @@
-"""The batch environment: many tables, every seat played by the caller."""
+"""The batch environment: many games, every seat played by the caller."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_numbers
+from gopoo_env._pickling import VersionedPickle
 from gopoo_env.engine.batch_kernels import BLOCK, Batch, Outputs
 from gopoo_env.engine.record import RANDOM, SEATS
 from gopoo_env.envs.buffer_pool import BufferPool, aligned
-from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
+from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
 from gopoo_env.envs.thread_pool import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import warn_of_forfeit
 from gopoo_env.games.setup import Setup
 
-WORKING_ARRAYS = {"_batch", "_everywhere", "_table_of_row", "_observations", "_masks", "_reused"}
-RETIRED = {"_crew", "_finished_words", "_legal", "_seats", "_vectors"}  # in release 0.1's pickles
+WORKING_ARRAYS = {"_batch", "_everywhere", "_env_of_row", "_observations", "_masks", "_reused"}
 
 
 class BatchStep(NamedTuple):
-    """N tables with M movers each. A table that finished already shows its next game."""
+    """N envs with M movers each. An env that finished already shows its next game."""
 
     observation: np.ndarray  # (N, M, D) float32
     action_mask: np.ndarray  # (N, M, A) int8
@@ -27,14 +27,14 @@ class BatchStep(NamedTuple):
     reward: np.ndarray  # (N, num_players) float32, by seat
     terminated: np.ndarray  # (N,) bool
     truncated: np.ndarray  # (N,) bool
-    scores: np.ndarray  # (N, num_players), where a table finished
+    scores: np.ndarray  # (N, num_players), where an env finished
     winners: np.ndarray  # (N, num_players) bool, likewise
     illegal_action: np.ndarray  # (N, num_players) bool: who forfeited
-    final_observation: np.ndarray  # (K, num_players, D) of the K tables that finished, in order
+    final_observation: np.ndarray  # (K, num_players, D) of the K envs that finished, in order
 
 
-class BatchEnv:
-    """Table i plays the game of `seed + i`, and then the games that follow from it.
+class BatchEnv(VersionedPickle):
+    """Env i plays the game of `seed + i`, and then the games that follow from it.
 
     With `copy=False` each step overwrites the last one's observation, mask and seat.
 
@@ -62,7 +62,7 @@ class BatchEnv:
         self.num_players = setup.num_players
         self._threads = ThreadPool(whole_number("threads", threads, 1, MAX_THREADS))
         self._copy = flag("copy", copy)
-        self._first_seeds = table_seeds(seed, count)
+        self._first_seeds = env_seeds(seed, count)
         self._dealt = False
         # Records are kept as plain words, which NumPy copies far faster than structures.
         self._words = setup.new_states(count).view(np.int64).reshape(count, -1)
@@ -71,16 +71,16 @@ class BatchEnv:
         self._make_working_arrays()
 
     def reset(self, seed: Any = None) -> BatchStep:
-        """Deals every table: from `seed`, else the constructor's, else each table's next game.
+        """Deals every env: from `seed`, else the constructor's, else each env's next game.
 
-        In a list of seeds, None stands for what that table would get with no seed.
+        In a list of seeds, None stands for what that env would get with no seed.
         """
-        setup, tables, everyone = self.setup, self._batch.tables, np.arange(self.num_envs)
-        unseeded = setup.next_seeds(tables["seed"]) if self._dealt else self._first_seeds
+        setup, states, everyone = self.setup, self._batch.states, np.arange(self.num_envs)
+        unseeded = setup.next_seeds(states["seed"]) if self._dealt else self._first_seeds
         seeds = reset_seeds(seed, unseeded)
-        setup.spec.kernels.start_some(tables, everyone, seeds, self._streams, seeds)
+        setup.spec.kernels.start_some(states, everyone, seeds, self._streams, seeds)
         if self._log is not None:
-            self._log.start(tables, everyone)
+            self._log.start(states, everyone)
         self._dealt = True
         self._note_movers()
         outputs = self._blank_outputs(self._observations.take(), self._masks.take())
@@ -88,41 +88,43 @@ class BatchEnv:
             output.fill(0)
         outputs.seats[:] = seats = self._batch.seats
         setup.spec.kernels.observe_some(
-            *(tables, self._table_of_row, seats.ravel(), setup.observed.scale),
+            *(states, self._env_of_row, seats.ravel(), setup.observed.scale),
             *(outputs.observations.reshape(seats.size, -1), outputs.masks.reshape(seats.size, -1)),
         )
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def step(self, actions: Any) -> BatchStep:
-        """Plays an (N, M) array of actions. If any is rejected, no table changes."""
+        """Plays an (N, M) array of actions. If any is rejected, no env changes."""
         batch, kernels, log = self._live_batch(), self.setup.spec.kernels, self._log
-        board = self._threads.board(self.num_envs)
+        work_queue = self._threads.work_queue(self.num_envs)
         is_plain = type(actions) is np.ndarray and actions.dtype == np.int64
         if not (
             is_plain
             and actions.shape == batch.legal.shape
-            and kernels.accept_actions(board, batch.legal, actions, batch.actions)
+            and kernels.accept_actions(work_queue, batch.legal, actions, batch.actions)
         ):
             batch.actions[:] = checked_actions(self.setup, actions, batch.legal, batch.seats)
         large = self._reused or (self._observations.take(), self._masks.take())
         self._reused = None if self._copy else large
         outputs = self._blank_outputs(*large)
         if log is None:
-            kernels.unchecked("step_batch")(board, batch, outputs, None)
+            kernels.unchecked("step_batch")(work_queue, batch, outputs, None)
         else:
             log.make_room()
-            kernels.logged.unchecked("step_batch")(board, batch, outputs, (log.entries, log.counts))
+            kernels.logged.unchecked("step_batch")(
+                work_queue, batch, outputs, (log.entries, log.counts)
+            )
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def events(self) -> tuple[np.ndarray, np.ndarray]:
         """What each mover has seen since its last decision, or since the deal.
 
-        (E, F) rows as in `view.events`, table by table and mover by mover, and (N, M) counts.
+        (E, F) rows as in `view.events`, env by env and mover by mover, and (N, M) counts.
         """
         if self._log is None:
             raise RuntimeError("this batch keeps no events: make it with events=True")
         seats = self._live_batch().seats
-        rows, counts = self._log.read(self._table_of_row, seats.ravel())
+        rows, counts = self._log.read(self._env_of_row, seats.ravel())
         return rows, counts.reshape(seats.shape)
 
     def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
@@ -131,59 +133,61 @@ class BatchEnv:
         number = bots.index(one_of("the bot's level", level, bots))
         batch, kernels = self._live_batch(), self.setup.spec.kernels
         where = self._everywhere if where is None else checked_where(where, batch.legal.shape)
-        board, actions = self._threads.board(self.num_envs), np.empty(batch.legal.shape, np.int64)
+        work_queue, actions = (
+            self._threads.work_queue(self.num_envs),
+            np.empty(batch.legal.shape, np.int64),
+        )
         if number == RANDOM:
-            kernels.unchecked("random_actions")(board, batch, where, actions)
+            kernels.unchecked("random_actions")(work_queue, batch, where, actions)
         else:
-            kernels.bot_actions(board, batch, number, self.setup.deck_counts, where, actions)
+            kernels.bot_actions(work_queue, batch, number, self.setup.deck_counts, where, actions)
         return actions
 
     def observe(self, seats: Any) -> np.ndarray:
         """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
-        tables, count = self._live_batch().tables, self.num_envs
+        states, count = self._live_batch().states, self.num_envs
         if as_array("seats", seats).ndim == 0:
             seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
         shape = (count, *np.shape(seats)[1:2])
         seats = whole_numbers("seats", seats, shape, self.num_players - 1)
-        which = np.repeat(np.arange(count), seats.size // count)
-        observations, _ = self.setup.observe(tables, which, seats.ravel())
+        envs = np.repeat(np.arange(count), seats.size // count)
+        observations, _ = self.setup.observe(states, envs, seats.ravel())
         return observations.reshape(*shape, self.setup.observed.size)
 
     def state(self) -> np.ndarray:
         """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
         batch = self._live_batch()
-        states = self.setup.reveal(batch.tables, self._table_of_row, batch.seats.ravel())
+        states = self.setup.reveal(batch.states, self._env_of_row, batch.seats.ravel())
         return states.reshape(*batch.seats.shape, -1)
 
     def state_of(self, rows: np.ndarray) -> np.ndarray:
-        """(K, S): `state()` for some movers only. Mover m of table i is row i * M + m."""
+        """(K, S): `state()` for some movers only. Mover m of env i is row i * M + m."""
         batch = self._live_batch()
         rows = whole_numbers("rows", rows, (np.size(rows),), batch.seats.size - 1)
-        return self.setup.reveal(batch.tables, self._table_of_row[rows], batch.seats.ravel()[rows])
+        return self.setup.reveal(batch.states, self._env_of_row[rows], batch.seats.ravel()[rows])
 
-    def records(self, which: np.ndarray) -> np.ndarray:
-        """Copies of some tables' state records, for compiled playouts."""
-        return np.frombuffer(self._words[which], self.setup.spec.dtype)
+    def records(self, envs: np.ndarray) -> np.ndarray:
+        """Copies of some envs' state records, for compiled playouts."""
+        return np.frombuffer(self._words[envs], self.setup.spec.dtype)
 
     def close(self) -> None:
         self._threads.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in WORKING_ARRAYS}
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if name not in WORKING_ARRAYS}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        kept = {name: value for name, value in state.items() if name not in RETIRED}
-        vars(self).update({"_threads": state.get("_crew"), "_log": None} | kept)
+        super().__setstate__(state)
         self._make_working_arrays()
 
     def _make_working_arrays(self) -> None:
         """All that follows from the records, and so is left out of a pickle."""
         setup, by_mover = self.setup, (self.num_envs, self.setup.movers)
-        # Copied, as an unpickled array may be read-only: Ray's are.
         words, self._words = self._words, aligned(self._words.shape, np.int64)
-        self._words[:], self._streams = words, self._streams.copy()
+        self._words[:] = words
         self._batch = Batch(
-            tables=np.frombuffer(self._words, setup.spec.dtype),
+            states=np.frombuffer(self._words, setup.spec.dtype),
             words=self._words,
             finished_words=np.zeros(self._words.shape, np.int64),
             streams=self._streams,
@@ -194,15 +198,15 @@ class BatchEnv:
         )
         self._note_movers()
         self._everywhere = np.ones(by_mover, bool)
-        self._table_of_row = np.repeat(np.arange(self.num_envs, dtype=np.int64), setup.movers)
+        self._env_of_row = np.repeat(np.arange(self.num_envs, dtype=np.int64), setup.movers)
         self._observations = BufferPool((*by_mover, setup.observed.size), np.float32)
         self._masks = BufferPool((*by_mover, setup.num_actions), np.int8)
         self._reused = None
 
     def _note_movers(self) -> None:
         batch, movers = self._batch, self.setup.movers
-        batch.legal[:] = batch.tables["legal"][:, :movers]
-        batch.seats[:] = batch.tables["mover"][:, None] + np.arange(movers)
+        batch.legal[:] = batch.states["legal"][:, :movers]
+        batch.seats[:] = batch.states["mover"][:, None] + np.arange(movers)
 
     def _live_batch(self) -> Batch:
         if not self._dealt:
@@ -224,13 +228,13 @@ class BatchEnv:
         )
 
     def _final_observations(self, outputs: Outputs) -> np.ndarray:
-        """Of the games just put aside."""
+        """Of the games that have just ended, from the copies that the step kept."""
         setup, finished = self.setup, (outputs.terminated | outputs.truncated).nonzero()[0]
         observations = np.empty((len(finished), self.num_players, setup.observed.size), np.float32)
         if len(finished):
-            tables = np.frombuffer(self._batch.finished_words, setup.spec.dtype)
+            states = np.frombuffer(self._batch.finished_words, setup.spec.dtype)
             setup.spec.kernels.observe_all_seats(
-                tables, finished, setup.observed.scale, observations
+                states, finished, setup.observed.scale, observations
             )
         return observations
 
@@ -239,7 +243,7 @@ def reset_seeds(seed: Any, unseeded: np.ndarray) -> np.ndarray:
     """The seeds that `reset(seed)` deals from, given those that `reset()` would."""
     if seed is None:
         return unseeded
-    seeds = table_seeds(seed, len(unseeded))
+    seeds = env_seeds(seed, len(unseeded))
     if isinstance(seed, list | tuple):
         return np.where([each is None for each in seed], unseeded, seeds)
     return seeds
@@ -253,7 +257,7 @@ def checked_actions(setup: Setup, actions: Any, legal: np.ndarray, seats: np.nda
     wrong = setup.spec.kernels.first_illegal(legal, actions)
     if wrong >= 0 and not setup.forfeits:
         at = divmod(int(wrong), setup.movers)
-        who = f"seat {seats[at]} of table {at[0]}"
+        who = f"seat {seats[at]} of env {at[0]}"
         raise ValueError(setup.spec.illegal_message(who, actions[at], int(legal[at])))
     if wrong >= 0:
         warn_of_forfeit()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 CACHE_LINE, HUGE_PAGE = 64, 2**21  # in bytes
-MOST_KEPT = 2  # a caller usually holds the last step while it asks for the next
+MAX_BUFFERS = 2  # a caller usually holds the last step while it asks for the next
 
 
 class BufferPool:
@@ -27,7 +27,7 @@ class BufferPool:
             memory = aligned(self._shape, self._dtype)
         # Behind a memoryview, `loan` is the base of every view made of it, so they keep it alive.
         loan = np.frombuffer(memory.data, self._dtype)
-        self._lent = [*self._lent, (memory, weakref.ref(loan))][-MOST_KEPT:]
+        self._lent = [*self._lent, (memory, weakref.ref(loan))][-MAX_BUFFERS:]
         return loan.reshape(self._shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,6 +43,3 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     boundary = HUGE_PAGE if size >= HUGE_PAGE // 4 else CACHE_LINE
     memory = np.empty(size + 2 * boundary, np.uint8)
     return memory[-memory.ctypes.data % boundary :][:size].view(dtype).reshape(shape)
-
-
-Spares = BufferPool  # its name in the pickles of release 0.1

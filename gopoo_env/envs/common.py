@@ -8,12 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
+from gopoo_env._pickling import VersionedPickle
 from gopoo_env.games.layout import Encoding
 
 MAX_ENVS = 2**20
 
 
-class DealsFromNpRandom:
+class DealsFromNpRandom(VersionedPickle):
     """For a Gymnasium env. A generator assigned to `np_random` decides the next reset's deals.
 
     Later games follow from those, as from a seed, so a wrapper's draws never shift them.
@@ -52,21 +53,13 @@ def vector_space(encoding: Encoding) -> spaces.Box:
     return spaces.Box(0.0, 1.0, (encoding.size,), np.float32)
 
 
-def table_seeds(seed: Any, count: int) -> np.ndarray:
-    """Table i gets seed + i, as in Gymnasium. A list gives each table's own."""
+def env_seeds(seed: Any, count: int) -> np.ndarray:
+    """Env i gets seed + i, as in Gymnasium. A list gives each env its own."""
     if isinstance(seed, list | tuple) or np.ndim(seed):
         if len(seed) != count:
-            raise ValueError(f"give one seed, or one for each of {count} tables, not {len(seed)}")
+            raise ValueError(f"give one seed, or one for each of {count} envs, not {len(seed)}")
         return np.array([seed_or_entropy(each) for each in seed], np.uint64)
     return np.arange(count, dtype=np.uint64) + np.uint64(seed_or_entropy(seed))
-
-
-def writable(state: dict[str, Any]) -> dict[str, Any]:
-    """An unpickled object's attributes. Arrays that come through Ray are read-only."""
-    return {
-        name: value.copy() if isinstance(value, np.ndarray) and not value.flags.writeable else value
-        for name, value in state.items()
-    }
 
 
 def chosen_deal(options: Any) -> Any:

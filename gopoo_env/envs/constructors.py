@@ -53,7 +53,7 @@ class Constructors:
         events: bool = False,
         **options: Any,
     ) -> BatchEnv:
-        """Many tables stepped at once, every seat played by the caller.
+        """Many games stepped at once, every seat played by the caller.
 
         With `events=True`, `batch.events()` gives what each mover has seen since it last chose.
         With `device="cuda"` or `"cuda:N"` it has the same methods, and its arrays are tensors.

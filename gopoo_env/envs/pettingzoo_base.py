@@ -7,13 +7,14 @@ import numpy as np
 from gymnasium import spaces
 
 from gopoo_env._checks import brief
+from gopoo_env._pickling import VersionedPickle
 from gopoo_env.envs.common import chosen_deal, not_reset, vector_space
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
 
 
-class PettingZooBase:
+class PettingZooBase(VersionedPickle):
     def __init__(self, setup: Setup, renderer: Renderer) -> None:
         renderer.check_view(setup.num_players)
         spec = setup.spec

@@ -53,8 +53,8 @@ class Renderer:
         if self.mode is None:
             raise RuntimeError(f"to render, make the env with a render_mode from {RENDER_MODES}")
 
-    def render(self, game: Game, acting_seat: int, table: int = 0) -> Any:
-        """Of several tables, a window shows the first."""
+    def render(self, game: Game, acting_seat: int, env: int = 0) -> Any:
+        """Of several envs, a window shows the first."""
         self.require_mode()
         viewer = acting_seat if self.view is None else self.view
         scene = Scene.of_game(game, None if isinstance(viewer, str) else viewer)
@@ -67,7 +67,7 @@ class Renderer:
             self._window, self._may_open_window = _open_window(game.spec.title), False
         if self._window is None:
             print(words.describe(scene))
-        elif table == 0:
+        elif env == 0:
             self._window.show(_frame(scene, words))
         return None
 

@@ -6,8 +6,9 @@ import gymnasium
 import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy
+from gopoo_env.agents.spec import AgentLike
 from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, game_over, not_reset
-from gopoo_env.envs.learner import LearnerTables
+from gopoo_env.envs.learner import LearnerEnvs
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
@@ -22,7 +23,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         if frameskip != 1:  # TorchRL always passes it
             raise ValueError(f"frameskip must be 1, not {brief(frameskip)}: moves cannot repeat")
         # gymnasium.make applies a step limit itself.
-        self._learner = learner = LearnerTables(game, 1, True, max_episode_steps=None, **options)
+        self._learner = learner = LearnerEnvs(game, 1, True, max_episode_steps=None, **options)
         self.render_mode = learner.renderer.mode
         self.observation_space = learner.observation_space
         self.action_space = gymnasium.spaces.Discrete(learner.setup.num_actions)
@@ -36,7 +37,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         """The game behind this env. It holds every hidden card."""
         if not self._learner.dealt:
             raise not_reset()
-        return self._learner.seated.games[0]
+        return self._learner.runner.games[0]
 
     @property
     def seat(self) -> int:
@@ -54,7 +55,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
             super().reset(seed=seed)
         seeds = learner.seeds_for(seed, self._generator_to_deal_from(learner.dealt))
         learner.deal(learner.everyone, seeds, deal)
-        return self._look()
+        return self._observe()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         game = self.game
@@ -62,14 +63,14 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
             raise game_over()
         actions = np.array([game.spec.checked_action(action)])
         rewards, terminated, truncated = self._learner.step(actions)
-        observation, info = self._look()
+        observation, info = self._observe()
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def action_masks(self) -> np.ndarray:
         """The learner's legal actions, where sb3-contrib looks for them."""
         return self.game.observe(self.seat)[1]
 
-    def swap_opponents(self, opponents: Any) -> None:
+    def swap_opponents(self, opponents: AgentLike) -> None:
         """They play from the next deal on."""
         self._learner.swap_opponents(opponents)
 
@@ -79,7 +80,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
     def close(self) -> None:
         self._learner.renderer.close()
 
-    def _look(self) -> tuple[Any, dict[str, Any]]:
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
         game, seat = self.game, self.seat
         observation, mask = game.observe(seat)
         forfeited = game.done and seat in game.result().offenders

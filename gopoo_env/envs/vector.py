@@ -8,8 +8,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from gopoo_env._checks import brief, seed_or_entropy
-from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, not_reset, table_seeds
-from gopoo_env.envs.learner import LearnerTables, one_by_one
+from gopoo_env.agents.spec import AgentLike
+from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, env_seeds, not_reset
+from gopoo_env.envs.learner import LearnerEnvs, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games.setup import Setup
 
@@ -50,7 +51,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             )
         self.autoreset_mode = modes[0]
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._learner = learner = LearnerTables(game, num_envs, **options)
+        self._learner = learner = LearnerEnvs(game, num_envs, **options)
         self.num_envs = learner.count
         self.render_mode = learner.renderer.mode
         self.single_observation_space = learner.observation_space
@@ -63,10 +64,10 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         return self._learner.setup
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
-        """`options` may hold a `deal`, and a `reset_mask` of the tables to reset."""
+        """`options` may hold a `deal`, and a `reset_mask` of the envs to reset."""
         learner, deal = self._learner, chosen_deal(options)
         chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
-        table_seeds(seed, self.num_envs)  # refuse before any change
+        env_seeds(seed, self.num_envs)  # refuse before any change
         if deal is not None:
             learner.setup.spec.read_deal(deal, learner.setup.options)
         if seed is not None and not np.ndim(seed):
@@ -75,14 +76,14 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         learner.deal(np.flatnonzero(chosen), seeds[chosen], deal)
         if self.render_mode == "human":
             self.render()
-        return self._look(chosen)
+        return self._observe(chosen)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
         learner = self._learner
         due = learner.finished.nonzero()[0]  # those that ended last time, and were not reset
         if len(due) and self.autoreset_mode == AutoresetMode.DISABLED:
             raise RuntimeError(
-                f"the game at table {due[0]} is over: call reset(options={{'reset_mask': ...}})"
+                f"the game in env {due[0]} is over: call reset(options={{'reset_mask': ...}})"
             )
         rewards, terminated, truncated = learner.step(actions)
         terminated[due] = truncated[due] = False
@@ -92,7 +93,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             endings = self._endings(terminated | truncated) if len(due) else {}
         if len(due):
             learner.deal(due)
-        observations, info = self._look()
+        observations, info = self._observe()
         if self.render_mode == "human":
             self.render()
         return observations, rewards, terminated, truncated, info | endings
@@ -100,12 +101,12 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
     def action_masks(self) -> np.ndarray:
         return self._learner.observe()[1]
 
-    def swap_opponents(self, opponents: Any) -> None:
-        """They play from each table's next deal on."""
+    def swap_opponents(self, opponents: AgentLike) -> None:
+        """They play from each env's next deal on."""
         self._learner.swap_opponents(opponents)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """What a `SyncVectorEnv` would get from each table's method or attribute."""
+        """What a `SyncVectorEnv` would get from each env's method or attribute."""
         if name in ("action_masks", "render"):
             return tuple(getattr(self, name)(*args, **kwargs))
         if name == "swap_opponents":
@@ -115,7 +116,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             return tuple(self._learner.seats.tolist())
         if name not in COMMON_ATTRIBUTES:
             raise AttributeError(
-                f"the tables have action_masks, render, swap_opponents, seat and "
+                f"the envs have action_masks, render, swap_opponents, seat and "
                 f"{', '.join(COMMON_ATTRIBUTES)}; {brief(name)} needs vectorization_mode='sync'"
             )
         return (getattr(self, f"single_{name}" if "space" in name else name),) * self.num_envs
@@ -144,8 +145,8 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             raise not_reset()
         return chosen
 
-    def _look(self, chosen: np.ndarray | bool = True) -> tuple[Any, Info]:
-        """The info is flagged as holding for the `chosen` tables."""
+    def _observe(self, chosen: np.ndarray | bool = True) -> tuple[Any, Info]:
+        """The info is flagged as present for the `chosen` envs."""
         learner = self._learner
         observations, masks = learner.observe()
         info = {
@@ -153,11 +154,11 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             "illegal_action": learner.seat_flag("offenders"),
             "seat": learner.seats.copy(),
         }
-        held = np.full(self.num_envs, chosen)
-        return observations, info | {f"_{key}": held.copy() for key in info}
+        present = np.full(self.num_envs, chosen)
+        return observations, info | {f"_{key}": present.copy() for key in info}
 
     def _endings(self, finished: np.ndarray) -> Info:
-        observations, info = self._look(finished)
+        observations, info = self._observe(finished)
         rows = one_by_one(observations)
         final = np.full(self.num_envs, None, object)
         for index in np.flatnonzero(finished):

@@ -1,6 +1,7 @@
 """Histories as arrays: one seat's whole history, and the unread events of many envs."""
 
 import functools
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -48,6 +49,23 @@ def _single_row_events(event: Event) -> Iterator[Event]:
         yield from (Event(kind, seat, numbers=(n,)) for seat, n in enumerate(event.numbers))
     else:
         yield event
+
+
+def padded(events: tuple[np.ndarray, np.ndarray], length: int) -> np.ndarray:
+    """(N, length, F): each seat's rows, then rows of zeros. Of too many, the latest are kept."""
+    rows, counts = events
+    owners = np.repeat(np.arange(len(counts)), counts)
+    places = np.arange(len(rows)) - (counts.cumsum() - np.minimum(counts, length))[owners]
+    fits = places >= 0
+    if not fits.all():
+        warnings.warn(
+            f"More than {length} events came between two decisions, so the earliest were "
+            "dropped. Make the env with a larger events=.",
+            stacklevel=1,
+        )
+    window = np.zeros((len(counts), length, rows.shape[1]), rows.dtype)
+    window[owners[fits], places[fits]] = rows[fits]
+    return window
 
 
 class EventLog:

@@ -59,7 +59,7 @@ class GameSpec:
     as_seen: Callable[[Event, int], Event | None]  # the part that one seat sees, if any
     words: type["Words"]  # the text shown to players
     features: ModuleType  # the input of the built-in networks
-    outlook: ModuleType | None = None  # win probabilities from one-round rollouts, if it has rounds
+    match_odds: ModuleType | None = None  # if it has rounds: who wins, given this round
 
     def rule(self, name: str) -> Any:
         for module in self.modules:

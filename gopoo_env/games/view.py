@@ -57,8 +57,12 @@ class View:
     @property
     def result(self) -> Result | None:
         """The public result, once the game is over."""
-        state = self.setup.new_states(1, self._concealed)[0]
+        state = self.concealed_state()[0]
         return None if state["status"] == LIVE else Result.of(state)
+
+    def concealed_state(self) -> np.ndarray:
+        """The state record, as an array of one, with all that this seat has not seen wiped."""
+        return self.setup.new_states(1, self._concealed)
 
     def fully_observed(self) -> "View":
         """This view with the memory that `memory=False` leaves out, which its history implies."""

@@ -7,14 +7,15 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from gopoo_env._checks import checked_options
 from gopoo_env._files import PathLike, write_atomically
 from gopoo_env._version import __version__
-from gopoo_env.agents import agent_for, name_of
-from gopoo_env.agents.loading import checked_options
-from gopoo_env.agents.networks.expert import Expert
+from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.networks.expert import network_in
 from gopoo_env.agents.networks.gru import Recurrent
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import METADATA_KEY
+from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
@@ -26,18 +27,18 @@ TRIAL_POSITIONS = 256
 
 
 def export_onnx(
-    agent: Any,
+    agent: AgentLike,
     path: PathLike,
     game: str = "gopoo",
     num_players: int = 2,
     options: dict[str, Any] | None = None,
 ) -> float:
-    """Writes an expert, one of our trainer's agents or an SB3 export, for this table size.
+    """Writes an expert, one of our trainer's agents or an SB3 export, for this number of players.
 
     Returns the largest difference from the agent's own probabilities over trial positions.
     """
     setup = set_up(game, num_players=num_players, **checked_options(options))
-    network = _network_of(agent_for(agent, setup), setup)
+    network = _network_of(load(agent, setup), setup)
     model = model_of(network)
     about = {
         "format": ONNX_FORMAT,
@@ -59,16 +60,16 @@ def export_onnx(
     return difference
 
 
-def _network_of(agent: Any, setup: Setup) -> Network | Recurrent:
-    network = agent.networks[setup.num_players] if isinstance(agent, Expert) else agent
-    if type(network) not in (Network, Recurrent):
+def _network_of(agent: Agent, setup: Setup) -> Network | Recurrent:
+    network = network_in(agent.model, setup)
+    if type(network) is not Network and type(network) is not Recurrent:
         raise ValueError(
-            f"agent {name_of(agent)!r} has no ONNX form. An expert has one, and so have the mlp "
+            f"agent {agent.name!r} has no ONNX form. An expert has one, and so have the mlp "
             "and gru networks of `gopoo train`, and an SB3 model saved by gopoo_env.sb3.save_agent"
         )
     reader = network.network if isinstance(network, Recurrent) else network
     if reader.remembers and setup.observed.size < setup.full.size:
-        raise ValueError(f"agent {name_of(agent)!r} reads the fields that memory=False leaves out")
+        raise ValueError(f"agent {agent.name!r} reads the fields that memory=False leaves out")
     return network
 
 
@@ -93,7 +94,7 @@ def _largest_difference(content: bytes, agent: Network | Recurrent) -> float:
 
 
 def _trial_views(setup: Setup) -> list[View]:
-    """Decisions from whole games of random play that favours action 0, so that they get on."""
+    """Decisions from whole games of random play that favours action 0, so that they end."""
     rng, views = np.random.default_rng(0), list[View]()
     while len(views) < TRIAL_POSITIONS:
         game = setup.new_game(len(views))

@@ -7,7 +7,11 @@ import pyspiel
 from open_spiel.python.policy import Policy as SpielPolicy
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
-from gopoo_env.agents import Policy, SeatedAgent, agent_for, name_of
+from gopoo_env._imports import name_of
+from gopoo_env._pickling import VersionedPickle
+from gopoo_env.agents.interface import StochasticAgent, Turns, blamed_on
+from gopoo_env.agents.seated import SeatedAgent
+from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.openspiel.game import SpielGame, SpielState
@@ -15,12 +19,12 @@ from gopoo_env.openspiel.node import Node
 from gopoo_env.openspiel.observer import observe
 
 
-def as_bot(agent: Any, game: Any, player_id: int, seed: int | None = None) -> pyspiel.Bot:
+def as_bot(agent: AgentLike, game: Any, player_id: int, seed: int | None = None) -> pyspiel.Bot:
     """Any agent of ours, or its name, as a bot for one seat. It is shown only that seat's view."""
     return AgentBot(agent, _setup_of(game), player_id, seed)
 
 
-def as_policy(agent: Any, game: Any, seed: int = 0) -> SpielPolicy:
+def as_policy(agent: AgentLike, game: Any, seed: int = 0) -> SpielPolicy:
     """Any agent of ours, or its name, as a policy for all seats.
 
     An agent that gives no probabilities has 1 for the move that it chooses with this seed.
@@ -42,9 +46,9 @@ def as_agent(player: Any, name: str | None = None) -> "SpielAgent":
 
 
 class AgentBot(pyspiel.Bot):
-    def __init__(self, agent: Any, setup: Setup, seat: int, seed: int | None) -> None:
+    def __init__(self, agent: AgentLike, setup: Setup, seat: int, seed: int | None) -> None:
         super().__init__()
-        self._agent, self._setup = agent_for(agent, setup), setup
+        self._agent, self._setup = load(agent, setup), setup
         self._seat = whole_number("player_id", seat, 0, setup.num_players - 1)
         self._rng = np.random.default_rng(seed_or_entropy(seed))
         self.restart()
@@ -68,26 +72,30 @@ class AgentBot(pyspiel.Bot):
         return self._seated.choose(node.game().view(self._seat))
 
 
-class AgentPolicy(SpielPolicy):
-    def __init__(self, agent: Any, game: Any, seed: int) -> None:
-        self._agent = agent_for(agent, _setup_of(game))
+class AgentPolicy(VersionedPickle, SpielPolicy):
+    def __init__(self, agent: AgentLike, game: Any, seed: int) -> None:
+        self._agent = load(agent, _setup_of(game))
         self._seed = seed_or_entropy(seed)
         super().__init__(game, list(range(game.num_players())))
 
     def action_probabilities(self, state: Any, player_id: int | None = None) -> dict[int, float]:
         seat = state.current_player() if player_id is None else player_id
         node = _decision(state, seat)
-        if isinstance(self._agent, Policy):
-            probabilities = self._agent.probabilities(*observe(node, seat, full=True))
-        else:  # its memory comes from the seat's earlier decisions
-            seated = SeatedAgent(self._agent, node.setup, seat, self._seed)
+        agent = self._agent
+        if isinstance(agent, StochasticAgent) and not agent.needs.memory:
+            observation, mask = observe(node, seat, agent.needs.full_observation)
+            with blamed_on(agent.name, agent):
+                turns = Turns(observations=observation[None], masks=mask[None])
+                probabilities = agent.probabilities(turns)[0]
+        else:  # any memory comes from the seat's earlier decisions
+            seated = SeatedAgent(agent, node.setup, seat, self._seed)
             for earlier in node.path():
                 if seat in earlier.to_move:
                     probabilities = seated.probabilities(earlier.game().view(seat))
         return {action: float(probabilities[action]) for action in state.legal_actions(seat)}
 
 
-class SpielAgent:
+class SpielAgent(VersionedPickle):
     shared_attributes = ("_player",)  # a policy's table or network is no memory of a game
 
     def __init__(self, player: Any, name: str) -> None:

@@ -10,32 +10,18 @@ DECIDES_RESULTS = (
     "games/**/*.py",
     "agents/**/*.py",
     "agents/**/*.safetensors",
-    "envs/seated.py",
     "arena/matches.py",
-    "arena/seeding.py",
-    "arena/greedy.py",
 )
-# Naming what is left out means that a new file of rules cannot be forgotten.
-ONLY_SHOWS_THEM = ("games/text/*.py", "games/**/words.py", "games/**/scene.py")
 
 
 def deciding_files() -> list[Path]:
-    left_out = wording_files()
-    return [path for path in _matching(DECIDES_RESULTS) if path not in left_out]
-
-
-def wording_files() -> list[Path]:
-    return _matching(ONLY_SHOWS_THEM)
-
-
-def _matching(patterns: tuple[str, ...]) -> list[Path]:
-    paths = (path for pattern in patterns for path in PACKAGE.glob(pattern))
+    paths = (path for pattern in DECIDES_RESULTS for path in PACKAGE.glob(pattern))
     return sorted(paths, key=Path.as_posix)
 
 
 @functools.cache
 def code_digest() -> str:
-    """Covers the rules, the bots, the agents and the shipped weights, on any system alike."""
+    """Covers the rules, their text, the bots, the agents and the shipped weights."""
     digest = hashlib.sha256()
     for path in deciding_files():
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))

@@ -5,38 +5,43 @@ import sys
 import sysconfig
 from contextlib import ExitStack, suppress
 from types import ModuleType
-from typing import Any
 
 import cloudpickle
 
-from gopoo_env.agents import AgentError, agent_for, name_of
+from gopoo_env.agents.interface import Agent, AgentError
+from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.digest import PACKAGE
 
-Packed = bytes | str
+Packed = bytes | AgentSpec
 
 
-def pack(agent: Any, source: Any) -> Packed:
-    """A loaded agent with its weights and its code, or else the text that a worker can load."""
-    with suppress(Exception), ExitStack() as stack:
-        for module in uninstalled_modules():
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(agent)
-    if isinstance(source, str):
-        return source
+def pack(agent: Agent, spec: AgentSpec) -> Packed:
+    """A loaded agent with its weights and its code, or else the spec that a worker can load."""
     try:
-        return cloudpickle.dumps(agent)
+        return pickled_with_code(agent)
     except Exception as error:
+        if spec.text:
+            return spec
         raise AgentError(
-            f"agent {name_of(agent)!r} cannot be copied to a worker ({error}); "
+            f"agent {agent.name!r} cannot be copied to a worker ({error}); "
             "name it as module:attribute, or play it in this process with workers=0"
         ) from error
 
 
-def unpack(packed: Packed, setup: Setup) -> Any:
+def unpack(packed: Packed, setup: Setup) -> Agent:
     """A fresh copy of the agent. Only for what `pack` made in this same program."""
-    return agent_for(packed, setup, 0) if isinstance(packed, str) else pickle.loads(packed)
+    return packed.load(setup) if isinstance(packed, AgentSpec) else pickle.loads(packed)
+
+
+def pickled_with_code(thing: object) -> bytes:
+    """The user's own modules go along if they can be pickled, and otherwise go by name."""
+    with suppress(Exception), ExitStack() as stack:
+        for module in uninstalled_modules():
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(thing)
+    return cloudpickle.dumps(thing)
 
 
 def uninstalled_modules() -> list[ModuleType]:

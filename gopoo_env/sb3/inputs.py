@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import ActionWrapper, ObservationWrapper, Wrapper, spaces
 
-from gopoo_env.agents.copies import own_copy
+from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.networks.exporting import POSITIONS, real_positions
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
@@ -156,10 +156,10 @@ def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
 
 def _reset_over(wrapper: Any, attribute: str, answer: Any) -> Any:
     """What a copy of the wrapper makes of `answer`, coming from the env that it wraps."""
-    twin = object.__new__(type(wrapper))
-    vars(twin).update(own_copy(vars(wrapper) | {attribute: None}, 0))
-    vars(twin)[attribute] = _Answering(vars(wrapper)[attribute], copy.deepcopy(answer))
-    return twin.reset()
+    other = object.__new__(type(wrapper))
+    vars(other).update(copy_for_seat(vars(wrapper) | {attribute: None}, 0))
+    vars(other)[attribute] = _Answering(vars(wrapper)[attribute], copy.deepcopy(answer))
+    return other.reset()
 
 
 class _Answering:

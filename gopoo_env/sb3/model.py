@@ -1,7 +1,6 @@
 """A Stable-Baselines3 model as an agent. It runs the model's own policy, as that is at the time."""
 
 import copy
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,32 +8,28 @@ from typing import Any, Self
 
 import numpy as np
 
+from gopoo_env.agents.interface import Events
 from gopoo_env.agents.networks.exporting import TOLERANCE, real_positions
 from gopoo_env.agents.networks.mlp import encoding_size
 from gopoo_env.agents.networks.weights import PLAIN, Weights
-from gopoo_env.agents.policy import Policy, Sampler
-from gopoo_env.agents.stateful import Events, StatefulPolicy, padded
+from gopoo_env.agents.policy import BasePolicy, Policy, StatefulPolicy
+from gopoo_env.games.event_log import padded
 from gopoo_env.games.setup import Setup
 from gopoo_env.sb3.inputs import in_space, normalizers_of, trained_setup
 
 _ONE_AT_A_TIME = threading.Lock()  # a policy keeps its latest distribution in itself
 
 
-def is_sb3_model(agent: Any) -> bool:
-    base = sys.modules.get("stable_baselines3.common.base_class")
-    return base is not None and isinstance(agent, base.BaseAlgorithm)
-
-
-def live_agent(model: Any, setup: Setup, name: str, seed: int | None = None) -> Sampler:
+def live_policy(model: Any, setup: Setup, name: str, seed: int | None = None) -> BasePolicy:
     try:
-        runner = ModelRunner(model, trained_setup(model) or setup)
-        kind = LiveStatefulModel if runner.recurrent or runner.event_rows else LiveModel
-        return kind(name, runner, setup, seed)
+        inference = Inference(model, trained_setup(model) or setup)
+        kind = LiveStatefulModel if inference.recurrent or inference.event_rows else LiveModel
+        return kind(name, inference, setup, seed)
     except ValueError as error:
         raise ValueError(f"cannot use this {type(model).__name__} as an agent: {error}") from None
 
 
-class ModelRunner:
+class Inference:
     """A model's policy and normalisation, without its env or its buffers.
 
     A policy that was trained without masks is given them here, and a Q-network plays its best
@@ -125,39 +120,41 @@ class ModelRunner:
             )
 
 
-class _Live(Sampler):
-    def __init__(self, name: str, runner: ModelRunner, setup: Setup, seed: int | None) -> None:
+class _Live(BasePolicy):
+    shared_attributes = ("inference",)
+
+    def __init__(self, name: str, inference: Inference, setup: Setup, seed: int | None) -> None:
         super().__init__(name, setup, seed)
-        self.runner = runner
-        purpose = Weights.purpose(runner.trained)
+        self.inference = inference
+        purpose = Weights.purpose(inference.trained)
         about = Weights({}, **purpose, inputs=PLAIN, activation="", value="return")
         self._reads = encoding_size(about, setup)
 
     def under(self, setup: Setup) -> Self:
-        twin = type(self)(self.name, self.runner, setup, None)
-        twin._generator = self._generator
-        return twin
+        other = type(self)(self.name, self.inference, setup, None)
+        other._generator = self._generator
+        return other
 
 
 class LiveModel(_Live, Policy):
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        return self.runner.probabilities(vectors, masks)[0]
+    def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        return self.inference.probabilities(vectors, masks)[0]
 
 
 class LiveStatefulModel(_Live, StatefulPolicy):
     """One that is recurrent, or observes events."""
 
-    def __init__(self, name: str, runner: ModelRunner, setup: Setup, seed: int | None) -> None:
-        super().__init__(name, runner, setup, seed)
-        self.reads_events = runner.event_rows > 0
+    def __init__(self, name: str, inference: Inference, setup: Setup, seed: int | None) -> None:
+        super().__init__(name, inference, setup, seed)
+        self.reads_events = inference.event_rows > 0
 
     def initial_state(self, count: int) -> Any:
-        return self.runner.initial_state(count)
+        return self.inference.initial_state(count)
 
     def advance(
         self, observations: np.ndarray, masks: np.ndarray, state: Any, events: Events | None
     ) -> tuple[np.ndarray, Any]:
-        return self.runner.probabilities(observations, masks, state, events)
+        return self.inference.probabilities(observations, masks, state, events)
 
 
 @contextmanager

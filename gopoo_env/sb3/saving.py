@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike, write_atomically
 from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
 from gopoo_env.agents.networks.mlp import Network
@@ -15,7 +16,10 @@ from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
 from gopoo_env.sb3.archive import NOTE, NOTE_FORMAT, weights_in
 from gopoo_env.sb3.inputs import trained_setup
-from gopoo_env.sb3.model import ModelRunner, is_sb3_model
+from gopoo_env.sb3.model import Inference
+
+with needs_extra("train", "gopoo_env.sb3"):
+    from stable_baselines3.common.base_class import BaseAlgorithm
 
 
 def save_model(model: Any, path: PathLike | BinaryIO) -> None:
@@ -50,7 +54,7 @@ def save_agent(model: Any, path: PathLike) -> None:
 
 
 def _setup_of(model: Any) -> Setup:
-    if not is_sb3_model(model):
+    if not isinstance(model, BaseAlgorithm):
         raise TypeError(f"the first argument is an SB3 model, not a {type(model).__name__}")
     if (setup := trained_setup(model)) is None:
         raise ValueError("the model's env must be one of gopoo_env's: call model.set_env(env)")
@@ -66,12 +70,12 @@ def _archive(model: Any, setup: Setup) -> bytes:
 
 def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
     """The archive with its note, and the network that is read from it, if that is the model."""
-    runner = ModelRunner(model, setup)
+    inference = Inference(model, setup)
     instead = "The model itself is an agent: pass that"
-    if runner.recurrent or hasattr(model.observation_space, "spaces"):
+    if inference.recurrent or hasattr(model.observation_space, "spaces"):
         raise ValueError(f"only an MlpPolicy can be read from a file. {instead}")
     normalizer = {}
-    if normalize := runner.normalizers.get("observation"):
+    if normalize := inference.normalizers.get("observation"):
         mean, std = normalize.statistics.mean.tolist(), normalize.std.tolist()
         normalizer = {"mean": mean, "std": std, "clip": [min(float(normalize.clip), 1e300)]}
     archive = _with_note(archive, activation=str(model.policy.activation_fn), normalizer=normalizer)
@@ -79,7 +83,7 @@ def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
         network = Network("it", weights_in(archive, setup), setup)
     except ValueError as error:
         raise ValueError(f"{error}. {instead}") from None
-    if fault := unlike(network, runner.probabilities(*real_positions(setup))[0]):
+    if fault := unlike(network, inference.probabilities(*real_positions(setup))[0]):
         raise ValueError(f"{fault}. {instead}")
     return archive, network.weights
 

@@ -8,8 +8,10 @@ from gymnasium.spaces import Discrete
 
 from gopoo_env._checks import brief, one_of, seed_or_entropy
 from gopoo_env._extras import needs_extra
-from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds, writable
-from gopoo_env.envs.learner import LearnerTables, one_by_one
+from gopoo_env._pickling import VersionedPickle
+from gopoo_env.agents.spec import AgentLike
+from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.learner import LearnerEnvs, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
 
@@ -20,7 +22,7 @@ with needs_extra("train", "gopoo_env.sb3"):
 def make_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
 ) -> "NativeVecEnv":
-    """`n_envs` tables of "GoPoo-v0" or "Poopyhead-v0", with the options of `gymnasium.make`."""
+    """`n_envs` copies of "GoPoo-v0" or "Poopyhead-v0", with the options of `gymnasium.make`."""
     games = {entry.gymnasium_id: game for game, entry in GAMES.items()}
     name = env_id.removeprefix("gopoo_env:") if isinstance(env_id, str) else env_id
     env = NativeVecEnv(games[one_of("env_id", name, games)], n_envs, **options)
@@ -28,11 +30,11 @@ def make_vec_env(
     return env
 
 
-class NativeVecEnv(VecEnv):
+class NativeVecEnv(VersionedPickle, VecEnv):
     """A finished episode's info has `episode`, as from a Monitor, and `is_success` for a win."""
 
     def __init__(self, game: str, n_envs: int, **options: Any) -> None:
-        self._learner = learner = LearnerTables(game, checked_num_envs(n_envs, "n_envs"), **options)
+        self._learner = learner = LearnerEnvs(game, checked_num_envs(n_envs, "n_envs"), **options)
         self.setup = setup = learner.setup
         self.render_mode = learner.renderer.mode
         self._masks: np.ndarray | None = None
@@ -46,12 +48,9 @@ class NativeVecEnv(VecEnv):
             "render_fps": RENDER_FPS,
         }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(writable(state))
-
     def seed(self, seed: int | None = None) -> list[Any]:
-        """Takes effect at the next reset: table i gets seed + i."""
-        self._seeds = table_seeds(seed_or_entropy(seed), self.num_envs).tolist()
+        """Takes effect at the next reset: env i gets seed + i."""
+        self._seeds = env_seeds(seed_or_entropy(seed), self.num_envs).tolist()
         return list(self._seeds)
 
     def reset(self) -> Any:
@@ -59,7 +58,7 @@ class NativeVecEnv(VecEnv):
         if any("deal" in options for options in self._options):
             raise ValueError("a chosen deal needs single envs, such as those in a DummyVecEnv")
         fresh = self._seeds[0] is not None or not learner.dealt
-        learner.deal(learner.everyone, table_seeds(self._seeds, self.num_envs) if fresh else None)
+        learner.deal(learner.everyone, env_seeds(self._seeds, self.num_envs) if fresh else None)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
@@ -90,17 +89,17 @@ class NativeVecEnv(VecEnv):
             raise not_reset()
         return self._masks.copy()
 
-    def set_opponents(self, opponents: Any) -> Any:
+    def set_opponents(self, opponents: AgentLike) -> Any:
         """Abandons the games in progress and deals against other opponents, as `reset` does."""
         learner = self._learner
-        seeds = self.setup.next_seeds(learner.seated.tables["seed"]) if learner.dealt else None
+        seeds = self.setup.next_seeds(learner.runner.states["seed"]) if learner.dealt else None
         learner.seat_opponents(opponents)
         if seeds is not None:
             self._seeds = seeds.tolist()
         return self.reset()
 
-    def swap_opponents(self, opponents: Any) -> None:
-        """They play from each table's next deal on, so a callback may call this at any time."""
+    def swap_opponents(self, opponents: AgentLike) -> None:
+        """They play from each env's next deal on, so a callback may call this at any time."""
         self._learner.swap_opponents(opponents)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
@@ -110,11 +109,11 @@ class NativeVecEnv(VecEnv):
         if method_name == "render":
             return [self._learner.render(index) for index in self._get_indices(indices)]
         if method_name == "swap_opponents":
-            which = self._learner.everyone[list(self._get_indices(indices))]
-            self._learner.swap_opponents(*args, **kwargs, which=which)
-            return [None] * len(which)
+            envs = self._learner.everyone[list(self._get_indices(indices))]
+            self._learner.swap_opponents(*args, **kwargs, envs=envs)
+            return [None] * len(envs)
         raise AttributeError(
-            f"the tables have action_masks, render and swap_opponents, not {brief(method_name)}"
+            f"the envs have action_masks, render and swap_opponents, not {brief(method_name)}"
         )
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
@@ -131,7 +130,7 @@ class NativeVecEnv(VecEnv):
         return self.env_method("render")
 
     def render(self, mode: str | None = None) -> Any:
-        """Pictures are tiled; text comes as a list, one for each table."""
+        """Pictures are tiled; text comes as a list, one for each env."""
         return super().render(mode) if self.render_mode == "rgb_array" else self.get_images()
 
     def close(self) -> None:

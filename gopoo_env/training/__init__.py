@@ -1,6 +1,6 @@
 """The self-play trainer behind `gopoo train`.
 
-Read `settings`, `model`, `league`, `rollout`, `ppo` and `trainer`, in that order.
+Read `settings`, `model`, `league`, `envs`, `rollout`, `ppo` and `trainer`, in that order.
 """
 
 from gopoo_env._extras import needs_extra

@@ -1,47 +1,53 @@
 """Who sits where: the learner against itself, its past and other agents."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from gopoo_env.agents import agent_for, keeps_state, reads_views
+from gopoo_env.agents.interface import Agent, Needs
+from gopoo_env.agents.spec import AgentLike, AgentSpec
 from gopoo_env.engine.record import SEATS
 from gopoo_env.training.settings import PAST, SELF, Settings, label
 
 LEARNER, EMPTY = -1, -2
-SMALLEST_SHARE = 0.25  # of one table, which is the least that an opponent can be given
+SMALLEST_SHARE = 0.25  # of one env, which is the least that an opponent can be given
 
 
 class League:
-    """Each table has one opponent from `settings.league` for the whole run, in all other seats."""
+    """Each env has one opponent from `settings.league` for the whole run, in all other seats."""
 
-    def __init__(self, settings: Settings, sources: dict[str, Any] | None = None) -> None:
-        """`sources` has what to load in place of a name: see `pins`, and `actors`."""
+    def __init__(self, settings: Settings, sources: Mapping[str, AgentLike] | None = None) -> None:
+        """`sources` has what to load in place of a name, in a resumed run or on a Ray actor."""
         self.names = [label(agent) for agent in settings.league]
-        self.agents: dict[tuple[str, int], Any] = {  # by name and table size
-            (name, size): agent_for((sources or {}).get(name, agent), settings.setup(size), 0)
+        self.specs = {
+            name: AgentSpec.parse((sources or {}).get(name, agent))
             for name, agent in zip(self.names, settings.league, strict=True)
             if name not in (SELF, PAST)
-            for size in settings.table_sizes
         }
-        sizes, tables = np.array(settings.table_sizes), np.arange(settings.tables)
+        self.agents: dict[tuple[str, int], Agent] = {  # by name and number of players
+            (name, size): spec.load(settings.setup(size))
+            for name, spec in self.specs.items()
+            for size in settings.player_counts
+        }
+        sizes, envs = np.array(settings.player_counts), np.arange(settings.tables)
+        # By env: an index into `names`, the number of players, and the learner's seat.
         self.opponent = np.repeat(np.arange(len(self.names)), self._apportioned(settings))
-        self.size = sizes[tables % len(sizes)]
-        self.learner_seat = tables // len(sizes) % self.size
-        # Who plays each (table, seat): LEARNER, EMPTY, or an index into `names`.
+        self.size = sizes[envs % len(sizes)]
+        self.learner_seat = envs // len(sizes) % self.size
+        # By env and seat: LEARNER, EMPTY, or an index into `names`.
         self.seating = np.repeat(self.opponent[:, None], SEATS, axis=1)
-        self.seating[tables, self.learner_seat] = LEARNER
+        self.seating[envs, self.learner_seat] = LEARNER
         if SELF in self.names:
             self.seating[self.opponent == self.names.index(SELF)] = LEARNER
         self.seating[np.arange(SEATS) >= self.size[:, None]] = EMPTY
 
-    def remembers(self, name: str) -> bool:
-        """Whether that opponent has a memory, which the quickest tables do not keep."""
-        agents = [agent for (named, _), agent in self.agents.items() if named == name]
-        return any(reads_views(agent) or keeps_state(agent) for agent in agents)
+    def needs(self, name: str) -> Needs:
+        """Of an opponent. The trainer plays self and past, so those need nothing."""
+        agent = self.agents.get((name, int(self.size[0])))
+        return agent.needs if agent else Needs()
 
     def part(self, number: int, count: int) -> np.ndarray:
-        """The tables of one of `count` collectors, each of which meets every opponent."""
+        """The envs of one of `count` collectors, each of which meets every opponent."""
         groups = [np.flatnonzero(self.opponent == n) for n in range(len(self.names))]
         parts = [
             np.array_split(group, count)[(number + n) % count] for n, group in enumerate(groups)

@@ -1,4 +1,4 @@
-"""The network in PyTorch. `agents/network.py` and `recurrent.py` run the same ones in NumPy."""
+"""The network in PyTorch. `agents/networks` runs the same ones in NumPy."""
 
 import itertools
 from typing import Any
@@ -7,13 +7,22 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gopoo_env import migrations
 from gopoo_env._imports import imported, reference_to
 from gopoo_env.agents.networks.custom import built
-from gopoo_env.agents.networks.weights import FRAMES, GRU, MLP, PLAIN, Tensors, Weights
+from gopoo_env.agents.networks.weights import (
+    BELIEF_PREFIX,
+    FEATURES,
+    GRU,
+    MLP,
+    PLAIN,
+    Tensors,
+    Weights,
+)
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.from_states import Featurizer
+from gopoo_env.training.belief import BeliefHeads
 from gopoo_env.training.devices import uses_bfloat16
-from gopoo_env.training.foresight import BeliefHeads
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
@@ -25,8 +34,8 @@ class Model(nn.Module):
     """A trunk with three heads: the policy, the value, and a critic for training.
 
     Only the critic is shown the hidden cards, and it is never saved with the agent. A user's own
-    network stands in for the trunk and the first two heads. A value is the logit of the chance of
-    winning or, under any other reward, the return over `value_scale`.
+    network stands in for the trunk and the first two heads. A value is the logit of the probability
+    of winning or, under any other reward, the return over `value_scale`.
     """
 
     value_scale: Tensor
@@ -57,16 +66,21 @@ class Model(nn.Module):
             self.trunk = nn.ModuleList(_layer(*pair, 2**0.5) for pair in itertools.pairwise(widths))
             self.policy = nn.ModuleList([_layer(widths[-1], setup.num_actions, 0.01)])
             self.value = nn.ModuleList([_layer(widths[-1], 1, 0.1)])
-        # It is told the opponent too: otherwise that would be most of the noise in an advantage.
+        # The critic knows the opponent too, which would otherwise be most of an advantage's noise.
         self.privileged_size = self.featurizer.privileged_size + len(settings.league)
         self.critic_sight = _layer(widths[-1], CRITIC_WIDTH, 1.0)
         self.critic_privileged = _layer(self.privileged_size, CRITIC_WIDTH, 1.0)
         self.critic = _layer(CRITIC_WIDTH, 1, 0.01)
         if self.is_recurrent:
-            news = len(slots.channels) * seats + len(slots.fields)
-            self.memory = _gru(news, settings.memory_width)
-        foresees = settings.method == "heads" and setup.spec.features.BELIEF
-        self.foresight = BeliefHeads(setup, inputs, widths[-1]) if foresees else None
+            per_slot = len(slots.channels) * seats + len(slots.fields)
+            self.memory = _gru(per_slot, settings.memory_width)
+        has_belief = settings.method == "heads" and setup.spec.features.BELIEF
+        heads = BeliefHeads(setup, inputs, widths[-1]) if has_belief else None
+        self.add_module(BELIEF_PREFIX, heads)  # under the name that weights files have
+
+    @property
+    def belief_heads(self) -> BeliefHeads | None:
+        return getattr(self, BELIEF_PREFIX)
 
     def forward(
         self, inputs: Tensor, privileged: Tensor | None = None
@@ -86,13 +100,13 @@ class Model(nn.Module):
         informed = self.critic_sight(inputs).add_(self.critic_privileged(privileged.float()))
         return logits, value, value + self.critic(informed.relu_()).squeeze(1)
 
-    def remember(self, news: Tensor, memories: Tensor) -> Tensor:
-        """(T, N, slots, width) memories, after each of T steps of (T, N, slots, F) news."""
+    def remember(self, inputs: Tensor, memories: Tensor) -> Tensor:
+        """(T, N, slots, width) memories, after each of T steps of (T, N, slots, F) inputs."""
         first = memories.flatten(0, 1)[None].float()
-        return self.memory(news.flatten(1, 2).float(), first)[0].unflatten(1, memories.shape[:2])
+        return self.memory(inputs.flatten(1, 2).float(), first)[0].unflatten(1, memories.shape[:2])
 
     def with_memories(self, inputs: Tensor, memories: Tensor, order: Tensor) -> Tensor:
-        """The trunk's inputs: a position's features, then its memories in the frame's order."""
+        """The trunk's inputs: a position's features, then its memories in canonical order."""
         rows = order + order.shape[1] * torch.arange(len(order), device=order.device)[:, None]
         turned = memories.flatten(0, 1).index_select(0, rows.ravel())
         return torch.cat([inputs.float(), turned.view(memories.shape).flatten(1)], dim=1)
@@ -100,11 +114,11 @@ class Model(nn.Module):
     def expected_return(self, value: Tensor) -> Tensor:
         return value.sigmoid() if self.settings.reward == "win" else value * self.value_scale
 
-    def twin(self) -> "Model":
+    def clone(self) -> "Model":
         with torch.random.fork_rng(devices=[]):
-            twin = Model(self.settings).to(self.value_scale.device)
-        twin.load_state_dict(self.state_dict())
-        return twin.eval()
+            clone = Model(self.settings).to(self.value_scale.device)
+        clone.load_state_dict(self.state_dict())
+        return clone.eval()
 
     def arrays(self) -> Tensors:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
@@ -122,8 +136,8 @@ class Model(nn.Module):
         if name == FIRST_LAYER and not self.is_own and array.ndim == 2:
             columns = self._first_layer_columns()
             return array[:, columns[0]] if array.shape[1] == columns[1] else array
-        if name == PRIVILEGED_LAYER and array.ndim == 2:  # format 1 was not told the opponent
-            return np.pad(array, [(0, 0), (0, max(self.privileged_size - array.shape[1], 0))])
+        if name == PRIVILEGED_LAYER and array.ndim == 2:
+            return migrations.critic_weight(array, self.privileged_size)
         return array
 
     def weights(self) -> Weights:
@@ -141,7 +155,7 @@ class Model(nn.Module):
         return Weights(
             tensors,
             **Weights.purpose(self.setup),
-            inputs=FRAMES[self.featurizer.frame] if self.featurizer.frame else PLAIN,
+            inputs=FEATURES[self.featurizer.version] if self.featurizer.version else PLAIN,
             activation="relu",
             value="win" if settings.reward == "win" else "return",
             temperature=settings.temperature,

@@ -19,8 +19,8 @@ SMALLEST_FOR_MUON = 32  # a user's narrower layers are likely to be heads
 def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
     """Muon for the trunk's matrices, and Adam for the rest."""
     trunk = model.own.modules() if model.is_own else model.trunk
-    if model.foresight:  # the trunk is left as it is
-        trunk = model.foresight.hidden_layers()
+    if model.belief_heads:  # the belief and oracle heads learn, and the trunk is left as it is
+        trunk = model.belief_heads.hidden_layers()
     matrices = [layer.weight for layer in trunk if isinstance(layer, nn.Linear)]
     if model.is_own:
         matrices = [m for m in matrices if min(m.shape) >= SMALLEST_FOR_MUON and m.requires_grad]
@@ -31,7 +31,7 @@ def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
 
 def update(
     model: Model,
-    anchor: Model | None,
+    reference: Model | None,
     optimizers: list[torch.optim.Optimizer],
     rollout: Rollout,
     progress: float,
@@ -40,7 +40,8 @@ def update(
 ) -> dict[str, float]:
     """Learns from one rollout, `progress` of the way through the run. Gives figures to log.
 
-    Each minibatch's gradient is worked out in `shares`, which threads can take.
+    `reference` is the policy of the KL regulariser, if any. Each minibatch's gradient
+    is worked out in `shares`, which threads can take.
     """
     settings, decisions, sequences = model.settings, rollout.decisions, rollout.sequences
     for optimizer in optimizers:
@@ -66,11 +67,11 @@ def update(
         probabilities = log_probs.softmax(dim=1)  # exp() is slow where it underflows
         entropy = (probabilities * log_probs).sum() / -len(rows)
         loss = loss - regularisation * settings.entropy * entropy
-        if anchor is not None:
+        if reference is not None:
             with torch.no_grad():
-                _, (earlier, _, _) = forward(anchor, decisions, lines, with_critic=False)
-                earlier = torch.where(masks, earlier, MASKED).log_softmax(dim=1)
-            divergence = (probabilities * earlier).sum() / -len(rows) - entropy
+                _, (theirs, _, _) = forward(reference, decisions, lines, with_critic=False)
+                theirs = torch.where(masks, theirs, MASKED).log_softmax(dim=1)
+            divergence = (probabilities * theirs).sum() / -len(rows) - entropy
             loss = loss + regularisation * settings.anchor * divergence
 
         losses = [value_loss(model, value, target)] * 2
@@ -87,8 +88,8 @@ def update(
             gradients, found = zip(*on_threads(gradient_of, minibatch.chunk(shares)), strict=True)
             descend(parameters, gradients, optimizers, on_threads)
             figures += found
-    if anchor is not None:
-        for slow, quick in zip(anchor.parameters(), model.parameters(), strict=True):
+    if reference is not None:
+        for slow, quick in zip(reference.parameters(), model.parameters(), strict=True):
             slow.data.lerp_(quick.data, settings.anchor_rate)
     return dict(zip(FIGURES, torch.stack(figures).mean(dim=0).tolist(), strict=True))
 
@@ -99,8 +100,8 @@ def forward(
     """The rows in some lines of a rollout's `sequences`, and the model's outputs for them."""
     rows = lines.T.ravel()  # by step, then by line
     if model.is_recurrent:
-        news = decisions.news.index_select(0, rows.clamp(min=0)).unflatten(0, lines.T.shape)
-        memories = model.remember(news, decisions.memories[lines[:, 0]]).flatten(0, 1)
+        fed = decisions.memory_inputs.index_select(0, rows.clamp(min=0)).unflatten(0, lines.T.shape)
+        memories = model.remember(fed, decisions.memories[lines[:, 0]]).flatten(0, 1)
         real = (rows != PADDING).nonzero().ravel()
         rows, memories = rows[real], memories.index_select(0, real)
     inputs = decisions.inputs.index_select(0, rows)

@@ -1,4 +1,4 @@
-"""What the learner is paid."""
+"""The learner's rewards: the built-in ones, and a user's function."""
 
 from typing import Any, NamedTuple
 
@@ -37,26 +37,26 @@ def built_in_rewards(settings: Settings, outcomes: np.ndarray) -> np.ndarray:
 
 
 class RewardFunction:
-    """Calls the user's function, for which it keeps each place's last decision."""
+    """Calls the user's function, for which it keeps each row's last decision."""
 
-    def __init__(self, settings: Settings, places: int) -> None:
+    def __init__(self, settings: Settings, rows: int) -> None:
         reward, self._name = settings.reward, label(settings.reward)
         self._function = imported(reward, "reward") if isinstance(reward, str) else reward
         self._encoding = settings.setup().observed
-        self._before = np.zeros((places, self._encoding.size), np.float32)
-        self._actions = np.full(places, -1)
+        self._before = np.zeros((rows, self._encoding.size), np.float32)
+        self._actions = np.full(rows, -1)
 
-    def note(self, places: np.ndarray, observations: np.ndarray, actions: np.ndarray) -> None:
-        self._before[places], self._actions[places] = observations, actions
+    def note(self, rows: np.ndarray, observations: np.ndarray, actions: np.ndarray) -> None:
+        self._before[rows], self._actions[rows] = observations, actions
 
-    def rewards(self, places: np.ndarray, after: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-        rewards = np.zeros(len(places), np.float32)
-        known = self._actions[places] >= 0
+    def rewards(self, rows: np.ndarray, after: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        rewards = np.zeros(len(rows), np.float32)
+        known = self._actions[rows] >= 0
         if known.any():
             points, won, truncated, ended = outcomes[known].T
             step = Transitions(
-                self._encoding.decode(self._before[places[known]]),
-                self._actions[places[known]],
+                self._encoding.decode(self._before[rows[known]]),
+                self._actions[rows[known]],
                 self._encoding.decode(after[known]),
                 points,
                 *(flags > 0 for flags in (won, ended - truncated, truncated)),

@@ -1,6 +1,7 @@
-"""Plays the learner at many tables, and works out how good each of its decisions was."""
+"""Plays the learner in many envs, and estimates the advantage of each of its decisions."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,14 +11,16 @@ from torch import Tensor
 from gopoo_env.agents.networks.on_states import sample_outputs
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.events import slot_inputs, slot_order, tally_events
-from gopoo_env.training.envs import Results, Tables
-from gopoo_env.training.league import LEARNER
+from gopoo_env.training.devices import Map, in_turn
+from gopoo_env.training.envs import Results, TrainingEnvs
+from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, RewardFunction, built_in_rewards
 from gopoo_env.training.settings import Settings
 
 SEQUENCE_LENGTH = 16  # a recurrent network's gradient goes back through this many decisions
 PADDING = -1
+TRAINING = 0x7EA1  # keeps these deals apart from those of any evaluation
 
 
 class Decisions(NamedTuple):
@@ -28,11 +31,11 @@ class Decisions(NamedTuple):
     masks: Tensor
     choices: Tensor  # which of the network's outputs
     log_probs: Tensor  # of that choice, when it was made
-    values: Tensor  # the critic's expected return, then
+    values: Tensor  # the critic's expected return at that time
     # For a recurrent network; otherwise they have no columns.
-    news: Tensor  # what each slot of its memory was told
-    memories: Tensor  # before that
-    order: Tensor  # of the slots, in the frame
+    memory_inputs: Tensor  # what each slot of its recurrent state was fed
+    memories: Tensor  # its recurrent state before that
+    order: Tensor  # of the slots, in the canonical form
 
     @classmethod
     def blank(cls, model: Model, count: int) -> Self:
@@ -74,136 +77,191 @@ class Rollout(NamedTuple):
 
 
 class Round(NamedTuple):
-    """Some places, and what has come of the last decision made at each."""
+    """Some rows of `TrainingEnvs`, and what has come of the last decision made in each."""
 
-    places: np.ndarray
+    rows: np.ndarray
     rewards: np.ndarray
     ended: np.ndarray
 
 
 class Collector:
-    def __init__(self, settings: Settings, tables: Tables) -> None:
-        self.settings, self.tables = settings, tables
-        # In a round each table plays on to a real choice, which is about every other step.
-        self._rounds = settings.rollout_steps // (1 if tables.setup.spec.simultaneous else 2)
-        learning = (tables.seating == LEARNER).reshape(-1, SEATS).sum(axis=1)
-        self.capacity = self._rounds * int(np.minimum(learning, tables.setup.movers).sum())
+    """Collects a rollout from some envs."""
+
+    def __init__(self, settings: Settings, envs: TrainingEnvs) -> None:
+        self.settings, self.envs = settings, envs
+        # In a round each env plays on to a real choice, which is about every other step.
+        self._rounds = settings.rollout_steps // (1 if envs.setup.spec.simultaneous else 2)
+        learning = (envs.seating == LEARNER).reshape(-1, SEATS).sum(axis=1)
+        self.capacity = self._rounds * int(np.minimum(learning, envs.setup.movers).sum())
         own_reward = settings.reward not in ("win", "score")
-        self._reward = RewardFunction(settings, tables.places) if own_reward else None
-        self._memories: Tensor | None = None  # by place
+        self._reward = RewardFunction(settings, envs.rows) if own_reward else None
+        self._memories: Tensor | None = None  # by row
 
     @torch.no_grad()
     def collect(self, learner: Model, past: Model, into: Decisions) -> Rollout:
         """Writes the decisions at the start of `into`, which has `capacity` rows."""
-        tables, rounds, end = self.tables, [], 0
-        for _ in range(self._rounds):
-            places = tables.advance()
-            is_learners = tables.seating[places] == LEARNER
-            if len(theirs := places[~is_learners]):
-                self._play(past, theirs, tables.take_outcomes(theirs), None)
-            mine = places[is_learners]
-            outcomes = tables.take_outcomes(mine)
-            rounds.append(self._paid(mine, outcomes))
-            if len(mine):
-                self._play(learner, mine, outcomes, into.rows(end, end + len(mine)))
-            end += len(mine)
-        over = np.flatnonzero((tables.seating == LEARNER) & (tables.outcomes[:, ENDED] > 0))
-        last = self._paid(over, tables.outcomes[over])
+        envs, rounds, end = self.envs, [], 0
+
+        def learner_moves(rows: np.ndarray) -> np.ndarray:
+            nonlocal end
+            outcomes = envs.take_outcomes(rows)
+            rounds.append(self._rewarded(rows, outcomes))
+            end += len(rows)
+            record = into.rows(end - len(rows), end)
+            return self._act(learner, rows, outcomes, record) if len(rows) else rows
+
+        def past_moves(rows: np.ndarray) -> np.ndarray:
+            return self._act(past, rows, envs.take_outcomes(rows), None)
+
+        envs.play(self._rounds, learner_moves, past_moves)
+        over = np.flatnonzero((envs.seating == LEARNER) & (envs.outcomes[:, ENDED] > 0))
+        last = self._rewarded(over, envs.outcomes[over])
 
         values = into.values[:end].numpy()
-        advantages, known = estimate_advantages(self.settings, values, rounds, last, tables.places)
-        rows = np.flatnonzero(known)
-        sequences = _sequences(rounds, rows) if learner.is_recurrent else rows[:, None]
-        results = tables.take_results()
+        advantages, known = estimate_advantages(self.settings, values, rounds, last, envs.rows)
+        usable = np.flatnonzero(known)
+        sequences = _sequences(rounds, usable) if learner.is_recurrent else usable[:, None]
+        results = envs.take_results()
         return Rollout(into, torch.from_numpy(advantages), torch.from_numpy(sequences), results)
 
-    def _play(
-        self, model: Model, places: np.ndarray, outcomes: np.ndarray, into: Decisions | None
-    ) -> None:
-        tables, device, featurizer = self.tables, model.value_scale.device, model.featurizer
-        (which, seats), rows = np.divmod(places, SEATS), np.arange(len(places))
-        critic = into is not None and self.settings.critic_sees_all
-        seen = featurizer.of_states(tables.records, which, seats, critic * model.privileged_size)
+    def _act(
+        self, model: Model, rows: np.ndarray, outcomes: np.ndarray, record: Decisions | None
+    ) -> np.ndarray:
+        envs, device, featurizer = self.envs, model.value_scale.device, model.featurizer
+        (games, seats), each = np.divmod(rows, SEATS), np.arange(len(rows))
+        critic = record is not None and self.settings.critic_sees_all
+        seen = featurizer.of_states(envs.states, games, seats, critic * model.privileged_size)
         if critic:
-            seen.privileged[rows, featurizer.privileged_size + tables.opponent[which]] = 1
+            seen.privileged[each, featurizer.privileged_size + envs.opponent[games]] = 1
         inputs, privileged = torch.from_numpy(seen.inputs), torch.from_numpy(seen.privileged)
-        trunk_inputs, recalled = inputs.to(device), []
+        trunk_inputs, recurrent = inputs.to(device), []
         if model.is_recurrent:
             order = torch.from_numpy(slot_order(model.setup, seen.actions))
-            news, before, after = self._recall(model, places, outcomes[:, ENDED] > 0)
+            fed, before, after = self._update_memories(model, rows, outcomes[:, ENDED] > 0)
             trunk_inputs = model.with_memories(trunk_inputs, after, order.to(device))
-            recalled = [news, before, order]
+            recurrent = [fed, before, order]
 
         logits, _, value = model(trunk_inputs, privileged.to(device) if critic else None)
-        fractions = tables.luck.random(len(rows))
-        choices, log_probs = sample_outputs(
-            model.setup, logits.cpu().numpy(), seen.masks, fractions
-        )
-        actions = seen.actions[rows, choices]
-        tables.choose(places, actions)
-        if into is not None:
+        random = envs.rng.random(len(rows))
+        choices, log_probs = sample_outputs(model.setup, logits.cpu().numpy(), seen.masks, random)
+        actions = seen.actions[each, choices]
+        if record is not None:
             chosen = map(torch.from_numpy, (seen.masks, choices, log_probs))
-            made = inputs, privileged, *chosen, model.expected_return(value), *recalled
-            for column, new in zip(into, made, strict=False):
+            made = inputs, privileged, *chosen, model.expected_return(value), *recurrent
+            for column, new in zip(record, made, strict=False):
                 column.copy_(new)
             if self._reward:
-                self._reward.note(places, tables.observe(places), actions)
+                self._reward.note(rows, envs.observe(rows), actions)
+        return actions
 
-    def _recall(
-        self, model: Model, places: np.ndarray, new_game: np.ndarray
+    def _update_memories(
+        self, model: Model, rows: np.ndarray, new_game: np.ndarray
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Tells these places' memories the news. Gives that, and the memories before and after."""
-        setup, tables, device = model.setup, self.tables, model.value_scale.device
+        """Feeds new events to these rows' recurrent states: gives its input, before and after."""
+        setup, envs, device = model.setup, self.envs, model.value_scale.device
         if self._memories is None:
-            shape = tables.places, setup.spec.features.SLOTS.number, self.settings.memory_width
+            shape = envs.rows, setup.spec.features.SLOTS.number, self.settings.memory_width
             self._memories = torch.zeros(shape, device=device)
-        tallies = tally_events(setup, *tables.events(places), setup.num_players)
-        told = np.concatenate([tallies, slot_inputs(setup, tables.observe(places))], axis=2)
-        news, at = torch.from_numpy(told).to(device), torch.from_numpy(places).to(device)
-        self._memories[torch.from_numpy(places[new_game]).to(device)] = 0
+        tallies = tally_events(setup, *envs.events(rows), setup.num_players)
+        inputs = np.concatenate([tallies, slot_inputs(setup, envs.observe(rows))], axis=2)
+        fed, at = torch.from_numpy(inputs).to(device), torch.from_numpy(rows).to(device)
+        self._memories[torch.from_numpy(rows[new_game]).to(device)] = 0
         before = self._memories.index_select(0, at)
-        after = model.remember(news[None], before)[0]
+        after = model.remember(fed[None], before)[0]
         self._memories.index_copy_(0, at, after)
-        return news, before, after
+        return fed, before, after
 
-    def _paid(self, places: np.ndarray, outcomes: np.ndarray) -> Round:
+    def _rewarded(self, rows: np.ndarray, outcomes: np.ndarray) -> Round:
         ended = outcomes[:, ENDED] > 0
         if self._reward is None:
-            return Round(places, built_in_rewards(self.settings, outcomes), ended)
-        after = self.tables.observe(places)
-        after[ended] = self.tables.observe_endings(places[ended])
-        return Round(places, self._reward.rewards(places, after, outcomes), ended)
+            return Round(rows, built_in_rewards(self.settings, outcomes), ended)
+        after = self.envs.observe(rows)
+        after[ended] = self.envs.observe_endings(rows[ended])
+        return Round(rows, self._reward.rewards(rows, after, outcomes), ended)
+
+
+class Collectors:
+    """A collector for each of `parts`, which list envs by number. Threads can share them out."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        league: League,
+        parts: Iterable[np.ndarray],
+        stream: tuple[int, ...],
+        on_threads: Map = in_turn,
+    ) -> None:
+        self._collectors = [
+            Collector(settings, TrainingEnvs(settings, league, part, rng_for(settings, *stream, n)))
+            for n, part in enumerate(parts)
+            if len(part)
+        ]
+        self._decisions: Decisions | None = None
+        safe = all(each.envs.thread_safe for each in self._collectors)
+        self._map = on_threads if safe and settings.reward in ("win", "score") else in_turn
+
+    def collect(self, learner: Model, past: Model) -> Rollout:
+        """The next call overwrites its decisions: new memory costs more to get than to fill."""
+        bounds = [0, *itertools.accumulate(each.capacity for each in self._collectors)]
+        decisions = self._decisions = self._decisions or Decisions.blank(learner, bounds[-1])
+        spans = dict(zip(self._collectors, itertools.pairwise(bounds), strict=True))
+
+        def play(collector: Collector) -> Rollout:
+            return collector.collect(learner, past, decisions.rows(*spans[collector]))
+
+        return joined(self._map(play, self._collectors), decisions)
+
+
+def rng_for(settings: Settings, *stream: int) -> np.random.Generator:
+    """Each `stream` gives other random numbers, and so other games."""
+    return np.random.default_rng(
+        np.random.SeedSequence([TRAINING, settings.seed], spawn_key=stream)
+    )
+
+
+def joined(rollouts: Sequence[Rollout], decisions: Decisions) -> Rollout:
+    """`decisions` are those of the rollouts, end to end."""
+    advantages, sequences, first = torch.zeros(len(decisions.values)), [], 0
+    for rollout in rollouts:
+        advantages[first : first + len(rollout.advantages)] = rollout.advantages
+        rows = rollout.sequences
+        sequences.append(torch.where(rows == PADDING, rows, rows + first))
+        first += len(rollout.decisions.values)
+    totals = {name: np.sum([r.results[name] for r in rollouts], 0) for name in rollouts[0].results}
+    results = {name: tuple(total.tolist()) for name, total in totals.items()}
+    return Rollout(decisions, advantages, torch.cat(sequences), results)
 
 
 def estimate_advantages(
-    settings: Settings, values: np.ndarray, rounds: Sequence[Round], last: Round, places: int
+    settings: Settings, values: np.ndarray, rounds: Sequence[Round], last: Round, rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Generalised advantage estimation along each seat's own decisions, and where it is known.
 
     What follows a decision is that seat's next one, or the end of its game, however many other
     seats move between. Where the rollout stops first, the decision only lends its value to the
     one before. `last` has the games that ended after their seat's last decision. On a GPU the same
-    code runs on the arrays of `on_device`: hence `like=`.
+    code runs on the arrays of `device_array`: hence `like=`.
     """
     advantages, known = np.zeros_like(values), np.full(len(values), False, bool, like=values)
-    returns = np.full(places, np.nan, np.float32, like=values)  # to each place's latest decision
-    returns[last.places] = last.rewards
+    returns = np.full(rows, np.nan, np.float32, like=values)  # to each row's latest decision
+    returns[last.rows] = last.rewards
     end = len(values)
     for deciders, rewards, ended in reversed(rounds):
-        rows = slice(end - len(deciders), end)
-        known[rows] = ~np.isnan(returns[deciders])
-        advantages[rows] = np.where(known[rows], returns[deciders] - values[rows], 0)
-        from_here = values[rows] + settings.gae_lambda * advantages[rows]
+        made = slice(end - len(deciders), end)
+        known[made] = ~np.isnan(returns[deciders])
+        advantages[made] = np.where(known[made], returns[deciders] - values[made], 0)
+        from_here = values[made] + settings.gae_lambda * advantages[made]
         returns[deciders] = rewards + settings.discount * np.where(ended, 0, from_here)
-        end = rows.start
+        end = made.start
     return advantages, known
 
 
-def _sequences(rounds: Sequence[Round], rows: np.ndarray) -> np.ndarray:
-    places, _, new_game = (np.concatenate(column)[rows] for column in zip(*rounds, strict=True))
-    by_place, counter = np.argsort(places, kind="stable"), np.arange(len(rows))
-    begins = new_game[by_place] | (np.diff(places[by_place], prepend=-1) != 0)
+def _sequences(rounds: Sequence[Round], usable: np.ndarray) -> np.ndarray:
+    """Cuts each seat's decisions in each game into `Rollout.sequences`."""
+    rows, _, new_game = (np.concatenate(column)[usable] for column in zip(*rounds, strict=True))
+    by_row, counter = np.argsort(rows, kind="stable"), np.arange(len(usable))
+    begins = new_game[by_row] | (np.diff(rows[by_row], prepend=-1) != 0)
     position = (counter - np.maximum.accumulate(counter * begins)) % SEQUENCE_LENGTH
     sequences = np.full((np.count_nonzero(position == 0), SEQUENCE_LENGTH), PADDING)
-    sequences[np.cumsum(position == 0) - 1, position] = rows[by_place]
+    sequences[np.cumsum(position == 0) - 1, position] = usable[by_row]
     return sequences

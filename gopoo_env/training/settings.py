@@ -23,11 +23,9 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from gopoo_env._checks import MAX_SEED, brief, one_of, whole_number
+from gopoo_env._checks import MAX_SEED, brief, checked_options, one_of, whole_number
 from gopoo_env._files import PathLike, read_text
-from gopoo_env._imports import already_imported, is_reference, reference_to
-from gopoo_env.agents import name_of
-from gopoo_env.agents.loading import checked_options
+from gopoo_env._imports import already_imported, is_reference, name_of, reference_to
 from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
@@ -262,33 +260,33 @@ class Settings:
             raise ValueError("frame is a version of the features: leave it out, or keep features")
         if self.tables * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
-        if self.method in ("playouts", "odds", "solver") and setup.spec.outlook is None:
+        if self.method in ("playouts", "odds", "solver") and setup.spec.match_odds is None:
             raise ValueError(f"{setup.spec.title} is too long a game for method {self.method!r}")
         is_plain = (self.network, self.features, [*self.league]) == (MLP, True, [SELF])
         if self.method == "heads" and not (
             is_plain and self.start_from and isinstance(self.players, int)
         ):
             raise ValueError(
-                'method "heads" needs start_from, an mlp on the features, one table size, '
+                'method "heads" needs start_from, an mlp on the features, one number of players, '
                 "and the league { self = 1 }"
             )
         if self.method == "odds" and not isinstance(self.players, int):
-            raise ValueError('method "odds" takes one table size')
+            raise ValueError('method "odds" takes one number of players')
         if self.method == "solver" and self.players != 2:
             raise ValueError("the solver plays only at two seats")
         if self.method != "ppo" and self.device == "cuda":
             raise ValueError(f"method {self.method!r} plays on the CPU: leave device at auto")
         if self.method != "ppo" and (self.network == GRU or self.reward != "win" or self.anchor):
             raise ValueError('a gru, a reward other than "win" and an anchor need method "ppo"')
-        one_kind = self.network != GRU and self.reward == "win" and len(self.table_sizes) == 1
+        one_kind = self.network != GRU and self.reward == "win" and len(self.player_counts) == 1
         if self.device == "cuda" and not one_kind:
             raise ValueError(
-                "tables on a GPU take one table size, the win reward, and no gru; "
-                'device "auto" keeps the tables on the CPU and still trains on the GPU'
+                "envs on a GPU take one number of players, the win reward, and no gru; "
+                'device "auto" keeps the envs on the CPU and still trains on the GPU'
             )
 
     @property
-    def table_sizes(self) -> tuple[int, ...]:
+    def player_counts(self) -> tuple[int, ...]:
         return (self.players,) if isinstance(self.players, int) else self.players
 
     def setup(self, players: int | None = None) -> Setup:
@@ -297,7 +295,7 @@ class Settings:
         if fixed := options.keys() & {"num_players", "illegal_action"}:
             raise ValueError(f"the trainer sets {', '.join(sorted(fixed))} itself")
         options["reward"] = "win" if self.reward == "win" else "score"
-        return set_up(self.game, num_players=players or max(self.table_sizes), **options)
+        return set_up(self.game, num_players=players or max(self.player_counts), **options)
 
     def to_dict(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in _FIELDS}

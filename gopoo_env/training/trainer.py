@@ -1,22 +1,23 @@
-"""One update after another: play, then learn from it."""
+"""The training loop's body: collect a rollout, then learn from it."""
 
 import dataclasses
 import math
 import os
-from typing import Any
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 import torch
 
 from gopoo_env.training import ppo
 from gopoo_env.training.backends.cuda_rollout import DeviceCollector
-from gopoo_env.training.collecting import Collectors, luck_for
 from gopoo_env.training.devices import Map, choose_device, in_turn
-from gopoo_env.training.distill.heads import HeadFitter
-from gopoo_env.training.distill.moves import Fitter
+from gopoo_env.training.distill.heads import HeadDistiller
+from gopoo_env.training.distill.moves import MoveDistiller
 from gopoo_env.training.envs import Results
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
+from gopoo_env.training.rollout import Collectors, Rollout, rng_for
 from gopoo_env.training.runs.folder import Checkpoint
 from gopoo_env.training.runs.references import START
 from gopoo_env.training.runs.warm_start import start_from
@@ -26,6 +27,12 @@ SNAPSHOTS = 16  # of its past, spread evenly over the run
 PLAY, LEARN, TRIAL = range(3)  # random streams
 
 
+class Collects(Protocol):
+    """In this process, on a GPU, or on Ray."""
+
+    def collect(self, learner: Model, past: Model) -> Rollout: ...
+
+
 class Trainer:
     """Whatever is wrong with the settings or the agents shows when one is made."""
 
@@ -33,14 +40,11 @@ class Trainer:
         self,
         settings: Settings,
         checkpoint: Checkpoint | None,
-        sources: dict[str, Any] | None = None,
+        sources: Mapping[str, str] | None = None,
         on_threads: Map = in_turn,
     ) -> None:
-        self.settings, self.state, self._on_threads = (
-            settings,
-            checkpoint or Checkpoint(),
-            on_threads,
-        )
+        self.settings, self._on_threads = settings, on_threads
+        self.state = checkpoint or Checkpoint()
         device = choose_device(settings)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(settings.seed)  # the CPU's alone
@@ -48,24 +52,24 @@ class Trainer:
         _check_that_it_fits(self.model)
         if settings.start_from and not checkpoint:
             start_from(self.model, (sources or {}).get(START, settings.start_from))
-        self.past = self.model.twin()
-        self.anchor = self.model.twin() if settings.anchor else None
+        self.past = self.model.clone()
+        self.reference = self.model.clone() if settings.anchor else None
         self.optimizers = ppo.new_optimizers(self.model)
         if checkpoint:
-            checkpoint.restore(self.model, self.anchor, self.optimizers)
+            checkpoint.restore(self.model, self.reference, self.optimizers)
 
         # Work is cut into the same shares for one thread as for two, so the weights are the same.
         alone = self.model.is_own or device.type != "cpu"
         self._shares = 1 if alone else max(2, settings.threads or 2)
         self.league = league = League(settings, sources)
-        self.collector: Any = None
-        self._fitter: Fitter | HeadFitter | None = None
+        self.collector: Collects
+        self._distiller: MoveDistiller | HeadDistiller | None = None
         stream = PLAY, self.state.updates
         if settings.method != "ppo":
-            fitter = HeadFitter if settings.method == "heads" else Fitter
-            self._fitter = fitter(settings, league, luck_for(settings, *stream))
+            kind = HeadDistiller if settings.method == "heads" else MoveDistiller
+            self._distiller = kind(settings, league, rng_for(settings, *stream))
         elif settings.device == "cuda":
-            self.collector = DeviceCollector(settings, league, luck_for(settings, *stream))
+            self.collector = DeviceCollector(settings, league, rng_for(settings, *stream))
         else:
             self._try_out()
             parts = [league.part(number, self._shares) for number in range(self._shares)]
@@ -80,14 +84,14 @@ class Trainer:
 
     def update(self) -> tuple[Results, dict[str, float]]:
         """Gives the games' results, and figures to log."""
-        state, luck = self.state, luck_for(self.settings, LEARN, self.state.updates)
+        state, rng = self.state, rng_for(self.settings, LEARN, self.state.updates)
         if len(state.snapshots) <= self.progress * SNAPSHOTS:
             state.snapshots.append(self.model.weights().tensors)
-        self.past.load_arrays(state.snapshots[luck.integers(len(state.snapshots))])
+        self.past.load_arrays(state.snapshots[rng.integers(len(state.snapshots))])
         with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(luck.integers(2**63)))
-            if self._fitter:
-                learned = self._fitter.fit(self.model, self.past, self.optimizers, self.progress)
+            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+            if self._distiller:
+                learned = self._distiller.fit(self.model, self.past, self.optimizers, self.progress)
             else:
                 learned = self._round_of_ppo()
         samples, results, figures = learned
@@ -107,16 +111,16 @@ class Trainer:
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
         how = self.progress, self._shares, self._on_threads
-        figures = ppo.update(model, self.anchor, self.optimizers, rollout, *how)
+        figures = ppo.update(model, self.reference, self.optimizers, rollout, *how)
         return rollout.samples, rollout.results, figures
 
     def _try_out(self) -> None:
         """A few moves against each opponent. It also compiles, before the clock starts."""
         kinds = self.league.opponent * 8 + self.league.size
-        tables = np.unique(kinds, return_index=True)[1]
+        envs = np.unique(kinds, return_index=True)[1]
         brief = dataclasses.replace(self.settings, rollout_steps=16)
         with torch.random.fork_rng(devices=[]):
-            Collectors(brief, self.league, [tables], (TRIAL,)).collect(self.model.eval(), self.past)
+            Collectors(brief, self.league, [envs], (TRIAL,)).collect(self.model.eval(), self.past)
 
 
 def _check_that_it_fits(model: Model) -> None:

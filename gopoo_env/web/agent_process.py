@@ -11,14 +11,14 @@ import traceback
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Any
 
-from gopoo_env.agents import SeatedAgent, agent_for
+from gopoo_env.agents.seated import SeatedAgent
+from gopoo_env.agents.spec import AgentLike, AgentSpec
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.parallel.children import CallError, Child, ChildDied
-from gopoo_env.web.protocol import TABLE_SIZES
+from gopoo_env.web.protocol import PLAYER_COUNTS
 
 REMEMBERED_SEATS = 2048  # each with the agent's memory of its game; an evicted one starts again
 RESTART_PAUSE = 5  # seconds
@@ -96,14 +96,14 @@ class AgentProcess:
 
 # The rest runs in the agent's process.
 
-_loaded: dict[str, Any] = {}  # by game
+_loaded: dict[str, AgentLike] = {}  # by game: the model, read or imported once
 
 
 def _load(source: str) -> dict[str, list[int]]:
     """Tries each game and number of players, so that none is offered which it cannot play."""
     sizes: dict[str, list[int]] = {}
     errors = []
-    for game, size in itertools.product(GAMES, TABLE_SIZES):
+    for game, size in itertools.product(GAMES, PLAYER_COUNTS):
         try:
             setup = set_up(game, num_players=size)
             _seated(source, "", 0, setup)
@@ -129,5 +129,5 @@ def _choose(source: str, game_id: str, view: View) -> int:
 def _seated(source: str, game_id: str, seat: int, setup: Setup) -> SeatedAgent:
     game = setup.spec.name
     if game not in _loaded:
-        _loaded[game] = agent_for(source, setup)
+        _loaded[game] = AgentSpec.parse(source).model(setup)
     return SeatedAgent(_loaded[game], setup, seat)

@@ -16,7 +16,7 @@ from gopoo_env.show import Replay
 from gopoo_env.web.match import Match
 from gopoo_env.web.pace import DEFAULT_PACE, PACES, step_seconds
 from gopoo_env.web.player import Player, Seats
-from gopoo_env.web.protocol import TABLE_SIZES, Message, Refusal
+from gopoo_env.web.protocol import PLAYER_COUNTS, Message, Refusal
 from gopoo_env.web.room import Room
 from gopoo_env.web.roster import Roster
 from gopoo_env.web.settings import Settings
@@ -126,7 +126,7 @@ def notice(room: Room, label: str, named: Mapping[str, Player], language: str) -
 
 
 def _game_entry(game: str, language: str, roster: Roster, settings: Settings) -> Message:
-    by_size = {n: Words.for_setup(set_up(game, num_players=n), language) for n in TABLE_SIZES}
+    by_size = {n: Words.for_setup(set_up(game, num_players=n), language) for n in PLAYER_COUNTS}
     words, column = by_size[SEATS], LANGUAGES.index(language)
     spec = words.setup.spec
     return {

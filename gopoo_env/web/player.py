@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-from gopoo_env.agents.names import first_meaning
+from gopoo_env import migrations
 from gopoo_env.web.protocol import Refusal
 from gopoo_env.web.roster import BUILT_IN
 
@@ -44,8 +44,8 @@ class Player:
     @classmethod
     def restored(cls, saved: dict[str, Any]) -> Self:
         player = cls(**saved)
-        if player.agent in BUILT_IN:  # only version 0.1 stored aliases
-            player.agent = first_meaning(player.agent)
+        if player.agent in BUILT_IN:  # an alias, which later releases never store
+            player.agent = migrations.name_from_0_1(player.agent)
         return player
 
     def issue_token(self, own: str | None = None) -> str:

@@ -13,7 +13,7 @@ from gopoo_env.games.text.wording import LANGUAGES
 from gopoo_env.web.pace import PACES
 
 NAME_LENGTH = 20
-TABLE_SIZES = range(2, SEATS + 1)
+PLAYER_COUNTS = range(2, SEATS + 1)
 _JOINER = "\u200d"  # invisible, but emoji are built with it
 # These draw nothing, though Unicode files them as letters, symbols or unassigned.
 _BLANK = re.compile(

@@ -7,14 +7,15 @@ import re
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from gopoo_env import migrations
 from gopoo_env._checks import brief
-from gopoo_env.agents import agent_for
-from gopoo_env.agents.names import built_in_name, first_meaning
+from gopoo_env.agents.seated import SeatedAgent
+from gopoo_env.agents.spec import built_in_name, load
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.web.agent_process import AgentProcess
-from gopoo_env.web.protocol import NAME_LENGTH, TABLE_SIZES, Refusal
+from gopoo_env.web.protocol import NAME_LENGTH, PLAYER_COUNTS, Refusal
 
 # Each answers within a millisecond or two, so they run on the server's own thread.
 LEVELS = ("easy", "normal", "smart", "expert")
@@ -22,7 +23,7 @@ BUILT_IN = (*LEVELS, "perfect")
 STAND_IN = "normal"
 
 log = logging.getLogger(__name__)
-_built_in = functools.cache(agent_for)
+_built_in = functools.cache(load)
 
 
 class Roster:
@@ -51,7 +52,7 @@ class Roster:
     def _warmed_up(self, game: str) -> Iterator[tuple[str, list[int]]]:
         for agent in BUILT_IN:
             sizes = []
-            for size in TABLE_SIZES:
+            for size in PLAYER_COUNTS:
                 try:
                     self.move(_permanent(agent), set_up(game, num_players=size).new_game().view(0))
                     sizes.append(size)
@@ -62,14 +63,14 @@ class Roster:
                 yield agent, sizes
 
     def offered(self, game: str) -> dict[str, list[int]]:
-        """The table sizes at which each agent plays that game."""
+        """The numbers of players at which each agent plays that game."""
         named = {name: p.sizes[game] for name, p in self._named.items() if game in p.sizes}
         return self._loaded[game] | named
 
     def checked(self, name: str, setup: Setup) -> str:
         """The name to seat it under, if it can play at this table."""
         offered, listed = self.offered(setup.spec.name), self.listed_as(name)
-        known = (listed, _permanent(listed), first_meaning(listed))
+        known = (listed, _permanent(listed), migrations.name_from_0_1(listed))
         if listed not in offered or name not in known:
             raise Refusal("unknown_agent", agents=", ".join(offered))
         if setup.num_players not in offered[listed]:
@@ -88,12 +89,13 @@ class Roster:
         """False for an agent in a stored room that this server was not given."""
         return setup.num_players in self.offered(setup.spec.name).get(self.listed_as(name), ())
 
-    def ask(self, named: str, sitting: str, view: View) -> asyncio.Future[int | None]:
+    def ask(self, named: str, game_id: str, view: View) -> asyncio.Future[int | None]:
         """A legal action, or None if the agent fails."""
-        return self._named[named].ask(sitting, view)
+        return self._named[named].ask(game_id, view)
 
     def move(self, built_in: str, view: View) -> int:
-        return _built_in(built_in, view.setup).act(view.observation, view.action_mask)
+        """These agents have no memory, so they need no seat that lasts from move to move."""
+        return SeatedAgent(_built_in(built_in, view.setup), view.setup, view.seat).choose(view)
 
 
 def _permanent(built_in: str) -> str:

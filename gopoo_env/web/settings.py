@@ -2,9 +2,6 @@
 
 import dataclasses
 import math
-from typing import Annotated
-
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from gopoo_env._checks import brief
 
@@ -14,12 +11,6 @@ class Default(float):
 
 
 BOT_PAUSE, TICK = Default(1.2), Default(1.0)
-
-# Even strict pydantic takes whatever has __float__, as np.True_ does, so the type is checked first.
-_PLAIN = BeforeValidator(lambda value: value if type(value) in (int, float, Default) else None)
-_POSITIVE: TypeAdapter[float] = TypeAdapter(
-    Annotated[int | float, Field(gt=0, lt=math.inf), _PLAIN]
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +39,5 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            try:
-                _POSITIVE.validate_python(value)
-            except ValidationError:
-                raise ValueError(f"{name} must be a number above 0, not {brief(value)}") from None
+            if type(value) not in (int, float, Default) or not 0 < value < math.inf:
+                raise ValueError(f"{name} must be a number above 0, not {brief(value)}")

@@ -132,7 +132,7 @@ def test_our_products_leave_the_users_blas_threads_as_they_were(monkeypatch):
 @pytest.fixture
 def path(tmp_path):
     path = tmp_path / "agent.safetensors"
-    shipped_weights("expert", "gopoo", 2).save(path)
+    shipped_weights("expert-v1", "gopoo", 2).save(path)
     return path
 
 
@@ -143,7 +143,7 @@ def path(tmp_path):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
         (lambda data: data.replace(b"relu", b"tanh"), "checksum"),
-        (lambda data: data.replace(b'format\\": 1', b'format\\": 9'), "format 9.*upgrade"),
+        (lambda data: data.replace(b'format\\": 2', b'format\\": 9'), "format 9.*upgrade"),
         (lambda data: safetensors.numpy.save({"x": np.zeros(1)}), "not written by gopoo-env"),
     ],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
+from gopoo_env.agents.search import planner
 from gopoo_env.agents.search.planner import Search, damped_step
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
@@ -11,17 +12,31 @@ both_games = pytest.mark.parametrize("game", MODULES)
 
 
 def worth_of_moves(view, seed=0):
-    planner = Search(64)
-    planner.start(view.seat, view.options, seed)
-    return planner.action_values(view)[view.legal_actions]
+    search = Search(64)
+    search.start(view.seat, view.options, seed)
+    return search.action_values(view)[view.legal_actions]
 
 
 @both_games
-def test_it_beats_easy(game):
-    report = evaluate(
-        "search@16", "easy", game, games=8, options={"rounds": 3} if game == "poopyhead" else {}
-    )
-    assert report.win_rate_ci[0] > report.par and report.illegal == 0
+def test_it_beats_easy(game, monkeypatch):
+    """By its rollouts: this prior prefers the expert's worst move, and alone it loses."""
+    experts_log_odds = planner._log_odds
+
+    def bad_prior(expert, view):
+        ranked = sorted(view.legal_actions, key=experts_log_odds(expert, view).__getitem__)
+        log_odds = np.full(len(view.action_mask), -1000.0)
+        log_odds[ranked[-1]], log_odds[ranked[0]] = -1, 0
+        return log_odds
+
+    def play():
+        options = {"rounds": 1} if game == "poopyhead" else {}
+        return evaluate("search@32", "easy", game, games=20, options=options)
+
+    monkeypatch.setattr(planner, "_log_odds", bad_prior)
+    searching = play()
+    monkeypatch.setattr(Search, "_roll_out", lambda self, view, moves: np.zeros((len(moves), 2)))
+    guessing = play()
+    assert searching.win_rate_ci[0] > searching.par > guessing.win_rate and searching.illegal == 0
 
 
 @pytest.mark.parametrize(
@@ -50,10 +65,9 @@ def test_what_it_finds_does_not_depend_on_hidden_cards():
 
 def test_every_legal_move_gets_a_value_and_no_other():
     view = gopoo_v0.Game(seed=0).view(0)
-    for name in ("search@32", "search-v0@32"):
-        values = load_agent(name).action_values(view)
-        assert (np.isnan(values) == (view.action_mask == 0)).all()
-        assert 0 < np.nanmin(values) < np.nanmax(values) < 1
+    values = load_agent("search@32").action_values(view)
+    assert (np.isnan(values) == (view.action_mask == 0)).all()
+    assert 0 < np.nanmin(values) < np.nanmax(values) < 1
 
 
 def test_the_step_grows_with_the_evidence_but_not_without_limit():

@@ -4,7 +4,7 @@ import pytest
 
 from gopoo_env import evaluate
 from gopoo_env.arena import read_results, run_ladder
-from gopoo_env.arena.ladder import standard as benchmark
+from gopoo_env.arena.ladder import entrants as benchmark
 from gopoo_env.games import GAMES, set_up
 from tests.support.arena import gopoo
 from tests.support.ladders import few_resamples, small, standings  # noqa: F401

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from gopoo_env import AgentError, evaluate, load_agent
-from gopoo_env.agents.stateful import StatefulPolicy
-from gopoo_env.arena import compare, series
+from gopoo_env.agents import StatefulPolicy
+from gopoo_env.arena import compare, evaluation
 from gopoo_env.arena.evaluation import Report
-from gopoo_env.arena.seeding import global_generators_seeded
+from gopoo_env.arena.matches import global_generators_seeded
 from gopoo_env.arena.workers import Pool
 from gopoo_env.games import set_up
 from gopoo_env.show import TextAgent, read_replays
@@ -109,7 +109,7 @@ def test_a_bad_path_is_refused_before_any_game_and_a_failure_keeps_the_old_file(
 
 
 def test_a_game_that_cannot_be_given_is_an_error(monkeypatch, tmp_path):
-    monkeypatch.setattr(series, "MAX_KEPT_MOVES", 0)
+    monkeypatch.setattr(evaluation, "MAX_KEPT_MOVES", 0)
     path, options = tmp_path / "g.jsonl", {"max_cycles": 4}
     report = evaluate(agents.FirstLegalFromView(), games=24, options=options, record=path)
     assert len(list(read_replays(path))) == 24 and report.replay(9, 1).result.truncated
@@ -174,7 +174,7 @@ def test_a_report_says_what_its_aliases_stood_for():
     assert (report.agent, report.against) == ("smart", ("smart-v0", "smart-v0"))
     assert report.to_dict()["permanent_names"] == ["smart-v1", "smart-v0", "smart-v0"]
     assert "smart is smart-v1" in str(report)
-    older = Report("easy", ("smart", "smart"), report.setup, 0, report.outcomes)
+    older = Report("easy", ("smart-v0", "smart-v0"), report.setup, 0, report.outcomes)
     assert compare(report, older).difference == 0
     with pytest.raises(ValueError, match="needs the same opponents"):
         compare(evaluate("easy", "smart", num_players=3, games=3), older)

@@ -9,6 +9,7 @@ import pytest
 
 from gopoo_env import AgentError, evaluate, load_agent
 from gopoo_env.agents import Policy
+from gopoo_env.agents.spec import load
 from gopoo_env.arena import compare
 from gopoo_env.arena.evaluation import evaluation_setup
 from gopoo_env.arena.matches import Outcomes, play_block
@@ -72,9 +73,10 @@ def test_a_seed_fixes_the_games_and_a_longer_run_extends_a_shorter(game):
 @both_games
 def test_blocks_do_not_change_the_games(game):
     setup = evaluation_setup(game, 3, None)
-    table = [load_agent(name, game) for name in ("random", "easy", "smart")]
-    parts = [play_block(setup, table, 3, deals) for deals in (range(7), range(7, 20))]
-    assert all(map(np.array_equal, Outcomes.joined(parts), play_block(setup, table, 3, range(20))))
+    agents = [load(name, setup) for name in ("random", "easy", "smart")]
+    blocks = range(7), range(7, 20), range(20)
+    *parts, whole = (play_block(setup, agents, 3, deals)[0] for deals in blocks)
+    assert all(map(np.array_equal, Outcomes.joined(parts), whole))
 
 
 def test_each_deal_is_played_from_every_seat_and_no_two_seats_share_a_seed():
@@ -94,15 +96,19 @@ def test_each_deal_is_played_from_every_seat_and_no_two_seats_share_a_seed():
     assert len({note["seed"] for note in ours.notes + theirs.notes}) == 36 * 3
 
 
-def test_policies_never_share_a_random_number():
+def test_policies_never_share_a_random_number(monkeypatch):
     drawn = []
 
-    class Recorder(Policy):
-        def pick(self, vectors, masks, fractions):
-            drawn.extend(fractions.tolist())
-            return masks.argmax(axis=1)
+    def sample(probabilities, random):
+        drawn.extend(random.tolist())
+        return probabilities.argmax(axis=1)
 
-    agent = Recorder("recorder", set_up("poopyhead"))
+    class First(Policy):
+        def compute_probabilities(self, vectors, masks):
+            return np.eye(masks.shape[1])[masks.argmax(axis=1)]
+
+    monkeypatch.setattr("gopoo_env.agents.adapters.sample", sample)
+    agent = First("first", set_up("poopyhead"))
     evaluate(agent, agent, "poopyhead", 4, games=40, options={"rounds": 1})
     assert len(set(drawn)) == len(drawn) > 1000
 

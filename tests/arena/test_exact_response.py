@@ -7,10 +7,11 @@ import pytest
 
 from gopoo_env import load_agent, poopyhead_v0
 from gopoo_env.agents import AgentError
+from gopoo_env.agents.spec import load
 from gopoo_env.arena.best_response.match import exact_response
 from gopoo_env.arena.best_response.round import RoundResponse
+from gopoo_env.games.poopyhead.solver.observations import Score
 from gopoo_env.games.poopyhead.solver.positions import positions_of
-from gopoo_env.games.poopyhead.solver.staging import Score
 from tests.naive.poopyhead import KINDS
 from tests.naive.poopyhead_solver import Solver
 from tests.support.endgames import SETUP, endgames, observe
@@ -48,7 +49,7 @@ def test_a_rounds_response_is_that_of_brute_force(agent, escape):
         game.piles, game.rounds_left = [1, 2], 2
         slow = Solver(lambda tick: agent.probabilities(*observe(tick, 1)), max if escape else min)
         root = position_of(observe(game, 0)[0])
-        value = RoundResponse(agent, SETUP, Score(1, 2), root, escape).value
+        value = RoundResponse(load(agent, SETUP), SETUP, Score(1, 2), root, escape).value
         assert (value if escape else 1 - value) == pytest.approx(slow.value(game))
         values.add(value)
     assert len(values) > (3 if escape else 1)
@@ -62,7 +63,7 @@ def test_the_response_wins_in_real_games_what_was_computed(name):
     deal = [[[KINDS[kind] for kind in hand] for hand in (mine, theirs)]]
     games = [poopyhead_v0.Game(seed=seed, deal=deal, rounds=1) for seed in range(400)]
     start = games[0].observe(0)[0]
-    response = RoundResponse(agent, agent.setup, Score(0, 0), position_of(start))
+    response = RoundResponse(load(agent, agent.setup), agent.setup, Score(0, 0), position_of(start))
 
     known = {}
     while live := [game for game in games if not game.done]:
@@ -146,7 +147,7 @@ def test_what_cannot_be_solved_is_refused(arguments, message):
     [
         (lambda observations, masks: masks[0], "of shape"),
         (lambda observations, masks: 2.0 * masks, "do not add up to 1"),
-        (lambda observations, masks: np.nan * masks, "do not add up to 1"),
+        (lambda observations, masks: np.nan * masks, "must be finite"),
         (lambda observations, masks: np.full(masks.shape, 1 / 14), "masked out"),
         (lambda observations, masks: 1 / 0, "ZeroDivisionError"),
     ],

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from gopoo_env import evaluate
-from gopoo_env.arena import compare, ladder, read_results, run_ladder
-from gopoo_env.arena.ladder import ratings
+from gopoo_env.arena import compare, read_results, run_ladder
+from gopoo_env.arena.ladder import ratings, run
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.games import GAMES
 from tests.support import arena_agents as agents
@@ -17,7 +17,7 @@ from tests.support.ladders import SMALL, SMALL_FLAGS, errors_of, few_resamples, 
 
 
 def test_by_default_it_plays_the_whole_panel_at_every_table(monkeypatch):
-    monkeypatch.setattr(ladder, "STANDARD_GAMES", 1)
+    monkeypatch.setattr(run, "STANDARD_GAMES", 1)
     results = run_ladder(
         ["Smart", "expert", "smart-v1"], game="poopyhead", num_players=2, games=1, workers=0
     )

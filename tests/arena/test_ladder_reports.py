@@ -12,7 +12,6 @@ from rich.console import Console
 from baselines import ladder as publishing
 from gopoo_env import evaluate
 from gopoo_env.arena import read_results, run_ladder, write_reports
-from gopoo_env.arena.fingerprint import fingerprint
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.terminal import print_standings
 from gopoo_env.show import TextAgent
@@ -178,4 +177,4 @@ def test_a_text_agents_unreadable_replies_are_reported(tmp_path):
     line = f"Unreadable replies against the panel: llm {alone.unreadable} of {alone.prompts}."
     assert line == wording.unreadable_replies(results["tables"][0])
     assert line in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert len(list((tmp_path / ".games").iterdir())) == 1 and not fingerprint(mumbles).hidden
+    assert len(list((tmp_path / ".games").iterdir())) == 1

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from baselines import soak
-from gopoo_env.agents import agent_for
-from gopoo_env.agents.runner import SeatedTables
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
 from gopoo_env.games import set_up
 
 
@@ -48,10 +48,10 @@ def test_a_soak_fails_if_memory_grows(monkeypatch):
 )
 def test_one_wrong_number_in_one_table_is_caught(game, field, change, invariant):
     setup, everyone = set_up(game, num_players=3), np.arange(4)
-    seated = SeatedTables(setup, 4, [agent_for("easy", setup)] * 3)
-    seated.start(everyone, everyone.astype(np.uint64), everyone * 0)
-    seated.run()
-    soak.check_endings(seated)
-    (seated.rewards if field == "rewards" else seated.tables[field])[2:3].flat[0] += change
+    runner = Runner(setup, 4, [load("easy", setup)] * 3)
+    runner.start(everyone, everyone.astype(np.uint64), everyone * 0)
+    runner.run()
+    soak.check_endings(runner)
+    (runner.rewards if field == "rewards" else runner.states[field])[2:3].flat[0] += change
     with pytest.raises(soak.BrokenInvariantError, match=invariant):
-        soak.check_endings(seated)
+        soak.check_endings(runner)

@@ -13,7 +13,7 @@ from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.compiler import Kernels
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import Ints1, Ints2
-from gopoo_env.engine.sharing import new_board, parallel_for
+from gopoo_env.engine.parallel_for import new_work_queue, parallel_for
 
 pytestmark = pytest.mark.skipif(
     numba.config.DISABLE_JIT or numba.config.BOUNDSCHECK, reason="such runs use no internals"
@@ -26,8 +26,8 @@ def count_some(first, end, thread, numbers):
         numbers[index] = count_bits(numbers[index])
 
 
-def count_all(board: Ints2, numbers: Ints1):
-    parallel_for(board, count_some, len(numbers), 1, numbers)
+def count_all(work_queue: Ints2, numbers: Ints1):
+    parallel_for(work_queue, count_some, len(numbers), 1, numbers)
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def afresh(monkeypatch, tmp_path):
 
 def counted(kernels):
     numbers = np.array([0, 5, 255], np.int64)
-    kernels.compile(count_all)(new_board(2), numbers)
+    kernels.compile(count_all)(new_work_queue(2), numbers)
     return numbers.tolist()
 
 

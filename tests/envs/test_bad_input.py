@@ -290,7 +290,7 @@ def test_a_rejected_batch_of_actions_changes_no_table(game):
     for wrong in spoiled(actions):
         with pytest.raises(REFUSED, match="actions must"):
             batch.step(wrong)
-    with pytest.raises(ValueError, match="of table 3 may not take action"):
+    with pytest.raises(ValueError, match="of env 3 may not take action"):
         batch.step(illegal)
     for number in range(6):
         actions = twin.bot_actions("random")
@@ -305,7 +305,7 @@ def test_a_rejected_vector_of_actions_changes_no_table(game):
     for wrong in spoiled(masks.argmax(axis=1)):
         with pytest.raises(REFUSED, match="actions must"):
             env.step(wrong)
-    with pytest.raises(ValueError, match="the learner at table 3 may not take action"):
+    with pytest.raises(ValueError, match="the learner in env 3 may not take action"):
         env.step([*masks[:3].argmax(axis=1), masks[3].argmin()])
     for number in range(6):
         actions = twin.action_masks().argmax(axis=1)

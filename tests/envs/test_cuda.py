@@ -11,6 +11,7 @@ import pytest
 
 from baselines import gpu as gpu_script
 from gopoo_env import gopoo_v0, poopyhead_v0
+from gopoo_env.agents.adapters import PolicyAdapter
 
 each_game = pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
 needs_compiler = pytest.mark.needs("numba_cuda_mlir", "torch")
@@ -253,7 +254,15 @@ def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
     cpu, gpu = (DeviceCollector(each, League(each), np.random.default_rng(0)) for each in both)
     torch.manual_seed(0)
     models = [model.Model(cpu.settings) for _ in range(2)]
-    expected = cpu.collect(*models)
+    decide, asked = PolicyAdapter.decide, []
+
+    def noted(agent, turns):
+        asked.append(len(turns.rows))
+        return decide(agent, turns)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PolicyAdapter, "decide", noted)
+        expected = cpu.collect(*models)
 
     download, downloads = on_device.DeviceArray.__array__, []
 
@@ -267,8 +276,10 @@ def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
 
     games = sum(tallies[0] for tallies in expected.results.values())
     assert found.results == expected.results and games >= 10
-    # Of each finished game: its table, its three seats' wins, and whether it was cut short.
-    assert sum(downloads) == 5 * games or rival == "expert"
+    # Of each finished game: its env, its three seats' wins, and whether it was cut short. An agent
+    # that plays on the host also gets a state and a mask for each of its own decisions.
+    assert (sum(asked) > 0) == (rival == "expert")
+    assert sum(downloads) == 5 * games + sum(asked) * (cpu.setup.state.size + cpu.setup.num_actions)
     for ours, theirs in zip(*([*r.decisions, *r[1:3]] for r in (found, expected)), strict=True):
         torch.testing.assert_close(ours, theirs.to(device), atol=1e-4, rtol=0)
 

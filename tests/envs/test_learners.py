@@ -62,8 +62,8 @@ def test_env_method_swaps_some_tables_and_old_opponents_are_let_go():
     def names():
         for _ in range(20):
             envs.step(last_legal(envs.action_masks()))
-        seated = envs._learner.seated
-        return [getattr(seated.agents[row.max()], "name", "reads") for row in seated.lineup]
+        names = map(envs._learner.runner.names_in, range(4))
+        return [(set(seats) - {"learner"}).pop().lower() for seats in names]
 
     with pytest.raises(ValueError, match="unknown agent"):
         envs.env_method("swap_opponents", "nobody")
@@ -72,7 +72,7 @@ def test_env_method_swaps_some_tables_and_old_opponents_are_let_go():
     for _ in range(3):
         envs.swap_opponents("normal")
         assert names() == ["normal"] * 4
-    assert len(envs._learner.seated.agents) == 3 and not envs._learner.seated.games
+    assert len(envs._learner.runner.players) == 2 and not envs._learner.runner.games
 
 
 def assert_alike(ours, theirs):

@@ -12,7 +12,7 @@ import pytest
 from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.kernels import Int, Ints1, Ints2
-from gopoo_env.engine.sharing import parallel_for
+from gopoo_env.engine.parallel_for import parallel_for
 from gopoo_env.envs import thread_pool as threads
 from gopoo_env.envs.thread_pool import ThreadPool
 from tests.support.processes import python
@@ -35,8 +35,8 @@ def add_one(first, end, thread, job):
         workers[index] = thread
 
 
-def count_all(board: Ints2, grain: Int, counts: Ints1, workers: Ints1):
-    parallel_for(board, add_one, len(counts), grain, (counts, workers))
+def count_all(work_queue: Ints2, grain: Int, counts: Ints1, workers: Ints1):
+    parallel_for(work_queue, add_one, len(counts), grain, (counts, workers))
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def kernel():
 def test_every_table_is_done_once_whether_the_helpers_watch_or_sleep(kernel, count):
     pool, counts, workers = ThreadPool(count), *np.zeros((2, 2003), np.int64)
     for run in range(1, 2000):
-        kernel(pool.board(len(counts)), 1 + run % 300, counts, workers)
+        kernel(pool.work_queue(len(counts)), 1 + run % 300, counts, workers)
         assert (counts == run).all()
         time.sleep(0.005 if run % 200 == 0 else 0)
 
@@ -59,7 +59,7 @@ def test_a_helper_takes_part_and_wakes_again(kernel):
     for _ in range(2):
         deadline, workers[:] = time.monotonic() + 60, 0
         while not workers.any() and time.monotonic() < deadline:
-            kernel(pool.board(len(counts)), 16, counts, workers)
+            kernel(pool.work_queue(len(counts)), 16, counts, workers)
         assert workers.any()
         time.sleep(0.05)
 
@@ -67,7 +67,7 @@ def test_a_helper_takes_part_and_wakes_again(kernel):
 @compiled_only
 def test_closing_ends_the_threads():
     pool, before = ThreadPool(3), set(threading.enumerate())
-    pool.board(1000)
+    pool.work_queue(1000)
     helpers = set(threading.enumerate()) - before
     pool.close()
     for helper in helpers:

@@ -18,7 +18,7 @@ from tests.naive import gopoo, poopyhead, seen_from
 pytestmark = pytest.mark.filterwarnings("ignore:.*mask")
 
 GAMES = int(os.environ.get("GOPOO_NAIVE_GAMES", "36"))
-TABLE_SIZES = (2, 3, 4)
+PLAYER_COUNTS = (2, 3, 4)
 BLUNDER_RATE = 0.015
 
 # One card more than the deal at four seats.
@@ -234,7 +234,7 @@ def check_game(rules, options, seed):
 
 def check_case(rules, options):
     for seed in range(GAMES):
-        table = {"num_players": TABLE_SIZES[seed % len(TABLE_SIZES)], **options}
+        table = {"num_players": PLAYER_COUNTS[seed % len(PLAYER_COUNTS)], **options}
         try:
             check_game(rules, table, seed)
         except (AssertionError, ValueError) as error:
@@ -252,7 +252,7 @@ def test_poopyhead_agrees_with_its_model(case):
     check_case(POOPYHEAD, POOPYHEAD_CASES[case])
 
 
-@pytest.mark.parametrize("num_players", TABLE_SIZES)
+@pytest.mark.parametrize("num_players", PLAYER_COUNTS)
 @pytest.mark.parametrize(
     ("rules", "options"), [(GOPOO, {}), (POOPYHEAD, {"rounds": 2})], ids=["gopoo", "poopyhead"]
 )

@@ -13,7 +13,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from tests.support.apis import IDS, MODULES, SHORT, GameApi, brisk, every_api, every_game
-from tests.support.playthrough import GOLDEN, OPTIONS, SAMPLES, SEED, checksum, digest, golden_game
+from tests.support.playthrough import GOLDEN, OPTIONS, SEED, checksum, digest, golden_game
 from tests.support.processes import python
 
 
@@ -105,25 +105,6 @@ def test_the_native_vector_env_plays_the_games_of_the_sync_one(game, autoreset_m
         actions = [brisk(np.flatnonzero(mask), rng) if mask.any() else 0 for mask in masks]
         ours, theirs = native.step(actions), sync.step(actions)
         ends += ours[2].sum()
-
-
-@every_game
-def test_pickles_of_the_first_format_still_open_and_play_on(game):
-    """Each sample was saved a third of the way into the golden game. See `playthrough`."""
-    saved = pickle.loads((SAMPLES / f"{game}_format_1.pickle").read_bytes())
-    played = MODULES[game].Game(seed=SEED, **OPTIONS)
-    scripts = [iter(script) for script in golden_game(game)[1]]
-    while played.history(0) != saved["view"].history:
-        played.step(*[next(scripts[seat]) for seat in played.to_move])
-    assert np.array_equal(saved["view"].sample(1).state(), played.view(0).sample(1).state())
-    while not played.done:
-        actions = [next(scripts[seat]) for seat in played.to_move]
-        played.step(*actions)
-        saved["game"].step(*actions)
-        for action in actions:
-            saved["env"].step(action)
-        assert np.array_equal(saved["env"].state(), played.state())
-    assert saved["game"].spectator_history() == played.spectator_history()
 
 
 def test_a_pickle_of_a_later_format_is_refused(monkeypatch):

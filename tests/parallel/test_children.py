@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from gopoo_env.parallel.children import CallError, Child, ChildDied
-from gopoo_env.parallel.digest import PACKAGE, deciding_files
+from gopoo_env.parallel.digest import DECIDES_RESULTS, PACKAGE, deciding_files
 from tests.support import stuck_children
 from tests.support.processes import start
 
@@ -53,10 +53,11 @@ def test_neither_a_stuck_call_nor_a_full_pipe_blocks_the_parent():
     assert all(isinstance(call.exception(60), ChildDied) for call in [waiting, *unread])
 
 
-def test_the_hash_covers_what_decides_results_and_no_art_or_text():
+def test_the_hash_covers_what_decides_results_and_no_art():
     covered = {path.relative_to(PACKAGE).as_posix() for path in deciding_files()}
     for game in ("gopoo", "poopyhead"):
         assert {f"games/{game}/{name}.py" for name in ("rules", "bots", "observation")} <= covered
         assert f"agents/shipped/expert-v0-{game}-2.safetensors" in covered
-    assert {"engine/referee.py", "agents/network.py", "envs/seated.py"} <= covered
-    assert not [name for name in covered if any(map(name.count, ("word", "render", "scene")))]
+    assert {"engine/referee.py", "agents/runner.py", "arena/matches.py"} <= covered
+    assert all(any(PACKAGE.glob(pattern)) for pattern in DECIDES_RESULTS)
+    assert not [name for name in covered if name.startswith(("render", "web", "show"))]

@@ -1,12 +1,10 @@
 """The golden playthroughs, and a digest of everything else that the compiled code decides.
 
-python -m tests.playthrough golden    rewrites tests/golden/, for a new version of a game
-python -m tests.playthrough pickles   adds samples of the current pickle format to tests/samples/
-python -m tests.playthrough digest    prints the digest
+python -m tests.support.playthrough golden    rewrites tests/golden/, for a new version of a game
+python -m tests.support.playthrough digest    prints the digest
 """
 
 import json
-import pickle
 import random
 import sys
 import zlib
@@ -15,11 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import gopoo_env
-from gopoo_env.games.setup import PICKLE_FORMAT
 from tests.support.apis import LARGEST_DECK, LOPSIDED_DECK, MODULES, SHORT, brisk
 
 GOLDEN = Path(__file__).parents[1] / "golden"
-SAMPLES = Path(__file__).parents[1] / "samples"
 SEED = 2
 OPTIONS = {"num_players": 3, "reward": "score"}
 
@@ -57,15 +53,6 @@ def event_line(event):
     seats = "->".join(str(seat) for seat in (event.seat, event.target) if seat is not None)
     words = (event.kind, seats, event.topic, *event.cards, *map(str, event.numbers))
     return " ".join(word for word in words if word)
-
-
-def golden_pickle(name):
-    """An env, its game and a view, a third of the way into the golden game."""
-    scripts, env = golden_game(name)[1], MODULES[name].env(**OPTIONS)
-    env.reset(seed=SEED)
-    for _ in range(sum(map(len, scripts)) // 3 // len(scripts) * len(scripts)):
-        env.step(scripts[env.possible_agents.index(env.agent_selection)].pop(0))
-    return pickle.dumps({"env": env, "game": env.game.copy(), "view": env.game.view(0)}, 4)
 
 
 # The largest decks and longest matches are where narrow integers would overflow.
@@ -119,8 +106,5 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["golden"]:
         for name in MODULES:
             (GOLDEN / f"{name}_v0.txt").write_text(golden_game(name)[0])
-    elif sys.argv[1:] == ["pickles"]:
-        for name in MODULES:
-            (SAMPLES / f"{name}_format_{PICKLE_FORMAT}.pickle").write_bytes(golden_pickle(name))
     else:
         print(json.dumps(digest(), indent=1))

@@ -1,9 +1,8 @@
 """Chosen deals and instant play, for a room's game."""
 
-import functools
 import itertools
 
-from gopoo_env.agents import agent_for
+from gopoo_env.agents import SeatedAgent
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.web import roster
@@ -20,7 +19,8 @@ def fix_the_seed(monkeypatch, seed=0, deal=None):
         return NEW_GAME(setup, *(chosen or (seed, deal)))
 
     monkeypatch.setattr(Setup, "new_game", new_game)
-    monkeypatch.setattr(roster, "_built_in", functools.cache(functools.partial(agent_for, seed=0)))
+    seeds = itertools.count()
+    monkeypatch.setattr(roster, "SeatedAgent", lambda *seat: SeatedAgent(*seat, next(seeds)))
 
 
 def deck_starting_with(*cards):

@@ -7,10 +7,10 @@ import torch
 from gopoo_env import gopoo_v0, load_agent
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.on_states import StateNetwork
-from gopoo_env.agents.trained import trained_agent
+from gopoo_env.agents.spec import network_from
 from gopoo_env.engine.record import SEATS
 from gopoo_env.training import Settings, ppo
-from gopoo_env.training import envs as tables
+from gopoo_env.training.envs import TrainingEnvs
 from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import PADDING, Round, estimate_advantages
@@ -26,8 +26,8 @@ def opinionated(settings):
 
 
 def test_advantages_follow_each_seats_own_decisions():
-    def round_(places, rewards, ended):
-        return Round(np.array(places), np.array(rewards, np.float32), np.array(ended, bool))
+    def round_(rows, rewards, ended):
+        return Round(np.array(rows), np.array(rewards, np.float32), np.array(ended, bool))
 
     # Seat 0 moves, seat 1 moves twice and loses the game, and seat 0 starts one that never ends.
     rounds = [round_([0], [0], [1]), round_([1], [0], [1]), round_([1], [0], [0])]
@@ -79,18 +79,18 @@ def test_the_saved_agent_plays_as_the_model_did_in_training(chosen, monkeypatch)
     exact = {"temperature": 1, "impatience": 0, "precision": "float32", "league": {"self": 1}}
     settings = Settings(**TINY | {"tables": 8, "rollout_steps": 64} | exact | chosen)
     model, collectors = opinionated(settings), collectors_for(settings)
-    played, choose = [], tables.Tables.choose
+    played, choose = [], TrainingEnvs._choose
 
-    def noting(self, places, actions):
-        seeds = self.records["seed"][places // SEATS]
-        played.extend(zip(places.tolist(), seeds.tolist(), actions.tolist(), strict=True))
-        choose(self, places, actions)
+    def noting(self, rows, actions):
+        seeds = self.states["seed"][rows // SEATS]
+        played.extend(zip(rows.tolist(), seeds.tolist(), actions.tolist(), strict=True))
+        choose(self, rows, actions)
 
-    monkeypatch.setattr(tables.Tables, "choose", noting)
+    monkeypatch.setattr(TrainingEnvs, "_choose", noting)
     log_probs = collectors.collect(model, model).decisions.log_probs.numpy()
     mine = [(row, *move) for row, move in enumerate(played) if move[0] < SEATS]
-    setup, seeds = settings.setup(settings.table_sizes[0]), set()
-    agent = trained_agent("saved", model.weights(), setup, network=Gated if model.is_own else None)
+    setup, seeds = settings.setup(settings.player_counts[0]), set()
+    agent = network_from("saved", model.weights(), setup, network=Gated if model.is_own else None)
     while len(mine) >= setup.movers:
         game = setup.new_game(mine[0][2])
         seeds.add(game.seed)

@@ -45,7 +45,7 @@ def test_a_checkpoint_restores_the_model_its_anchor_and_its_optimizers(tmp_path)
     training.train(settings, tmp_path)
     saved = folder.read_checkpoint()
     trainer = Trainer(settings, folder.read_checkpoint())
-    trainer.state.capture(trainer.model, trainer.anchor, trainer.optimizers)
+    trainer.state.capture(trainer.model, trainer.reference, trainer.optimizers)
     assert saved.optimizer and saved.snapshots
     assert not np.array_equal(saved.anchor["trunk.0.weight"], saved.model["trunk.0.weight"])
     np.testing.assert_equal(vars(trainer.state), vars(saved))
@@ -53,7 +53,7 @@ def test_a_checkpoint_restores_the_model_its_anchor_and_its_optimizers(tmp_path)
 
 def test_a_killed_run_is_locked_while_it_lives_and_resumes_afterwards(tmp_path):
     script = (
-        "from gopoo_env import training; training.run.CHECKPOINT_SECONDS = 0\n"
+        "from gopoo_env import training; training.runs.run.CHECKPOINT_SECONDS = 0\n"
         f"training.train(training.Settings(steps=10**9, **{TINY}), {str(tmp_path)!r})"
     )
     process, folder = start(sys.executable, "-c", script), RunFolder(tmp_path)
@@ -118,7 +118,7 @@ def test_a_stored_run_resumes(version, tmp_path):
     folder = RunFolder(shutil.copytree(sample, tmp_path / "run"))
     before = folder.read_checkpoint()
     assert 0 < before.steps < folder.read_settings().steps
-    assert folder.read_pins().sources["smart"] == f"smart-v{version - 1}"
+    assert folder.read_references().sources["smart"] == f"smart-v{version - 1}"
     load_agent(training.resume(folder.path))
     assert folder.read_checkpoint().steps >= folder.read_settings().steps
     assert training.read_metrics(folder.path)[-1]["steps"] == folder.read_checkpoint().steps

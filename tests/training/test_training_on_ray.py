@@ -29,7 +29,7 @@ def ray(ray_cluster):  # noqa: F811
 
 def test_actors_play_as_local_collectors_would_and_one_may_be_lost(ray, tmp_path, capsys):
     rival = tmp_path / "rival.safetensors"
-    shipped_weights("expert", "gopoo", 2).save(rival)
+    shipped_weights("expert-v1", "gopoo", 2).save(rival)
     league = {"self": 1, "past": 1, "easy": 1, str(rival): 1}
     settings = training.Settings(**SMALL, league=league)
     learner, past = Model(settings).eval(), Model(settings).eval()

@@ -1,12 +1,11 @@
 """Seats a language model, or any other function from text to text."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from gopoo_env._checks import brief, flag, whole_number
 from gopoo_env._files import PathLike
-from gopoo_env.agents import name_of
+from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.llm.requests import Errors, request
 from gopoo_env.agents.llm.threads import overlapped, waiting_for_model
 from gopoo_env.agents.llm.transcript import Record, checked_transcript_path, transcript_at
@@ -21,11 +20,11 @@ MAX_REPLY = 10**6  # characters
 DEFAULT_RETRIES = 7  # their waits outlast a rate limit that is counted by the minute
 
 
-class TextAgent:
+class TextAgent(VersionedPickle):
     """Sends `ask` the rules and the seat's text, and reads a move from the reply.
 
     A reply that states no one legal move is sent back with the cause. After `tries` of them the
-    agent forfeits, which an evaluation counts; where the table allows no forfeits, it raises.
+    agent forfeits, which an evaluation counts; where the options allow no forfeits, it raises.
 
     `ask` may be `async`. An evaluation keeps `concurrency` prompts waiting on it, in threads, or
     with `batched` in one call, from a list of prompts to a list of replies. A request that raises
@@ -42,12 +41,6 @@ class TextAgent:
 
     shared_attributes = ("_ask",)
 
-    # Older pickles lack these.
-    concurrency = 1
-    batched = False
-    _retries = DEFAULT_RETRIES
-    _retry_on: Errors = Exception
-    _transcript: Path | None = None
     # Of one game, on its own copy of the agent.
     prompts = unreadable = 0
     _seed: int | None = None
@@ -85,7 +78,7 @@ class TextAgent:
         self._tries = whole_number("tries", tries, 1, MAX_TRIES)
         self.batched = flag("batched", batched)
         self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
-        self._retry_on = retry_on
+        self._retry_on: Errors = retry_on
         self._transcript = None if transcript is None else checked_transcript_path(transcript)
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
@@ -93,9 +86,9 @@ class TextAgent:
         self._seed = int(seed)
         self.prompts = self.unreadable = 0
 
-    def label_game(self, deal: int, seat: int, agents: Sequence[Any]) -> None:
+    def label_game(self, deal: int, seat: int, players: Sequence[str]) -> None:
         """For the transcript: this is the game of `report.replay(deal, seat)`."""
-        self._match = {"deal": deal, "seat": seat, "players": list(map(name_of, agents))}
+        self._match = {"deal": deal, "seat": seat, "players": list(players)}
 
     def choose(self, view: View) -> int:
         return self._decide([_Decision(self, view)])[0]

@@ -1,6 +1,7 @@
-"""What a planner needs beside a policy: a belief about the hidden cards, and a judge of deals.
+"""The belief and oracle heads, which search uses beside the policy.
 
-`training/foresight.py` has the same two networks in PyTorch.
+The belief head weighs the deals that a seat could be facing, by how the others have played. The
+oracle head is a value function that sees every hand. `training/belief.py` has both in PyTorch.
 """
 
 from typing import Any
@@ -30,11 +31,11 @@ class BeliefHeads:
         self._writes = weights.tensors[f"{BELIEF_PREFIX}.writes"]
         self._keeps = sigmoid(weights.tensors[f"{BELIEF_PREFIX}.keeps"])
 
-    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+    def log_weights(self, view: View, states: np.ndarray) -> np.ndarray:
         """How much likelier each of `view.sample_states` is, from how the others played."""
-        belief, actions = self._belief_of(view, tables)
-        which, seats = np.arange(len(tables)), np.full(len(tables), view.seat)
-        traits = traits_of(self.setup, tables, which, seats, actions.repeat(len(tables), axis=0))
+        belief, actions = self._belief_of(view, states)
+        envs, seats = np.arange(len(states)), np.full(len(states), view.seat)
+        traits = traits_of(self.setup, states, envs, seats, actions.repeat(len(states), axis=0))
         return (traits * belief).sum(axis=1)
 
     def deals(self, view: View, count: int, seed: int) -> np.ndarray:
@@ -49,7 +50,7 @@ class BeliefHeads:
             return sigmoid(through(self._oracle, all_seen))
 
     def _belief_of(self, view: View, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What each trait adds to a deal's log-odds, and the frame's actions: one row each."""
+        """What each trait adds to a deal's log-odds, and the action behind each output."""
         seen = self._featurizer.of_states(samples, np.array([0]), np.array([view.seat]))
         rows = view.events
         tokens = tokens_of(self.setup, rows, np.array([len(rows)]), seen.actions)[0]
@@ -63,39 +64,39 @@ class BeliefHeads:
 def tokens_of(
     setup: Setup, rows: np.ndarray, counts: np.ndarray, actions: np.ndarray
 ) -> np.ndarray:
-    """(N, events, slots) of N histories, with the slots in their frames' order."""
-    clues, order = _clues(setup), slot_order(setup, actions)
-    tokens = np.zeros((len(counts), clues.RECALLED, order.shape[1]), np.int16)
-    compiled(setup.spec, clues.write_tokens)(rows, counts, tokens)
+    """(N, events, slots) of N histories, with the slots in canonical order."""
+    features, order = _belief_features(setup), slot_order(setup, actions)
+    tokens = np.zeros((len(counts), features.CONTEXT_LENGTH, order.shape[1]), np.int16)
+    compiled(setup.spec, features.write_tokens)(rows, counts, tokens)
     return np.take_along_axis(tokens, order[:, None], axis=2)
 
 
 def traits_of(
-    setup: Setup, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, actions: np.ndarray
+    setup: Setup, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, actions: np.ndarray
 ) -> np.ndarray:
-    """What the others hold."""
-    clues = _clues(setup)
-    traits = np.empty((len(which), (setup.num_players - 1) * clues.HAND_TRAITS), np.float32)
-    compiled(setup.spec, clues.write_traits)(tables, which, seats, actions, traits)
+    """Features of the other seats' hands."""
+    features = _belief_features(setup)
+    traits = np.empty((len(envs), (setup.num_players - 1) * features.HAND_TRAITS), np.float32)
+    compiled(setup.spec, features.write_traits)(states, envs, seats, actions, traits)
     return traits
 
 
 def dealt(
     setup: Setup,
-    tables: np.ndarray,
+    states: np.ndarray,
     seats: np.ndarray,
     actions: np.ndarray,
     beliefs: np.ndarray,
     count: int,
     seed: int,
 ) -> np.ndarray:
-    """`count` deals of each table, as its seat might imagine them."""
-    words = words_of(tables).repeat(count, axis=0)
-    deals = np.frombuffer(words, tables.dtype)
-    kernel = compiled(setup.spec, _clues(setup).deal_by_belief)
+    """`count` deals of each state, as its seat might imagine them."""
+    words = words_of(states).repeat(count, axis=0)
+    deals = np.frombuffer(words, states.dtype)
+    kernel = compiled(setup.spec, _belief_features(setup).deal_by_belief)
     kernel(deals, words, seats, actions, beliefs, np.uint64(seed))
     return deals
 
 
-def _clues(setup: Setup) -> Any:
+def _belief_features(setup: Setup) -> Any:
     return setup.spec.features.BELIEF

@@ -40,6 +40,8 @@ def built(network: Any, inputs: int, actions: int, hidden: tuple[int, ...]) -> A
 class CustomNetwork(Network):
     """The caller brings the class: nothing that a weights file names is imported."""
 
+    shared_attributes = ("weights", "_module")
+
     def __init__(
         self, name: str, weights: Weights, setup: Setup, seed: int | None = None, *, network: Any
     ) -> None:
@@ -47,9 +49,9 @@ class CustomNetwork(Network):
         super().__init__(name, weights, setup, seed)
 
     def under(self, setup: Setup) -> Self:
-        twin = type(self)(self.name, self.weights, setup, network=self._class)
-        twin._generator = self._generator
-        return twin
+        other = type(self)(self.name, self.weights, setup, network=self._class)
+        other._generator = self._generator
+        return other
 
     def forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         import torch

@@ -1,4 +1,4 @@
-"""The shipped agents: one network for each game and table size."""
+"""The shipped agents: one network for each game and number of players."""
 
 import functools
 from pathlib import Path
@@ -14,51 +14,57 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
 FOLDER = Path(__file__).parents[1] / "shipped"
-# A permanent name always means the same weights; `expert` means the newest.
-EXPERTS = {"expert": "expert-v1", "expert-v0": "expert-v0", "expert-v1": "expert-v1"}
+EXPERTS = ("expert-v0", "expert-v1")  # each always means the same weights
 
 
 @functools.cache
 def shipped_weights(name: str, game: str, num_players: int) -> Weights:
-    return Weights.load(FOLDER / f"{EXPERTS[name]}-{game}-{num_players}.safetensors")
+    return Weights.load(FOLDER / f"{name}-{game}-{num_players}.safetensors")
 
 
 class Expert(Policy):
-    """It reads the table size from each observation, so one agent plays them all."""
+    """It reads the number of players from each observation, so one agent plays them all."""
+
+    shared_attributes = ("networks",)
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
-        super().__init__(EXPERTS[name], setup, seed)
+        super().__init__(name, setup, seed)
         self.networks = {
             seats: Network(name, shipped_weights(name, setup.spec.name, seats), setup)
             for seats in range(2, SEATS + 1)
         }
 
     def under(self, setup: Setup) -> Self:
-        twin = super().under(setup)
-        twin.networks = {seats: network.under(setup) for seats, network in self.networks.items()}
-        return twin
+        other = super().under(setup)
+        other.networks = {seats: network.under(setup) for seats, network in self.networks.items()}
+        return other
 
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        chances = np.empty(masks.shape)
-        for network, rows in self._by_table_size(vectors):
-            chances[rows] = network.chances(vectors[rows], masks[rows])
-        return chances
+    def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        probabilities = np.empty(masks.shape)
+        for network, rows in self._by_num_players(vectors):
+            probabilities[rows] = network.compute_probabilities(vectors[rows], masks[rows])
+        return probabilities
 
     def value(self, observation: Any) -> Any:
-        """For a seat that is to move: its chance of winning."""
+        """For a seat that is to move: its probability of winning."""
         vectors = self.checked(observation)
         flat = vectors.reshape(-1, vectors.shape[-1])
         values = np.empty(len(flat), np.float32)
-        for network, rows in self._by_table_size(flat):
-            values[rows] = network.judge(flat[rows])[1]
+        for network, rows in self._by_num_players(flat):
+            values[rows] = network.evaluate(flat[rows])[1]
         return float(values[0]) if vectors.ndim == 1 else values.reshape(vectors.shape[:-1])
 
-    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+    def log_weights(self, view: View, states: np.ndarray) -> np.ndarray:
         """Its belief, for `view.sample(seed, belief=expert)`."""
-        return self.networks[view.setup.num_players].log_weights(view, tables)
+        return self.networks[view.setup.num_players].log_weights(view, states)
 
-    def _by_table_size(self, vectors: np.ndarray) -> list[tuple[Network, np.ndarray]]:
+    def _by_num_players(self, vectors: np.ndarray) -> list[tuple[Network, np.ndarray]]:
         sizes = vectors[:, self.setup.full.layout.slices["seated"]].sum(axis=1)
         if (sizes < 2).any():
             raise ValueError("this is no observation of a game: it shows fewer than two seats")
         return [(self.networks[int(size)], sizes == size) for size in np.unique(sizes)]
+
+
+def network_in(model: object, setup: Setup) -> object:
+    """An expert's network for this number of players; any other model as it is."""
+    return model.networks[setup.num_players] if type(model) is Expert else model

@@ -41,5 +41,5 @@ def unlike(export: Policy, probabilities: np.ndarray) -> str | None:
 
 
 def with_suffix(path: PathLike, suffix: str) -> PathLike:
-    """SB3's habit: a name without a suffix gets one."""
+    """As in SB3, a name without a suffix gets one."""
     return path if Path(path).suffix or is_stream(path) else f"{Path(path)}{suffix}"

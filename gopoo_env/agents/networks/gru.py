@@ -5,9 +5,10 @@ from typing import Self
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.interface import Events
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import Weights
-from gopoo_env.agents.stateful import Events, StatefulPolicy
+from gopoo_env.agents.policy import StatefulPolicy
 from gopoo_env.games.features.events import slot_inputs, tally_events
 from gopoo_env.games.setup import Setup
 
@@ -20,6 +21,8 @@ class Recurrent(StatefulPolicy):
     A state is (N, slots, width + tallies): the memories, then the events that they have yet to
     take in. Those wait through forced moves, which training skips.
     """
+
+    shared_attributes = ("weights", "network", "_gru")
 
     def __init__(self, name: str, weights: Weights, setup: Setup, seed: int | None = None) -> None:
         super().__init__(name, setup, seed)
@@ -37,9 +40,9 @@ class Recurrent(StatefulPolicy):
         self.network = Network(name, weights, setup, memory_width=self.width)
 
     def under(self, setup: Setup) -> Self:
-        twin = type(self)(self.name, self.weights, setup)
-        twin._generator = self._generator
-        return twin
+        other = type(self)(self.name, self.weights, setup)
+        other._generator = self._generator
+        return other
 
     def checked(self, observation: np.ndarray) -> np.ndarray:
         return self.network.checked(observation)
@@ -66,7 +69,7 @@ class Recurrent(StatefulPolicy):
             flat = inputs.reshape(-1, inputs.shape[2]), memory[free].reshape(-1, self.width)
             memory[free] = self.remember(*flat).reshape(len(free), *memory.shape[1:])
         waiting[free] = 0
-        return self.network.chances(observations, masks, memory), state
+        return self.network.compute_probabilities(observations, masks, memory), state
 
     def remember(self, inputs: np.ndarray, memory: np.ndarray) -> np.ndarray:
         """One step of the GRU, on rows."""

@@ -12,7 +12,7 @@ from gopoo_env.agents.networks.belief import BeliefHeads
 from gopoo_env.agents.networks.layers import ACTIVATIONS, layers_of, sigmoid, through
 from gopoo_env.agents.networks.weights import (
     BELIEF_PREFIX,
-    FRAMES,
+    FEATURES,
     NORMALIZED,
     PLAIN,
     Weights,
@@ -35,7 +35,7 @@ class Network(Policy):
     Inside a `Recurrent`, its trunk also reads a memory of `memory_width` for each slot.
     """
 
-    memory_width = 0
+    shared_attributes: tuple[str, ...] = ("weights", "_trunk", "_policy", "_value")
 
     def __init__(
         self,
@@ -61,16 +61,16 @@ class Network(Policy):
         return self._reads == self.setup.full.size
 
     def under(self, setup: Setup) -> Self:
-        twin = type(self)(self.name, self.weights, setup)
-        twin._generator = self._generator
-        return twin
+        other = type(self)(self.name, self.weights, setup)
+        other._generator = self._generator
+        return other
 
-    def chances(
+    def compute_probabilities(
         self, vectors: np.ndarray, masks: np.ndarray, memory: np.ndarray | None = None
     ) -> np.ndarray:
         probabilities = masks.astype(np.float64)
         choosing = np.flatnonzero(masks.sum(axis=1) > 1)  # the rest have only one move
-        logits, _ = self.judge(vectors[choosing], None if memory is None else memory[choosing])
+        logits, _ = self.evaluate(vectors[choosing], None if memory is None else memory[choosing])
         logits = np.where(masks[choosing], logits / self.weights.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
         probabilities[choosing] = odds / odds.sum(axis=1, keepdims=True)
@@ -79,7 +79,7 @@ class Network(Policy):
     def impatient(
         self, observations: np.ndarray, masks: np.ndarray, probabilities: np.ndarray
     ) -> np.ndarray:
-        """Gives the way out of a possible stalemate its share of these probabilities."""
+        """Moves some probability to the action that breaks a possible stalemate."""
         if impatience := self.weights.impatience:
             rows, action = self.setup.spec.features.stalemates(self.setup, observations)
             rows &= masks[:, action] == 1
@@ -88,14 +88,14 @@ class Network(Policy):
         return probabilities
 
     def value(self, observation: Any) -> Any:
-        """For a seat that is to move: its chance of winning, or else its expected return."""
+        """For a seat that is to move: its probability of winning, or else its expected return."""
         observations = self.checked(observation)
-        values = self.judge(observations.reshape(-1, observations.shape[-1]))[1]
+        values = self.evaluate(observations.reshape(-1, observations.shape[-1]))[1]
         return (
             float(values[0]) if observations.ndim == 1 else values.reshape(observations.shape[:-1])
         )
 
-    def judge(
+    def evaluate(
         self, vectors: np.ndarray, memory: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """(N, A) logits and (N,) values of checked observations."""
@@ -113,25 +113,27 @@ class Network(Policy):
                 np.put_along_axis(logits[at], actions, outputs, axis=1)
         return logits, sigmoid(values) if self.weights.value == "win" else values
 
-    def log_weights(self, view: View, tables: np.ndarray) -> np.ndarray:
+    def log_weights(self, view: View, states: np.ndarray) -> np.ndarray:
         """Its belief: how much likelier each of `view.sample_states` is, from how the others
         played. All are alike if it was trained without one."""
-        foresight = belief_heads_of(self, view.setup)
-        return foresight.log_weights(view, tables) if foresight else np.zeros(len(tables))
+        heads = belief_heads_of(self, view.setup)
+        return heads.log_weights(view, states) if heads else np.zeros(len(states))
 
     def featurizer(self) -> Featurizer:
         """What makes its inputs straight from state records."""
         setup = self.setup.fully_observed() if self.remembers else self.setup.changed(memory=False)
-        return Featurizer(setup, setup.num_players, self.weights.frame)
+        return Featurizer(setup, setup.num_players, self.weights.feature_version)
 
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""
         setup, weights, inputs = self.setup, self.weights, observations[:, : self._reads]
-        if weights.frame:
+        if weights.feature_version:
             padded = inputs
             if not self.remembers:
                 padded = np.pad(inputs, [(0, 0), (0, setup.full.size - self._reads)])
-            return features_of(setup, setup.full, padded, self.remembers, weights.frame)[:2]
+            return features_of(setup, setup.full, padded, self.remembers, weights.feature_version)[
+                :2
+            ]
         if weights.inputs == NORMALIZED:
             mean, std, clip = (weights.tensors[f"normalizer.{n}"] for n in ("mean", "std", "clip"))
             inputs = np.clip((inputs - mean) / std, -clip, clip).astype(np.float32)
@@ -153,10 +155,10 @@ class Network(Policy):
         return logits, values[:, 0]
 
     def narrowed(self, kept: np.ndarray) -> Self:
-        """A twin whose `forward` takes only these inputs, for where the others are all zero."""
-        twin = copy.copy(self)
-        twin._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
-        return twin
+        """A copy whose `forward` takes only these inputs, for where the others are all zero."""
+        other = copy.copy(self)
+        other._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
+        return other
 
     def _build(self) -> None:
         setup = self.setup
@@ -167,22 +169,22 @@ class Network(Policy):
             raise ValueError(f"it needs a value head, and {setup.num_actions} policy outputs")
         blank = np.zeros((1, setup.spec.features.SLOTS.number, self.memory_width), np.float32)
         try:
-            self.judge(np.zeros((1, setup.full.size), np.float32), blank if blank.size else None)
+            self.evaluate(np.zeros((1, setup.full.size), np.float32), blank if blank.size else None)
         except ValueError:
             raise ValueError("its layers do not fit the observation, or each other") from None
 
 
 @functools.lru_cache(maxsize=32)
 def belief_heads_of(network: Network, setup: Setup) -> BeliefHeads | None:
-    """What a last stage of training may have given it, for games under `setup`."""
-    twin = network.under(setup)
-    if not layers_of(twin.weights, f"{BELIEF_PREFIX}.belief"):
+    """Those that `method = "heads"` may have given it, for games under `setup`."""
+    other = network.under(setup)
+    if not layers_of(other.weights, f"{BELIEF_PREFIX}.belief"):
         return None
-    return BeliefHeads(twin.weights, twin.featurizer())
+    return BeliefHeads(other.weights, other.featurizer())
 
 
 def _check_numbers(weights: Weights, setup: Setup) -> None:
-    inputs = [PLAIN, NORMALIZED, *[*FRAMES.values()][: len(setup.spec.features.VERSIONS)]]
+    inputs = [PLAIN, NORMALIZED, *[*FEATURES.values()][: len(setup.spec.features.VERSIONS)]]
     if weights.activation not in ACTIVATIONS or weights.inputs not in inputs:
         raise ValueError(
             f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
@@ -208,8 +210,9 @@ def encoding_size(weights: Weights, setup: Setup) -> int:
         raise ValueError("it was trained on another layout of the observation")
 
     def misreads(other: Setup) -> bool:
-        # A frame is made from whole numbers, so it does not mind how the vector was scaled.
-        rescaled = not weights.frame and trained.full.field_limits != other.full.field_limits
+        # Features are made from the decoded integers, so the vector's scale does not matter.
+        scale_differs = trained.full.field_limits != other.full.field_limits
+        rescaled = scale_differs and not weights.feature_version
         return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
 
     if misreads(setup):

@@ -7,18 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.interface import Agent, Needs, Turns
 from gopoo_env.agents.networks.belief import BeliefHeads, traits_of
+from gopoo_env.agents.networks.expert import network_in
 from gopoo_env.agents.networks.layers import sigmoid
 from gopoo_env.agents.networks.mlp import Network, belief_heads_of
+from gopoo_env.agents.networks.weights import NORMALIZED
 from gopoo_env.engine.kernels import Bools2, Doubles1, Floats1, Floats2, Ints1
 from gopoo_env.games.features.from_states import Positions, compiled
 from gopoo_env.games.setup import Setup
 
 
-class Judged(NamedTuple):
+class Outputs(NamedTuple):
     positions: Positions
     logits: np.ndarray  # by output, at the agent's temperature
-    values: np.ndarray  # the chances of winning
+    values: np.ndarray  # the probabilities of winning
     trunk: np.ndarray  # what both heads read
 
 
@@ -30,45 +33,69 @@ class StateNetwork:
         self._featurizer = network.featurizer()
         self._network = network.narrowed(self._featurizer.kept)
 
-    def positions(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Positions:
-        return self._featurizer.of_states(tables, which, seats)
+    def positions(self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray) -> Positions:
+        return self._featurizer.of_states(states, envs, seats)
 
-    def judge(self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray) -> Judged:
-        positions = self.positions(tables, which, seats)
+    def evaluate(self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray) -> Outputs:
+        positions = self.positions(states, envs, seats)
         with one_blas_thread():
             trunk = self._network.trunk(positions.inputs)
             logits, values = self._network.heads(trunk)
         logits /= np.float32(self.weights.temperature)
-        return Judged(positions, logits, sigmoid(values), trunk)
+        return Outputs(positions, logits, sigmoid(values), trunk)
 
     def oracle_inputs(
-        self, tables: np.ndarray, which: np.ndarray, seats: np.ndarray, judged: Judged
+        self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, evaluated: Outputs
     ) -> np.ndarray:
         """Unlike all else here, these show the others' hands."""
-        traits = traits_of(self.setup, tables, which, seats, judged.positions.actions)
-        return np.concatenate([judged.positions.inputs, judged.trunk, traits], axis=1)
+        traits = traits_of(self.setup, states, envs, seats, evaluated.positions.actions)
+        return np.concatenate([evaluated.positions.inputs, evaluated.trunk, traits], axis=1)
 
     def pick(
         self,
-        tables: np.ndarray,
-        which: np.ndarray,
+        states: np.ndarray,
+        envs: np.ndarray,
         seats: np.ndarray,
-        fractions: np.ndarray,
-        judged: Judged | None = None,
+        random: np.ndarray,
+        evaluated: Outputs | None = None,
     ) -> np.ndarray:
-        """An action for each seat, given a random fraction for each."""
+        """An action for each seat, given a random number in [0, 1) for each."""
         setup, impatience = self.setup, self.weights.impatience
-        positions, logits, *_ = judged or self.judge(tables, which, seats)
-        # The top of the range goes to impatience, and all of it is spread over the logits again.
-        impatient = np.flatnonzero(fractions > 1 - impatience)
-        stretched = fractions / max(1 - impatience, 1e-9) % 1
+        positions, logits, *_ = evaluated or self.evaluate(states, envs, seats)
+        # One random number serves twice: the top of its range breaks a stalemate, if there is
+        # one, and the range is then stretched to [0, 1) again to sample from the logits.
+        impatient = np.flatnonzero(random > 1 - impatience)
+        stretched = random / max(1 - impatience, 1e-9) % 1
         outputs, _ = sample_outputs(setup, logits, positions.masks, stretched)
         actions = positions.actions[np.arange(len(outputs)), outputs].astype(np.int64)
         if len(impatient):
-            seen, masks = setup.observe(tables, which[impatient], seats[impatient], full=True)
+            seen, masks = setup.observe(states, envs[impatient], seats[impatient], full=True)
             stalling, way_out = setup.spec.features.stalemates(setup, seen)
             actions[impatient[stalling & (masks[:, way_out] == 1)]] = way_out
         return actions
+
+
+class _StateNetworkAgent(Agent):
+    needs = Needs(states=True)
+
+    def __init__(self, agent: Agent, network: Network) -> None:
+        self.name, self.model, self.runs_user_code = agent.name, network, False
+        self._network = StateNetwork(network)
+
+    def decide(self, turns: Turns) -> np.ndarray:
+        envs, seats = np.divmod(turns.rows, self._network.setup.num_players)
+        return self._network.pick(turns.states, envs, seats, turns.random)
+
+
+def on_states(agent: Agent, setup: Setup) -> Agent:
+    """A faster form of one of our networks, for training; any other agent as it is.
+
+    It has the same policy but draws other samples, so evaluations do not use it.
+    """
+    network = network_in(agent.model, setup)
+    if type(network) is Network and network.weights.inputs != NORMALIZED:
+        return _StateNetworkAgent(agent, network)
+    return agent
 
 
 @functools.lru_cache(maxsize=32)
@@ -77,17 +104,17 @@ def planner_of(network: Network) -> tuple[StateNetwork, BeliefHeads | None]:
 
 
 def sample_outputs(
-    setup: Setup, logits: np.ndarray, masks: np.ndarray, fractions: np.ndarray
+    setup: Setup, logits: np.ndarray, masks: np.ndarray, random: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A legal output for each row, and its log-probability."""
     outputs, log_probs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
     logits = np.ascontiguousarray(logits, np.float32)
-    compiled(setup.spec, sample_rows)(logits, masks, fractions, outputs, log_probs)
+    compiled(setup.spec, sample_rows)(logits, masks, random, outputs, log_probs)
     return outputs, log_probs
 
 
 def sample_rows(
-    logits: Floats2, masks: Bools2, fractions: Doubles1, outputs: Ints1, log_probs: Floats1
+    logits: Floats2, masks: Bools2, random: Doubles1, outputs: Ints1, log_probs: Floats1
 ) -> None:
     legal, totals = np.empty(masks.shape[1] + 1, np.int64), np.empty(masks.shape[1])
     for row in range(len(logits)):
@@ -102,6 +129,6 @@ def sample_rows(
             totals[option] = total
         chosen = 0
         for option in range(count - 1):
-            chosen += totals[option] <= fractions[row] * total
+            chosen += totals[option] <= random[row] * total
         outputs[row] = legal[chosen]
         log_probs[row] = logits[row, legal[chosen]] - highest - math.log(np.float32(total))

@@ -15,9 +15,9 @@ from gopoo_env.games.setup import Setup
 
 WEIGHTS_FORMAT = 2
 MLP, GRU = "mlp", "gru"
-FRAMES = {version: f"frame-{version}" for version in FEATURE_VERSIONS}
+FEATURES = {version: f"frame-{version}" for version in FEATURE_VERSIONS}
 PLAIN, NORMALIZED = "observation", "normalized"
-BELIEF_PREFIX = "foresight"  # what the names of a belief's and an oracle's tensors start with
+BELIEF_PREFIX = "foresight"  # the stored names of the belief and oracle heads start with it
 MAX_FILE_BYTES = 256 * 2**20
 METADATA_KEY = "gopoo_env"
 
@@ -33,12 +33,14 @@ class Weights:
     version: int
     options: dict[str, Any]  # those that it was trained under
     layout: list[list[Any]]  # each observed field's name, shape and limit
-    inputs: str  # PLAIN, NORMALIZED, or one of FRAMES for the game's own features
+    inputs: str  # PLAIN, NORMALIZED, or one of FEATURES for the game's own features
     activation: str  # "relu" or "tanh"
-    value: str  # "win" for the logit of the chance of winning, "return" for the expected return
+    value: (
+        str  # "win" for the logit of the probability of winning, "return" for the expected return
+    )
     temperature: float = 1.0
     impatience: float = 0.0  # the share of its probability that goes to breaking a stalemate
-    # Format 2 has these too.
+    # A file of format 1 lacks these two.
     network: str = MLP  # GRU, or the "module:Class" of a user's own
     hidden: list[int] = field(default_factory=list)  # what a user's class was built with
 
@@ -53,18 +55,19 @@ class Weights:
         }
 
     def save(self, path: PathLike) -> None:
-        """In format 1 wherever that says it all, so that older releases can read the file."""
-        about = {name: value for name, value in vars(self).items() if name != "tensors"}
-        frames_less = self.frame and self.options.get("memory") is False
-        if self.network == MLP and not frames_less:
-            about = {name: about[name] for name in about if name not in ("network", "hidden")}
-        version = WEIGHTS_FORMAT if "network" in about else 1
-        save_tensors(path, self.tensors, {"format": version} | about)
+        save_tensors(path, self.tensors, {"format": WEIGHTS_FORMAT} | self._description())
+
+    def checksum(self) -> str:
+        """A hash of the tensors and their meaning, whichever file they came from."""
+        return _checksum(self.tensors, self._description())
+
+    def _description(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "tensors"}
 
     @property
-    def frame(self) -> int | None:
+    def feature_version(self) -> int | None:
         """The version of the game's features that it reads, if any."""
-        return next((version for version, name in FRAMES.items() if name == self.inputs), None)
+        return next((version for version, name in FEATURES.items() if name == self.inputs), None)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -73,9 +76,6 @@ class Weights:
             return tuple(self.hidden)
         biases = (self.tensors.get(f"trunk.{number}.bias") for number in range(len(self.tensors)))
         return tuple(len(bias) for bias in biases if bias is not None)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"hidden": []} | state)
 
     @classmethod
     def load(cls, path: PathLike) -> "Weights":

@@ -9,7 +9,7 @@ import numpy as np
 from gopoo_env.agents.policy import Policy, checked_masks
 from gopoo_env.games import poopyhead
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, PATIENCE, PLAY, PRESS, WAIT
-from gopoo_env.games.poopyhead.solver.memo import remembered_landing_values
+from gopoo_env.games.poopyhead.solver.cache import cached_landing_values
 from gopoo_env.games.poopyhead.solver.positions import (
     ME,
     THEM,
@@ -63,14 +63,14 @@ class Perfect(Policy):
         values = _masked(values, masks.reshape(values.shape))
         return _match_values(seen, values).reshape(masks.shape)
 
-    def chances(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         seen = self._decoded(vectors)
         positions = positions_of(seen)
         held = np.stack([successors(positions, side)[0] for side in (ME, THEM)], axis=1)
         # Solving is the cost, and is needless unless two cards compete, one of them mine.
         landings = np.where(held, np.float32(0.5), np.float32("nan"))
         contested = held[:, ME].any(axis=1) & (held.sum(axis=(1, 2)) > 1)
-        landings[contested] = remembered_landing_values(positions[contested])
+        landings[contested] = cached_landing_values(positions[contested])
         # A match that is already decided is still played well: by the round's values.
         values = _masked(_round_action_values(seen, positions, landings), masks)
         best = values == np.nanmax(values, axis=1, keepdims=True)
@@ -80,7 +80,7 @@ class Perfect(Policy):
     def _decoded(self, observations: np.ndarray) -> Fields:
         seen = self.setup.full.decode(observations.reshape(-1, observations.shape[-1]))
         if len(sizes := np.setdiff1d(seen["seated"].sum(axis=1), [2])):
-            raise ValueError(f"{self.name} plays only at two seats, but this table has {sizes[0]}")
+            raise ValueError(f"{self.name} plays only at two seats, but this game has {sizes[0]}")
         return seen
 
 
@@ -121,7 +121,7 @@ def _masked(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 
 def _match_values(seen: Fields, safe: np.ndarray) -> np.ndarray:
-    """From (N, K) chances of being safe in this round. Later rounds are even, by symmetry."""
+    """From (N, K) probabilities of being safe in this round. Later rounds are even, by symmetry."""
     leads = seen["piles"][:, THEM] - seen["piles"][:, ME]
     scores = zip(leads.tolist(), seen["rounds_left"].tolist(), strict=True)
     stakes = np.array([_stakes(*score) for score in scores]).reshape(-1, 2)

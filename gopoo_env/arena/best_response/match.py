@@ -13,19 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from gopoo_env._checks import MAX_SEED, whole_number
-from gopoo_env.agents import Bot, agent_for, keeps_state, name_of, reads_views
-from gopoo_env.agents.loading import checked_options
+from gopoo_env._checks import MAX_SEED, checked_options, whole_number
+from gopoo_env._console import printable
+from gopoo_env.agents.interface import StochasticAgent
 from gopoo_env.agents.search.perfect import Perfect, check_solved
+from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.arena.best_response.round import RoundResponse
-from gopoo_env.arena.evaluation import versions
-from gopoo_env.arena.names import printable
+from gopoo_env.arena.results import versions
 from gopoo_env.arena.statistics import Interval, t_quantile
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games import set_up
 from gopoo_env.games.poopyhead.cards import HAND_SIZE, KINDS
+from gopoo_env.games.poopyhead.solver.observations import Score
 from gopoo_env.games.poopyhead.solver.positions import COPIES, pack, swapped
-from gopoo_env.games.poopyhead.solver.staging import Score
 from gopoo_env.games.setup import Setup
 
 DEFAULT_DEALS, MAX_DEALS = 27, 100_000
@@ -82,7 +82,7 @@ class ExactResponse:
 
 
 def exact_response(
-    agent: Any,
+    agent: AgentLike,
     game: str = "poopyhead",
     deals: int = DEFAULT_DEALS,
     seed: int = 0,
@@ -103,17 +103,18 @@ def exact_response(
         raise ValueError("an exact best response is for whole matches: leave out max_cycles")
     deals = whole_number("deals", deals, 1, MAX_DEALS)
     seed = whole_number("seed", seed, 0, MAX_SEED)
-    agent = _checked_agent(agent, setup)
+    opponent = _checked_agent(agent, setup)
     rounds = setup.options.to_dict()["rounds"]
 
     # The bots never read the score, so one sample of deals serves every score.
     scores = _open_scores(rounds)
-    sampled_at = {score: START if type(agent) in (Bot, Perfect) else score for score in scores}
+    ignores_score = opponent.bot_level is not None or type(opponent.model) is Perfect
+    sampled_at = {score: START if ignores_score else score for score in scores}
     strata = len(set(sampled_at.values()))
     each = max(2, math.ceil(deals / strata))
     generator = np.random.default_rng(seed)
 
-    escapes: dict[Score, list[float]] = {}  # my chance to escape the round's pile, by deal
+    escapes: dict[Score, list[float]] = {}  # the probability of escaping the round's pile, by deal
     wins: dict[Score, float] = {}
     stakes: dict[Score, float] = {}
     for score in reversed(scores):
@@ -123,50 +124,50 @@ def exact_response(
         if sampled_at[score] not in escapes:
             sample = escapes[sampled_at[score]] = []
             for _ in range(each):
-                sample.append(_solve_deal(agent, setup, score, generator, stakes[score] >= 0))
+                sample.append(_solve_deal(opponent, setup, score, generator, stakes[score] >= 0))
                 if progress:
                     progress(each * (len(escapes) - 1) + len(sample), each * strata)
         wins[score] = if_not + stakes[score] * float(np.mean(escapes[sampled_at[score]]))
 
-    # How much the win rate moves with each sample's mean: the stakes, times the chance of them.
+    # How much the win rate moves with each sample's mean: the stakes, times their probability.
     reach, slopes = defaultdict(float, {START: 1.0}), defaultdict[Score, float](float)
     for score in scores:
         slopes[sampled_at[score]] += reach[score] * stakes[score]
         safe = float(np.mean(escapes[sampled_at[score]]))
-        for following, chance in zip(_after(score), (safe, 1 - safe), strict=True):
-            reach[following] += reach[score] * chance
+        for following, probability in zip(_after(score), (safe, 1 - safe), strict=True):
+            reach[following] += reach[score] * probability
     half = _half_width(np.array([slopes[score] * np.array(escapes[score]) for score in escapes]))
     interval = max(wins[START] - half, 0.0), min(wins[START] + half, 1.0)
-    return ExactResponse(name_of(agent), setup, seed, each * strata, wins[START], interval)
+    return ExactResponse(opponent.name, setup, seed, each * strata, wins[START], interval)
 
 
-def _checked_agent(agent: Any, setup: Setup) -> Any:
-    agent = agent_for(agent, setup)
-    remembers = reads_views(agent) or keeps_state(agent)
-    if remembers or not callable(getattr(agent, "probabilities", None)):
+def _checked_agent(given: AgentLike, setup: Setup) -> StochasticAgent:
+    agent = load(given, setup)
+    remembers = agent.needs.memory
+    if remembers or not isinstance(agent, StochasticAgent):
         raise ValueError(
             "an exact best response needs an agent that plays from the observation alone and has "
-            f"probabilities(observations, masks); {name_of(agent)!r} "
+            f"probabilities(observations, masks); {agent.name!r} "
             + ("remembers the game so far" if remembers else "has no such method")
         )
     return agent
 
 
 def _open_scores(rounds: int) -> list[Score]:
-    """Those from which I may yet win, and yet not, with the fewest piles first."""
+    """The scores at which the match is undecided, with the fewest piles first."""
     scores = (Score(mine, done - mine) for done in range(rounds) for mine in range(done + 1))
     return [s for s in scores if 2 * s.mine < rounds and 2 * s.theirs <= rounds]
 
 
 def _after(score: Score) -> tuple[Score, Score]:
-    """If I escape the pile, and if I take it."""
+    """If the responder escapes the pile, and if it takes it."""
     return Score(score.mine, score.theirs + 1), Score(score.mine + 1, score.theirs)
 
 
 def _solve_deal(
-    agent: Any, setup: Setup, score: Score, generator: np.random.Generator, escape: bool
+    agent: StochasticAgent, setup: Setup, score: Score, generator: np.random.Generator, escape: bool
 ) -> float:
-    """My chance to escape, averaged over the two hands: that cancels most of a deal's luck."""
+    """The probability of escaping, averaged over the two hands, which cancels most of the noise."""
     cards = generator.permutation(COPIES * KINDS)[:HAND_SIZE] % KINDS
     hand = np.bincount(cards, minlength=KINDS)[None]
     deal = int(pack(hand, COPIES - hand, NOBODY)[0])

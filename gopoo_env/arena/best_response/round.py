@@ -2,14 +2,16 @@
 
 The agent is asked for its probabilities in every tick that it could face and in which its choice
 matters, with the score, `quiet` and the window as they would be. Nothing is assumed of its play.
+"I" am the responder, and "they" are the agent.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from gopoo_env.agents.foreign import AgentError, blamed_on, name_of
+from gopoo_env.agents.interface import AgentError, StochasticAgent, Turns, blamed_on
 from gopoo_env.games.poopyhead.cards import PATIENCE, PLAY, PRESS, WAIT, WINDOW
+from gopoo_env.games.poopyhead.solver.observations import Score, their_observations
 from gopoo_env.games.poopyhead.solver.positions import (
     ME,
     THEM,
@@ -19,12 +21,11 @@ from gopoo_env.games.poopyhead.solver.positions import (
     successors,
 )
 from gopoo_env.games.poopyhead.solver.solve import landing_values, round_values
-from gopoo_env.games.poopyhead.solver.staging import Score, their_observations
 from gopoo_env.games.setup import Setup
 
 ROWS_AT_ONCE = 2048  # in one question to the agent
 TOLERANCE = 1e-3  # for probabilities that were rounded
-NO_WAY = -1.0  # the value of what cannot happen
+IMPOSSIBLE = -1.0  # the value of what cannot happen
 
 
 class Choices(NamedTuple):
@@ -35,15 +36,15 @@ class Choices(NamedTuple):
     plays: np.ndarray  # (N, 2), by `next_kinds`
 
 
-class Prospects(NamedTuple):
+class SuccessorValues(NamedTuple):
     """N positions, and what each is worth to me once a card has landed."""
 
     positions: np.ndarray
     mine: np.ndarray  # (N, 2), by `next_kinds`
     theirs: np.ndarray
 
-    def rows(self, which: np.ndarray) -> Self:
-        return type(self)(*(column[which] for column in self))
+    def rows(self, indices: np.ndarray) -> Self:
+        return type(self)(*(column[indices] for column in self))
 
 
 class Layer(NamedTuple):
@@ -56,13 +57,13 @@ class Layer(NamedTuple):
 
 
 class RoundResponse:
-    """`value` is my best chance, from `root`, to `escape` this round's pile, or else to take it.
+    """`value` is my highest probability, from `root`, to `escape` this round's pile, or take it.
 
     Taking it can be best in a match, against an agent that plays worse when it is ahead.
     """
 
     def __init__(
-        self, agent: Any, setup: Setup, score: Score, root: int, escape: bool = True
+        self, agent: StochasticAgent, setup: Setup, score: Score, root: int, escape: bool = True
     ) -> None:
         self._agent, self._setup, self._score, self._escape = agent, setup, score, escape
         self._if_i_end, self._if_they_end = float(escape), float(not escape)
@@ -80,10 +81,10 @@ class RoundResponse:
         positions = np.array([position])
         if self._is_sure(positions)[0]:
             return None
-        at = self._prospects(positions)
+        at = self._successor_values(positions)
         card = PLAY + int(next_kinds(positions)[0, at.mine.argmax()])
         if window:
-            return card if at.mine.max() > NO_WAY else WAIT
+            return card if at.mine.max() > IMPOSSIBLE else WAIT
         choices = self._ask(positions, quiet)
         play, press, wait = self._options(at, quiet, choices, self._my_call(at, choices))[:, 0]
         return WAIT if wait > max(play, press) else card if play > press else PRESS
@@ -115,32 +116,32 @@ class RoundResponse:
     def _evaluate(self, layer: Layer) -> None:
         live = np.flatnonzero(np.isnan(layer.values))
         if len(live):
-            at = self._prospects(layer.positions[live])
+            at = self._successor_values(layer.positions[live])
             layer.values[live] = _highest(np.maximum(at.mine, at.theirs))
             at = at.rows(np.searchsorted(live, layer.asked))
             my_call = self._my_call(at, layer.choices)
             layer.values[layer.asked] = self._options(at, 0, layer.choices, my_call).max(axis=0)
 
-    def _prospects(self, positions: np.ndarray) -> Prospects:
-        values = np.full((2, len(positions), 2), NO_WAY)
+    def _successor_values(self, positions: np.ndarray) -> SuccessorValues:
+        values = np.full((2, len(positions), 2), IMPOSSIBLE)
         if following := self._layers.get(_cards_left(positions) - 1):
             for side in (ME, THEM):
                 held, after = successors(positions, side)
                 at = np.searchsorted(following.positions[:-1], after[held])
                 found = following.positions[at] == after[held]  # not if they never play that card
-                values[side][held] = np.where(found, following.values[at], NO_WAY)
-        return Prospects(positions, *values)
+                values[side][held] = np.where(found, following.values[at], IMPOSSIBLE)
+        return SuccessorValues(positions, *values)
 
     def _options(
-        self, at: Prospects, quiet: int, choices: Choices, my_call: np.ndarray
+        self, at: SuccessorValues, quiet: int, choices: Choices, my_call: np.ndarray
     ) -> np.ndarray:
         """(3, N): the values of my best card, of pressing and of waiting, with no call open."""
         mine, landed = _highest(at.mine), _expected(choices.plays, at.theirs)
-        i_can, they_hold_back = mine > NO_WAY, choices.wait + choices.press
+        i_can, they_hold_back = mine > IMPOSSIBLE, choices.wait + choices.press
         their_call = np.where(i_can, mine, self._if_they_end)
         play = they_hold_back * mine + ((1 - they_hold_back) * mine + landed) / 2
         press = landed + choices.wait * my_call + choices.press * (my_call + their_call) / 2
-        wait = np.full(len(mine), NO_WAY)
+        wait = np.full(len(mine), IMPOSSIBLE)
         if quiet < PATIENCE:
             # If moving is as good as anything that can happen, later ticks need no asking.
             move = np.where(i_can, mine, my_call)
@@ -152,12 +153,14 @@ class RoundResponse:
                 options = self._options(at.rows(later), quiet + 1, next_choices, my_call[later])
                 afterwards[later] = options.max(axis=0)
             wait = landed + choices.press * their_call + choices.wait * afterwards
-        return np.stack([np.where(i_can, play, NO_WAY), np.where(i_can, NO_WAY, press), wait])
+        return np.stack(
+            [np.where(i_can, play, IMPOSSIBLE), np.where(i_can, IMPOSSIBLE, press), wait]
+        )
 
-    def _my_call(self, at: Prospects, choices: Choices) -> np.ndarray:
+    def _my_call(self, at: SuccessorValues, choices: Choices) -> np.ndarray:
         """The value of being the caller, where I could become it."""
         values = np.full(len(at.positions), self._if_i_end)
-        answered = (_highest(at.mine) == NO_WAY) & (_highest(at.theirs) > NO_WAY)
+        answered = (_highest(at.mine) == IMPOSSIBLE) & (_highest(at.theirs) > IMPOSSIBLE)
         rows = np.flatnonzero(answered & (choices.wait > 0))
         for window in range(1, WINDOW + 1):
             answers = self._ask(at.positions[rows], window=window)
@@ -188,11 +191,13 @@ def _expected(probabilities: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", probabilities, pairs)
 
 
-def _checked_probabilities(agent: Any, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def _checked_probabilities(
+    agent: StochasticAgent, observations: np.ndarray, masks: np.ndarray
+) -> np.ndarray:
     legal = masks.astype(np.float64)  # a copy: the agent may write on its input
-    with blamed_on(agent):
-        given = np.asarray(agent.probabilities(observations, masks), np.float64)
-    who = f"agent {name_of(agent)!r}"
+    with blamed_on(agent.name, agent):
+        given = agent.probabilities(Turns(observations=observations, masks=masks))
+    who = f"agent {agent.name!r}"
     if given.shape != legal.shape:
         raise AgentError(f"{who} gave probabilities of shape {given.shape}, not {legal.shape}")
     legal *= given

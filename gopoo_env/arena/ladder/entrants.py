@@ -1,67 +1,58 @@
-"""The agents of a ladder: their names, and what tells one version of an agent from the next."""
+"""The agents of a ladder: those that the user names, and the standard panels."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from gopoo_env._checks import brief
-from gopoo_env.agents import agent_for, name_of
-from gopoo_env.agents.loading import agent_file
-from gopoo_env.agents.names import built_in_name
-from gopoo_env.agents.networks.custom import CustomNetwork
-from gopoo_env.arena.fingerprint import Fingerprint, file_digest, fingerprint
-from gopoo_env.arena.names import printable
+from gopoo_env._console import printable
+from gopoo_env._imports import name_of
+from gopoo_env.agents.spec import AgentLike, built_in_name
 from gopoo_env.games.setup import Setup
 
 MAX_NAME = 200
+
+# A version of the standard ladder never changes: another panel, seed or match size is a new one.
+STANDARD_GAMES = 2400  # of each match
+STANDARD_SEED = 0
+PLAYER_COUNTS = (2, 3, 4)
+PANELS = {
+    "gopoo": ("random", "easy", "normal", "smart", "never-asks", "expert"),
+    "poopyhead": ("random", "easy", "normal", "smart", "expert"),
+}
+# What the panels' aliases mean in each version.
+PERMANENT_NAMES = {
+    1: {"smart": "smart-v0", "expert": "expert-v0"},
+    2: {"smart": "smart-v1", "expert": "expert-v1"},
+}
+BENCHMARK_VERSION = max(PERMANENT_NAMES)
 
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
     name: str
-    source: Any  # whatever `load_agent` takes
+    source: AgentLike  # not parsed yet: a mistake in one entrant must not stop the ladder
 
     @property
     def built_in(self) -> str | None:
         """Its permanent name, if it is one of ours."""
         return built_in_name(self.source) if isinstance(self.source, str) else None
 
-    @property
-    def file(self) -> str | None:
-        path = isinstance(self.source, str) and not self.built_in and agent_file(self.source)
-        return path if path and os.path.isfile(path) else None
 
-    @property
-    def is_code(self) -> bool:
-        """Neither ours nor a file of weights. It may depend on more than any digest covers."""
-        return not (self.built_in or self.file)
-
-    def load(self, setup: Setup) -> tuple[Any, Fingerprint]:
-        """The agent, and a hash of the very weights, code and state that were loaded."""
-        if self.is_code:
-            agent = agent_for(self.source, setup, 0)
-            return agent, fingerprint(agent)
-        before = self._digest()
-        agent = agent_for(self.source, setup, 0)
-        if self._digest() != before:
-            raise ValueError(f"{self.source} changed while it was read; enter a copy of it")
-        is_half_code = isinstance(agent, CustomNetwork)  # its weights play in the user's class
-        return agent, fingerprint(agent) if is_half_code else Fingerprint(before, None)
-
-    def _digest(self) -> str:
-        content = file_digest(self.file) if self.file else b""
-        return hashlib.sha256(os.fsencode(self.built_in or self.source) + content).hexdigest()
+def standard_panel(setup: Setup, version: int = BENCHMARK_VERSION) -> list[Entrant]:
+    permanent = PERMANENT_NAMES[version]
+    return [Entrant(name, permanent.get(name, name)) for name in PANELS[setup.spec.name]]
 
 
-def entrants_from(agents: Any) -> list[Entrant]:
+def entrants_from(agents: object) -> list[Entrant]:
     """From one agent, a mapping of names to agents, or a list, where text may be NAME=AGENT."""
     if isinstance(agents, Mapping):
         named = list(agents.items())
     else:
-        is_list = isinstance(agents, Iterable) and not isinstance(agents, str)
-        named = [_named(agent) for agent in (agents if is_list else [agents])]
+        several = (
+            agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
+        )
+        named = list(map(_named, several))
     entrants: dict[str, Entrant] = {}
     for name, source in named:
         if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME:
@@ -77,7 +68,7 @@ def entrants_from(agents: Any) -> list[Entrant]:
     return list(entrants.values())
 
 
-def _named(agent: Any) -> tuple[str, Any]:
+def _named(agent: AgentLike) -> tuple[str, AgentLike]:
     if isinstance(agent, os.PathLike):
         return os.fspath(agent), agent
     if not isinstance(agent, str):

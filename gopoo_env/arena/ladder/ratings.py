@@ -15,7 +15,7 @@ POINTS_PER_LOG_ODDS = 400 / math.log(10)
 RESAMPLES = 500
 
 
-def fitter() -> ModuleType:
+def import_choix() -> ModuleType:
     with needs_extra("ratings", "Fitting ratings"):
         import choix
     return choix
@@ -30,7 +30,7 @@ def ratings(
     rating. The bootstrap is the Bayesian one, which weighs deals at random instead of redrawing
     them. It weighs the imaginary wins too, so that a sweep's interval does not shrink to a point.
     """
-    choix, wins = fitter(), _wins_by_deal(names, matches)
+    choix, wins = import_choix(), _wins_by_deal(names, matches)
     imaginary = 1 - np.eye(len(names))
     fitted = choix.ilsr_pairwise_dense(wins.sum(axis=0) + imaginary, max_iter=10_000)
     generator, fits = np.random.default_rng(seed), [fitted]

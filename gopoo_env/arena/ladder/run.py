@@ -6,25 +6,25 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gopoo_env._checks import MAX_SEED, whole_number
+from gopoo_env._checks import MAX_SEED, checked_options, whole_number
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._files import PathLike, check_writable
-from gopoo_env.agents.loading import checked_options
-from gopoo_env.arena.evaluation import evaluation_setup, versions
+from gopoo_env.arena.evaluation import evaluation_setup
 from gopoo_env.arena.ladder import ratings
-from gopoo_env.arena.ladder.entrants import Entrant, entrants_from
-from gopoo_env.arena.ladder.schedule import Schedule
-from gopoo_env.arena.ladder.standard import (
+from gopoo_env.arena.ladder.entrants import (
     BENCHMARK_VERSION,
+    PLAYER_COUNTS,
     STANDARD_GAMES,
     STANDARD_SEED,
-    TABLE_SIZES,
-    checked_version,
+    Entrant,
+    entrants_from,
     standard_panel,
 )
+from gopoo_env.arena.ladder.schedule import Schedule
 from gopoo_env.arena.ladder.standings import figures_of
 from gopoo_env.arena.ladder.tables import Table
 from gopoo_env.arena.reports.files import FILES, LADDER_FORMAT, write_reports
+from gopoo_env.arena.results import versions
 from gopoo_env.arena.workers import pool_of
 from gopoo_env.envs.thread_pool import all_cores
 from gopoo_env.games import GAMES
@@ -36,14 +36,14 @@ SAVED_GAMES = ".games"
 
 
 def run_ladder(
-    agents: Any = (),
+    agents: object = (),
     out: PathLike | None = None,
     *,
     game: str | Sequence[str] = tuple(GAMES),
-    num_players: int | Sequence[int] = TABLE_SIZES,
+    num_players: int | Sequence[int] = PLAYER_COUNTS,
     games: int = STANDARD_GAMES,
     seed: int = STANDARD_SEED,
-    panel: Any = None,
+    panel: object = None,
     options: dict[str, Any] | None = None,
     benchmark: int = BENCHMARK_VERSION,
     workers: int | None = None,
@@ -67,7 +67,8 @@ def run_ladder(
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     time_limit = whole_number("the time limit", time_limit, 1, 10**7)
-    benchmark, options = checked_version(benchmark), checked_options(options)
+    benchmark = whole_number("benchmark", benchmark, 1, BENCHMARK_VERSION)
+    options = checked_options(options)
     entrants = entrants_from(agents)
     references = None if panel is None else entrants_from(panel)
     if references == []:
@@ -81,12 +82,12 @@ def run_ladder(
     with pool_of(all_cores() if workers is None else workers, ray) as pool:
         schedule = Schedule(tables, seed, None if out is None else _folder_for_games(Path(out)))
         if fresh:
-            schedule.forget(code_only=False)
+            schedule.delete_saved_blocks()
         schedule.play(pool, time_limit, progress)
 
     notes = []
     try:
-        ratings.fitter()
+        ratings.import_choix()
     except MissingExtraError as error:
         notes.append(f"There are no ratings. {error}")
     results = {
@@ -102,12 +103,11 @@ def run_ladder(
     }
     if out is not None:
         write_reports(results, out)
-        schedule.forget(code_only=True)
     return results
 
 
 def _setups(games: Any, sizes: Any, options: dict[str, Any]) -> list[Setup]:
-    if sizes is TABLE_SIZES:
+    if sizes is PLAYER_COUNTS:
         sizes = options.get("num_players", sizes)
     games, sizes = (
         given if isinstance(given, list | tuple | range) else [given] for given in (games, sizes)
@@ -149,7 +149,7 @@ def _tables(
             table.panel.append(reference.name)
         for entrant in entrants:
             if not any(_is_same(entrant, reference) for reference in panel):
-                _enter(_beside(entrant, panel), table)
+                _enter(_renamed_if_taken(entrant, panel), table)
     # With none of the user's agents to measure, minutes of the panel alone would help nobody.
     if entrants and all(len(table.broken) == len(entrants) for table in tables):
         raise ValueError(tables[0].broken[entrants[0].name]["error"])
@@ -162,11 +162,10 @@ def _tables(
 
 
 def _warn_of_unsaved_games(tables: list[Table]) -> None:
-    hidden = {name: p.hidden for table in tables for name, p in table.players.items() if p.hidden}
-    for name, part in hidden.items():
+    agents = {name: player.agent for table in tables for name, player in table.players.items()}
+    for name in [name for name, agent in agents.items() if agent.identity is None]:
         logging.getLogger(__name__).warning(
-            "%s holds %s, so a change to it could not be told; a resumed run plays its games again",
-            *(name, part),
+            "%s is Python code with no `identity`, so a resumed run plays its games again", name
         )
 
 
@@ -183,7 +182,7 @@ def _is_same(entrant: Entrant, reference: Entrant) -> bool:
     return entrant.name in (reference.name, reference.source)
 
 
-def _beside(entrant: Entrant, panel: list[Entrant]) -> Entrant:
+def _renamed_if_taken(entrant: Entrant, panel: list[Entrant]) -> Entrant:
     """In an earlier ladder, the panel's `smart` is another agent than the newest of that name."""
     taken = any(entrant.name.lower() == reference.name for reference in panel)
     if taken and _is_unnamed(entrant) and entrant.built_in:

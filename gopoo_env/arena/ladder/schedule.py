@@ -1,14 +1,25 @@
 """Plays all the blocks of a ladder, saving each, and carries on without agents that break."""
 
+import hashlib
+import io
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from gopoo_env.agents import AgentError
-from gopoo_env.arena.ladder.saved import block_name, load_block, save_block
+import numpy as np
+
+from gopoo_env._files import write_atomically
+from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.arena.ladder.tables import Block, Table
-from gopoo_env.arena.workers.jobs import Failure, Job, Result
+from gopoo_env.arena.matches import Outcomes
+from gopoo_env.arena.workers.jobs import Failure, Job
 from gopoo_env.arena.workers.pools import Pool
+from gopoo_env.parallel.digest import code_digest
+from gopoo_env.parallel.packing import Packed
+
+BLOCK_FORMAT = 1
+KEYS = [name.replace("play_stats", "habits") for name in Outcomes._fields]  # as they are stored
 
 
 class Schedule:
@@ -17,7 +28,7 @@ class Schedule:
         self.seed = seed
         self.folder = folder
         self.blocks = [block for table in tables for block in table.blocks()]
-        self._results: dict[Block, Result] = {}
+        self._results: dict[Block, Outcomes | Failure] = {}
         self._settled = 0  # blocks, from the first
         self._games_settled = 0
 
@@ -26,27 +37,25 @@ class Schedule:
     ) -> None:
         total = sum(block.games for block in self.blocks)
         for block, result in pool.results(self._jobs(pool, time_limit)):
-            self._results[block] = result
-            if self._is_kept(block) and not isinstance(result, Failure):
-                save_block(self._path(block), result)
+            self._results[block] = outcomes = result if isinstance(result, Failure) else result[0]
+            if (path := self._path(block)) and isinstance(outcomes, Outcomes):
+                save_block(path, outcomes)
             self._settle()
             if progress:
                 progress(self._games_settled, total)
         self._settle()
 
-    def forget(self, code_only: bool) -> None:
-        """Deletes these blocks' files: all, or those that a user's Python code played in."""
-        for block in self.blocks if self.folder else []:
-            if not code_only or any(player.entrant.is_code for player in block.players):
-                self._path(block).unlink(missing_ok=True)
+    def delete_saved_blocks(self) -> None:
+        for path in filter(None, map(self._path, self.blocks)):
+            path.unlink(missing_ok=True)
 
     def _jobs(self, pool: Pool, time_limit: int) -> Iterator[tuple[Block, Job]]:
         packed = {table: _packed_for(pool, table) for table in self.tables}
         for block in self.blocks:
-            if block.called_off:
+            if block.cancelled:
                 continue
             shape = len(block.deals), block.table.setup.num_players
-            if self._is_kept(block) and (saved := load_block(self._path(block), shape)):
+            if (path := self._path(block)) and (saved := load_block(path, shape)):
                 self._results[block] = saved
                 continue
             agents = tuple(packed[block.table][name] for name in block.lineup)
@@ -56,7 +65,7 @@ class Schedule:
         """Takes results in the blocks' order, so who is blamed never depends on who finished."""
         while self._settled < len(self.blocks):
             block = self.blocks[self._settled]
-            if not block.called_off:
+            if not block.cancelled:
                 if block not in self._results:
                     return
                 result = self._results.pop(block)
@@ -67,21 +76,42 @@ class Schedule:
             self._settled += 1
             self._games_settled += block.games
 
-    def _is_kept(self, block: Block) -> bool:
-        """Only if another run could tell whether it has the very same agents."""
-        return self.folder is not None and not any(player.hidden for player in block.players)
+    def _path(self, block: Block) -> Path | None:
+        """Named by all that decides the block's games. Without identities it is not saved."""
+        setup, identities = block.table.setup, [p.agent.identity for p in block.players]
+        if self.folder is None or None in identities:
+            return None
+        conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
+        text = json.dumps(
+            [*conditions, *identities, self.seed, block.deals.start, block.deals.stop]
+        )
+        return self.folder / f"{hashlib.sha256(text.encode()).hexdigest()[:32]}.npz"
 
-    def _path(self, block: Block) -> Path:
-        assert self.folder
-        digests = [player.digest for player in block.players]
-        return self.folder / block_name(block.table.setup, digests, self.seed, block.deals)
+
+def save_block(path: Path, outcomes: Outcomes) -> None:
+    packed = io.BytesIO()
+    arrays: dict[str, Any] = dict(zip(KEYS, outcomes, strict=True))
+    np.savez_compressed(packed, **arrays)
+    write_atomically(path, packed.getvalue())
 
 
-def _packed_for(pool: Pool, table: Table) -> dict[str, Any]:
+def load_block(path: Path, shape: tuple[int, int]) -> Outcomes | None:
+    """`shape` is (deals, seats). None if it is missing or damaged: it is then played again."""
+    try:
+        with open(path, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+            is_whole = arrays.zip.testzip() is None
+            if is_whole and all(array.shape[:2] == shape for array in arrays.values()):
+                return Outcomes(*(arrays[key] for key in KEYS if key in arrays))
+    except Exception:  # a damaged file can raise anything
+        pass
+    return None
+
+
+def _packed_for(pool: Pool, table: Table) -> dict[str, Agent | Packed]:
     packed = {}
     for name, player in table.players.items():
         try:
-            packed[name] = pool.packed(player.agent, player.entrant.source)
+            packed[name] = pool.packed(player.agent, player.spec)
         except AgentError as error:
             if name in table.panel:
                 raise
@@ -90,7 +120,7 @@ def _packed_for(pool: Pool, table: Table) -> dict[str, Any]:
 
 
 def _blame(block: Block, failure: Failure) -> None:
-    named = {block.lineup[place] for place in failure.culprits}
+    named = {block.lineup[index] for index in failure.culprits}
     suspects = sorted((named or set(block.lineup)) - set(block.table.panel))
     message = f"{failure.message} (in {block.agent} against {block.against})"
     if not suspects:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gopoo_env.arena.comparison import Comparison
-from gopoo_env.arena.evaluation import Report
 from gopoo_env.arena.ladder.ratings import ratings
 from gopoo_env.arena.ladder.tables import Table
 from gopoo_env.arena.matches import Outcomes
+from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import rate_interval
 
 ANCHOR = "normal"  # the rules fix how it plays, so its rating can stand still
@@ -25,7 +25,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
     ranked = sorted(with_panel, key=lambda name: -with_panel[name].won.sum())
     anchor = ANCHOR if ANCHOR in table.panel else table.panel[0]
     fitted = ratings(ranked, matches, anchor, seed) if rated else {}
-    built_in = {name: table.players[name].entrant.built_in for name in ranked}
+    built_in = {name: table.players[name].spec.built_in for name in ranked}
     standings = []
     for name in ranked:
         outcomes, mirror = with_panel[name], matches[name, name].won
@@ -33,7 +33,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
         standings.append(
             {
                 "agent": name,
-                "sha256": table.players[name].digest,
+                "sha256": table.players[name].agent.identity,
                 **_win_rate(outcomes.won),
                 "rating": fitted[name][0] if rated else None,
                 "rating_ci": list(fitted[name][1]) if rated else None,

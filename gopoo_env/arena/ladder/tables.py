@@ -1,13 +1,15 @@
-"""One table of a ladder: a game at one size, who plays there, and what has been played."""
+"""One table of a ladder's results: a game at one number of players, its agents and its matches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from gopoo_env._console import printable
+from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.arena.ladder.entrants import Entrant
 from gopoo_env.arena.matches import Outcomes, blocks_of
-from gopoo_env.arena.names import printable
 from gopoo_env.games.setup import Setup
 
 MAX_MESSAGE = 1000
@@ -16,14 +18,12 @@ MAX_MESSAGE = 1000
 class Player(NamedTuple):
     """An entrant, loaded for one table."""
 
-    entrant: Entrant
-    agent: Any
-    digest: str
-    hidden: str | None  # a part of it that the digest could not cover
+    spec: AgentSpec
+    agent: Agent
 
 
 class Block(NamedTuple):
-    """Some deals of one match: `agent` against a table of `against`."""
+    """Some deals of one match: `agent` against copies of `against`."""
 
     table: "Table"
     agent: str
@@ -43,7 +43,7 @@ class Block(NamedTuple):
         return [self.table.players[name] for name in self.lineup]
 
     @property
-    def called_off(self) -> bool:
+    def cancelled(self) -> bool:
         return self.agent in self.table.broken or self.against in self.table.broken
 
 
@@ -61,8 +61,8 @@ class Table:
         return [name for name in self.players if name not in self.broken]
 
     def seat(self, entrant: Entrant) -> None:
-        agent, (digest, hidden) = entrant.load(self.setup)
-        self.players[entrant.name] = Player(entrant, agent, digest, hidden)
+        spec = AgentSpec.parse(entrant.source)
+        self.players[entrant.name] = Player(spec, spec.load(self.setup))
 
     def mark_broken(self, name: str, stage: str, message: str) -> None:
         error = printable(" ".join(message.split())[:MAX_MESSAGE])
@@ -81,8 +81,8 @@ class Table:
 
     def matches(self) -> dict[tuple[str, str], Outcomes]:
         """The whole matches between agents that did not break, by (agent, against)."""
-        parts: dict[Any, list[Outcomes]] = {pair: [] for pair in product(self.survivors, repeat=2)}
+        parts = {pair: list[Outcomes]() for pair in product(self.survivors, self.survivors)}
         for block in self.blocks():
-            if not block.called_off:
+            if not block.cancelled:
                 parts[block.agent, block.against].append(self.played[block])
         return {pair: Outcomes.joined(blocks) for pair, blocks in parts.items()}

@@ -68,7 +68,7 @@ def leads_over_next(table: Figures) -> dict[str, Figures]:
     return {row["first"]: row for row in reversed(table["comparisons"])}
 
 
-def troubles(results: Figures) -> list[tuple[str, str, str]]:
+def failures(results: Figures) -> list[tuple[str, str, str]]:
     """(agent, where, error) for each distinct error that left an agent out of some tables."""
     places: dict[tuple[str, str], list[str]] = {}
     for table in results["tables"]:

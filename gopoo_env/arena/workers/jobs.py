@@ -1,61 +1,89 @@
 """One block of games as a piece of work."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from gopoo_env.agents import AgentError, name_of
-from gopoo_env.arena.matches import Outcomes, play_block
-from gopoo_env.arena.warm_up import warm_up
+from gopoo_env.agents.adapters import Greedy
+from gopoo_env.agents.interface import Agent, AgentError
+from gopoo_env.agents.spec import AgentLike, load
+from gopoo_env.arena.matches import Moves, Outcomes, play_block
 from gopoo_env.arena.workers.time_limits import interrupted_after
 from gopoo_env.games.setup import Setup
-from gopoo_env.parallel.packing import unpack
+from gopoo_env.games.view import View
+from gopoo_env.parallel.packing import Packed, unpack
+
+_warmed_up: set[tuple[str, type]] = set()  # by game and class of model
 
 
 class Job(NamedTuple):
     setup: Setup
-    agents: tuple[Any, ...]  # each one loaded, or as `pack` made it
+    agents: tuple[Agent | Packed, ...]  # the one under test, then its opponents clockwise
     seed: int
     deals: range
     time_limit: int | None = None  # seconds
-    play: Callable[..., Any] = play_block  # a module's function, so that it can travel
+    greedy: bool = False
 
 
 class Failure(NamedTuple):
     message: str
-    culprits: tuple[int, ...] = ()  # places in `Job.agents`, where they are known
-    error: BaseException | None = None  # with its traceback, if it was raised in this process
+    culprits: tuple[int, ...] = ()  # indices into `Job.agents`, where they are known
+    error: Exception | None = None  # with its traceback, if it was raised in this process
 
 
-Result = Outcomes | Failure
+Result = tuple[Outcomes, Moves] | Failure
 
 
 def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
-    """Plays a job of loaded agents. What one of them raises comes back as a `Failure`.
+    """Plays a job. What an agent raises comes back as a `Failure`.
 
-    `on_start` is called when start-up is over, and the time limit begins.
+    A packed agent is unpacked afresh, so it carries nothing from block to block. `on_start` is
+    called when start-up is over, and the time limit begins.
     """
+    unpacked: dict[Packed, Agent] = {}
+    for index, each in enumerate(job.agents):
+        if isinstance(each, Packed) and each not in unpacked:
+            try:
+                unpacked[each] = unpack(each, job.setup)
+            except (Exception, SystemExit) as error:
+                cause = f"{type(error).__name__}: {error}"
+                return Failure(f"a worker could not load the agent: {cause}", (index,))
+    agents = [unpacked[each] if isinstance(each, Packed) else each for each in job.agents]
     if job.time_limit:
-        warm_up(job.setup, job.agents)
+        _warm_up(job.setup, agents)
+    if job.greedy:
+        agents[0] = Greedy(agents[0])
     on_start()
     try:
         with interrupted_after(job.time_limit):
-            return job.play(job.setup, job.agents, job.seed, job.deals)
-    except (AgentError, TimeoutError, SystemExit) as error:
-        message = f"an agent called {error!r}" if isinstance(error, SystemExit) else str(error)
-        named = [message.startswith(f"agent {name_of(agent)!r}") for agent in job.agents]
-        return Failure(message, tuple(place for place, is_it in enumerate(named) if is_it), error)
+            return play_block(job.setup, agents, job.seed, job.deals)
+    except (AgentError, TimeoutError) as error:
+        culprit = error.culprit.model if isinstance(error, AgentError) and error.culprit else None
+        culprits = tuple(index for index, agent in enumerate(agents) if agent.model is culprit)
+        return Failure(str(error), culprits, None if unpacked else error)
 
 
-def perform_packed(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
-    """What a worker runs. With fresh copies, no agent carries anything from block to block."""
-    loaded = {}
-    for place, packed in enumerate(job.agents):
-        if packed in loaded:
-            continue
-        try:
-            loaded[packed] = unpack(packed, job.setup)
-        except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}"
-            return Failure(f"a worker could not load the agent: {cause}", (place,))
-    result = perform(job._replace(agents=tuple(loaded[packed] for packed in job.agents)), on_start)
-    return result._replace(error=None) if isinstance(result, Failure) else result
+def _warm_up(setup: Setup, agents: Sequence[Agent]) -> None:
+    """Compiles what a match needs before its time limit starts, without running users' code."""
+    for agent in agents:
+        if (kind := (setup.spec.name, type(agent.model))) not in _warmed_up:
+            _warmed_up.add(kind)
+            others = [load("random", setup)] * (setup.num_players - 1)
+            with suppress(ValueError):  # the match itself will say what is wrong
+                play_block(setup, [load(_stand_in(agent), setup), *others], 0, range(1))
+
+
+def _stand_in(agent: Agent) -> AgentLike:
+    """A quick agent that needs the same kernels."""
+    if agent.needs.views:
+        return _ViewReader() if agent.runs_user_code else "search@4"
+    return (lambda observation, mask: mask.argmax()) if agent.runs_user_code else agent
+
+
+class _ViewReader:
+    def start(self, seat: int, options: object, seed: int) -> None:
+        pass
+
+    def choose(self, view: View) -> int:
+        view.sample(seed=0).observe(view.seat)
+        return int(view.action_mask.argmax())

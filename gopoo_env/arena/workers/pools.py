@@ -8,10 +8,12 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from gopoo_env.arena.workers.jobs import Failure, Job, Result, perform, perform_packed
+from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.spec import AgentSpec
+from gopoo_env.arena.workers.jobs import Failure, Job, Result, perform
 from gopoo_env.arena.workers.time_limits import too_slow, watchdog
 from gopoo_env.parallel.children import Child, ChildDied
-from gopoo_env.parallel.packing import pack
+from gopoo_env.parallel.packing import Packed, pack
 
 TRIES = 3  # a job whose worker dies is played again from its start, by a new worker
 DIED = Failure(
@@ -28,7 +30,7 @@ Key = TypeVar("Key")
 class Pool:
     """Plays in this process, with the caller's own agents rather than copies."""
 
-    def packed(self, agent: Any, source: Any) -> Any:
+    def packed(self, agent: Agent, spec: AgentSpec) -> Agent | Packed:
         """A loaded agent, in the form that this pool's jobs carry."""
         return agent
 
@@ -46,8 +48,8 @@ class ParallelPool(Pool):
 
     max_pending: int  # jobs submitted and not yet collected
 
-    def packed(self, agent: Any, source: Any) -> Any:
-        return pack(agent, source)
+    def packed(self, agent: Agent, spec: AgentSpec) -> Agent | Packed:
+        return pack(agent, spec)
 
     def submit(self, job: Job) -> Future[Any]:
         raise NotImplementedError
@@ -107,7 +109,7 @@ class ChildPool(ParallelPool):
 def _play(job: Job, child: Child) -> Result:
     """Start-up and play each have a time limit, at which the child is killed."""
     started, on_start = child.callback()
-    result, limit = child.submit(partial(perform_packed, job, on_start)), job.time_limit
+    result, limit = child.submit(partial(perform, job, on_start)), job.time_limit
     if not limit:
         return result.result()
     with watchdog(max(limit, START_SECONDS), child.close) as slow_to_start:

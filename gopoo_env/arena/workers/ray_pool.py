@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from gopoo_env.arena.workers import pools
-from gopoo_env.arena.workers.jobs import Job, Result, perform_packed
+from gopoo_env.arena.workers.jobs import Job, Result, perform
 from gopoo_env.arena.workers.pools import DIED, POLL_SECONDS, ChildPool, ParallelPool
 from gopoo_env.parallel.digest import code_digest, require_same_code
 
@@ -89,7 +89,7 @@ def _perform_on_ray(expected_code: str, pickled: bytes) -> Result:
     require_same_code(expected_code)
     job = pickle.loads(pickled)
     # Ray has no time limits, so a job with one goes to a child, which this worker can stop.
-    return _own_child().submit(job).result() if job.time_limit else perform_packed(job)
+    return _own_child().submit(job).result() if job.time_limit else perform(job)
 
 
 @functools.cache

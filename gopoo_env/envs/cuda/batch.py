@@ -11,7 +11,7 @@ from gopoo_env._checks import as_array, one_of, whole_number, whole_numbers
 from gopoo_env._extras import needs_extra
 from gopoo_env.engine.record import SEATS
 from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where, reset_seeds
-from gopoo_env.envs.common import checked_num_envs, not_reset, table_seeds
+from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
 from gopoo_env.envs.cuda import gpu
 from gopoo_env.games.setup import Setup
 
@@ -58,7 +58,7 @@ class CudaBatchEnv:
         self.setup = setup
         self.num_envs = count = checked_num_envs(num_envs)
         self.num_players = setup.num_players
-        self._first_seeds = table_seeds(seed, count)
+        self._first_seeds = env_seeds(seed, count)
         self.device = gpu.find_device(device)
         self._dealt = False
         self._words = self._upload(setup.new_states(count).view(np.int64).reshape(count, -1))

@@ -20,22 +20,22 @@ class Positions(NamedTuple):
 class Featurizer:
     """Computes features for up to `seats` players. `kept` indexes those that can be nonzero.
 
-    `frame` is the version of the game's features, or None for the raw observation.
+    `version` is the version of the game's features, or None for the raw observation.
     """
 
-    def __init__(self, setup: Setup, seats: int, frame: int | None = 1) -> None:
-        self.setup, self.seats, self.frame = setup, seats, frame
+    def __init__(self, setup: Setup, seats: int, version: int | None = 1) -> None:
+        self.setup, self.seats, self.version = setup, seats, version
         self.remembers = setup.observed.size == setup.full.size
         blank = np.zeros((1, setup.state.size), np.float32)
         inputs, _, privileged = self._features_of(blank)
         self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]
         self.kept = (
-            self._compiled.kept_inputs(seats, frame) if self._compiled else np.arange(inputs.size)
+            self._compiled.kept_inputs(seats, version) if self._compiled else np.arange(inputs.size)
         )
 
     @property
     def _compiled(self) -> Any:
-        return self.setup.spec.features.COMPILED if self.frame else None
+        return self.setup.spec.features.COMPILED if self.version else None
 
     def of_states(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, privileged: int = 0
@@ -58,7 +58,7 @@ class Featurizer:
             hidden,
         )
         if count:
-            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.frame))
+            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.version))
             kernel(states, envs, seats, setup.deck_counts, self.remembers, *found)
         return found
 
@@ -71,8 +71,8 @@ class Featurizer:
 
     def _features_of(self, vectors: np.ndarray) -> Any:
         setup, visible = self.setup, self.setup.observed.size
-        if self.frame:
-            return features_of(setup, setup.state, vectors, self.remembers, self.frame)
+        if self.version:
+            return features_of(setup, setup.state, vectors, self.remembers, self.version)
         actions = np.tile(np.arange(setup.num_actions, like=vectors), (len(vectors), 1))
         return vectors[:, :visible], actions, vectors[:, visible:]
 

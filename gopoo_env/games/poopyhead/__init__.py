@@ -7,9 +7,9 @@ from gopoo_env.games.poopyhead import (
     events,
     features,
     hidden,
+    match_odds,
     observation,
     options,
-    outlook,
     play_stats,
     rules,
     words,
@@ -44,5 +44,5 @@ class Game(game.Game):
         as_seen=events.as_seen,
         words=words.Words,
         features=features,
-        outlook=outlook,
+        match_odds=match_odds,
     )

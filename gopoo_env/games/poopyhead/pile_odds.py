@@ -20,7 +20,7 @@ from gopoo_env.games.poopyhead.rules import followers, legal_bits, play, playabl
 from gopoo_env.games.poopyhead.state import State
 
 CONCEALED, DEALT, PLAYED = range(3)  # indices of the scratch states
-SCRATCH_TABLES = 3
+SCRATCH_STATES = 3
 
 
 def count_piles(

@@ -1,7 +1,7 @@
 """Finds a player's seats in replays, by name."""
 
 from gopoo_env._checks import brief
-from gopoo_env.agents.names import built_in_name
+from gopoo_env.agents.spec import built_in_name
 from gopoo_env.show.replays.replay import Replay
 
 NAMES_LISTED = 8

@@ -8,11 +8,11 @@ import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._files import PathLike, is_stream
-from gopoo_env.agents import agent_for, name_of
-from gopoo_env.agents.runner import CALLER, SeatedTables
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import AgentLike, AgentSpec, load_all
 from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.envs.common import not_reset
-from gopoo_env.envs.learner import LearnerTables
+from gopoo_env.envs.learner import LearnerEnvs
 from gopoo_env.envs.pettingzoo_base import PettingZooBase
 from gopoo_env.games import set_up
 from gopoo_env.games.game import Game
@@ -20,14 +20,18 @@ from gopoo_env.show.replays.files import append_replay, prepare_to_append
 from gopoo_env.show.replays.replay import MAX_NAME, Replay
 
 MAX_GAMES = 10**7
-TABLES = 64  # played side by side
+ENVS_AT_ONCE = 64
 RECORDING = 0x5EC0  # keeps these deals apart from those of evaluations and envs
 
 Env = TypeVar("Env")
 
 
 def play_games(
-    agents: Sequence[Any], game: str = "gopoo", games: int = 1, seed: int | None = 0, **options: Any
+    agents: Sequence[AgentLike],
+    game: str = "gopoo",
+    games: int = 1,
+    seed: int | None = 0,
+    **options: Any,
 ) -> Iterator[Replay]:
     """Games between agents, listed from seat 0. The last one fills any seats that remain."""
     if not isinstance(agents, list | tuple) or not agents:
@@ -36,18 +40,18 @@ def play_games(
     if len(agents) > setup.num_players:
         raise ValueError(f"{len(agents)} agents cannot sit at a table of {setup.num_players}")
     games = whole_number("games", games, 1, MAX_GAMES)
-    seated = [agent_for(agent, setup) for agent in agents]
+    seated = load_all([AgentSpec.parse(agent) for agent in agents], setup)
     seated += seated[-1:] * (setup.num_players - len(seated))
-    names = [recorded_name(agent) for agent in seated]
+    names = [recorded_name(agent.name) for agent in seated]
     base = np.random.SeedSequence([RECORDING, seed_or_entropy(seed)]).generate_state(1, np.uint64)
 
     def replays() -> Iterator[Replay]:
-        for start in range(0, games, TABLES):
-            which = np.arange(min(TABLES, games - start))
-            tables = SeatedTables(setup, len(which), seated, keep_games=True)
-            tables.start(which, base + (start + which).astype(np.uint64), np.zeros_like(which))
-            tables.run()
-            yield from (Replay.of(tables.games[index], names) for index in which.tolist())
+        for start in range(0, games, ENVS_AT_ONCE):
+            runner = Runner(setup, min(ENVS_AT_ONCE, games - start), seated, keep_games=True)
+            envs = runner.everyone
+            runner.start(envs, base + (start + envs).astype(np.uint64), np.zeros_like(envs))
+            runner.run()
+            yield from (Replay.of(runner.games[env], names) for env in envs.tolist())
 
     return replays()
 
@@ -58,28 +62,28 @@ def record(env: Env, path: PathLike) -> Env:
     >>> from gopoo_env import gopoo_v0
     >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
     """
-    dealers = [] if isinstance(env, BatchEnv) else _dealers_in(env)
+    cores = [] if isinstance(env, BatchEnv) else _our_envs_in(env)
     prepare_to_append(path)
     recorder = _Recorder(path)
     if isinstance(env, BatchEnv):
         return cast(Env, _RecordedBatch(env, recorder))
-    for dealer in dealers:
-        dealer.watch(recorder)
+    for core in cores:
+        core.watch(recorder)
     return env
 
 
-def recorded_name(agent: Any, caller: str = "learner") -> str:
+def recorded_name(name: str) -> str:
     """Of a long path, the end says most."""
-    return caller if agent is CALLER else name_of(agent)[-MAX_NAME:] or "agent"
+    return name[-MAX_NAME:] or "agent"
 
 
-def _dealers_in(env: Any) -> list[Any]:
+def _our_envs_in(env: Any) -> list[Any]:
     core = getattr(env, "unwrapped", env)
-    dealer = getattr(core, "_learner", core)
-    if isinstance(dealer, PettingZooBase | LearnerTables):
-        return [dealer]
+    ours = getattr(core, "_learner", core)
+    if isinstance(ours, PettingZooBase | LearnerEnvs):
+        return [ours]
     if isinstance(getattr(core, "envs", None), list):  # a SyncVectorEnv or a DummyVecEnv
-        return [dealer for inner in core.envs for dealer in _dealers_in(inner)]
+        return [ours for inner in core.envs for ours in _our_envs_in(inner)]
     raise TypeError(
         f"cannot record a {type(core).__name__}: it takes an env of this package on the CPU. "
         "For envs in other processes, call record() in the function that makes each"
@@ -92,8 +96,8 @@ class _Recorder:
         # Held open, or a pipe's reader would take the end of the first game for the end of all.
         self._stream = self._path.open("ab") if is_stream(path) else None
 
-    def __call__(self, game: Game, agents: Sequence[Any] | None = None) -> None:
-        append_replay(self._path, Replay.of(game, agents and list(map(recorded_name, agents))))
+    def __call__(self, game: Game, names: Sequence[str] | None = None) -> None:
+        append_replay(self._path, Replay.of(game, names and list(map(recorded_name, names))))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an env, such as a search makes, records nothing: its watcher is None."""
@@ -101,7 +105,7 @@ class _Recorder:
 
 
 class _RecordedBatch:
-    """A batch keeps no histories, so a `Game` from the same seed follows each table."""
+    """A batch keeps no histories, so a `Game` from the same seed follows each env."""
 
     def __init__(self, batch: BatchEnv, recorder: _Recorder | None) -> None:
         self._batch = batch
@@ -110,18 +114,18 @@ class _RecordedBatch:
 
     def reset(self, seed: Any = None) -> BatchStep:
         step = self._batch.reset(seed)
-        self._games = [self._game_at(table) for table in range(self._batch.num_envs)]
+        self._games = [self._game_at(env) for env in range(self._batch.num_envs)]
         return step
 
     def step(self, actions: Any) -> BatchStep:
         if not self._games:
             raise not_reset()
         step = self._batch.step(actions)
-        for table, chosen in enumerate(np.reshape(actions, step.seat.shape).tolist()):
-            game = self._games[table]
+        for env, chosen in enumerate(np.reshape(actions, step.seat.shape).tolist()):
+            game = self._games[env]
             game.step(*chosen)
             if game.done:
-                self._games[table] = self._game_at(table)
+                self._games[env] = self._game_at(env)
                 if self._recorder:
                     self._recorder(game)
         return step
@@ -131,6 +135,6 @@ class _RecordedBatch:
             raise AttributeError(name)
         return getattr(self._batch, name)
 
-    def _game_at(self, table: int) -> Game:
-        seed = self._batch.records(np.array([table]))["seed"][0]
+    def _game_at(self, env: int) -> Game:
+        seed = self._batch.records(np.array([env]))["seed"][0]
         return self._batch.setup.new_game(int(seed))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gopoo_env._checks import brief, whole_number
+from gopoo_env.agents.spec import AgentLike
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.games.view import View
@@ -32,7 +33,7 @@ class Decision:
     kind: str
     stage: str
     by_bot: bool  # a stand-in made the move, so it does not count against the player
-    values: dict[int, float]  # the chance after each action that the judge weighed
+    values: dict[int, float]  # the chance after each action that the judge evaluated
 
     @property
     def grade(self) -> str | None:
@@ -103,7 +104,7 @@ class GameReview:
 def review_game(
     replay: Replay,
     seat: int | None = None,
-    judge: Any = None,
+    judge: AgentLike | None = None,
     samples: int = DEFAULT_SAMPLES,
     seed: int | None = 0,
 ) -> GameReview:
@@ -127,13 +128,13 @@ def judged(
     seat = whole_number("the seat", seat, 0, setup.num_players - 1)
     if (length := len(replay.transcript.steps)) > MAX_STEPS:
         raise ValueError(f"a review takes games of up to {MAX_STEPS:,} steps, not {length:,}")
-    assess = judge.for_game(replay.position(0).view(seat), quickly)
+    action_values = judge.for_game(replay.position(0).view(seat), quickly)
     by_bot = {step for step, moved in replay.bot_moves if moved == seat}
     decisions, choices = [], _choices(replay, seat)
     while chunk := list(islice(choices, VIEWS_AT_ONCE)):
         steps, views, actions = zip(*chunk, strict=True)
         stages = stages_of(setup, np.array([view.observation for view in views]))
-        rows = assess(views, np.array(actions)).tolist()
+        rows = action_values(views, np.array(actions)).tolist()
         for step, action, stage, row in zip(steps, actions, stages, rows, strict=True):
             values = {move: chance for move, chance in enumerate(row) if not isnan(chance)}
             chance, legal = max(values.values()), action in values

@@ -1,22 +1,29 @@
-"""Judges: each gives the chance of winning after a move, from one seat's views alone."""
+"""Judges: each gives the probability of winning after a move, from one seat's views alone."""
 
 import functools
-import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
-from gopoo_env._imports import imported, is_reference
-from gopoo_env.agents import Perfect, agent_for, blamed_on, keeps_state, name_of
-from gopoo_env.agents.copies import own_copy
+from gopoo_env._imports import name_of
+from gopoo_env.agents.copies import copy_for_seat
+from gopoo_env.agents.interface import blamed_on
 from gopoo_env.agents.networks.mlp import Network
-from gopoo_env.agents.policy import Sampler
+from gopoo_env.agents.policy import BasePolicy
+from gopoo_env.agents.search.perfect import Perfect
+from gopoo_env.agents.spec import AgentLike, AgentSpec, instantiated
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
-from gopoo_env.show.review.rollouts import Rollouts, checked_chances, seed_for, stacked
+from gopoo_env.show.review.rollouts import (
+    Critic,
+    Rollouts,
+    checked_probabilities,
+    seed_for,
+    stacked,
+)
 
 PREFERRED = ("perfect", "expert")  # the first that can play the game is the default judge
 LAST_RESORT = "smart"
@@ -24,54 +31,70 @@ DEFAULT_SAMPLES, MAX_SAMPLES = 32, 4096
 QUICKER = 8  # times fewer deals blur single moves, but hardly change a sum over many
 METHODS = ("action_values", "probabilities", "value")
 
-# (views, the moves made) to (N, A) chances of winning, with NaN for moves that were not weighed.
-Assessor = Callable[[Sequence[View], np.ndarray], np.ndarray]
+# From views and the moves made to (N, A) probabilities of winning; NaN for moves not evaluated.
+ActionValues = Callable[[Sequence[View], np.ndarray], np.ndarray]
+
+
+@runtime_checkable
+class ValuesActions(Protocol):
+    def action_values(self, view: View) -> object: ...
 
 
 class Judge:
-    """A judge for games of one setup."""
+    """Adapts each form of judge that `docs/replays.md` lists, for games of one setup."""
 
-    def __init__(self, judge: Any, setup: Setup, samples: int, seed: int) -> None:
-        self._agent = agent = _loaded(judge, setup)
-        self.name = judge.strip() if _is_reference(judge) else name_of(agent)
+    def __init__(self, judge: AgentLike, setup: Setup, samples: int, seed: int) -> None:
+        spec = AgentSpec.parse(judge)
+        self._model = model = _loaded(spec, setup)
+        self.name = spec.reference if spec.reference and not spec.file else name_of(model)
         # The solver takes no account of a limit on ticks.
-        self.exact = isinstance(agent, Perfect) and setup.options.max_cycles is None
-        self.samples = None if hasattr(agent, "action_values") else samples
+        self.exact = isinstance(model, Perfect) and setup.options.max_cycles is None
+        self.samples = None if isinstance(model, ValuesActions) else samples
         self._seed = seed
         if self.samples is not None:
-            self._check_for_rollouts()
+            self._critic = self._checked_critic()
 
-    def for_game(self, first: View, quickly: bool = False) -> Assessor:
+    def for_game(self, first: View, quickly: bool = False) -> ActionValues:
         """For one seat's decisions in one game, in order."""
-        agent = self._agent
         if self.samples is not None:
             samples = max(self.samples // QUICKER, 2) if quickly else self.samples
-            return Rollouts(agent, samples, self._seed).assess
-        if not isinstance(agent, Sampler):
-            seed = seed_for(first, self._seed) >> 32
-            with blamed_on(agent):
-                agent = own_copy(agent, seed)
-                if hasattr(agent, "start"):
-                    agent.start(first.seat, first.options, seed)
-        return functools.partial(_own_action_values, agent)
+            return Rollouts(self._critic, samples, self._seed).action_values
+        if isinstance(perfect := self._model, Perfect):
+            return lambda views, _: perfect.action_values(*stacked(views, full=True)).clip(0, 1)
+        assert isinstance(self._model, ValuesActions)
+        seed = seed_for(first, self._seed) >> 32
+        with blamed_on(self.name):
+            own = copy_for_seat(self._model, seed)
+            if start := getattr(own, "start", None):
+                start(first.seat, first.options, seed)
 
-    def _check_for_rollouts(self) -> None:
-        agent = self._agent
-        if keeps_state(agent) or not any(hasattr(agent, method) for method in METHODS):
+        def action_values(views: Sequence[View], actions: np.ndarray) -> np.ndarray:
+            legal = np.array([view.action_mask for view in views]) == 1
+            with blamed_on(self.name):
+                values = list(map(own.action_values, views))
+                return checked_probabilities("action_values()", values, legal)
+
+        return action_values
+
+    def _checked_critic(self) -> Critic:
+        model = self._model
+        policy, value = getattr(model, "probabilities", None), getattr(model, "value", None)
+        if hasattr(model, "initial_state") or not (policy or value):
             raise ValueError(
                 f"{brief(self.name)} cannot judge: a judge has action_values(view), or keeps no "
                 "state and has value(observations) or probabilities(observations, action_masks)"
             )
-        if isinstance(agent, Network) and agent.weights.value != "win":
+        if isinstance(model, Network) and model.weights.value != "win":
             raise ValueError(
                 f"{brief(self.name)} cannot judge: its value is a return, not a chance of winning"
             )
+        return Critic(self.name, isinstance(model, BasePolicy), policy, value)
 
 
 class Judges:
     """The judge for each setup, loaded once. None is the best that can play it."""
 
-    def __init__(self, judge: Any, samples: int, seed: int | None) -> None:
+    def __init__(self, judge: AgentLike | None, samples: int, seed: int | None) -> None:
         self.settings = (
             judge,
             whole_number("samples", samples, 2, MAX_SAMPLES),
@@ -87,26 +110,10 @@ class Judges:
         return Judge(LAST_RESORT if judge is None else judge, setup, samples, seed)
 
 
-def _is_reference(judge: Any) -> bool:
-    return isinstance(judge, str) and is_reference(judge)
-
-
-def _loaded(judge: Any, setup: Setup) -> Any:
+def _loaded(spec: AgentSpec, setup: Setup) -> object:
     """A user's judge need not be able to play."""
-    if _is_reference(judge):
-        judge = imported(judge, "judge")
-        with blamed_on(judge):
-            judge = judge() if isinstance(judge, type) else judge
-    is_users = not isinstance(judge, Sampler | type) and any(hasattr(judge, m) for m in METHODS)
-    return judge if is_users else agent_for(judge, setup)
-
-
-def _own_action_values(agent: Any, views: Sequence[View], actions: np.ndarray) -> np.ndarray:
-    observations, masks = stacked(agent, views)
-    with blamed_on(agent):
-        parameters = inspect.signature(agent.action_values).parameters.values()
-        if sum(parameter.default is parameter.empty for parameter in parameters) == 2:
-            values = agent.action_values(observations, masks.copy())
-        else:
-            values = [agent.action_values(view) for view in views]
-        return checked_chances("action_values()", values, masks == 1)
+    if spec.reference and not spec.file:
+        spec = AgentSpec(instance=instantiated(spec.reference, "judge"))
+    judges = any(hasattr(spec.instance, method) for method in METHODS)
+    is_users = judges and not isinstance(spec.instance, BasePolicy | type)
+    return spec.instance if is_users else spec.model(setup)

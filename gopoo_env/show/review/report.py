@@ -9,6 +9,7 @@ from typing import Any
 
 from gopoo_env._checks import brief, whole_number
 from gopoo_env._files import PathLike, write_atomically
+from gopoo_env.agents.spec import AgentLike
 from gopoo_env.engine.record import SEATS
 from gopoo_env.show.replays.files import read_replays
 from gopoo_env.show.replays.players import PlayerSearch
@@ -69,7 +70,7 @@ def review_games(
     replays: PathLike | Iterable[Replay],
     seat: int | None = None,
     agent: str | None = None,
-    judge: Any = None,
+    judge: AgentLike | None = None,
     *,
     keep: int = DEFAULT_KEEP,
     samples: int = DEFAULT_SAMPLES,

@@ -1,11 +1,12 @@
 """A person plays a game in the terminal."""
 
 import unicodedata
-from typing import Any
 
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env._files import PathLike
-from gopoo_env.agents import SeatedAgent, agent_for, load_opponents
+from gopoo_env.agents.networks.expert import Expert
+from gopoo_env.agents.seated import SeatedAgent
+from gopoo_env.agents.spec import ALIASES, AgentLike, load_all, parse_opponents
 from gopoo_env.games.game import Game
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
@@ -24,7 +25,7 @@ MAX_DIGITS = 9
 
 def play(
     setup: Setup,
-    opponents: Any,
+    opponents: AgentLike,
     seat: int = 0,
     seed: int | None = None,
     language: str = "en",
@@ -37,12 +38,12 @@ def play(
     words = screen.words
     agents = {
         place % count: SeatedAgent(agent, setup, place % count, seed, full_observation=True)
-        for place, agent in enumerate(load_opponents(opponents, setup), seat + 1)
+        for place, agent in enumerate(load_all(parse_opponents(opponents, setup), setup), seat + 1)
     }
     if record is not None:
         prepare_to_append(record)
     game = setup.new_game(seed)
-    players = ["human" if s == seat else recorded_name(agents[s].agent) for s in range(count)]
+    players = ["human" if s == seat else recorded_name(agents[s].name) for s in range(count)]
     others = [words.labelled(words.who(s), printable(players[s])) for s in sorted(agents)]
     screen.say(words.say("welcome", title=words.say("title"), others=words.listed(others)), "bold")
     try:
@@ -59,12 +60,12 @@ def play(
 
 
 def _play_on(game: Game, seat: int, agents: dict[int, SeatedAgent], screen: Screen) -> None:
-    told = 0
+    shown = 0
     while True:
         view = game.view(seat)
         scene = Scene.of_view(view)
-        screen.events(scene.history[told:])
-        told = len(scene.history)
+        screen.events(scene.history[shown:])
+        shown = len(scene.history)
         if game.done:
             return screen.table(scene)
         moves = {
@@ -87,7 +88,7 @@ def _choose(view: View, scene: Scene, screen: Screen) -> int:
     screen.choices(labels)
     screen.say(words.say("prompt help"), "dim")
     while True:
-        answer = tidied(screen.ask(words.say("prompt")))
+        answer = normalised(screen.ask(words.say("prompt")))
         if answer in QUIT:
             raise EOFError
         if answer in HINT:
@@ -95,7 +96,7 @@ def _choose(view: View, scene: Scene, screen: Screen) -> int:
         elif answer in RULES:
             screen.say(f"\n{words.rules()}\n")
             screen.choices(labels)
-        elif (number := number_in(answer)) and number <= len(legal):
+        elif (number := parse_number(answer)) and number <= len(legal):
             return legal[number - 1]
         else:
             try:
@@ -104,19 +105,19 @@ def _choose(view: View, scene: Scene, screen: Screen) -> int:
                 screen.say(words.say("not understood", count=len(legal)), "yellow")
 
 
-def tidied(answer: str) -> str:
+def normalised(answer: str) -> str:
     """Lower case, with the wide letters and digits of Chinese keyboards made plain."""
     return unicodedata.normalize("NFKC", answer).lower().strip(" .。")
 
 
-def number_in(answer: str) -> int | None:
+def parse_number(answer: str) -> int | None:
     return int(answer) if answer.isdecimal() and len(answer) <= MAX_DIGITS else None
 
 
 def _hint(view: View, labels: list[str], words: Words) -> str:
     view = view.fully_observed()
     try:
-        expert = agent_for("expert", view.setup)
+        expert = Expert(ALIASES["expert"], view.setup)
     except ValueError as error:
         return words.say("no hint", cause=error)
     probabilities = expert.probabilities(view.observation, view.action_mask)

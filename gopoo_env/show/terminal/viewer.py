@@ -5,7 +5,7 @@ import sys
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replays.replay import Replay
-from gopoo_env.show.terminal.play import QUIT, number_in, tidied
+from gopoo_env.show.terminal.play import QUIT, normalised, parse_number
 from gopoo_env.show.terminal.screen import Screen
 
 FORWARD, BACK, END, SEAT = ("", "n", "next"), ("b", "back"), ("e", "end"), ("s", "seat")
@@ -56,8 +56,8 @@ def _show(screen: Screen, replay: Replay, step: int) -> Scene:
 
 def _command(screen: Screen, prompt: str, last: int) -> str:
     while True:
-        answer = tidied(screen.ask(prompt))
-        number = number_in(answer)
+        answer = normalised(screen.ask(prompt))
+        number = parse_number(answer)
         if answer in (*FORWARD, *BACK, *END, *SEAT, *QUIT) or (
             number is not None and number <= last
         ):

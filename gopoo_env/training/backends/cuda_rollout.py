@@ -1,7 +1,9 @@
-"""The rollout with the tables on a GPU, where the compiled CPU kernels cannot reach them.
+"""The rollout with the envs on a GPU.
 
-It is written for NumPy, and runs on the arrays of `on_device`: hence `like=`. With any other
-device it runs on the CPU's batch, which is how it is checked.
+It has a loop of its own, as the runner's compiled kernels cannot reach records on a device, and
+copying them to the host at each step would cost more than the GPU saves. It is written for NumPy,
+and runs on the arrays of `device_array`: hence `like=`. With any other device it runs on the CPU's
+batch, which is how it is checked.
 """
 
 from typing import Any
@@ -9,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from gopoo_env.agents import AgentError, Bot, Policy
+from gopoo_env.agents.interface import Turns
+from gopoo_env.agents.runner import ask
 from gopoo_env.engine.record import SEATS
 from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.training.backends.device_array import DeviceBatch, as_array, as_tensor
@@ -21,46 +24,46 @@ from gopoo_env.training.settings import PAST, SELF, Settings
 
 
 class DeviceCollector:
-    def __init__(self, settings: Settings, league: League, luck: np.random.Generator) -> None:
-        if any(map(league.remembers, league.names)):
-            raise ValueError('an opponent with a memory needs its tables on the CPU: use "auto"')
-        self.settings, self.setup, self.league, self.luck = settings, settings.setup(), league, luck
+    def __init__(self, settings: Settings, league: League, rng: np.random.Generator) -> None:
+        if any(agent.needs.memory for agent in league.agents.values()):
+            raise ValueError('an opponent with a memory needs its envs on the CPU: use "auto"')
+        self.settings, self.setup, self.league, self.rng = settings, settings.setup(), league, rng
         self.batch: Any = (
             DeviceBatch(self.setup, settings.tables)
             if settings.device == "cuda"
             else BatchEnv(self.setup, settings.tables, copy=False)
         )
-        self.step = self.batch.reset(seed=int(luck.integers(2**63)))
-        like, places = self.step.seat, league.seating.size
-        self._first_places = np.asarray(SEATS * np.arange(settings.tables)[:, None], like=like)
+        self.step = self.batch.reset(seed=int(rng.integers(2**63)))
+        like, rows = self.step.seat, league.seating.size
+        self._first_rows = np.asarray(SEATS * np.arange(settings.tables)[:, None], like=like)
         self._seating = np.asarray(league.seating.ravel(), like=like)
         opponents = np.eye(len(league.names), dtype=np.float32)[league.opponent]
         self._opponents = np.asarray(opponents, like=like)
-        # By place: what has come of its last decision.
-        self._rewards = np.full(places, 0, np.float32, like=like)
-        self._ended = np.full(places, True, bool, like=like)
+        # By row: what has come of its last decision.
+        self._rewards = np.full(rows, 0, np.float32, like=like)
+        self._ended = np.full(rows, True, bool, like=like)
 
     @torch.no_grad()
     def collect(self, learner: Model, past: Model) -> Rollout:
         league, setup, decisions, rounds = self.league, self.setup, [], []
         results = np.zeros((len(league.names), 3), np.int64)
         for _ in range(self.settings.rollout_steps):
-            # Movers are flattened: row = table * movers + mover.
-            places = (self._first_places + self.step.seat).ravel()
-            masks = self.step.action_mask.reshape(len(places), -1).view(bool)
-            players = self._seating[places]
+            # Movers are flattened: index = env * movers + mover.
+            rows = (self._first_rows + self.step.seat).ravel()
+            masks = self.step.action_mask.reshape(len(rows), -1).view(bool)
+            players = self._seating[rows]
             actions = self.batch.bot_actions("random").ravel()  # right where there is one move
             free = masks.view(np.uint8) @ np.ones(setup.num_actions, np.uint8) > 1
-            rows = np.flatnonzero(free & (players == LEARNER))
-            if len(rows):
-                actions[rows], made = self._network_moves(learner, rows, places, masks)
+            indices = np.flatnonzero(free & (players == LEARNER))
+            if len(indices):
+                actions[indices], made = self._network_moves(learner, indices, rows, masks)
                 decisions.append(made)
-                mine = places[rows]
+                mine = rows[indices]
                 rounds.append(Round(mine, self._rewards[mine], self._ended[mine]))
                 self._rewards[mine], self._ended[mine] = 0, False
             for number, name in enumerate(league.names):
-                if name == PAST and len(rows := np.flatnonzero(free & (players == number))):
-                    actions[rows] = self._network_moves(past, rows, places, masks)[0]
+                if name == PAST and len(indices := np.flatnonzero(free & (players == number))):
+                    actions[indices] = self._network_moves(past, indices, rows, masks)[0]
                 elif name not in (SELF, PAST) and (theirs := free & (players == number)).any():
                     actions[theirs] = self._opponent_moves(name, theirs, masks)
             self.step = self.batch.step(actions.reshape(self.step.seat.shape))
@@ -78,47 +81,44 @@ class DeviceCollector:
         return Rollout(made, as_tensor(advantages, device), sequences, by_name)
 
     def _network_moves(
-        self, model: Model, rows: np.ndarray, places: np.ndarray, masks: np.ndarray
+        self, model: Model, indices: np.ndarray, rows: np.ndarray, masks: np.ndarray
     ) -> tuple[np.ndarray, Decisions]:
-        seen = model.featurizer.of_state_vectors(self.batch.state_of(rows), masks[rows])
-        hidden = np.concatenate([seen.privileged, self._opponents[places[rows] // SEATS]], axis=1)
-        fractions, device = self.luck.random((len(rows), 1), np.float32), model.value_scale.device
-        inputs, privileged, legal, lots = (
-            as_tensor(array, device) for array in (seen.inputs, hidden, seen.masks, fractions)
+        seen = model.featurizer.of_state_vectors(self.batch.state_of(indices), masks[indices])
+        hidden = np.concatenate([seen.privileged, self._opponents[rows[indices] // SEATS]], axis=1)
+        numbers, device = self.rng.random((len(indices), 1), np.float32), model.value_scale.device
+        inputs, privileged, legal, random = (
+            as_tensor(array, device) for array in (seen.inputs, hidden, seen.masks, numbers)
         )
         logits, _, value = model(inputs, privileged)
         log_probs = torch.where(legal, logits, MASKED).log_softmax(dim=1)
         totals = log_probs.softmax(dim=1).cumsum(dim=1)
-        choices = (totals <= lots * totals[:, -1:] * (1 - 1e-6)).sum(dim=1)
+        choices = (totals <= random * totals[:, -1:] * (1 - 1e-6)).sum(dim=1)
         chosen = log_probs.gather(1, choices[:, None]).squeeze(1)
-        actions = seen.actions[np.arange(len(rows), like=rows), as_array(choices, rows)]
-        no_memory = [inputs.new_empty(len(rows), 0)] * 3
+        actions = seen.actions[np.arange(len(indices), like=indices), as_array(choices, indices)]
+        no_memory = [inputs.new_empty(len(indices), 0)] * 3
         return actions, Decisions(
             inputs, privileged, legal, choices, chosen, value.sigmoid(), *no_memory
         )
 
     def _opponent_moves(self, name: str, theirs: np.ndarray, masks: np.ndarray) -> np.ndarray:
         agent = self.league.agents[name, self.setup.num_players]
-        if type(agent) is Bot:
+        if agent.bot_level is not None:
             where = theirs.reshape(self.step.seat.shape)
             return self.batch.bot_actions(agent.name, where).ravel()[theirs]
         # Any other agent plays on the host. The state begins with the full observation.
-        states = np.asarray(self.batch.state_of(np.flatnonzero(theirs)))
-        observations, legal = states[:, : self.setup.full.size].copy(), np.asarray(masks[theirs])
-        if isinstance(agent, Policy):
-            return agent.pick(observations, legal, self.luck.random(len(legal)))
-        actions = agent.act(observations, legal.astype(np.int8))
-        if not legal[np.arange(len(legal)), actions].all():
-            raise AgentError(f"agent {name!r} chose an illegal action")
-        return actions
+        indices = np.flatnonzero(theirs)
+        observations = np.asarray(self.batch.state_of(indices))[:, : self.setup.full.size].copy()
+        legal = np.asarray(masks[theirs]).astype(np.int8)
+        turns = Turns(np.arange(len(legal)), self.rng.random(len(legal)), observations, legal)
+        return ask(agent, turns, self.setup, legal @ (1 << np.arange(self.setup.num_actions)))
 
     def _note_endings(self, step: BatchStep, results: np.ndarray) -> None:
-        league, tables = self.league, np.flatnonzero(step.terminated | step.truncated)
-        won = step.winners[tables] & step.terminated[tables, None]
-        ended, winners, cut_short = map(np.asarray, (tables, won, step.truncated[tables]))
+        league, envs = self.league, np.flatnonzero(step.terminated | step.truncated)
+        won = step.winners[envs] & step.terminated[envs, None]
+        ended, winners, cut_short = map(np.asarray, (envs, won, step.truncated[envs]))
         learner_won = winners[np.arange(len(ended)), league.learner_seat[ended]]
         tallies = np.column_stack([np.ones_like(ended), learner_won, cut_short])
         np.add.at(results, league.opponent[ended], tallies)
-        places = (self._first_places[tables] + np.arange(self.setup.num_players)).ravel()
-        paid = (won.ravel() & ~self._ended[places]) * np.float32(1 + self.settings.haste)
-        self._rewards[places], self._ended[places] = self._rewards[places] + paid, True
+        rows = (self._first_rows[envs] + np.arange(self.setup.num_players)).ravel()
+        paid = (won.ravel() & ~self._ended[rows]) * np.float32(1 + self.settings.haste)
+        self._rewards[rows], self._ended[rows] = self._rewards[rows] + paid, True

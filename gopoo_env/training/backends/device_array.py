@@ -28,10 +28,10 @@ def as_array(tensor: Tensor, like: Any) -> Any:
 class DeviceBatch:
     """The CUDA batch, giving `DeviceArray`s: as much of a `BatchEnv` as the rollout needs."""
 
-    def __init__(self, setup: Setup, tables: int) -> None:
+    def __init__(self, setup: Setup, num_envs: int) -> None:
         from gopoo_env.envs.cuda.batch import CudaBatchEnv  # needs the [cuda] extra
 
-        self._batch = CudaBatchEnv(setup, tables, None, "cuda")
+        self._batch = CudaBatchEnv(setup, num_envs, None, "cuda")
 
     def reset(self, seed: int) -> Any:
         return _wrapped(self._batch.reset(seed))

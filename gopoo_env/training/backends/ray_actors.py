@@ -16,14 +16,13 @@ from gopoo_env._checks import whole_number
 from gopoo_env._imports import imported, is_reference
 from gopoo_env.parallel.cluster import connected
 from gopoo_env.parallel.digest import code_digest, require_same_code
-from gopoo_env.parallel.packing import pack, unpack
-from gopoo_env.training.collecting import Collectors, joined
+from gopoo_env.parallel.packing import pack, pickled_with_code, unpack
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
-from gopoo_env.training.rollout import Decisions, Rollout
+from gopoo_env.training.rollout import Collectors, Decisions, Rollout, joined
 from gopoo_env.training.settings import Settings
 
-FEWEST_TABLES = 64  # for one actor: with fewer, a small share of the league would get none
+FEWEST_ENVS = 64  # for one actor: with fewer, a small share of the league would get none
 START_SECONDS = 300  # how long an actor may take to find a core and compile the rules
 ON_RAY = 3  # a random stream, after the trainer's own
 TRIES = 3  # rounds in a row that may lose every actor
@@ -35,7 +34,7 @@ def actors_on_ray(
 ) -> Iterator["ActorCollector"]:
     """`count` actors share `settings.tables`. The default is one for each core of the cluster."""
     settings = model.settings
-    most = max(1, settings.tables // FEWEST_TABLES)
+    most = max(1, settings.tables // FEWEST_ENVS)
     if count is not None:
         count = whole_number(f"actors, for {settings.tables:,} tables,", count, 1, most)
     with connected(address, count) as ray:
@@ -56,10 +55,8 @@ class ActorCollector:
     ) -> None:
         self._ray = ray
         self._count, self._job = count, _job(settings, league)
-        self._streams = (
-            (ON_RAY, updates, number) for number in itertools.count()
-        )  # each used once
-        self._parts: dict[Any, int] = {}  # by actor: which of the league's tables it plays
+        self._streams = ((ON_RAY, updates, number) for number in itertools.count())
+        self._parts: dict[Any, int] = {}  # by actor: which of the league's envs it plays
         self._actor_class = ray.remote(num_cpus=1)(_Actor)
         self.playing: list[Any] = []
         self.starting: dict[Any, Any] = {}  # by the answer that says it is ready
@@ -116,11 +113,11 @@ class ActorCollector:
 
 def _job(settings: Settings, league: League) -> bytes:
     """The settings, and all that they name which another machine may not have."""
-    agents = {name: pack(agent, name) for (name, _), agent in league.agents.items()}
+    agents = {name: pack(spec.load(settings.setup()), spec) for name, spec in league.specs.items()}
     code = {name: getattr(settings, name) for name in ("network", "reward")}
     for name, value in code.items():
         is_named = isinstance(value, str) and is_reference(value)
-        code[name] = pack(imported(value, name) if is_named else value, None)
+        code[name] = pickled_with_code(imported(value, name) if is_named else value)
     plain = settings.to_json() | {"device": "cpu", "against": "random"}
     return pickle.dumps((plain, agents, code))
 
@@ -135,7 +132,7 @@ class _Actor:
         settings = Settings(**plain)
         settings = dataclasses.replace(settings, **{n: pickle.loads(c) for n, c in code.items()})
         league = League(
-            settings, {n: unpack(agent, settings.setup()) for n, agent in packed.items()}
+            settings, {n: unpack(agent, settings.setup()).model for n, agent in packed.items()}
         )
         self._collectors = Collectors(settings, league, [league.part(part, count)], stream)
         self._models = Model(settings).eval(), Model(settings).eval()

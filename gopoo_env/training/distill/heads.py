@@ -1,9 +1,9 @@
-"""`method = "heads"`: a last stage that leaves the play alone, and fits what describes it.
+"""`method = "heads"`: a last stage that leaves the policy alone, and fits the other heads.
 
-The saved agent plays its own kind. The value head learns the chance of winning there, free of the
-league and of `haste`. A Go Poo! agent also gains `foresight`: an oracle that learns every seat's
-chance from all the hands, and a belief that learns to tell the true hands from those that
-`view.sample` would deal, which makes its outputs log-weights for such samples.
+The saved agent plays against itself. The value head learns the probability of winning there, free
+of the league and of the step penalty. A Go Poo! agent also gains two heads. The oracle learns every
+seat's probability of winning from all the hands. The belief learns to tell the true hands from
+those that `view.sample` would deal, which makes its outputs log-weights for such samples.
 """
 
 from collections import defaultdict
@@ -14,30 +14,30 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from gopoo_env.agents.networks import belief as foresight
+from gopoo_env.agents.networks import belief
+from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.on_states import StateNetwork, planner_of
-from gopoo_env.agents.trained import trained_agent
 from gopoo_env.engine.record import SEATS, words_of
-from gopoo_env.training.envs import QuickTables, Results
+from gopoo_env.training.envs import Results, TrainingEnvs
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, WON
 from gopoo_env.training.rollout import Round, estimate_advantages
 from gopoo_env.training.settings import Settings
 
-DECOYS = 15  # sampled deals beside each true one
-BELIEF_SHARE = 24  # one position in this many teaches the belief, as decoys are dear
+NEGATIVES = 15  # sampled deals beside each true one
+BELIEF_SHARE = 24  # one position in this many trains the belief, as negatives are slow to deal
 BELIEF_BATCH = 256
-ONLOOKERS = 0.25  # the share of those that are seen from any seat, not just the mover's
+ANY_SEAT = 0.25  # the share of those that are seen from any seat, not just the mover's
 
-Lesson = list[np.ndarray]  # columns, with a row for each position
+Columns = list[np.ndarray]  # with a row for each position
 
 
-class HeadFitter:
-    def __init__(self, settings: Settings, league: League, luck: np.random.Generator) -> None:
-        self.settings, self._luck = settings, luck
-        has_clues = settings.setup().spec.features.BELIEF is not None
-        self._tables = QuickTables(settings, league, np.arange(settings.tables), luck, has_clues)
+class HeadDistiller:
+    def __init__(self, settings: Settings, league: League, rng: np.random.Generator) -> None:
+        self.settings, self._rng = settings, rng
+        has_belief = settings.setup().spec.features.BELIEF is not None
+        self._envs = TrainingEnvs(settings, league, np.arange(settings.tables), rng, has_belief)
 
     def fit(
         self, model: Model, past: Model, optimizers: list[torch.optim.Optimizer], progress: float
@@ -47,8 +47,8 @@ class HeadFitter:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
         outcomes, deals = self._play(model)
 
-        def learn(loss_of: Callable[..., Tensor], lesson: Lesson, batch: int) -> float:
-            columns = [torch.from_numpy(column).to(model.value_scale.device) for column in lesson]
+        def learn(loss_of: Callable[..., Tensor], data: Columns, batch: int) -> float:
+            columns = [torch.from_numpy(column).to(model.value_scale.device) for column in data]
             losses = []
             for rows in torch.randperm(len(columns[0]), device=columns[0].device).split(batch):
                 loss = loss_of(*(column.index_select(0, rows) for column in columns))
@@ -61,63 +61,67 @@ class HeadFitter:
 
         def value_loss(won: Tensor, trunk: Tensor, all_seen: Tensor | None = None) -> Tensor:
             loss = binary_cross_entropy_with_logits(model.value[0](trunk)[:, 0], won[:, 0])
-            if model.foresight and all_seen is not None:
-                loss += binary_cross_entropy_with_logits(model.foresight.win_logits(all_seen), won)
+            if model.belief_heads and all_seen is not None:
+                loss += binary_cross_entropy_with_logits(
+                    model.belief_heads.win_logits(all_seen), won
+                )
             return loss
 
         figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch)}
-        if model.foresight and deals:
-            loss = learn(model.foresight.belief_loss, deals, BELIEF_BATCH)
-            figures["belief_gain"] = float(np.log(1 + DECOYS) - loss)
-        return len(outcomes[0]), self._tables.take_results(), figures
+        if model.belief_heads and deals:
+            loss = learn(model.belief_heads.belief_loss, deals, BELIEF_BATCH)
+            figures["belief_gain"] = float(np.log(1 + NEGATIVES) - loss)
+        return len(outcomes[0]), self._envs.take_results(), figures
 
-    def _play(self, model: Model) -> tuple[Lesson, Lesson]:
-        """For the values: the chances of winning, the trunk's outputs, and the oracle's inputs.
-        And for the belief."""
-        tables, setup, rounds = self._tables, self._tables.setup, []
-        agent, oracle = planner_of(trained_agent("the agent", model.weights(), setup))
+    def _play(self, model: Model) -> tuple[Columns, Columns]:
+        """The data for the values (targets, trunk outputs, oracle inputs), and for the belief."""
+        envs, setup, rounds = self._envs, self._envs.setup, []
+        agent, oracle = planner_of(Network("the agent", model.weights(), setup))
         # An oracle follows every seat from move to move; a value head, only the one that moves.
         followed = np.arange(setup.num_players if oracle else 1)
-        met, deals = defaultdict(list), []
-        for _ in range(self.settings.rollout_steps):
-            places = tables.advance()
-            which, seats = np.divmod(places, SEATS)
-            judged = agent.judge(tables.records, which, seats)
-            met["trunk"].append(judged.trunk)
-            if oracle:
-                all_seen = agent.oracle_inputs(tables.records, which, seats, judged)
-                met["all_seen"].append(all_seen)
-                met["chances"].append(oracle.win_probabilities(all_seen))
-                few = self._luck.random(len(places)) < 1 / BELIEF_SHARE
-                deals += [self._belief_lesson(agent, which[few], seats[few])] if few.any() else []
-            else:
-                met["chances"].append(judged.values[:, None])
-            watched = SEATS * which[:, None] + (seats[:, None] + followed) % setup.num_players
-            since = tables.take_outcomes(watched.ravel())
-            rounds.append(Round(watched.ravel(), since[:, WON], since[:, ENDED] > 0))
-            fractions = self._luck.random(len(places))
-            tables.choose(places, agent.pick(tables.records, which, seats, fractions, judged))
+        seen, deals = defaultdict(list), []
 
-        over = np.flatnonzero(tables.outcomes[:, ENDED])
-        last = Round(over, tables.outcomes[over, WON], np.ones(len(over), bool))
-        chances = np.concatenate(met.pop("chances"))
-        # Where the rollout stops short there is no gain, and the estimate is its own target.
-        gains, _ = estimate_advantages(self.settings, chances.ravel(), rounds, last, tables.places)
-        outcomes = [chances + gains.reshape(chances.shape), *map(np.concatenate, met.values())]
+        def moves(rows: np.ndarray) -> np.ndarray:
+            games, seats = np.divmod(rows, SEATS)
+            outputs = agent.evaluate(envs.states, games, seats)
+            seen["trunk"].append(outputs.trunk)
+            if oracle:
+                all_seen = agent.oracle_inputs(envs.states, games, seats, outputs)
+                seen["all_seen"].append(all_seen)
+                seen["values"].append(oracle.win_probabilities(all_seen))
+                if (few := self._rng.random(len(rows)) < 1 / BELIEF_SHARE).any():
+                    deals.append(self._belief_targets(agent, games[few], seats[few]))
+            else:
+                seen["values"].append(outputs.values[:, None])
+            watched = SEATS * games[:, None] + (seats[:, None] + followed) % setup.num_players
+            since = envs.take_outcomes(watched.ravel())
+            rounds.append(Round(watched.ravel(), since[:, WON], since[:, ENDED] > 0))
+            return agent.pick(envs.states, games, seats, self._rng.random(len(rows)), outputs)
+
+        envs.play(self.settings.rollout_steps, moves)
+        over = np.flatnonzero(envs.outcomes[:, ENDED])
+        last = Round(over, envs.outcomes[over, WON], np.ones(len(over), bool))
+        values = np.concatenate(seen.pop("values"))
+        # Where the rollout stops short the advantage is 0, and the estimate is its own target.
+        advantages, _ = estimate_advantages(self.settings, values.ravel(), rounds, last, envs.rows)
+        outcomes = [values + advantages.reshape(values.shape), *map(np.concatenate, seen.values())]
         return outcomes, [np.concatenate(column) for column in zip(*deals, strict=True)]
 
-    def _belief_lesson(self, agent: StateNetwork, which: np.ndarray, movers: np.ndarray) -> Lesson:
-        """The positions' inputs and tokens, and the traits of 1 + DECOYS deals, the true first."""
-        setup, records, luck = self._tables.setup, self._tables.records, self._luck
-        anyone = luck.integers(setup.num_players, size=len(which))
-        seats = np.where(luck.random(len(which)) < ONLOOKERS, anyone, movers)
-        inputs, actions, *_ = agent.positions(records, which, seats)
-        tokens = foresight.tokens_of(setup, *self._tables.history(which, seats), actions)
-        true = foresight.traits_of(setup, records, which, seats, actions)
-        positions = np.frombuffer(words_of(records)[which], records.dtype)
-        no_belief, seed = np.zeros_like(true), int(luck.integers(2**63))
-        decoys = foresight.dealt(setup, positions, seats, actions, no_belief, DECOYS, seed)
-        viewers = seats.repeat(DECOYS), actions.repeat(DECOYS, axis=0)
-        false = foresight.traits_of(setup, decoys, np.arange(len(decoys)), *viewers)
-        traits = np.concatenate([true[:, None], false.reshape(len(which), DECOYS, -1)], axis=1)
+    def _belief_targets(
+        self, agent: StateNetwork, games: np.ndarray, movers: np.ndarray
+    ) -> Columns:
+        """Inputs, tokens, and the traits of 1 + NEGATIVES deals, the true first."""
+        setup, states, rng = self._envs.setup, self._envs.states, self._rng
+        anyone = rng.integers(setup.num_players, size=len(games))
+        seats = np.where(rng.random(len(games)) < ANY_SEAT, anyone, movers)
+        inputs, actions, *_ = agent.positions(states, games, seats)
+        history = self._envs.events(SEATS * games + seats, consume=False)
+        tokens = belief.tokens_of(setup, *history, actions)
+        true = belief.traits_of(setup, states, games, seats, actions)
+        positions = np.frombuffer(words_of(states)[games], states.dtype)
+        no_belief, seed = np.zeros_like(true), int(rng.integers(2**63))
+        negatives = belief.dealt(setup, positions, seats, actions, no_belief, NEGATIVES, seed)
+        viewers = seats.repeat(NEGATIVES), actions.repeat(NEGATIVES, axis=0)
+        false = belief.traits_of(setup, negatives, np.arange(len(negatives)), *viewers)
+        traits = np.concatenate([true[:, None], false.reshape(len(games), NEGATIVES, -1)], axis=1)
         return [inputs, tokens.astype(np.int32), traits]

@@ -4,11 +4,10 @@ import dataclasses
 from typing import Any
 
 from gopoo_env._files import PathLike
-from gopoo_env.agents.networks.expert import shipped_weights
-from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import GRU, MLP, Weights
-from gopoo_env.agents.trained import trained_agent
-from gopoo_env.arena.evaluation import Report, evaluate
+from gopoo_env.agents.spec import AgentLike, load, network_from
+from gopoo_env.arena.evaluation import evaluate
+from gopoo_env.arena.results import Report
 from gopoo_env.training.runs.run import OnProgress, train
 from gopoo_env.training.settings import PAST, SELF, Settings
 
@@ -18,13 +17,13 @@ OF_THE_NETWORK = ("start_from", "hidden", "network", "features", "frame")
 
 
 def exploit(
-    agent: Any,
+    agent: AgentLike,
     out: PathLike,
     games: int = 20_000,
     on_progress: OnProgress | None = None,
     **settings: Any,
 ) -> Report:
-    """What a network trained against `agent` alone wins from a table of it, in fresh games.
+    """What a network trained against `agent` alone wins against copies of it, in fresh games.
 
     A longer search could find a better response, so this is a lower bound on exploitability.
     If training only made the starting network worse, the report is of that one instead.
@@ -35,12 +34,12 @@ def exploit(
         raise ValueError(f"exploit sets {', '.join(sorted(fixed))} itself")
     settings |= {"league": {agent: 1.0}, "against": agent}
     chosen = Settings(**settings)
-    if len(chosen.table_sizes) > 1:
-        raise ValueError("a best response is for one table size")
+    if len(chosen.player_counts) > 1:
+        raise ValueError("a best response is for one number of players")
     if not settings.keys() & {*OF_THE_NETWORK} and _expert_can_play(chosen):
         settings["start_from"] = "expert"
     chosen = Settings(**(FINE_TUNING if settings.get("start_from") else {}) | settings)
-    response: Any = run_agent(train(chosen, out, on_progress), chosen)
+    response = run_agent(train(chosen, out, on_progress), chosen)
     if chosen.start_from:
         # The choice is made on other deals than the report's, or it would flatter the winner.
         trial = dataclasses.replace(chosen, seed=chosen.seed ^ 1)
@@ -49,18 +48,18 @@ def exploit(
     return final_report(response, chosen, games)
 
 
-def run_agent(path: PathLike, settings: Settings) -> Any:
+def run_agent(path: PathLike, settings: Settings) -> AgentLike:
     """What to give `evaluate` for an agent of this run. A user's network needs its class."""
     if settings.network in (MLP, GRU):
         return path
     if isinstance(settings.network, str):
         return f"{settings.network}@{path}"
-    return trained_agent(str(path), Weights.load(path), settings.setup(), None, settings.network)
+    return network_from(str(path), Weights.load(path), settings.setup(), None, settings.network)
 
 
-def final_report(agent: Any, settings: Settings, games: int, players: int | None = None) -> Report:
+def final_report(agent: AgentLike, settings: Settings, games: int, players: int | None = None) -> Report:
     """On deals that training never saw."""
-    players = players or settings.table_sizes[0]
+    players = players or settings.player_counts[0]
     return evaluate(
         agent, settings.against, settings.game, players, games, settings.seed, settings.options
     )
@@ -70,7 +69,7 @@ def _expert_can_play(settings: Settings) -> bool:
     """Starting from the expert gives a tighter bound, where it can play under the options."""
     setup = settings.setup()
     try:
-        Network("expert", shipped_weights("expert", settings.game, setup.num_players), setup)
+        load("expert", setup)
     except ValueError:
         return False
     return setup.observed.size == setup.full.size

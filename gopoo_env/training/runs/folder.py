@@ -1,6 +1,6 @@
 """A run's folder: its settings, checkpoint, agent, logs and curve."""
 
-import dataclasses
+from gopoo_env import migrations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,17 +13,15 @@ import torch
 
 from gopoo_env._files import PathLike, is_scratch, read_text, write_atomically
 from gopoo_env.agents.networks.weights import Tensors, load_tensors, save_tensors
-from gopoo_env.training.curve import Curve, Pending
+from gopoo_env.training.runs.curve import Curve, Pending
 from gopoo_env.training.model import Model
-from gopoo_env.training.runs.references import Pins
+from gopoo_env.training.runs.references import START, References
 from gopoo_env.training.settings import MAX_RECIPE_BYTES, Settings
 
 SETTINGS_FORMAT = 2
 CHECKPOINT_FORMAT = 2
 MAX_CHECKPOINT_BYTES = 2**32
 COUNTERS = ("updates", "steps", "seconds", "curve", "pending")
-# What a run of format 1 had where its file is silent.
-FORMAT_1_SETTINGS = {"haste": 0.0, "impatience": 0.0, "precision": "float32"}
 
 Optimizers = list[torch.optim.Optimizer]
 
@@ -36,29 +34,29 @@ class Checkpoint:
     curve: Curve = field(default_factory=dict)
     pending: Pending = field(default_factory=dict)
     model: Tensors = field(default_factory=dict)
-    anchor: Tensors = field(default_factory=dict)
+    anchor: Tensors = field(default_factory=dict)  # the KL regulariser's reference policy
     optimizer: Tensors = field(default_factory=dict)  # named "optimizer.parameter.what"
     snapshots: list[Tensors] = field(default_factory=list)
 
-    def capture(self, model: Model, anchor: Model | None, optimizers: Optimizers) -> None:
-        self.model, self.anchor = model.arrays(), anchor.arrays() if anchor else {}
+    def capture(self, model: Model, reference: Model | None, optimizers: Optimizers) -> None:
+        self.model, self.anchor = model.arrays(), reference.arrays() if reference else {}
         self.optimizer = {
-            f"{which}.{parameter}.{name}": tensor.cpu().numpy()
-            for which, optimizer in enumerate(optimizers)
+            f"{index}.{parameter}.{name}": tensor.cpu().numpy()
+            for index, optimizer in enumerate(optimizers)
             for parameter, tensors in optimizer.state_dict()["state"].items()
             for name, tensor in tensors.items()
         }
 
-    def restore(self, model: Model, anchor: Model | None, optimizers: Optimizers) -> None:
+    def restore(self, model: Model, reference: Model | None, optimizers: Optimizers) -> None:
         model.load_arrays(self.model)
-        if anchor:
-            anchor.load_arrays(self.anchor)
+        if reference:
+            reference.load_arrays(self.anchor)
         names = {parameter: name for name, parameter in model.named_parameters()}
         saved = [optimizer.state_dict() for optimizer in optimizers]
         for key, array in self.optimizer.items():
-            which, number, what = key.split(".")
-            parameter = optimizers[int(which)].param_groups[0]["params"][int(number)]
-            state = saved[int(which)]["state"].setdefault(int(number), {})
+            index, number, what = key.split(".")
+            parameter = optimizers[int(index)].param_groups[0]["params"][int(number)]
+            state = saved[int(index)]["state"].setdefault(int(number), {})
             state[what] = torch.tensor(model.fitted(names[parameter], array)).contiguous()
         for optimizer, state in zip(optimizers, saved, strict=True):
             optimizer.load_state_dict(state)
@@ -106,30 +104,26 @@ class RunFolder:
         finally:
             lock.release()
 
-    def write_settings(self, settings: Settings, pins: Pins) -> None:
-        saved = (
-            {"format": SETTINGS_FORMAT} | settings.to_json() | {"pins": dataclasses.asdict(pins)}
-        )
+    def write_settings(self, settings: Settings, references: References) -> None:
+        saved = {"format": SETTINGS_FORMAT, **settings.to_json(), "pins": vars(references)}
         write_atomically(self._settings, json.dumps(saved, indent=2) + "\n")
 
     def read_settings(self) -> Settings:
         return self._read()[0]
 
-    def read_pins(self) -> Pins:
+    def read_references(self) -> References:
         return self._read()[1]
 
-    def _read(self) -> tuple[Settings, Pins]:
+    def _read(self) -> tuple[Settings, References]:
         if not self.is_started:
             raise ValueError(f"there is no run to resume in {self.path}: it has no settings.json")
         try:
             saved: Any = json.loads(read_text(self._settings, MAX_RECIPE_BYTES, "settings file"))
-            found, pins = saved.pop("format", None), saved.pop("pins", {})
-            if found == 1:
-                settings = Settings.from_dict(FORMAT_1_SETTINGS | saved)
-                return settings, Pins.of_format_1(settings)
-            if found != SETTINGS_FORMAT:
+            if (found := saved.pop("format", None)) not in range(1, SETTINGS_FORMAT + 1):
                 raise ValueError(f"its format is {found}, not {SETTINGS_FORMAT}: upgrade gopoo-env")
-            return Settings.from_dict(saved), Pins(**pins)
+            saved = migrations.run_settings(saved, found, START)
+            references = References(**saved.pop("pins", {}))
+            return Settings.from_dict(saved), references
         except (ValueError, TypeError, AttributeError) as error:
             raise ValueError(f"cannot use {self._settings}: {error}") from None
 
@@ -154,7 +148,7 @@ class RunFolder:
         )
         groups: dict[str, Tensors] = {}
         for key, tensor in flat.items():
-            group, _, name = key.replace("/critic_secrets.", "/critic_privileged.").partition("/")
+            group, _, name = migrations.checkpoint_key(key).partition("/")
             groups.setdefault(group, {})[name] = tensor
         if "model" not in groups:
             raise ValueError(f"{self._checkpoint} is no checkpoint")

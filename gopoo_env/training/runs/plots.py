@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gopoo_env._files import PathLike, replacing
-from gopoo_env.training.curve import Curve
+from gopoo_env.training.runs.curve import Curve
 from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.runs.metrics import read_metrics
 from gopoo_env.training.settings import SELF, Settings, label
@@ -27,10 +27,10 @@ def draw_curve(path: Path, curve: Curve, settings: Settings) -> None:
             axes.plot(steps, rates, label=_plain(Path(name).name), linewidth=width, marker=marker)
     if not curve:
         axes.text(0.5, 0.7, "No game has finished yet", ha="center", transform=axes.transAxes)
-    par = np.mean([settings.setup(size).options.par() for size in settings.table_sizes])
+    par = np.mean([settings.setup(size).options.par() for size in settings.player_counts])
     axes.axhline(100 * par, color="grey", linestyle=":", label="par")
     axes.set(ylabel="% of training games won", ylim=(-1, 101))
-    players = ", ".join(map(str, settings.table_sizes))
+    players = ", ".join(map(str, settings.player_counts))
     axes.set_title(f"{settings.setup().spec.title}, {players} players: win rate by opponent")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     _save(figure, path)

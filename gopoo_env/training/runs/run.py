@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from gopoo_env._files import PathLike
-from gopoo_env.agents import agent_for
+from gopoo_env.agents.spec import load
 from gopoo_env.training.backends.ray_actors import actors_on_ray
-from gopoo_env.training.curve import Scoreboard
+from gopoo_env.training.runs.curve import Scoreboard
 from gopoo_env.training.devices import thread_map
 from gopoo_env.training.runs.folder import Checkpoint, RunFolder
 from gopoo_env.training.runs.metrics import Metrics, MetricsLog
 from gopoo_env.training.runs.plots import draw_curve
-from gopoo_env.training.runs.references import START, Pins
+from gopoo_env.training.runs.references import START, References
 from gopoo_env.training.runs.warm_start import with_start_settled
 from gopoo_env.training.settings import Settings, changed, is_object_label, label
 from gopoo_env.training.trainer import Trainer
@@ -52,7 +52,7 @@ def train(
     # Whatever is wrong shows before anything is written.
     with _trainer(settings, None, sources, ray, actors) as trainer, folder.claimed():
         folder.require_unused()
-        folder.write_settings(settings, Pins.of(settings, expert))
+        folder.write_settings(settings, References.of(settings, expert))
         return _run(trainer, folder, on_progress, callback)
 
 
@@ -74,19 +74,19 @@ def resume(
     folder = RunFolder(out)
     folder.read_settings()
     with folder.claimed():
-        began, pins, checkpoint = (
+        began, references, checkpoint = (
             folder.read_settings(),
-            folder.read_pins(),
+            folder.read_references(),
             folder.read_checkpoint(),
         )
         settings = _resumed(began, changes, checkpoint or Checkpoint(), folder)
-        sources = pins.sources_now(settings, needs_start=checkpoint is None)
+        sources = references.sources_now(settings, needs_start=checkpoint is None)
         with _trainer(settings, checkpoint, sources, ray, actors) as trainer:
-            pins.warn_of_edited_code()
+            references.warn_of_edited_code()
             if (settings.steps, settings.minutes) != (began.steps, began.minutes):
                 warnings.warn(_schedule_note(trainer), ScheduleNote, stacklevel=2)
             if settings.to_json() != began.to_json():
-                folder.write_settings(settings, pins)
+                folder.write_settings(settings, references)
             return _run(trainer, folder, on_progress, callback)
 
 
@@ -153,8 +153,8 @@ def _trainer(
         raise ValueError("actors play on Ray: give its address too, such as --ray local")
     if ray is not None and settings.method != "ppo":
         raise ValueError('only method = "ppo" can train on Ray')
-    for size in settings.table_sizes:
-        agent_for(sources.get(label(settings.against), settings.against), settings.setup(size))
+    for size in settings.player_counts:
+        load(sources.get(label(settings.against), settings.against), settings.setup(size))
     with thread_map(settings) as on_threads, ExitStack() as stack:
         trainer = Trainer(settings, checkpoint, sources, on_threads)
         if ray is not None:
@@ -173,7 +173,7 @@ def _run(
     started, saved_at, going = time.monotonic() - state.seconds, state.seconds, True
 
     def save() -> None:
-        state.capture(trainer.model, trainer.anchor, trainer.optimizers)
+        state.capture(trainer.model, trainer.reference, trainer.optimizers)
         folder.write_checkpoint(state)
         trainer.model.weights().save(folder.agent)
 

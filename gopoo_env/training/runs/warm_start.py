@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from gopoo_env.agents.networks.expert import EXPERTS, shipped_weights
-from gopoo_env.agents.trained import trained_agent
+from gopoo_env.agents.spec import built_in_name, network_from
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.from_states import Featurizer
@@ -14,17 +14,17 @@ from gopoo_env.training.settings import Settings
 
 
 def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
-    """The settings with their widths and frame, and the permanent name of the expert to start from.
+    """The settings with their widths and features, and the permanent name of the expert to start from.
 
     Beside widths that only an earlier expert has, `expert` means that one.
     """
     source = settings.start_from
     if source is None:
         return settings, None
-    name = source.strip().lower()
-    choices = [EXPERTS[name]] if name in EXPERTS else [source]
-    if name == "expert":
-        choices += sorted(set(EXPERTS.values()), reverse=True)
+    name = built_in_name(source)
+    choices = [name] if name in EXPERTS else [source]
+    if source.strip().lower() == "expert":
+        choices += reversed(EXPERTS)
     widths = {choice: _weights(choice, settings).widths for choice in choices}
     hidden = settings.hidden or widths[choices[0]]
     fitting = [choice for choice in choices if widths[choice] == hidden]
@@ -33,7 +33,7 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
             f"{source} has layers of hidden={[*widths[choices[0]]]}, and would not play the same "
             f"with hidden={[*hidden]}: leave hidden out"
         )
-    frame = settings.frame or (_weights(fitting[0], settings).frame if settings.features else None)
+    frame = settings.frame or (_weights(fitting[0], settings).feature_version if settings.features else None)
     settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
     return settled, fitting[0] if name in EXPERTS else None
 
@@ -41,9 +41,9 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
 def start_from(model: Model, source: str) -> None:
     settings, ours = model.settings, model.weights()
     theirs = _weights(source, settings)
-    trained_agent(source, theirs, model.setup, network=model.own_class if model.is_own else None)
-    if theirs.frame and ours.frame and theirs.frame < ours.frame and not model.is_own:
-        theirs = _reframed(theirs, model)
+    network_from(source, theirs, model.setup, network=model.own_class if model.is_own else None)
+    if theirs.feature_version and ours.feature_version and theirs.feature_version < ours.feature_version and not model.is_own:
+        theirs = _on_later_features(theirs, model)
     for setting, mine, found in (
         ("network", ours.network, theirs.network),
         ("features", ours.inputs, theirs.inputs),
@@ -68,9 +68,9 @@ def start_from(model: Model, source: str) -> None:
     )
 
 
-def _reframed(weights: Weights, model: Model) -> Weights:
-    """The same agent on the model's later frame, whose new inputs count for nothing yet."""
-    old, new = Featurizer(model.setup, SEATS, weights.frame), model.featurizer
+def _on_later_features(weights: Weights, model: Model) -> Weights:
+    """The same agent on the model's later version of the features, whose new inputs count for nothing yet."""
+    old, new = Featurizer(model.setup, SEATS, weights.feature_version), model.featurizer
     places = [old.full_size] * (new.full_size - old.full_size)
     tensors = weights.tensors | {FIRST_LAYER: np.insert(weights.tensors[FIRST_LAYER], places, 0, 1)}
     return dataclasses.replace(weights, tensors=tensors, inputs=model.weights().inputs)
@@ -78,11 +78,11 @@ def _reframed(weights: Weights, model: Model) -> Weights:
 
 def _weights(source: str, settings: Settings) -> Weights:
     if source in EXPERTS:
-        return shipped_weights(source, settings.game, max(settings.table_sizes))
+        return shipped_weights(source, settings.game, max(settings.player_counts))
     return Weights.load(source)
 
 
 def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
-    """BeliefHeads is left out: it describes the play, and would not survive more training."""
+    """Without the belief and oracle heads, which more training would make wrong."""
     tensors = sorted(weights.tensors.items())
     return {name: tensor.shape for name, tensor in tensors if not name.startswith(BELIEF_PREFIX)}

@@ -34,7 +34,7 @@ LEVELS = 3
 TRAITS = LEVELS + VALUES
 HAND_TRAITS = (CATEGORIES + 1) * TRAITS
 
-RECALLED = 64  # how many of the latest events are input
+CONTEXT_LENGTH = 64  # how many of the latest events are input
 # How an event relates to a category: one of these two, or 1 + the points of its card.
 OTHER_CATEGORY, UNSEEN_CARD = 0, 1
 RELATIONS = 2 + VALUES
@@ -54,7 +54,7 @@ def write_tokens(rows: Shorts2, counts: Ints1, tokens: Shorts3) -> None:
         end, age = end + counts[history], 0
         for at in range(end - 1, end - 1 - counts[history], -1):
             kind, card = rows[at, KIND] - 1, rows[at, CARD] - 1
-            if age < RECALLED and (kind == DREW or REFUSED <= kind <= STORY):
+            if age < CONTEXT_LENGTH and (kind == DREW or REFUSED <= kind <= STORY):
                 actor = max(1 + kind - REFUSED, 0) * SEATS + rows[at, SEAT] - 1
                 first = 1 + (actor * (1 + SEATS) + rows[at, TARGET]) * RELATIONS
                 topic, relation = rows[at, TOPIC] - 1, UNSEEN_CARD

@@ -1,11 +1,11 @@
-"""What the teachers say a Poopyhead move is worth."""
+"""The action values that distillation fits, in Poopyhead."""
 
 import numpy as np
 import pytest
 
 from gopoo_env import load_agent, poopyhead_v0
-from gopoo_env.engine.record import SMART
 from gopoo_env.training.distill.targets import Odds, Playouts
+from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.settings import Settings
 
 
@@ -21,11 +21,13 @@ def late_views(players):
             game.step(*[bot.act(*game.observe(seat)) for seat in range(players)])
 
 
-def judged(teacher, view, deals, playouts):
+def judged(targets, view, deals, playouts):
     players = view.setup.num_players
     settings = Settings("poopyhead", players, {"rounds": 2}, playouts=playouts)
-    seats, levels = np.full(len(deals), view.seat), np.full((len(deals), 4), SMART, np.int8)
-    return teacher(settings, np.random.default_rng(0)).judge(deals, seats, levels)
+    seats, seating = np.full(len(deals), view.seat), np.full((len(deals), 4), LEARNER)
+    return targets(settings, League(settings), np.random.default_rng(0)).evaluate(
+        deals, seats, seating
+    )
 
 
 @pytest.mark.parametrize("players", [3, 4])

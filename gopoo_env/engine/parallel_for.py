@@ -14,7 +14,7 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 CACHE_LINE = 8  # in int64s
 
 
-def new_board(threads: int) -> np.ndarray:
+def new_work_queue(threads: int) -> np.ndarray:
     """An empty work queue."""
     return np.zeros((1 + threads, CACHE_LINE), np.int64)
 

@@ -15,7 +15,7 @@ from gopoo_env.games.poopyhead.cards import PRESS
 MOST_ROUNDS = 12  # the lookup of probabilities grows with its fourth power
 
 
-def interest(masks: np.ndarray) -> np.ndarray:
+def sampling_rates(masks: np.ndarray) -> np.ndarray:
     """The probability of labelling each position. Whether to press is usually an easy choice."""
     return np.where(masks[:, PRESS], 0.2, 1.0)
 

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 from gopoo_env import AgentError, evaluate, load_agent
-from gopoo_env.agents import SeatedAgent, agent_for
-from gopoo_env.agents.copies import own_copy
-from gopoo_env.agents.runner import SeatedTables
+from gopoo_env.agents import SeatedAgent, adapters
+from gopoo_env.agents.copies import copy_for_seat
+from gopoo_env.agents.interface import Needs
+from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.spec import load
 from gopoo_env.games import set_up
 from tests.support.apis import SHORT, every_game
 from tests.support.stateful_agents import Checksum, SampledChecksum, nth_legal
@@ -47,11 +49,11 @@ def short_setup(game, **options):
     return set_up(game, max_cycles=40, **SHORT[game], **options)
 
 
-def played_together(tables, seeds):
-    which = np.arange(len(seeds), dtype=np.int32)  # NumPy 1's default on Windows
-    tables.start(which, np.array(seeds, np.uint64), which % tables.setup.num_players)
-    tables.run()
-    return [tables.games[index].transcript() for index in which]
+def played_together(runner, seeds):
+    envs = np.arange(len(seeds), dtype=np.int32)  # NumPy 1's default on Windows
+    runner.start(envs, np.array(seeds, np.uint64), envs % runner.setup.num_players)
+    runner.run()
+    return [runner.games[index].transcript() for index in envs]
 
 
 def played_alone(setup, agent, seed):
@@ -66,10 +68,10 @@ def played_alone(setup, agent, seed):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_batch_plays_the_games_that_are_played_one_at_a_time(game, kind):
     setup = short_setup(game, num_players=3)
-    agent = agent_for(KINDS[kind](setup), setup)
-    tables = SeatedTables(setup, 3, [agent] * 3, keep_games=True)
+    agent = load(KINDS[kind](setup), setup)
+    runner = Runner(setup, 3, [agent] * 3, keep_games=True)
     for seeds in ([1, 2, 3], [4, 5, 6]):  # the second deals must start from blank memories
-        assert played_together(tables, seeds) == [played_alone(setup, agent, s) for s in seeds]
+        assert played_together(runner, seeds) == [played_alone(setup, agent, s) for s in seeds]
 
 
 def test_a_state_is_kept_as_the_agents_own_loop_would_keep_it():
@@ -158,7 +160,8 @@ def test_choose_many_is_asked_once_for_all_the_seats_that_wait():
 
     setup = short_setup("poopyhead", num_players=3)
     together, apart = (
-        played_together(SeatedTables(setup, 2, [kind()] * 3), [0, 1]) for kind in (Together, Reader)
+        played_together(Runner(setup, 2, [load(kind(), setup)] * 3), [0, 1])
+        for kind in (Together, Reader)
     )
     assert together == apart and sizes[0] == 6
 
@@ -169,58 +172,60 @@ class Notebook:
         vars(self).update(parts)
 
 
-def test_a_copy_has_its_own_memory_and_the_originals_weights_and_locks():
+def test_a_copy_has_its_own_memory_however_large_and_the_originals_locks():
     lock, event, weights = threading.Lock(), threading.Event(), np.ones(10**5)
     agent = Reader(
         book=Notebook(lock=lock, layers={"first": weights}), event=event, tally=np.zeros(9)
     )
     agent.write = agent.book.lines.append
-    own = own_copy(agent, 0)
+    own = copy_for_seat(agent, 0)
     own.book.lines.append(1)
     own.tally += 1
     assert not agent.book.lines and not agent.tally.any()
     assert own.book.lock is lock and own.event is event
-    assert np.shares_memory(own.book.layers["first"], weights) and weights.flags.writeable
+    assert not np.shares_memory(own.book.layers["first"], weights)
     own.write(2)
     assert list(own.book.lines) == [1, 2]
 
 
 @needs_torch
-def test_a_copy_shares_torch_layers_but_not_a_hidden_state():
+def test_a_copy_shares_torch_parameters_but_no_other_tensor():
     import torch
 
     class Net(torch.nn.Module):
         def __init__(self):
             super().__init__()
-            self.cell, self.hidden = torch.nn.GRUCell(2, 2), torch.zeros(2)
+            self.cell, self.hidden = torch.nn.GRUCell(2, 2), torch.zeros(10**5)
+            self.register_buffer("seen", torch.zeros(10**5))
             self.gain = torch.nn.Parameter(torch.ones(1))
 
     agent = Reader(net=Net())
-    own = own_copy(agent, 0)
+    own = copy_for_seat(agent, 0)
     own.net.hidden += 1
-    assert own.net.cell is agent.net.cell and own.net.gain is agent.net.gain
-    assert not agent.net.hidden.any()
+    own.net.seen += 1
+    assert own.net.cell.weight_hh is agent.net.cell.weight_hh and own.net.gain is agent.net.gain
+    assert not agent.net.hidden.any() and not agent.net.seen.any()
 
 
 def test_each_copy_draws_numbers_of_its_own():
     agent = Reader(new=np.random.default_rng(0), old=np.random.RandomState(0))
 
     def draws(seed):
-        own = own_copy(agent, seed)
+        own = copy_for_seat(agent, seed)
         return own.chance.random(), own.new.random(), own.old.random()
 
     assert draws(0) == draws(0) and not set(draws(0)) & set(draws(1))
 
 
-def test_writing_to_shared_weights_is_an_error_unless_they_are_shared_on_purpose():
+def test_seats_share_a_table_only_if_it_is_declared():
     class Learns(Reader):
         def choose(self, view):
             self.table[0] += 1
             return super().choose(view)
 
     agent = Learns(table=np.zeros(10**5))
-    with pytest.raises(AgentError, match=r"read-only.*shared_attributes"):
-        evaluate(agent, "easy", games=2, options=SHORT["gopoo"])
+    evaluate(agent, "easy", games=2, options=SHORT["gopoo"])
+    assert agent.table[0] == 0
     Learns.shared_attributes = ("table",)
     evaluate(agent, "easy", games=2, options=SHORT["gopoo"])
     assert agent.table[0] > 2
@@ -228,11 +233,30 @@ def test_writing_to_shared_weights_is_an_error_unless_they_are_shared_on_purpose
 
 def test_a_copy_that_is_slow_to_make_is_pointed_out():
     with pytest.warns(UserWarning, match="shared_attributes"):
-        own_copy(Reader(table={key: [] for key in range(30_000)}), 0)
+        copy_for_seat(Reader(table={key: [] for key in range(30_000)}), 0)
 
 
-def test_tables_with_states_go_on_after_a_pickle():
+def test_a_runner_with_states_goes_on_after_a_pickle():
     setup = short_setup("gopoo")
-    tables = SeatedTables(setup, 2, [Checksum(), SampledChecksum("s", setup)], keep_games=True)
-    expected = played_together(tables, [0, 1])
-    assert played_together(pickle.loads(pickle.dumps(tables)), [0, 1]) == expected
+    agents = [load(agent, setup) for agent in (Checksum(), SampledChecksum("s", setup))]
+    runner = Runner(setup, 2, agents, keep_games=True)
+    expected = played_together(runner, [0, 1])
+    assert played_together(pickle.loads(pickle.dumps(runner)), [0, 1]) == expected
+
+
+def test_a_new_form_of_agent_needs_only_an_adapter(monkeypatch):
+    class Lister:
+        def rank(self, legal):
+            return sorted(legal)
+
+    class ListerAdapter(adapters.Adapter):
+        methods, needs = ("rank",), Needs(observations=True)
+
+        def decide(self, turns):
+            return np.array([self.model.rank(np.flatnonzero(mask))[0] for mask in turns.masks])
+
+    monkeypatch.setattr(adapters, "FORMS", (*adapters.FORMS, ListerAdapter))
+    setup, first = short_setup("gopoo"), lambda observation, mask: mask.argmax()
+    assert played_alone(setup, Lister(), 0) == played_alone(setup, first, 0)
+    reports = [evaluate(agent, "easy", games=20) for agent in (Lister(), first)]
+    assert np.array_equal(reports[0].scores, reports[1].scores)

@@ -16,7 +16,7 @@ _landings = np.zeros((1 << SLOT_BITS, 2, 2), np.float32)
 _lock = threading.Lock()
 
 
-def remembered_landing_values(positions: np.ndarray) -> np.ndarray:
+def cached_landing_values(positions: np.ndarray) -> np.ndarray:
     """`landing_values`, cached. A miss also stores the positions of the next few cards."""
     slots = _slots(positions)
     with _lock:

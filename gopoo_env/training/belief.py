@@ -1,4 +1,4 @@
-"""The belief and the oracle in PyTorch. `agents/foresight.py` runs and explains them."""
+"""The belief and oracle heads in PyTorch. `agents/networks/belief.py` runs and explains them."""
 
 import itertools
 
@@ -38,7 +38,7 @@ class BeliefHeads(nn.Module):
         return _through(self.belief, torch.cat([inputs, memory.flatten(1)], dim=1))
 
     def belief_loss(self, inputs: Tensor, tokens: Tensor, traits: Tensor) -> Tensor:
-        """`traits` are of (N, deals): the true one, then decoys that `view.sample` might deal."""
+        """`traits` are of (N, deals): the true one, then some that `view.sample` might deal."""
         log_weights = (traits * self.beliefs(inputs, tokens)[:, None]).sum(dim=2)
         return cross_entropy(log_weights, inputs.new_zeros(len(inputs), dtype=torch.int64))
 

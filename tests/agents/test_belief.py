@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
-from gopoo_env.agents.networks import belief as foresight
+from gopoo_env.agents.networks import belief as heads
 from gopoo_env.agents.networks.expert import shipped_weights
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.on_states import planner_of
@@ -26,7 +26,7 @@ def midgame(players, seed, steps=50):
 
 
 def planner(view):
-    weights = shipped_weights("expert", "gopoo", view.setup.num_players)
+    weights = shipped_weights("expert-v1", "gopoo", view.setup.num_players)
     return planner_of(Network("expert", weights, view.setup))
 
 
@@ -68,24 +68,24 @@ def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players)
 def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     _, view = midgame(3, 0, steps=90)
     model = Model(Settings.from_recipe(ROOT / "training/recipes/expert-v1-gopoo-3.toml"))
-    model.load_arrays(shipped_weights("expert", "gopoo", 3).tensors)
+    model.load_arrays(shipped_weights("expert-v1", "gopoo", 3).tensors)
     (network, ours), deals = planner(view), view.sample_states(8, 0)
     at = deals, np.arange(8), np.full(8, view.seat)
-    judged = network.judge(*at)
+    judged = network.evaluate(*at)
     inputs, actions, *_ = judged.positions
-    tokens = foresight.tokens_of(view.setup, view.events, np.array([len(view.events)]), actions[:1])
+    tokens = heads.tokens_of(view.setup, view.events, np.array([len(view.events)]), actions[:1])
     all_seen = network.oracle_inputs(*at, judged)
     with torch.no_grad():
-        belief = model.foresight.beliefs(torch.tensor(inputs[:1]), torch.tensor(tokens).int())
-        chances = model.foresight.win_logits(torch.tensor(all_seen)).sigmoid().numpy()
-    log_weights = foresight.traits_of(view.setup, *at, actions) @ belief[0].numpy()
+        belief = model.belief_heads.beliefs(torch.tensor(inputs[:1]), torch.tensor(tokens).int())
+        chances = model.belief_heads.win_logits(torch.tensor(all_seen)).sigmoid().numpy()
+    log_weights = heads.traits_of(view.setup, *at, actions) @ belief[0].numpy()
     assert ours.log_weights(view, deals) == pytest.approx(log_weights, abs=1e-3)
     assert ours.win_probabilities(all_seen) == pytest.approx(chances, abs=1e-4)
     assert chances.sum(axis=1) == pytest.approx(1, abs=0.1)
 
 
 def test_a_belief_is_refused_at_another_table_size_or_game():
-    network = Network("two", shipped_weights("expert", "gopoo", 2), gopoo_v0.Game.set_up())
+    network = Network("two", shipped_weights("expert-v1", "gopoo", 2), gopoo_v0.Game.set_up())
     with pytest.raises(ValueError, match="belief is for 2 seats, not 3"):
         gopoo_v0.Game(seed=0, num_players=3).view(0).sample(0, network)
     with pytest.raises(ValueError, match="trained for gopoo_v0, not poopyhead_v0"):

@@ -1,0 +1,103 @@
+"""The one interface through which every kind of agent is asked for moves."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+
+import numpy as np
+
+from gopoo_env.games.setup import Setup
+from gopoo_env.games.view import View
+
+Events = tuple[np.ndarray, np.ndarray]  # (E, F) rows, and (N,) counts that add up to E
+
+NOT_PREPARED = np.empty(0)
+
+
+class Needs(NamedTuple):
+    """What the runner has to prepare for an agent."""
+
+    observations: bool = False  # with their action masks
+    full_observation: bool = False  # with the fields that `memory=False` leaves out
+    events: bool = False
+    views: bool = False
+    states: bool = False  # the records, hidden cards too: only for our own compiled features
+    memory: bool = False  # it must be told of each new game, and shown every turn in order
+
+
+class Turns(NamedTuple):
+    """N decisions that wait for one agent. Only what its `Needs` ask for is filled in.
+
+    A row is one seat of one environment: `env * num_players + seat`.
+    """
+
+    rows: np.ndarray = NOT_PREPARED
+    random: np.ndarray = NOT_PREPARED  # a number in [0, 1) from each seat's own random stream
+    observations: np.ndarray = NOT_PREPARED
+    masks: np.ndarray = NOT_PREPARED
+    events: Events | None = None  # what each seat has seen since its last turn
+    views: Sequence[View] = ()
+    states: np.ndarray = NOT_PREPARED  # by environment
+
+
+class Agent(Protocol):
+    """An agent, loaded for one game under one set of options."""
+
+    name: str  # what reports and replays call it
+    model: object  # what it adapts, for callers that want more of it than moves
+    needs: Needs
+    # A hash of all that decides its play, or None if we cannot know that. Without one, its games
+    # are never saved for reuse.
+    identity: str | None = None
+    # If so, it may draw on global random generators, and may not be safe on threads.
+    runs_user_code: bool = True
+    # The deals that an evaluation gives it at a time. An agent that is asked one position at a
+    # time gains little from many, and may be slow, so its work is shared out in smaller pieces.
+    block_size: int = 500
+    bot_level: int | None = None  # a compiled bot's number: the runner plays it without Python
+
+    def spawn(self, setup: Setup, rows: int) -> Self:
+        """This agent with a blank memory for `rows` rows, whose observations follow `setup`."""
+        return self
+
+    def begin(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        """These rows start a game. It is called only if the agent needs a memory."""
+        return
+
+    def decide(self, turns: Turns) -> np.ndarray:
+        """An action for each turn. It is in the action space, but may be illegal."""
+
+
+@runtime_checkable
+class StochasticAgent(Agent, Protocol):
+    """An agent that can also give its policy."""
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        """(N, A). Call this or `decide` for a turn, not both: each moves the memory on."""
+
+
+class AgentError(ValueError):
+    """An agent raised an exception, or answered with something that it may not."""
+
+    def __init__(self, message: str, culprit: Agent | None = None) -> None:
+        super().__init__(message)
+        self.culprit = culprit
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An error often crosses to another process, where its agent may be unable to follow."""
+        return type(self), self.args
+
+
+@contextmanager
+def blamed_on(name: str, culprit: Agent | None = None) -> Iterator[None]:
+    """Turns whatever the block raises, even `SystemExit`, into an error that names the agent."""
+    try:
+        yield
+    except AgentError as error:  # from an agent that this one consults
+        error.culprit = culprit
+        raise
+    except SystemExit as error:
+        raise AgentError(f"agent {name!r} called sys.exit({error})", culprit) from error
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise AgentError(f"agent {name!r} failed: {cause}", culprit) from error

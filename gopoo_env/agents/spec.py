@@ -1,0 +1,256 @@
+"""Parses whatever a user hands in as an agent, and loads it. No other module reads agents' names.
+
+A new built-in name or kind of file is added here, and a new form of Python object in `adapters`.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from gopoo_env._checks import brief, checked_options
+from gopoo_env._imports import already_imported, imported, is_reference, name_of, reference_to
+from gopoo_env.agents.adapters import FORMS, Adapter, Function, adapt, form_of
+from gopoo_env.agents.bots import Bot
+from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.networks.custom import CustomNetwork
+from gopoo_env.agents.networks.expert import EXPERTS, Expert
+from gopoo_env.agents.networks.gru import Recurrent
+from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.weights import GRU, MLP, Weights
+from gopoo_env.agents.policy import BasePolicy
+from gopoo_env.agents.search.perfect import Perfect
+from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
+from gopoo_env.engine.record import LEVELS
+from gopoo_env.games import set_up
+from gopoo_env.games.setup import GAME_CLASSES, Setup
+
+# An agent in any of the forms that `docs/agents.md` lists. All that can be done with one is to
+# parse it.
+AgentLike: TypeAlias = object
+
+ALIASES = {"smart": "smart-v1", "expert": "expert-v1", "search": "search-v1"}
+SUFFIXES = (".safetensors", ".zip")
+OUR_MODELS = (Bot, Expert, Network, Recurrent, Perfect, Search)  # and not their subclasses
+ACCEPTED = (
+    f"an agent is one of {', '.join(LEVELS)}, expert, search, perfect; "
+    "the path of a .safetensors or an SB3 .zip; an SB3 model; module:attribute; "
+    + "; or ".join(form.description for form in FORMS if form.description)
+)
+
+
+@dataclass(frozen=True, eq=False)
+class AgentSpec:
+    """Which agent the user means. Parsing reads no weights and imports no code: `load` does."""
+
+    text: str | None = None  # as it was given, unless it is an object
+    built_in: str | None = None  # the permanent name of an agent that we ship
+    file: str | None = None
+    reference: str | None = None  # module:attribute; with a file, the class of its network
+    instance: object = None
+
+    @classmethod
+    def parse(cls, agent: AgentLike) -> "AgentSpec":
+        if isinstance(agent, AgentSpec):
+            return agent
+        if not isinstance(agent, str | os.PathLike):
+            return cls(instance=agent)
+        text = os.fspath(agent)
+        if name := built_in_name(text):  # it wins over a file that happens to have the name
+            return cls(text, built_in=name)
+        reference, at, path = text.partition("@")
+        if at and is_reference(reference) and not os.path.exists(text):
+            return cls(text, file=path, reference=reference)
+        if file := _file_meant_by(text):
+            return cls(text, file=file)
+        if is_reference(text):
+            return cls(text, reference=text.strip())
+        if text.strip().lower().startswith("search-v0"):
+            raise ValueError("search-v0 has been removed: use search, which is stronger")
+        raise ValueError(f"unknown agent {brief(text)}: {ACCEPTED}")
+
+    @property
+    def permanent(self) -> str | None:
+        """Text that means this agent from any folder, and in later releases. An object has none."""
+        if self.file is None:
+            return self.built_in or self.reference
+        path = os.path.abspath(self.file)
+        return f"{self.reference}@{path}" if self.reference else path
+
+    def load(self, setup: Setup) -> Agent:
+        """The agent, ready for the runner, or an error that says why it cannot play `setup`."""
+        if isinstance(self.instance, Adapter):  # it has been loaded, and must be for `setup`
+            return self.instance
+        model = self.model(setup)
+        agent = adapt(model, setup, self.reference)
+        agent.runs_user_code = type(model) not in OUR_MODELS
+        if description := self._description_of(model):
+            agent.identity = hashlib.sha256(description.encode()).hexdigest()
+        return agent
+
+    def model(self, setup: Setup, seed: int | None = None) -> object:
+        """The agent in the form that users call, with `act`, `choose` or `step`."""
+        if self.built_in:
+            return _built_in(self.built_in, setup, seed)
+        if self.file and self.reference:
+            network = imported(self.reference, "network")
+            return network_from(str(self.text), Weights.load(self.file), setup, seed, network)
+        if self.file:
+            return network_from(self.file, _weights_in(self.file, setup), setup, seed)
+        if self.reference:
+            return _checked(instantiated(self.reference, "agent"), self.reference, setup, seed)
+        return _checked(self.instance, name_of(self.instance), setup, seed)
+
+    def _description_of(self, model: object) -> str | None:
+        """Text that changes whenever its play may. Only its owner can say that of Python code."""
+        if self.built_in:
+            return self.built_in
+        if self.file and isinstance(model, Network | Recurrent) and type(model) in OUR_MODELS:
+            return model.weights.checksum()
+        declared = getattr(model, "identity", None)
+        return f"{reference_to(model)} {declared}" if isinstance(declared, str) else None
+
+
+def load_agent(
+    agent: AgentLike, game: str = "gopoo", seed: int | None = None, options: object = None
+) -> Any:
+    """The agent that `agent` names or is, for a game under these options.
+
+    The result has the methods of its kind: `act`, `start` and `choose`, or `initial_state` and
+    `step`. `seed` drives its sampling there. In an env or an evaluation, it samples from its
+    seat's random stream instead.
+
+    >>> from gopoo_env import gopoo_v0
+    >>> game = gopoo_v0.Game(seed=0)
+    >>> load_agent("smart", game="gopoo", seed=0).act(*game.observe(0)) in game.legal_actions(0)
+    True
+    """
+    return AgentSpec.parse(agent).model(set_up(game, **checked_options(options)), seed)
+
+
+def load(agent: AgentLike, setup: Setup) -> Agent:
+    return AgentSpec.parse(agent).load(setup)
+
+
+def parse_opponents(opponents: AgentLike, setup: Setup) -> list[AgentSpec]:
+    """One for each other seat, clockwise, from one agent or a list of them."""
+    wanted = setup.num_players - 1
+    if not isinstance(opponents, list | tuple):
+        return [AgentSpec.parse(opponents)] * wanted
+    if len(opponents) != wanted:
+        raise ValueError(
+            f"with {setup.num_players} players give one opponent, or a list of {wanted}, "
+            f"not {len(opponents)}"
+        )
+    return [AgentSpec.parse(opponent) for opponent in opponents]
+
+
+def load_all(specs: Sequence[AgentSpec], setup: Setup) -> list[Agent]:
+    """A spec or an object that comes twice is loaded once, so its seats are asked together."""
+    keys = [id(spec if spec.text else spec.instance) for spec in specs]
+    loaded = {key: spec.load(setup) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+    return [loaded[key] for key in keys]
+
+
+def built_in_name(text: str) -> str | None:
+    """The permanent name of the shipped agent that `text` names, if it names one."""
+    name, at, budget = text.strip().lower().partition("@")
+    name = ALIASES.get(name, name)
+    if at:
+        return (
+            f"{name}@{budget}"
+            if name == "search-v1" and re.fullmatch(r"\d{1,20}", budget)
+            else None
+        )
+    bots = [bot for game in GAME_CLASSES.values() for bot in game.spec.bots]
+    return name if name in (*bots, *EXPERTS, "perfect", "search-v1") else None
+
+
+def network_from(
+    name: str, weights: Weights, setup: Setup, seed: int | None = None, network: object = None
+) -> Network | Recurrent:
+    """Runs these weights. `network` is the user's class, if they were trained in one."""
+    if weights.network in (MLP, GRU):
+        if network is not None:
+            raise ValueError(f"{name} holds our {weights.network} network: give its path alone")
+        return (Network if weights.network == MLP else Recurrent)(name, weights, setup, seed)
+    network = network or already_imported(str(weights.network))
+    if network is None:
+        raise ValueError(
+            f"{name} holds the weights of the network {brief(weights.network)}, and no file may "
+            f"make us import code. If you trust that class, name it too: module:Class@{name}"
+        )
+    return CustomNetwork(name, weights, setup, seed, network=network)
+
+
+def instantiated(reference: str, what: str) -> object:
+    """What `module:attribute` names, or an instance of it if that is a class."""
+    found = imported(reference, what)
+    try:
+        return found() if isinstance(found, type) else found
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"cannot load the {what} {reference}: {cause}") from error
+
+
+def _built_in(name: str, setup: Setup, seed: int | None) -> object:
+    if name in EXPERTS:
+        return Expert(name, setup, seed)
+    if name == "perfect":
+        return Perfect(name, setup, seed)
+    if name.startswith("search"):
+        search = Search(int(name.partition("@")[2] or DEFAULT_BUDGET))
+        search.expert_for(setup.fully_observed())  # it raises if the expert cannot play these
+        return search
+    if name not in setup.spec.bots:
+        raise ValueError(f"{name} does not play {setup.spec.title}")
+    return Bot(name, setup, seed)
+
+
+def _file_meant_by(text: str) -> str | None:
+    """As in SB3, the suffix may be left out."""
+    if Path(text.strip()).suffix.lower() in SUFFIXES:
+        return text
+    found = [text + end for end in ("", *SUFFIXES) if os.path.isfile(text + end)]
+    if len(found) > 1:
+        raise ValueError(f"{text} could mean {' or '.join(found)}: give the whole name")
+    return found[0] if found else None
+
+
+def _weights_in(path: str, setup: Setup) -> Weights:
+    suffix = Path(path.strip()).suffix.lower()
+    if suffix == ".zip" or (suffix != ".safetensors" and zipfile.is_zipfile(path)):
+        from gopoo_env.sb3.archive import read_sb3_zip
+
+        return read_sb3_zip(path, setup)
+    return Weights.load(path)
+
+
+def _checked(model: object, name: str, setup: Setup, seed: int | None) -> object:
+    """A user's object, made ready for `setup`."""
+    if isinstance(model, type):
+        raise TypeError(f"{name} is a class: pass an instance, {name}()")
+    sb3 = sys.modules.get("stable_baselines3.common.base_class")
+    if sb3 and isinstance(model, sb3.BaseAlgorithm):
+        from gopoo_env.sb3.model import live_policy
+
+        return live_policy(model, setup, name, seed)
+    if isinstance(model, BasePolicy):
+        if model.setup.spec is not setup.spec:
+            games = f"{model.setup.spec.title}, not {setup.spec.title}"
+            raise ValueError(f"agent {name!r} plays {games}")
+        return model.under(setup)
+    if form_of(model):
+        return model
+    if hasattr(model, "action_probabilities") or hasattr(model, "step_with_policy"):
+        raise TypeError(  # it may be callable, but not as our functions are
+            f"{name} is an OpenSpiel policy or bot: pass gopoo_env.openspiel.as_agent({name})"
+        )
+    if callable(model):
+        return Function(model, setup, name)
+    raise TypeError(f"{brief(model)} is no agent: {ACCEPTED}")
