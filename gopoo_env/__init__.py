@@ -18,14 +18,14 @@ __all__ = ["AgentError", "__version__", "evaluate", "gopoo_v0", "load_agent", "p
 
 # Everything loads on first use, so that importing the package stays quick.
 _MODULES = ("gopoo_v0", "poopyhead_v0", "sb3", "show")
-_HOMES = {"AgentError": "agents", "load_agent": "agents", "evaluate": "arena.evaluation"}
+_DEFINED_IN = {"AgentError": "agents", "load_agent": "agents", "evaluate": "arena.evaluation"}
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in _DEFINED_IN:
+        return getattr(import_module(f"{__name__}.{_DEFINED_IN[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 MAX_SEED = 2**64 - 1
 
 
-class _Abridger(reprlib.Repr):
+class _ShortRepr(reprlib.Repr):
     def repr_int(self, x: int, level: int) -> str:
         # Python refuses to print a number of thousands of digits.
         return "a huge number" if x.bit_length() > 256 else super().repr_int(x, level)
@@ -19,7 +19,7 @@ class _Abridger(reprlib.Repr):
 
 def brief(value: object) -> str:
     """A repr that stays short, whatever was passed."""
-    return repr(value[:200]) if isinstance(value, str) else _Abridger().repr(value)
+    return repr(value[:200]) if isinstance(value, str) else _ShortRepr().repr(value)
 
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:

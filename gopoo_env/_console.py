@@ -43,5 +43,5 @@ def command_line(*words: object) -> str:
 
 
 def printable(text: str) -> str:
-    """Spells out control characters, so that a user's text cannot steer a terminal."""
+    """Spells out control characters, so that a user's text cannot send escape sequences."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

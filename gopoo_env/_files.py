@@ -41,7 +41,7 @@ def read_text(path: PathLike, limit: int, what: str) -> str:
 
 
 def check_writable(path: PathLike) -> None:
-    """Raises now what writing the file would raise after the work. It leaves nothing behind."""
+    """Raises if the file could not be written, so that long work fails early. It leaves no file."""
     if os.path.isdir(path):
         raise ValueError(f"cannot write the file {path}: that is a folder")
     if not is_stream(path):
@@ -74,7 +74,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         return
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    # It ends as the given name does, because some writers choose their format by the suffix.
+    # It keeps the given suffix, because some writers choose their format by the suffix.
     scratch = target.with_name(f".{secrets.token_hex(4)}.{Path(path).name[-60:]}")
     try:
         yield scratch
@@ -95,7 +95,7 @@ def is_stream(path: PathLike) -> bool:
 
 
 def is_scratch(path: PathLike) -> bool:
-    """Whether it is named as what `replacing` leaves behind when its process is killed."""
+    """Whether the name is that of a scratch file, which `replacing` leaves if it is killed."""
     return bool(re.match(r"\.[0-9a-f]{8}\.", Path(path).name))
 
 

@@ -41,7 +41,7 @@ def already_imported(reference: str) -> Any:
 
 
 def reference_to(code: Any) -> str:
-    """Of a class or a function."""
+    """The `module:name` of a class or a function, or of an object's class."""
     named = code if hasattr(code, "__qualname__") else type(code)
     return f"{named.__module__}:{named.__qualname__}"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gopoo_env._version import __version__
 
-UNVERSIONED = "0.2 or earlier"  # their pickles do not say
+UNVERSIONED = "0.2 or earlier"  # those releases put no version in their pickles
 _CHECKED = "_version_checked"
 
 

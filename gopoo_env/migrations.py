@@ -68,7 +68,7 @@ def critic_weight(weight: np.ndarray, inputs: int) -> np.ndarray:
 
 
 def pickled_report(state: Stored) -> Stored:
-    """Format 1 had no `permanent_names`. From 0.1 it has no moves; from 0.2, bots as objects."""
+    """Upgrades format 1, which lacks `permanent_names`. 0.1 kept no moves; 0.2 kept bot objects."""
     if playback := state.get("_playback"):
         levels = tuple(None if bot is None else bot.level for bot in playback.bots)
         return state | {
@@ -107,14 +107,14 @@ MOVED = {
 
 
 class Refused:
-    """Stands for a class that has left a module which still exists, to say why it is gone."""
+    """Replaces a class that was removed from a module, so that its old pickles fail clearly."""
 
     def __new__(cls, *arguments: object) -> Self:
         raise UnpicklingError(refusal("this pickle", UNVERSIONED))
 
 
 class _FormerModules(MetaPathFinder, Loader):
-    """Python asks this last, so only about modules that do not exist."""
+    """An import hook. It is last on `sys.meta_path`, so it sees only modules that do not exist."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name in MOVED:

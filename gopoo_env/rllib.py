@@ -67,7 +67,7 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
             seed = int(self.setup.next_seeds([self.game.seed])[0])
         self.game = self.setup.new_game(seed, chosen_deal(options))
         super().reset(seed=self.game.seed)
-        self._owed = np.zeros(self.setup.num_players)
+        self._unpaid = np.zeros(self.setup.num_players)
         self._have_acted: set[int] = set()
         return self._observe(self.game, self.game.to_move), {}
 
@@ -81,14 +81,14 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         acting = game.to_move
         game.step(*(action_dict[agent] for agent in movers))
 
-        # RLlib drops a reward that comes before a seat's first action, so that one waits.
+        # RLlib drops a reward that comes before a seat's first action, so it is held back.
         self._have_acted.update(acting)
-        self._owed += game.rewards
+        self._unpaid += game.rewards
         paid = range(len(names)) if game.done else sorted(self._have_acted)
-        rewards = {names[seat]: float(self._owed[seat]) for seat in paid}
-        self._owed[list(paid)] = 0
+        rewards = {names[seat]: float(self._unpaid[seat]) for seat in paid}
+        self._unpaid[list(paid)] = 0
         if not game.done:
-            return self._observe(game, game.to_move), rewards, _going_on(), _going_on(), {}
+            return self._observe(game, game.to_move), rewards, _not_done(), _not_done(), {}
 
         result, everyone = game.result(), [*names, "__all__"]
         return (
@@ -109,7 +109,7 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """A perceptron for PPO that never picks a masked action. `model_config`: {"hidden": widths}."""
+    """An MLP for PPO that never picks a masked action. `model_config`: {"hidden": widths}."""
 
     saw_changed_observations = False
 
@@ -181,5 +181,5 @@ def _setup_of(env_config: Mapping[str, Any] | None) -> Setup:
     return set_up(options.pop("game", "gopoo"), **options)
 
 
-def _going_on() -> ByAgent:
+def _not_done() -> ByAgent:
     return {"__all__": False}

@@ -48,7 +48,7 @@ class ReadsViews(Protocol):
 
 
 class Function(VersionedPickle):
-    """Gives `act` to a function of one position."""
+    """Wraps a function of one observation as an object with a batched `act`."""
 
     def __init__(
         self, function: Callable[[np.ndarray, np.ndarray], object], setup: Setup, name: str
@@ -66,7 +66,7 @@ Model = TypeVar("Model")
 
 
 class Adapter(Agent, Generic[Model]):
-    """An object has this form if it is a `base`, and has these `methods`."""
+    """Wraps a user's object, the `model`. It fits any instance of `base` that has `methods`."""
 
     base: ClassVar[type] = object
     methods: ClassVar[tuple[str, ...]] = ()
@@ -219,7 +219,7 @@ class ViewAdapter(Adapter[Reader]):
 
 
 class TextAdapter(ViewAdapter[TextAgent]):
-    """Evaluations look for this one, to overlap its requests and to count its prompts."""
+    """A separate class, so that evaluations can run its requests concurrently and count them."""
 
     base = TextAgent
     description = ""
@@ -254,7 +254,7 @@ def adapt(model: object, setup: Setup, reference: str | None = None) -> Agent:
 
 
 class Greedy(Agent):
-    """Makes an agent's likeliest move. Among ties it samples, so `random` stays random."""
+    """Plays an agent's most probable action. Among ties it samples, so `random` stays random."""
 
     def __init__(self, agent: Agent) -> None:
         if not isinstance(agent, StochasticAgent):

@@ -13,7 +13,7 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
-_limits: list[Any] = []  # one for each caller inside; only the first is real
+_limits: list[Any] = []  # one for each active caller; only the first sets a limit
 
 
 @functools.cache

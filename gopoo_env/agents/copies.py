@@ -49,7 +49,7 @@ def copy_for_seat(model: Model, seed: int) -> Model:
 
 
 class _Copier(pickle.Pickler):
-    """Pickles a model, but for the parts that get `replacements`."""
+    """Pickles a model, except for the parts in `replacements`, which are shared or copied apart."""
 
     def __init__(self, file: io.BytesIO, model: object, seed: int) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
@@ -71,7 +71,7 @@ class _Copier(pickle.Pickler):
         self._originals.append(part)
 
     def _replacement_for(self, part: Any) -> object:
-        """The part itself if it is shared, a copy, or None if `pickle` is to go on into it."""
+        """The part itself if it is shared, a copy, or None to let `pickle` recurse into it."""
         torch = sys.modules.get("torch")
         if isinstance(part, type | FunctionType | ModuleType):
             return part

@@ -18,11 +18,11 @@ class Needs(NamedTuple):
     """What the runner has to prepare for an agent."""
 
     observations: bool = False  # with their action masks
-    full_observation: bool = False  # with the fields that `memory=False` leaves out
+    full_observation: bool = False  # with the fields that the option `memory=False` leaves out
     events: bool = False
     views: bool = False
-    states: bool = False  # the records, hidden cards too: only for our own compiled features
-    memory: bool = False  # it must be told of each new game, and shown every turn in order
+    states: bool = False  # the raw game states, with hidden cards: only for our own networks
+    memory: bool = False  # it is stateful: it gets `begin` for each game, and every turn in order
 
 
 class Turns(NamedTuple):
@@ -44,24 +44,24 @@ class Agent(Protocol):
     """An agent, loaded for one game under one set of options."""
 
     name: str  # what reports and replays call it
-    model: object  # what it adapts, for callers that want more of it than moves
+    model: object  # the wrapped object, for callers that need more than its actions
     needs: Needs
     # A hash of all that decides its play, or None if we cannot know that. Without one, its games
     # are never saved for reuse.
     identity: str | None = None
-    # If so, it may draw on global random generators, and may not be safe on threads.
+    # User code may use the global random generators, and may not be thread-safe.
     runs_user_code: bool = True
-    # The deals that an evaluation gives it at a time. An agent that is asked one position at a
-    # time gains little from many, and may be slow, so its work is shared out in smaller pieces.
+    # The number of deals in one job of an evaluation. An unbatched agent gains little from large
+    # jobs, and may be slow, so it gets smaller ones.
     block_size: int = 500
     bot_level: int | None = None  # a compiled bot's number: the runner plays it without Python
 
     def spawn(self, setup: Setup, rows: int) -> Self:
-        """This agent with a blank memory for `rows` rows, whose observations follow `setup`."""
+        """A copy with fresh state for `rows` rows, playing under `setup`; itself if stateless."""
         return self
 
     def begin(self, rows: np.ndarray, seeds: np.ndarray) -> None:
-        """These rows start a game. It is called only if the agent needs a memory."""
+        """Resets the state of these rows for new games. It is called only if `needs.memory`."""
         return
 
     def decide(self, turns: Turns) -> np.ndarray:
@@ -73,7 +73,7 @@ class StochasticAgent(Agent, Protocol):
     """An agent that can also give its policy."""
 
     def probabilities(self, turns: Turns) -> np.ndarray:
-        """(N, A). Call this or `decide` for a turn, not both: each moves the memory on."""
+        """(N, A). Call this or `decide` for a turn, not both: each advances its state."""
 
 
 class AgentError(ValueError):
@@ -84,7 +84,7 @@ class AgentError(ValueError):
         self.culprit = culprit
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """An error often crosses to another process, where its agent may be unable to follow."""
+        """Drops `culprit`: errors are sent between processes, and an agent may not pickle."""
         return type(self), self.args
 
 

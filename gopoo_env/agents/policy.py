@@ -15,7 +15,7 @@ from gopoo_env.games.setup import Setup
 class BasePolicy(VersionedPickle):
     """What policies with and without a state have in common."""
 
-    shared_attributes: tuple[str, ...] = ()  # see `copies`
+    shared_attributes: tuple[str, ...] = ()  # not copied for each seat: see `copies.py`
     _reads = sys.maxsize  # how many of the observation's entries it reads, if not all
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
@@ -76,7 +76,7 @@ class StatefulPolicy(BasePolicy):
     Like a `Policy`, it gets the full observation and samples from its seat's random stream.
     """
 
-    reads_events = True  # False saves the cost of keeping them
+    reads_events = True  # False saves the cost of logging events
 
     def initial_state(self, count: int) -> Any:
         raise NotImplementedError
@@ -109,7 +109,7 @@ class StatefulPolicy(BasePolicy):
 def sample(probabilities: np.ndarray, random: np.ndarray) -> np.ndarray:
     """An action for each row, given a random number in [0, 1).
 
-    One of probability 0 is never taken, whatever the rounding.
+    An action of probability 0 is never taken, whatever the rounding.
     """
     totals = np.cumsum(probabilities, axis=1, dtype=np.float64)
     return (totals <= random[:, None] * totals[:, -1:]).sum(axis=1)

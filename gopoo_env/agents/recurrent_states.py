@@ -67,7 +67,7 @@ def _owned(part: Any, count: int) -> Any:
 
 
 def _with_rows(kept: Any, rows: np.ndarray, new: Any) -> Any:
-    """Widens `kept` if need be: zeros of integers must not round the floats that follow them."""
+    """Promotes the dtype if need be, so that an integer initial state cannot truncate floats."""
     new = _owned(new, len(rows))
     if new.shape[1:] != kept.shape[1:]:
         raise ValueError(

@@ -18,7 +18,7 @@ from gopoo_env.games.game import Game, warn_of_forfeit
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
-CALLER = 0  # in a lineup, a seat for which the caller chooses
+CALLER = 0  # in a lineup (each seat's player number), a seat that the caller plays
 LOG_LENGTH = 64  # steps that compiled code may play before a kept `Game` catches up
 
 
@@ -26,7 +26,7 @@ class Player(NamedTuple):
     """An agent in this runner."""
 
     agent: Agent
-    spawned: Agent  # the same, with the memory of its seats here
+    spawned: Agent  # its copy, which holds the state of its seats in this runner
     full: bool  # whether it gets the fields that `memory=False` leaves out
 
 
@@ -50,10 +50,10 @@ class Runner(VersionedPickle):
     Bots play inside compiled code, and any other agent is asked once for all its waiting seats.
     Each seat has a random stream and a memory of its own, so no game depends on those beside it.
 
-    `agents` are as in `assign`. `keep_games` follows each environment with a `Game`, which views
-    and rendering need. With `events`, the caller's seats can read theirs. With `skip_forced`, a
-    seat with one legal action is not asked, unless its agent has a memory. `states` are records
-    to play in, in place of new ones.
+    `agents` are as in `assign`. `keep_games` mirrors each environment in a `Game`, which views
+    and rendering need. `events` logs events for the caller's seats. With `skip_forced`, a seat
+    with one legal action is not asked, unless its agent has a memory. `states` are existing game
+    states to play on, in place.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class Runner(VersionedPickle):
     # Who plays where.
 
     def add(self, agent: Agent, full: bool = True) -> int:
-        """Gives the agent's number for a lineup. It is kept until the next `assign`."""
+        """Registers an agent, and returns its player number. `assign` drops unused players."""
         setup = self.setup
         full = full or agent.needs.full_observation or setup.observed.size == setup.full.size
         for number, player in self.players.items():
@@ -124,7 +124,7 @@ class Runner(VersionedPickle):
         self._prepare_for_players()
 
     def keep_games(self) -> None:
-        """From each environment's next `start` on."""
+        """Mirrors each environment in a `Game`, from its next `start` on."""
         self._caller_keeps_games = True
         self._prepare_for_players()
 
@@ -173,7 +173,7 @@ class Runner(VersionedPickle):
         for number, (agent, spawned, _) in self.players.items():
             if agent.needs.memory and (theirs := self.lineups[envs] == number).any():
                 found, seats = theirs.nonzero()
-                # Half of the bits are too few to work back to the game's seed, and so to the deal.
+                # Only 32 bits, so that an agent cannot recover the game's seed, and so the deal.
                 seeds = self.streams[envs[found], seats] >> np.uint64(32)
                 with blamed_on(agent.name, agent):
                     spawned.begin(envs[found] * self.setup.num_players + seats, seeds)
@@ -224,11 +224,11 @@ class Runner(VersionedPickle):
         return Turns(rows, random, observations, masks, events, views, states)
 
     def choose(self, envs: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> None:
-        """Takes checked actions for seats that are waiting."""
+        """Writes actions, which must already be checked, for seats that are waiting."""
         self.states["choices"][envs, seats - self.states["mover"][envs]] = actions
 
     def legal_bits(self, envs: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        """Of seats that are waiting: a bit for each legal action."""
+        """A bitmask of the legal actions of each of these waiting seats."""
         return self.states["legal"][envs, seats - self.states["mover"][envs]]
 
     def events(self, envs: np.ndarray, seats: np.ndarray, consume: bool = True) -> Events:
@@ -246,7 +246,7 @@ class Runner(VersionedPickle):
         return self.games[env].view(seat)
 
     def _prepare_for_players(self) -> None:
-        """Keeps what the present players need, and no more. Games in progress go on as they are."""
+        """Turns event logs and `Game`s on or off, as the players need. No game is restarted."""
         numbers = max(self.players, default=CALLER) + 1
         self._level_of = np.full(numbers, self._unless_forced, np.int8)
         self._reads_events = np.zeros(numbers, bool)
@@ -281,7 +281,7 @@ class Runner(VersionedPickle):
                 continue
             for move in moves:
                 game.play_move(move)
-            if game.has_chosen_deals:  # only the `Game` knows those of later rounds
+            if game.has_chosen_deals:  # only the `Game` knows the fixed deals of later rounds
                 self._copy_state_of_game(env)
                 self.waiting[env] = False
                 unfinished = True

@@ -53,7 +53,7 @@ class SeatedAgent(VersionedPickle):
     def probabilities(self, view: View) -> np.ndarray:
         """Each action's probability; an agent that gives none has 1 for the move that it chooses.
 
-        Call this or `choose` for a decision, not both: each moves the agent's memory on.
+        Call this or `choose` for a decision, not both: each advances the agent's state.
         """
         if not isinstance(spawned := self._player.spawned, StochasticAgent):
             return np.eye(self.setup.num_actions)[self.choose(view)]

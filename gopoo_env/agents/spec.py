@@ -1,4 +1,4 @@
-"""Parses whatever a user hands in as an agent, and loads it. No other module reads agents' names.
+"""Parses whatever a user hands in as an agent, and loads it.
 
 A new built-in name or kind of file is added here, and a new form of Python object in `adapters`.
 """
@@ -30,8 +30,7 @@ from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import GAME_CLASSES, Setup
 
-# An agent in any of the forms that `docs/agents.md` lists. All that can be done with one is to
-# parse it.
+# An agent in any of the forms that `docs/agents.md` lists. Pass it to `AgentSpec.parse`.
 AgentLike: TypeAlias = object
 
 ALIASES = {"smart": "smart-v1", "expert": "expert-v1", "search": "search-v1"}
@@ -84,12 +83,12 @@ class AgentSpec:
 
     def load(self, setup: Setup) -> Agent:
         """The agent, ready for the runner, or an error that says why it cannot play `setup`."""
-        if isinstance(self.instance, Adapter):  # it has been loaded, and must be for `setup`
+        if isinstance(self.instance, Adapter):  # already loaded; assumed to be for `setup`
             return self.instance
         model = self.model(setup)
         agent = adapt(model, setup, self.reference)
         agent.runs_user_code = type(model) not in OUR_MODELS
-        if description := self._description_of(model):
+        if description := self._identity_text(model):
             agent.identity = hashlib.sha256(description.encode()).hexdigest()
         return agent
 
@@ -106,8 +105,8 @@ class AgentSpec:
             return _checked(instantiated(self.reference, "agent"), self.reference, setup, seed)
         return _checked(self.instance, name_of(self.instance), setup, seed)
 
-    def _description_of(self, model: object) -> str | None:
-        """Text that changes whenever its play may. Only its owner can say that of Python code."""
+    def _identity_text(self, model: object) -> str | None:
+        """Text that changes whenever its play may. Python code must declare its own `identity`."""
         if self.built_in:
             return self.built_in
         if self.file and isinstance(model, Network | Recurrent) and type(model) in OUR_MODELS:

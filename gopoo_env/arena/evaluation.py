@@ -88,7 +88,7 @@ def evaluate_each(
     total = len(agents) * deals * setup.num_players
 
     def played() -> Iterator[Iterator[Replay]]:
-        """Each block's replays, which cost nothing unless they are taken."""
+        """Each block's replays, which are built only if they are consumed."""
         done = 0
         for match in matches:
             for count, replays in match.play(pool):

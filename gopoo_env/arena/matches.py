@@ -35,7 +35,7 @@ class Outcomes(NamedTuple):
     illegal: np.ndarray  # the agent forfeited
     opponent_illegal: np.ndarray
     play_stats: np.ndarray  # (deals, seats, statistics), named by the game's spec
-    # Of text agents, (deals, seats, 2): the agent's, and its opponents'. 0.1 stored none.
+    # For text agents, (deals, seats, 2): the agent's count, then its opponents'. 0.1 had none.
     prompts: np.ndarray = NOT_COUNTED
     unreadable: np.ndarray = NOT_COUNTED
 
@@ -122,8 +122,7 @@ def outcomes_of(runner: Runner, seats: np.ndarray) -> Outcomes:
 
 @contextmanager
 def global_generators_seeded(seed: int, first_deal: int) -> Iterator[None]:
-    """Makes agents repeatable that draw on `random`, `np.random` or torch. The caller's states
-    are put back afterwards."""
+    """Seeds `random`, `np.random` and torch for agents that use them, and restores them after."""
     seeds = np.random.SeedSequence([EVALUATION, seed], spawn_key=[first_deal]).generate_state(3)
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
@@ -140,7 +139,7 @@ def global_generators_seeded(seed: int, first_deal: int) -> Iterator[None]:
 
 
 class _RecordingRunner(Runner):
-    """Notes every move that is made outside compiled code."""
+    """Records every move that is made outside compiled code."""
 
     def __init__(self, setup: Setup, count: int, agents: Sequence[Agent]) -> None:
         super().__init__(setup, count, agents)
@@ -161,7 +160,7 @@ def _concurrent_games(agents: Sequence[Agent]) -> int:
     """A text agent's concurrency, if each game may go on as soon as it has its reply; else 1.
 
     Our own agents draw on their seats' streams alone. Any other might play differently when
-    asked in another order, so its games move in step, and wait for each step's slowest reply.
+    asked in another order, so its games run in lockstep, and wait for each step's slowest reply.
     """
     users = [agent for agent in agents if agent.runs_user_code]
     if len(set(users)) == 1 and isinstance(text := users[0], TextAdapter):

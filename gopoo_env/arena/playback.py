@@ -52,7 +52,7 @@ class Playback(NamedTuple):
 
 
 def _play_moves(runner: Runner, moves: Moves) -> None:
-    """The caller must have every seat but the bots'."""
+    """Replays the recorded moves. Every seat that is not a bot's must be the runner's `CALLER`."""
     starts = np.cumsum(moves.counts) - moves.counts
     runner.run()
     for turn in range(moves.counts.max()):

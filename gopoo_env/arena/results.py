@@ -66,7 +66,7 @@ class Report:
 
     @property
     def par(self) -> float:
-        """What an equal player wins."""
+        """The win rate of an agent that is exactly as strong as its opponents."""
         return self.setup.options.par()
 
     @property
@@ -97,7 +97,7 @@ class Report:
 
     @property
     def unreadable(self) -> int:
-        """Its replies that stated no one legal move."""
+        """Its replies that did not state exactly one legal move."""
         return int(self.outcomes.unreadable[..., 0].sum())
 
     @property

@@ -1,7 +1,7 @@
 """95% intervals. Games on one deal are not independent, so the unit is the deal.
 
-The spread between deals is taken with two imaginary deals added, the worst and the best possible.
-They vanish among thousands, and keep a handful of games, or a clean sweep, from looking certain.
+The variance between deals includes two pseudo-observations, the worst and the best possible.
+They vanish among thousands, and keep a few games, or a 100% win rate, from looking certain.
 """
 
 import math
@@ -23,12 +23,12 @@ def t_quantile(degrees: int) -> float:
 
 
 def rate_interval(won: np.ndarray) -> Interval:
-    """Wilson's interval for (deals, games) wins, on the independent games that they are worth."""
+    """Wilson's interval for (deals, games) wins, with their effective sample size."""
     rate = float(won.mean())
     padded = np.append(won.mean(axis=1), (0.0, 1.0))
-    worth = len(won) * float(padded.mean() * (1 - padded.mean()) / padded.var())
-    centre = (rate + Z**2 / (2 * worth)) / (1 + Z**2 / worth)
-    half = Z * math.sqrt(rate * (1 - rate) / worth + Z**2 / (4 * worth**2)) / (1 + Z**2 / worth)
+    n_eff = len(won) * float(padded.mean() * (1 - padded.mean()) / padded.var())
+    centre = (rate + Z**2 / (2 * n_eff)) / (1 + Z**2 / n_eff)
+    half = Z * math.sqrt(rate * (1 - rate) / n_eff + Z**2 / (4 * n_eff**2)) / (1 + Z**2 / n_eff)
     return min(rate, max(0.0, centre - half)), max(rate, min(1.0, centre + half))
 
 

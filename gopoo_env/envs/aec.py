@@ -1,6 +1,6 @@
 """The PettingZoo AEC environment.
 
-It does the standard wrappers' checks itself, since they would cost twenty times a step.
+It does the standard wrappers' checks itself, since those would cost twenty times as much as a step.
 """
 
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ Observation = dict[str, np.ndarray]
 
 
 class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
-    """Seats act one at a time. Where the game has them choose at once, choices wait unseen."""
+    """Seats act one at a time. Simultaneous moves stay hidden until all seats have chosen."""
 
     def __init__(self, setup: Setup, renderer: Renderer) -> None:
         super().__init__(setup, renderer)
@@ -82,7 +82,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         game = self._game
         if game is None or not game.to_move:
-            return self._retire(action)
+            return self._dead_step(action)
         seat = self._seat
         mover = seat - game.to_move[0]
         if (
@@ -104,7 +104,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             game.play_move(self._move | action << MOVE_SHIFTS[mover])
             self._move = 0
             if game.setup.dense or not game.to_move:
-                self._settle()
+                self._update_rewards_and_dones()
             seat = game.to_move[0] if game.to_move else 0
         self._seat = seat
         self.agent_selection = self.possible_agents[seat]
@@ -115,7 +115,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         game = self.game
         return self._renderer.render(game, self._seat)
 
-    def _settle(self) -> None:
+    def _update_rewards_and_dones(self) -> None:
         game = self.game
         rewards = game.rewards
         if any(rewards):
@@ -131,7 +131,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             if self._watcher:
                 self._watcher(game)
 
-    def _retire(self, action: Any) -> None:
+    def _dead_step(self, action: Any) -> None:
         """After the end each agent takes one more step, with None, to collect its reward."""
         if not self.agents:
             raise not_reset() if self._game is None else game_over()

@@ -19,11 +19,11 @@ WORKING_ARRAYS = {"_batch", "_everywhere", "_env_of_row", "_observations", "_mas
 
 
 class BatchStep(NamedTuple):
-    """N envs with M movers each. An env that finished already shows its next game."""
+    """N envs, each with M movers (seats that act in a step). Finished envs are already reset."""
 
     observation: np.ndarray  # (N, M, D) float32
     action_mask: np.ndarray  # (N, M, A) int8
-    seat: np.ndarray  # (N, M) whose they are
+    seat: np.ndarray  # (N, M): each mover's seat
     reward: np.ndarray  # (N, num_players) float32, by seat
     terminated: np.ndarray  # (N,) bool
     truncated: np.ndarray  # (N,) bool
@@ -64,7 +64,7 @@ class BatchEnv(VersionedPickle):
         self._copy = flag("copy", copy)
         self._first_seeds = env_seeds(seed, count)
         self._dealt = False
-        # Records are kept as plain words, which NumPy copies far faster than structures.
+        # States are stored as int64 words, which NumPy copies far faster than structured arrays.
         self._words = setup.new_states(count).view(np.int64).reshape(count, -1)
         self._streams = np.zeros((count, SEATS), np.uint64)
         self._log = EventLog(setup, count) if flag("events", events) else None
@@ -182,7 +182,7 @@ class BatchEnv(VersionedPickle):
         self._make_working_arrays()
 
     def _make_working_arrays(self) -> None:
-        """All that follows from the records, and so is left out of a pickle."""
+        """Builds the arrays that derive from the states, and so are left out of a pickle."""
         setup, by_mover = self.setup, (self.num_envs, self.setup.movers)
         words, self._words = self._words, aligned(self._words.shape, np.int64)
         self._words[:] = words
@@ -228,7 +228,7 @@ class BatchEnv(VersionedPickle):
         )
 
     def _final_observations(self, outputs: Outputs) -> np.ndarray:
-        """Of the games that have just ended, from the copies that the step kept."""
+        """Observes the games that have just ended, from the copies made before their autoreset."""
         setup, finished = self.setup, (outputs.terminated | outputs.truncated).nonzero()[0]
         observations = np.empty((len(finished), self.num_players, setup.observed.size), np.float32)
         if len(finished):

@@ -1,4 +1,4 @@
-"""Memory for a batch's large results, used again once the caller has let go of it.
+"""Buffers for a batch's large outputs, reused once the caller holds no reference to them.
 
 The system clears each page of a large new array, which costs more than the step that fills it.
 """

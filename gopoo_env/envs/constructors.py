@@ -31,8 +31,8 @@ class Constructors:
     def env(self, *, flat: bool = False, **options: Any) -> TurnEnv:
         """Like `raw_env`, but an illegal action forfeits the game.
 
-        The wrapper in PettingZoo's SB3 tutorial pays only the seat that moves last, so in Poopyhead
-        never seat 0: train with `gopoo_env.sb3.make_vec_env` and `swap_opponents` instead.
+        The wrapper in PettingZoo's SB3 tutorial rewards only the seat that moves last, so in
+        Poopyhead never seat 0: train with `gopoo_env.sb3.make_vec_env` and `swap_opponents`.
         """
         return self.raw_env(flat=flat, **{"illegal_action": "forfeit"} | options)
 

@@ -78,7 +78,7 @@ class LearnerEnvs(VersionedPickle):
         return self.runner.finished | (self._steps >= self._max_steps)
 
     def watch(self, watcher: Callable[[Game, list[str]], None]) -> None:
-        """Hands it each game as it ends, with its agents' names by seat. `deal` must follow."""
+        """Calls `watcher` with each finished game and its agents' names. `deal` must follow."""
         self._watcher, self._keep_games = watcher, True
         self.runner.keep_games()
         self.dealt = False
@@ -95,7 +95,7 @@ class LearnerEnvs(VersionedPickle):
         self.dealt = False
 
     def swap_opponents(self, opponents: AgentLike, *, envs: np.ndarray | None = None) -> None:
-        """They play from each env's next deal on."""
+        """The new opponents play from each env's next episode on."""
         agents = load_all(parse_opponents(opponents, self.setup), self.setup)
         self.runner.assign(self.everyone if envs is None else envs, [None, *agents])
 
@@ -199,7 +199,7 @@ class LearnerEnvs(VersionedPickle):
 
 
 def one_by_one(observations: Any) -> list[Any]:
-    """A batch of observations, envs may be a dict of arrays, as a list."""
+    """Splits a batch of observations, which may be a dict of arrays, into a list."""
     if isinstance(observations, dict):
         rows = zip(*observations.values(), strict=True)
         return [dict(zip(observations, row, strict=True)) for row in rows]

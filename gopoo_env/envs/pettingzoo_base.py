@@ -69,7 +69,7 @@ class PettingZooBase(VersionedPickle):
         return self.game.state(0)
 
     def watch(self, watcher: Callable[[Game], None]) -> None:
-        """Hands it each game as it ends."""
+        """Calls `watcher` with each game as it ends."""
         self._watcher = watcher
 
     def close(self) -> None:

@@ -71,7 +71,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         return self.game.observe(self.seat)[1]
 
     def swap_opponents(self, opponents: AgentLike) -> None:
-        """They play from the next deal on."""
+        """The new opponents play from the next episode on."""
         self._learner.swap_opponents(opponents)
 
     def render(self) -> Any:

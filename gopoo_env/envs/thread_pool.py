@@ -13,7 +13,7 @@ import numpy as np
 from gopoo_env.engine.parallel_for import new_work_queue
 
 MAX_THREADS = 256
-SMALLEST_SHARE = 256  # fewer envs than this are done sooner than they are handed over
+SMALLEST_SHARE = 256  # envs per thread: for fewer, handing them over costs more than it saves
 MAX_POLLS = 400_000  # for work, among all helpers, before they sleep: under a millisecond
 BACK_OFF = 0.01  # seconds, for a helper that keeps finding no work
 
@@ -40,7 +40,7 @@ class ThreadPool:
         return helpers.work_queue
 
     def close(self) -> None:
-        self._helpers = None  # its threads leave when it is collected
+        self._helpers = None  # its threads exit when it is garbage collected
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ThreadPool, (self.threads,)
@@ -53,7 +53,7 @@ class _Helpers:
         serve = helper_loop() if threads > 1 else None
         self.work_queue = new_work_queue(threads if serve else 1)
         self.process = os.getpid()
-        self.sleeping: list[SimpleQueue[bool]] = []  # each waits on its queue: to wake, or to leave
+        self.sleeping: list[SimpleQueue[bool]] = []  # each waits on its queue: to wake, or to exit
         for helper in range(1, len(self.work_queue) - 1):
             wakeup: SimpleQueue[bool] = SimpleQueue()
             weakref.finalize(self, wakeup.put, False)

@@ -90,7 +90,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         endings = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             due = np.flatnonzero(terminated | truncated)
-            endings = self._endings(terminated | truncated) if len(due) else {}
+            endings = self._final_info(terminated | truncated) if len(due) else {}
         if len(due):
             learner.deal(due)
         observations, info = self._observe()
@@ -102,7 +102,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         return self._learner.observe()[1]
 
     def swap_opponents(self, opponents: AgentLike) -> None:
-        """They play from each env's next deal on."""
+        """The new opponents play from each env's next episode on."""
         self._learner.swap_opponents(opponents)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -157,7 +157,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         present = np.full(self.num_envs, chosen)
         return observations, info | {f"_{key}": present.copy() for key in info}
 
-    def _endings(self, finished: np.ndarray) -> Info:
+    def _final_info(self, finished: np.ndarray) -> Info:
         observations, info = self._observe(finished)
         rows = one_by_one(observations)
         final = np.full(self.num_envs, None, object)

@@ -140,7 +140,7 @@ def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Windows, Ctrl-C reaches every child
     if sys.platform == "linux":  # this works even while compiled code holds the GIL
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    # The pipes move aside, so that an agent's own print() and input() cannot disturb them.
+    # The pipes get new descriptors, so that an agent's own print() and input() cannot disturb them.
     pipe, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

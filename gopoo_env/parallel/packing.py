@@ -35,7 +35,7 @@ def unpack(packed: Packed, setup: Setup) -> Agent:
 
 
 def pickled_with_code(thing: object) -> bytes:
-    """The user's own modules go along if they can be pickled, and otherwise go by name."""
+    """Pickles the user's own modules by value if it can, and otherwise by reference."""
     with suppress(Exception), ExitStack() as stack:
         for module in uninstalled_modules():
             cloudpickle.register_pickle_by_value(module)

@@ -86,7 +86,7 @@ def _checked_note(note: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_stock(data: dict[str, Any], setup: Setup) -> None:
-    """Nobody has compared this file with its model, so it may hold nothing that we cannot see."""
+    """`save_model` did not verify this file, so only a stock policy on raw inputs is accepted."""
     policy = data["policy_class"].get("__module__")
     extractor = data.get("policy_kwargs", {}).get("features_extractor_class", STOCK_EXTRACTOR)
     if policy not in STOCK_POLICIES or extractor != STOCK_EXTRACTOR:

@@ -1,4 +1,4 @@
-"""What a Stable-Baselines3 model is given: which game's observations, and changed in what way."""
+"""Finds which game a Stable-Baselines3 model observes, and how wrappers change what it sees."""
 
 import copy
 import warnings
@@ -127,7 +127,7 @@ def _check_spaces(model: Any, setup: Setup) -> None:
 
 
 def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
-    """Tries a wrapper on real positions."""
+    """Raises if the wrapper changes observations or actions, tested on real positions."""
     positions = in_space(model.observation_space, *real_positions(setup))
     some = [_rows(positions, row) for row in range(0, POSITIONS, 32)]
     actions = list(range(setup.num_actions))
@@ -143,10 +143,10 @@ def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
         given, got = actions, list(map(layer.action, actions))
     elif isinstance(layer, ObservationWrapper) or (isinstance(layer, Wrapper) and foreign):
         info = {"action_mask": real_positions(setup)[1][0], "illegal_action": 0, "seat": 0}
-        given, got = some, [_reset_over(layer, "env", (each, info))[0] for each in some]
+        given, got = some, [_reset_with_stub(layer, "env", (each, info))[0] for each in some]
     elif "venv" in vars(layer) and foreign and "norm_obs" not in vars(layer):
         given = _rows(positions, np.arange(layer.num_envs) * 37 % POSITIONS)
-        got = _reset_over(layer, "venv", given)
+        got = _reset_with_stub(layer, "venv", given)
     if not _same(given, got):
         raise ValueError(
             f"a wrapper ({type(layer).__name__}) changes its observations or actions, and only "
@@ -154,16 +154,16 @@ def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
         )
 
 
-def _reset_over(wrapper: Any, attribute: str, answer: Any) -> Any:
-    """What a copy of the wrapper makes of `answer`, coming from the env that it wraps."""
+def _reset_with_stub(wrapper: Any, attribute: str, answer: Any) -> Any:
+    """What a copy of the wrapper returns from `reset`, if its inner env returns `answer`."""
     other = object.__new__(type(wrapper))
     vars(other).update(copy_for_seat(vars(wrapper) | {attribute: None}, 0))
-    vars(other)[attribute] = _Answering(vars(wrapper)[attribute], copy.deepcopy(answer))
+    vars(other)[attribute] = _StubEnv(vars(wrapper)[attribute], copy.deepcopy(answer))
     return other.reset()
 
 
-class _Answering:
-    """Stands for an env, whose games a `reset` would end."""
+class _StubEnv:
+    """Replaces the real env, since resetting that would end its games in progress."""
 
     def __init__(self, env: Any, answer: Any) -> None:
         self._env, self._answer = env, answer

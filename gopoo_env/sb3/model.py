@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 model as an agent. It runs the model's own policy, as that is at the time."""
+"""A Stable-Baselines3 model as an agent. It runs the model's own policy, not a snapshot."""
 
 import copy
 import threading
@@ -86,7 +86,7 @@ class Inference:
         import torch
 
         policy = self.policy
-        with _acting(policy):
+        with _eval_mode(policy):
             given = policy.obs_to_tensor(inputs)[0]
             if self._greedy:
                 return policy.q_net(given).numpy(force=True), None
@@ -101,12 +101,12 @@ class Inference:
             return found.distribution.logits.numpy(force=True), state
 
     def _check_against_policy(self) -> None:
-        """A policy of the user's may override one way to its moves and not the others."""
+        """A custom policy may override one of its ways of acting, so check that they all agree."""
         policy, (vectors, masks) = self.policy, real_positions(self.trained)
         inputs, rows = self._inputs(vectors, masks, None), np.arange(len(masks))
         ours = _softmax(self._logits(inputs, masks, self.initial_state(len(masks)))[0])
         keywords = {"deterministic": True} | ({"action_masks": masks} if self._masked else {})
-        with _acting(policy):
+        with _eval_mode(policy):
             predicted = policy.predict(inputs, **keywords)[0]
             gaps = [ours.max(axis=1) - ours[rows, predicted]]
             if not self._greedy and not self.recurrent:  # what it plays while it learns
@@ -158,7 +158,7 @@ class LiveStatefulModel(_Live, StatefulPolicy):
 
 
 @contextmanager
-def _acting(policy: Any) -> Iterator[None]:
+def _eval_mode(policy: Any) -> Iterator[None]:
     """Without dropout or gradients, and leaving a policy that is in training as it was."""
     import torch
 

@@ -69,7 +69,7 @@ def _archive(model: Any, setup: Setup) -> bytes:
 
 
 def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
-    """The archive with its note, and the network that is read from it, if that is the model."""
+    """The archive with our note, and its weights. Raises unless they play as the model does."""
     inference = Inference(model, setup)
     instead = "The model itself is an agent: pass that"
     if inference.recurrent or hasattr(model.observation_space, "spaces"):
@@ -89,7 +89,7 @@ def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
 
 
 def _with_note(archive: bytes, **note: Any) -> bytes:
-    """A member of its own: as an attribute, it would go stale in the model's later saves."""
+    """Adds our metadata as a file in the zip. A model attribute would go stale in later saves."""
     buffer = io.BytesIO(archive)
     with zipfile.ZipFile(buffer, "a") as opened:
         opened.writestr(NOTE, json.dumps({"format": NOTE_FORMAT} | note))

@@ -99,7 +99,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         return self.reset()
 
     def swap_opponents(self, opponents: AgentLike) -> None:
-        """They play from each env's next deal on, so a callback may call this at any time."""
+        """Takes effect at each env's next episode, so a callback may call this at any time."""
         self._learner.swap_opponents(opponents)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:

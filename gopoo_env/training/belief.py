@@ -19,7 +19,7 @@ class BeliefHeads(nn.Module):
         features, players = setup.spec.features, setup.num_players
         traits, shape = (players - 1) * features.BELIEF.HAND_TRAITS, (features.BELIEF.TOKENS, -1)
         self.writes = nn.Parameter(0.2 * torch.randn(shape[0], MEMORY_WIDTH))
-        # The units start out keeping their contents for different times, from 2 to 50 events.
+        # Forget gates, initialised to time constants from 2 to 50 events.
         self.keeps = nn.Parameter(torch.linspace(0, 4, MEMORY_WIDTH).expand(shape).clone())
         remembered = features.SLOTS.number * MEMORY_WIDTH
         self.belief = _layers(inputs + remembered, *BELIEF_WIDTHS, traits)
@@ -32,13 +32,13 @@ class BeliefHeads(nn.Module):
         return _through(self.oracle, inputs)
 
     def beliefs(self, inputs: Tensor, tokens: Tensor) -> Tensor:
-        fading = embedding(tokens[:, :-1], logsigmoid(self.keeps)).cumsum(dim=1)
-        kept = pad(fading, (0, 0, 0, 0, 1, 0)).clamp(min=-30).exp()  # slow where it underflows
+        log_decay = embedding(tokens[:, :-1], logsigmoid(self.keeps)).cumsum(dim=1)
+        kept = pad(log_decay, (0, 0, 0, 0, 1, 0)).clamp(min=-30).exp()  # slow where it underflows
         memory = (embedding(tokens, self.writes) * kept).sum(dim=1)
         return _through(self.belief, torch.cat([inputs, memory.flatten(1)], dim=1))
 
     def belief_loss(self, inputs: Tensor, tokens: Tensor, traits: Tensor) -> Tensor:
-        """`traits` are of (N, deals): the true one, then some that `view.sample` might deal."""
+        """A contrastive loss. `traits` are (N, deals, F): the true deal's, then the negatives'."""
         log_weights = (traits * self.beliefs(inputs, tokens)[:, None]).sum(dim=2)
         return cross_entropy(log_weights, inputs.new_zeros(len(inputs), dtype=torch.int64))
 

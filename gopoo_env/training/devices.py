@@ -45,7 +45,7 @@ def uses_bfloat16(settings: Settings) -> bool:
 
 @functools.cache
 def cpu_has_bfloat16() -> bool:
-    """Without these instructions PyTorch imitates it, far more slowly than float32."""
+    """Without these instructions PyTorch emulates it, far more slowly than float32."""
     try:
         return bool(get_host_cpu_features().get("avx512bf16"))
     except RuntimeError:  # LLVM does not know this CPU
@@ -60,8 +60,8 @@ def in_turn(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
 def thread_map(settings: Settings) -> Iterator[Map]:
     """A `map` on the run's threads. Each does whole pieces of work, on one core.
 
-    PyTorch's own threads share out single products instead. Ours are too small for that, and
-    those threads wait for each other badly on a busy machine.
+    PyTorch's own threads split each matrix product instead. Our products are too small for that,
+    and those threads stall each other on a busy machine.
     """
     threads, before = settings.threads or min(2, all_cores()), torch.get_num_threads()
 

@@ -48,7 +48,7 @@ class TrainingEnvs:
     ) -> None:
         """Events are kept for a recurrent network, or if `events`."""
         # A runner has one number of players. An agent that reads views gets one to itself, as it
-        # makes the runner follow every game in Python.
+        # makes the runner mirror every game in Python.
         apart = np.array([league.needs(name).views for name in league.names])
         opponent = league.opponent[numbers]
         kinds = (SEATS + 1) * np.where(apart[opponent], 1 + opponent, 0) + league.size[numbers]
@@ -58,12 +58,12 @@ class TrainingEnvs:
         self.setup, self.league, self.rng = settings.setup(), league, rng
         self.opponent, self.seating = league.opponent[numbers], league.seating[numbers].ravel()
         self.rows = len(self.seating)
-        self.outcomes = np.zeros((self.rows, 4), np.float32)  # see `rewards`
+        self.outcomes = np.zeros((self.rows, 4), np.float32)  # `rewards.py` names the columns
         self.outcomes[:, ENDED] = 1
         self._learner_seat = league.learner_seat[numbers]
         self._results = np.zeros((len(numbers), 3), np.int64)
         self.states = self.setup.new_states(len(numbers))
-        # Only a reward function is shown how a game ended.
+        # Terminal states are kept only for a user's reward function.
         shown = settings.reward not in ("win", "score")
         self._endings = self.setup.new_states(self.rows * shown)
 
@@ -90,7 +90,7 @@ class TrainingEnvs:
             runner.start(runner.everyone, self._seeds(end - first), self._learner_seat[first:end])
 
     def play(self, rounds: int, learner: Chooser, past: Chooser | None = None) -> None:
-        """In a round each game goes on to a real choice. `learner` may be given no rows."""
+        """A round advances each game to its next unforced decision. `learner` may get no rows."""
         for _ in range(rounds):
             rows = self._advance()
             is_learners = self.seating[rows] == LEARNER
@@ -99,7 +99,7 @@ class TrainingEnvs:
             self._choose(mine := rows[is_learners], learner(mine))
 
     def take_outcomes(self, rows: np.ndarray) -> np.ndarray:
-        """What has come of these rows' last decisions. Their next ones start from nothing."""
+        """Returns and clears what these rows have accumulated since their last decisions."""
         outcomes = self.outcomes.take(rows, axis=0)
         self.outcomes[rows] = 0
         return outcomes
@@ -159,9 +159,9 @@ def record_outcomes(
     endings: States,
     finished: Ints1,
 ) -> int:
-    """A kernel. It takes a runner's `rewards` into `outcomes`, and notes the games that have ended.
+    """Compiled. Moves a runner's `rewards` into `outcomes`, and tallies the games that have ended.
 
-    Lists those in `finished`, counted from `first`, and gives their number.
+    Lists those in `finished`, counted from `first`, and returns their count.
     """
     count = 0
     for env in range(first, first + len(rewards)):

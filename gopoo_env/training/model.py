@@ -101,15 +101,15 @@ class Model(nn.Module):
         return logits, value, value + self.critic(informed.relu_()).squeeze(1)
 
     def remember(self, inputs: Tensor, memories: Tensor) -> Tensor:
-        """(T, N, slots, width) memories, after each of T steps of (T, N, slots, F) inputs."""
+        """(T, N, slots, width) GRU states, after each of T steps of (T, N, slots, F) inputs."""
         first = memories.flatten(0, 1)[None].float()
         return self.memory(inputs.flatten(1, 2).float(), first)[0].unflatten(1, memories.shape[:2])
 
     def with_memories(self, inputs: Tensor, memories: Tensor, order: Tensor) -> Tensor:
-        """The trunk's inputs: a position's features, then its memories in canonical order."""
+        """The trunk's inputs: a position's features, then its GRU states in canonical order."""
         rows = order + order.shape[1] * torch.arange(len(order), device=order.device)[:, None]
-        turned = memories.flatten(0, 1).index_select(0, rows.ravel())
-        return torch.cat([inputs.float(), turned.view(memories.shape).flatten(1)], dim=1)
+        ordered = memories.flatten(0, 1).index_select(0, rows.ravel())
+        return torch.cat([inputs.float(), ordered.view(memories.shape).flatten(1)], dim=1)
 
     def expected_return(self, value: Tensor) -> Tensor:
         return value.sigmoid() if self.settings.reward == "win" else value * self.value_scale
@@ -132,7 +132,7 @@ class Model(nn.Module):
         self.load_state_dict(own | {name: torch.tensor(array) for name, array in given.items()})
 
     def fitted(self, name: str, array: np.ndarray) -> np.ndarray:
-        """A saved tensor in this model's shape: an agent has every input, and we keep fewer."""
+        """Reshapes a saved tensor for this model, which drops the inputs that are always zero."""
         if name == FIRST_LAYER and not self.is_own and array.ndim == 2:
             columns = self._first_layer_columns()
             return array[:, columns[0]] if array.shape[1] == columns[1] else array
@@ -165,7 +165,7 @@ class Model(nn.Module):
         )
 
     def _first_layer_columns(self) -> tuple[np.ndarray, int]:
-        """Which columns of an agent's first layer are ours, and how many it has."""
+        """The columns of a saved first layer that this model keeps, and their full count."""
         kept, full = self.featurizer.kept, self.featurizer.full_size
         remembered = self.state_dict()[FIRST_LAYER].shape[1] - len(kept)
         return np.append(kept, np.arange(full, full + remembered)), full + remembered
@@ -179,7 +179,7 @@ def _layer(inputs: int, outputs: int, gain: float) -> nn.Linear:
 
 
 def _gru(inputs: int, width: int) -> nn.GRU:
-    """Its units start out keeping their contents for different times, from 1 to 20 decisions."""
+    """Its update gates are initialised to time constants from 1 to 20 decisions."""
     gru: Any = nn.GRU(inputs, width)
     with torch.no_grad():
         gru.weight_ih_l0.normal_(0, 0.7)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.02
-ADAM_SIZED = 0.2  # scales an update so that Adam's learning rate suits it
+UPDATE_RMS = 0.2  # scales an update so that Adam's learning rate suits it
 LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315  # the paper's Newton-Schulz polynomial
 ITERATIONS = 4
 
@@ -40,7 +40,7 @@ class Muon(torch.optim.Optimizer):
         momentum.lerp_(matrix.grad, 1 - MOMENTUM)
         direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
         matrix.mul_(1 - rate * WEIGHT_DECAY)
-        matrix.add_(direction, alpha=-rate * ADAM_SIZED * max(matrix.shape) ** 0.5)
+        matrix.add_(direction, alpha=-rate * UPDATE_RMS * max(matrix.shape) ** 0.5)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:

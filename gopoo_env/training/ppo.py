@@ -11,9 +11,9 @@ from gopoo_env.training.rollout import PADDING, Decisions, Rollout
 
 MASKED = -1e9
 MAX_GRADIENT_NORM = 0.5
-FINAL_REGULARISATION = 0.1  # the share of `entropy` and `anchor` that is left at the end
+FINAL_REGULARISATION = 0.1  # the share of the entropy and KL coefficients left at the end
 FIGURES = ("entropy", "value_loss", "critic_loss", "share_clipped")
-SMALLEST_FOR_MUON = 32  # a user's narrower layers are likely to be heads
+SMALLEST_FOR_MUON = 32  # in a user's network, narrower layers are likely to be heads
 
 
 def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
@@ -41,7 +41,7 @@ def update(
     """Learns from one rollout, `progress` of the way through the run. Gives figures to log.
 
     `reference` is the policy of the KL regulariser, if any. Each minibatch's gradient
-    is worked out in `shares`, which threads can take.
+    is computed in `shares` chunks, which can run on separate threads.
     """
     settings, decisions, sequences = model.settings, rollout.decisions, rollout.sequences
     for optimizer in optimizers:
@@ -52,9 +52,9 @@ def update(
     advantages = (rollout.advantages - known.mean()) / (known.std(correction=0) + 1e-8)
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
 
-    def gradient_of(lines: Tensor) -> tuple[tuple[Tensor | None, ...], Tensor]:
+    def gradient_of(batch: Tensor) -> tuple[tuple[Tensor | None, ...], Tensor]:
         rows, (logits, value, critic_value) = forward(
-            model, decisions, lines, settings.critic_sees_all
+            model, decisions, batch, settings.critic_sees_all
         )
         masks, choices, old_log_probs, advantage, target = (
             column.index_select(0, rows) for column in (*decisions[2:5], advantages, returns)
@@ -69,7 +69,7 @@ def update(
         loss = loss - regularisation * settings.entropy * entropy
         if reference is not None:
             with torch.no_grad():
-                _, (theirs, _, _) = forward(reference, decisions, lines, with_critic=False)
+                _, (theirs, _, _) = forward(reference, decisions, batch, with_critic=False)
                 theirs = torch.where(masks, theirs, MASKED).log_softmax(dim=1)
             divergence = (probabilities * theirs).sum() / -len(rows) - entropy
             loss = loss + regularisation * settings.anchor * divergence
@@ -89,19 +89,19 @@ def update(
             descend(parameters, gradients, optimizers, on_threads)
             figures += found
     if reference is not None:
-        for slow, quick in zip(reference.parameters(), model.parameters(), strict=True):
-            slow.data.lerp_(quick.data, settings.anchor_rate)
+        for averaged, current in zip(reference.parameters(), model.parameters(), strict=True):
+            averaged.data.lerp_(current.data, settings.anchor_rate)
     return dict(zip(FIGURES, torch.stack(figures).mean(dim=0).tolist(), strict=True))
 
 
 def forward(
-    model: Model, decisions: Decisions, lines: Tensor, with_critic: bool
+    model: Model, decisions: Decisions, batch: Tensor, with_critic: bool
 ) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
-    """The rows in some lines of a rollout's `sequences`, and the model's outputs for them."""
-    rows = lines.T.ravel()  # by step, then by line
+    """The rows in a batch of a rollout's `sequences`, and the model's outputs for them."""
+    rows = batch.T.ravel()  # time-major
     if model.is_recurrent:
-        fed = decisions.memory_inputs.index_select(0, rows.clamp(min=0)).unflatten(0, lines.T.shape)
-        memories = model.remember(fed, decisions.memories[lines[:, 0]]).flatten(0, 1)
+        fed = decisions.memory_inputs.index_select(0, rows.clamp(min=0)).unflatten(0, batch.T.shape)
+        memories = model.remember(fed, decisions.memories[batch[:, 0]]).flatten(0, 1)
         real = (rows != PADDING).nonzero().ravel()
         rows, memories = rows[real], memories.index_select(0, real)
     inputs = decisions.inputs.index_select(0, rows)
@@ -122,12 +122,12 @@ def descend(
     optimizers: list[torch.optim.Optimizer],
     on_threads: Map,
 ) -> None:
-    """One step along the mean of the shares' gradients, with its length limited."""
+    """One optimizer step on the mean of the chunks' gradients, clipped by its global norm."""
     for parameter, (first, *rest) in zip(parameters, zip(*gradients, strict=True), strict=True):
         parameter.grad = None if first is None else sum(rest, first).contiguous()
     used = [parameter.grad for parameter in parameters if parameter.grad is not None]
-    length = torch.cat([gradient.ravel() for gradient in used]).norm() / len(gradients)
-    torch._foreach_mul_(used, (MAX_GRADIENT_NORM / (length + 1e-6)).clamp(max=1) / len(gradients))
+    norm = torch.cat([gradient.ravel() for gradient in used]).norm() / len(gradients)
+    torch._foreach_mul_(used, (MAX_GRADIENT_NORM / (norm + 1e-6)).clamp(max=1) / len(gradients))
     *muon, adam = optimizers
     steps = [
         step for optimizer in muon if isinstance(optimizer, Muon) for step in optimizer.steps()

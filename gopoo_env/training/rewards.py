@@ -7,7 +7,7 @@ import numpy as np
 from gopoo_env._imports import imported
 from gopoo_env.training.settings import Settings, label
 
-# The columns of an outcome: what came of a seat's last decision, up to the end of that game.
+# The columns of an outcome: what a seat has accumulated since its last decision, in that game.
 POINTS, WON, TRUNCATED, ENDED = range(4)
 
 

@@ -63,7 +63,7 @@ class Rollout(NamedTuple):
     decisions: Decisions
     advantages: Tensor
     # The rows whose advantage is known: (N, 1), or for a recurrent network (N, SEQUENCE_LENGTH),
-    # each line some successive decisions of one seat in one game, followed by PADDING.
+    # each a run of successive decisions of one seat in one game, followed by PADDING.
     sequences: Tensor
     results: Results
 
@@ -77,7 +77,7 @@ class Rollout(NamedTuple):
 
 
 class Round(NamedTuple):
-    """Some rows of `TrainingEnvs`, and what has come of the last decision made in each."""
+    """Some rows of `TrainingEnvs`, with the reward and done flag since each one's last decision."""
 
     rows: np.ndarray
     rewards: np.ndarray
@@ -89,7 +89,7 @@ class Collector:
 
     def __init__(self, settings: Settings, envs: TrainingEnvs) -> None:
         self.settings, self.envs = settings, envs
-        # In a round each env plays on to a real choice, which is about every other step.
+        # A round is one unforced decision per env: in a turn-based game, about every other step.
         self._rounds = settings.rollout_steps // (1 if envs.setup.spec.simultaneous else 2)
         learning = (envs.seating == LEARNER).reshape(-1, SEATS).sum(axis=1)
         self.capacity = self._rounds * int(np.minimum(learning, envs.setup.movers).sum())
@@ -201,7 +201,7 @@ class Collectors:
         self._map = on_threads if safe and settings.reward in ("win", "score") else in_turn
 
     def collect(self, learner: Model, past: Model) -> Rollout:
-        """The next call overwrites its decisions: new memory costs more to get than to fill."""
+        """The next call overwrites its decisions: allocating costs more than filling them."""
         bounds = [0, *itertools.accumulate(each.capacity for each in self._collectors)]
         decisions = self._decisions = self._decisions or Decisions.blank(learner, bounds[-1])
         spans = dict(zip(self._collectors, itertools.pairwise(bounds), strict=True))
@@ -238,8 +238,8 @@ def estimate_advantages(
     """Generalised advantage estimation along each seat's own decisions, and where it is known.
 
     What follows a decision is that seat's next one, or the end of its game, however many other
-    seats move between. Where the rollout stops first, the decision only lends its value to the
-    one before. `last` has the games that ended after their seat's last decision. On a GPU the same
+    seats move between. Where the rollout stops first, the decision only bootstraps the one
+    before. `last` has the games that ended after their seat's last decision. On a GPU the same
     code runs on the arrays of `device_array`: hence `like=`.
     """
     advantages, known = np.zeros_like(values), np.full(len(values), False, bool, like=values)

@@ -23,18 +23,18 @@ from gopoo_env.training.runs.references import START
 from gopoo_env.training.runs.warm_start import start_from
 from gopoo_env.training.settings import Settings
 
-SNAPSHOTS = 16  # of its past, spread evenly over the run
+SNAPSHOTS = 16  # earlier policies for the "past" opponent, spread evenly over the run
 PLAY, LEARN, TRIAL = range(3)  # random streams
 
 
 class Collects(Protocol):
-    """In this process, on a GPU, or on Ray."""
+    """A source of rollouts: in this process, on a GPU, or on Ray."""
 
     def collect(self, learner: Model, past: Model) -> Rollout: ...
 
 
 class Trainer:
-    """Whatever is wrong with the settings or the agents shows when one is made."""
+    """The constructor raises if the settings or the agents cannot work."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class Trainer:
         elif settings.device == "cuda":
             self.collector = DeviceCollector(settings, league, rng_for(settings, *stream))
         else:
-            self._try_out()
+            self._dry_run()
             parts = [league.part(number, self._shares) for number in range(self._shares)]
             self.collector = Collectors(settings, league, parts, stream, on_threads)
 
@@ -93,7 +93,7 @@ class Trainer:
             if self._distiller:
                 learned = self._distiller.fit(self.model, self.past, self.optimizers, self.progress)
             else:
-                learned = self._round_of_ppo()
+                learned = self._ppo_iteration()
         samples, results, figures = learned
         if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
             raise ValueError("training diverged, and is not saved further: lower learning_rate")
@@ -101,26 +101,26 @@ class Trainer:
         state.steps += samples
         return results, figures
 
-    def _round_of_ppo(self) -> tuple[int, Results, dict[str, float]]:
+    def _ppo_iteration(self) -> tuple[int, Results, dict[str, float]]:
         model = self.model
         rollout = self.collector.collect(model.eval(), self.past).to(model.value_scale.device)
         if not rollout.samples:
             raise ValueError("the learner made no decision to learn from: raise rollout_steps")
         if self.settings.reward != "win" and not self.state.updates:
-            # These returns reach only a few decisions ahead; later ones are some times larger.
+            # These returns reach only a few decisions ahead; later ones are a few times larger.
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
         how = self.progress, self._shares, self._on_threads
         figures = ppo.update(model, self.reference, self.optimizers, rollout, *how)
         return rollout.samples, rollout.results, figures
 
-    def _try_out(self) -> None:
+    def _dry_run(self) -> None:
         """A few moves against each opponent. It also compiles, before the clock starts."""
         kinds = self.league.opponent * 8 + self.league.size
         envs = np.unique(kinds, return_index=True)[1]
-        brief = dataclasses.replace(self.settings, rollout_steps=16)
+        short = dataclasses.replace(self.settings, rollout_steps=16)
         with torch.random.fork_rng(devices=[]):
-            Collectors(brief, self.league, [envs], (TRIAL,)).collect(self.model.eval(), self.past)
+            Collectors(short, self.league, [envs], (TRIAL,)).collect(self.model.eval(), self.past)
 
 
 def _check_that_it_fits(model: Model) -> None:

@@ -37,7 +37,7 @@ class Roster:
             if name.lower() in LEVELS:
                 raise ValueError(f"the name {name!r} is taken by a built-in agent: choose another")
         self._named = {name: AgentProcess(name, str(source)) for name, source in sources.items()}
-        self._loaded: dict[str, dict[str, list[int]]] = {}  # built-in agents' sizes, by game
+        self._loaded: dict[str, dict[str, list[int]]] = {}  # built-ins' player counts, by game
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -94,7 +94,7 @@ class Roster:
         return self._named[named].ask(game_id, view)
 
     def move(self, built_in: str, view: View) -> int:
-        """These agents have no memory, so they need no seat that lasts from move to move."""
+        """Built-in agents are stateless, so a new `SeatedAgent` for each move is enough."""
         return SeatedAgent(_built_in(built_in, view.setup), view.setup, view.seat).choose(view)
 
 

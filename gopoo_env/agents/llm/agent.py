@@ -1,4 +1,4 @@
-"""Seats a language model, or any other function from text to text."""
+"""Makes an agent of a language model, or of any other function from text to text."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,15 +23,15 @@ DEFAULT_RETRIES = 7  # their waits outlast a rate limit that is counted by the m
 class TextAgent(VersionedPickle):
     """Sends `ask` the rules and the seat's text, and reads a move from the reply.
 
-    A reply that states no one legal move is sent back with the cause. After `tries` of them the
+    A reply without exactly one legal move is sent back with the cause. After `tries` of them the
     agent forfeits, which an evaluation counts; where the options allow no forfeits, it raises.
 
-    `ask` may be `async`. An evaluation keeps `concurrency` prompts waiting on it, in threads, or
+    `ask` may be `async`. An evaluation keeps `concurrency` prompts in flight, in threads, or
     with `batched` in one call, from a list of prompts to a list of replies. A request that raises
     one of `retry_on` is made again, `retries` times; then the agent fails, and forfeits nothing.
 
-    `transcript` is a file that gets every request, and whose replies are not asked for again.
-    They are known by the agent's `name`, so that must then be given, and tell models apart.
+    `transcript` is a file that logs every request, and serves as a cache of the replies. The
+    agent's `name` is part of the cache key, so it is then required, and must identify the model.
 
     >>> from gopoo_env import gopoo_v0
     >>> agent = TextAgent(lambda prompt: "I know too little to ask.\\ndraw")
@@ -41,7 +41,7 @@ class TextAgent(VersionedPickle):
 
     shared_attributes = ("_ask",)
 
-    # Of one game, on its own copy of the agent.
+    # Per game: each game has its own copy of the agent.
     prompts = unreadable = 0
     _seed: int | None = None
     _match: Record | None = None
@@ -82,7 +82,7 @@ class TextAgent(VersionedPickle):
         self._transcript = None if transcript is None else checked_transcript_path(transcript)
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
-        """Each prompt is complete. The seed only tells this game's replies from another's."""
+        """Prompts are self-contained, so the seed serves only as part of the transcript's key."""
         self._seed = int(seed)
         self.prompts = self.unreadable = 0
 
@@ -95,7 +95,7 @@ class TextAgent(VersionedPickle):
 
     def choose_many(self, copies: Sequence["TextAgent"], views: Sequence[View]) -> list[int]:
         """A move for each game's copy of this agent."""
-        if type(self).choose is not TextAgent.choose:  # a subclass's own must not be passed over
+        if type(self).choose is not TextAgent.choose:  # respect a subclass's override
             return [own.choose(view) for own, view in zip(copies, views, strict=True)]
         return self._decide(list(map(_Decision, copies, views)))
 
@@ -103,16 +103,16 @@ class TextAgent(VersionedPickle):
         if self._transcript:
             transcript_at(self._transcript).catch_up()
         if self.batched:
-            self._settle_in_batches(decisions)
+            self._ask_in_batches(decisions)
         else:
-            overlapped(self._settle, decisions, self.concurrency)
+            overlapped(self._ask_until_done, decisions, self.concurrency)
         return [decision.action() for decision in decisions]
 
-    def _settle(self, decision: "_Decision") -> None:
+    def _ask_until_done(self, decision: "_Decision") -> None:
         while decision.needs_asking():
             decision.receive(self._request(decision.prompt, [decision]))
 
-    def _settle_in_batches(self, decisions: list["_Decision"]) -> None:
+    def _ask_in_batches(self, decisions: list["_Decision"]) -> None:
         while decisions := [decision for decision in decisions if decision.needs_asking()]:
             batch = decisions[: self.concurrency]
             replies = self._request([decision.prompt for decision in batch], batch)
@@ -143,9 +143,9 @@ class _Decision:
         self.prompt = ""
 
     def needs_asking(self) -> bool:
-        """After using up the replies that the transcript has."""
+        """Whether the model must be asked, once the transcript's saved replies are used up."""
         while self._action is None and self._tried < self._agent._tries:
-            # Written only now, while other games' prompts are in flight.
+            # Built only now, while other games' prompts are in flight.
             self.prompt = self.prompt or prompts.first_prompt(self._view, self._agent.language)
             # Without `start`, nothing tells one game from the next.
             if not self._transcript or self._agent._seed is None:

@@ -13,7 +13,7 @@ from typing import Any
 import tenacity
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0  # seconds; each wait is twice the last
-# Asking again cannot mend these.
+# Retrying cannot fix these.
 BUGS = (NameError, ImportError, SyntaxError, NotImplementedError, AssertionError)
 
 Errors = type[Exception] | tuple[type[Exception], ...]
@@ -76,8 +76,8 @@ _starting = threading.Lock()
 
 @functools.cache
 def _event_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for the process's life, as async clients bind to the first loop that they meet. It has
-    a thread of its own, as a notebook's main thread is running another."""
+    """One loop per process, as async clients bind to the first loop that they use. It has its
+    own thread, as a notebook's main thread already runs a loop."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

@@ -27,7 +27,7 @@ _thread = threading.local()  # has `shared` in the threads of `overlapped`
 
 
 def overlapped(work: Callable[[Item], Done], items: Sequence[Item], requests: int) -> list[Done]:
-    """`work` on each item, with up to `requests` of them `waiting_for_model` at a time.
+    """Maps `work` over the items, with up to `requests` calls in `waiting_for_model` at a time.
 
     After an error it waits for the requests in flight, so that their replies are kept. The threads
     are daemons, unlike an executor's: a request that hangs must not outlast Ctrl-C.

@@ -1,4 +1,4 @@
-"""A text agent's transcript: a line of JSON for each request, and a store of paid-for replies.
+"""A text agent's transcript: a line of JSON for each request, and a cache of the replies.
 
 `docs/language-models.md` describes the format.
 """
@@ -28,7 +28,7 @@ Record = dict[str, Any]
 
 
 class TextTranscript:
-    """Threads and processes may share a file. Memory holds only where each reply is."""
+    """Threads and processes may share a file. Only each reply's offset is kept in memory."""
 
     _last_line: bytes
 
@@ -50,7 +50,7 @@ class TextTranscript:
             file.write(line)
 
     def saved_reply(self, request: Record) -> str | None:
-        """Among the lines that the last `catch_up` read."""
+        """The cached reply to this request, as of the last `catch_up`."""
         with self._thread_lock:
             offset = self._offsets.get(_digest(request))
             if offset is None:
@@ -72,7 +72,7 @@ class TextTranscript:
                 return self._forget()
             with open(self.path, "rb") as file:
                 file.seek(self._read - len(self._last_line))
-                if file.read(len(self._last_line)) != self._last_line:  # another file, by now
+                if file.read(len(self._last_line)) != self._last_line:  # the file was replaced
                     self._forget()
                     file.seek(0)
                 while line := file.readline(MAX_LINE):

@@ -1,7 +1,7 @@
 """The belief and oracle heads, which search uses beside the policy.
 
-The belief head weighs the deals that a seat could be facing, by how the others have played. The
-oracle head is a value function that sees every hand. `training/belief.py` has both in PyTorch.
+The belief head weighs the possible hidden hands (determinizations) by how the others have played.
+The oracle head is a value function that sees every hand. `training/belief.py` trains both.
 """
 
 from typing import Any
@@ -32,29 +32,29 @@ class BeliefHeads:
         self._keeps = sigmoid(weights.tensors[f"{BELIEF_PREFIX}.keeps"])
 
     def log_weights(self, view: View, states: np.ndarray) -> np.ndarray:
-        """How much likelier each of `view.sample_states` is, from how the others played."""
+        """The log importance weight of each of `view.sample_states`, given the others' play."""
         belief, actions = self._belief_of(view, states)
         envs, seats = np.arange(len(states)), np.full(len(states), view.seat)
         traits = traits_of(self.setup, states, envs, seats, actions.repeat(len(states), axis=0))
         return (traits * belief).sum(axis=1)
 
     def deals(self, view: View, count: int, seed: int) -> np.ndarray:
-        """As `view.sample_states` with this belief gives, but quicker, and with fewer alike."""
+        """Like `view.sample_states` with this belief, but faster, and with fewer duplicates."""
         sample = view.sample_states(1, seed)
         belief, actions = self._belief_of(view, sample)
         return dealt(self.setup, sample, np.array([view.seat]), actions, belief, count, seed)
 
-    def win_probabilities(self, all_seen: np.ndarray) -> np.ndarray:
+    def win_probabilities(self, oracle_inputs: np.ndarray) -> np.ndarray:
         """(N, players), clockwise from the seats that are to move, given `oracle_inputs`."""
         with one_blas_thread():
-            return sigmoid(through(self._oracle, all_seen))
+            return sigmoid(through(self._oracle, oracle_inputs))
 
     def _belief_of(self, view: View, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """What each trait adds to a deal's log-odds, and the action behind each output."""
+        """The weight of each of `traits_of` in a deal's log-odds, and each output's action."""
         seen = self._featurizer.of_states(samples, np.array([0]), np.array([view.seat]))
         rows = view.events
         tokens = tokens_of(self.setup, rows, np.array([len(rows)]), seen.actions)[0]
-        # Each event writes to a category's memory, and lets only so much of older ones through.
+        # A gated linear recurrence for each category: an event adds a vector, and decays the rest.
         kept, written = self._keeps[tokens[:-1]].cumprod(axis=0), self._writes[tokens]
         memory = written[0] + (written[1:] * kept).sum(axis=0)
         inputs = np.concatenate([seen.inputs, memory.reshape(1, -1)], axis=1)
@@ -64,7 +64,7 @@ class BeliefHeads:
 def tokens_of(
     setup: Setup, rows: np.ndarray, counts: np.ndarray, actions: np.ndarray
 ) -> np.ndarray:
-    """(N, events, slots) of N histories, with the slots in canonical order."""
+    """(N, events, slots) tokens of N histories. A slot is a card category, in canonical order."""
     features, order = _belief_features(setup), slot_order(setup, actions)
     tokens = np.zeros((len(counts), features.CONTEXT_LENGTH, order.shape[1]), np.int16)
     compiled(setup.spec, features.write_tokens)(rows, counts, tokens)
@@ -90,7 +90,7 @@ def dealt(
     count: int,
     seed: int,
 ) -> np.ndarray:
-    """`count` deals of each state, as its seat might imagine them."""
+    """`count` determinizations of each state, sampled from its seat's belief."""
     words = words_of(states).repeat(count, axis=0)
     deals = np.frombuffer(words, states.dtype)
     kernel = compiled(setup.spec, _belief_features(setup).deal_by_belief)

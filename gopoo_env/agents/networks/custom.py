@@ -38,7 +38,7 @@ def built(network: Any, inputs: int, actions: int, hidden: tuple[int, ...]) -> A
 
 
 class CustomNetwork(Network):
-    """The caller brings the class: nothing that a weights file names is imported."""
+    """The caller supplies the class: nothing that a weights file names is imported."""
 
     shared_attributes = ("weights", "_module")
 

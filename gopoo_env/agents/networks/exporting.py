@@ -30,7 +30,7 @@ def real_positions(setup: Setup) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unlike(export: Policy, probabilities: np.ndarray) -> str | None:
-    """Why an export is not the model that gave these probabilities for `real_positions`."""
+    """A message if the export's probabilities on `real_positions` differ from these; else None."""
     gap = np.abs(export.probabilities(*real_positions(export.setup)) - probabilities).max()
     if gap <= TOLERANCE:
         return None

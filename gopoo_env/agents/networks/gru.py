@@ -16,10 +16,10 @@ GRU_TENSORS = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")  # as
 
 
 class Recurrent(StatefulPolicy):
-    """A GRU for each of the game's slots, whose memories a `Network` reads beside the position.
+    """Runs a GRU for each slot (a category, or a kind of card). A `Network` reads their states.
 
-    A state is (N, slots, width + tallies): the memories, then the events that they have yet to
-    take in. Those wait through forced moves, which training skips.
+    A state is (N, slots, width + tallies): the hidden states, then counts of pending events.
+    Events stay pending during forced moves, because training skips those moves.
     """
 
     shared_attributes = ("weights", "network", "_gru")
@@ -61,14 +61,14 @@ class Recurrent(StatefulPolicy):
         rows, counts = np.asarray(events[0]), np.ravel(events[1])
         if len(counts) != len(masks) or counts.sum() != len(rows):
             raise ValueError("events are (rows, counts), with a count for each observation")
-        memory, waiting = state[..., : self.width], state[..., self.width :]
-        waiting += tally_events(self.setup, rows, counts, self.seats)
+        memory, pending = state[..., : self.width], state[..., self.width :]
+        pending += tally_events(self.setup, rows, counts, self.seats)
         free = np.flatnonzero(masks.sum(axis=1) > 1)
-        inputs = np.concatenate([waiting[free], slot_inputs(self.setup, observations[free])], 2)
+        inputs = np.concatenate([pending[free], slot_inputs(self.setup, observations[free])], 2)
         with one_blas_thread():
             flat = inputs.reshape(-1, inputs.shape[2]), memory[free].reshape(-1, self.width)
             memory[free] = self.remember(*flat).reshape(len(free), *memory.shape[1:])
-        waiting[free] = 0
+        pending[free] = 0
         return self.network.compute_probabilities(observations, masks, memory), state
 
     def remember(self, inputs: np.ndarray, memory: np.ndarray) -> np.ndarray:

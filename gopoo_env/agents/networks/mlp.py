@@ -1,4 +1,4 @@
-"""Trained networks, run with NumPy."""
+"""The feed-forward network, run with NumPy."""
 
 import copy
 import functools
@@ -26,13 +26,13 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
 ROWS_AT_ONCE = 1024  # keeps the intermediate arrays in the CPU's cache
-FEW_ROWS = 4  # BLAS gives these no threads anyway
+FEW_ROWS = 4  # BLAS uses one thread for so few rows anyway
 
 
 class Network(Policy):
     """A multilayer perceptron: a trunk, then a policy head and a value head.
 
-    Inside a `Recurrent`, its trunk also reads a memory of `memory_width` for each slot.
+    Inside a `Recurrent`, its trunk also reads the GRU's hidden states, each `memory_width` wide.
     """
 
     shared_attributes: tuple[str, ...] = ("weights", "_trunk", "_policy", "_value")
@@ -107,20 +107,19 @@ class Network(Policy):
                 inputs, actions = self.inputs_of(vectors[at])
                 if memory is not None:
                     order = slot_order(self.setup, actions)[..., None]
-                    turned = np.take_along_axis(memory[at], order, axis=1)
-                    inputs = np.concatenate([inputs, turned.reshape(len(inputs), -1)], axis=1)
+                    ordered = np.take_along_axis(memory[at], order, axis=1)
+                    inputs = np.concatenate([inputs, ordered.reshape(len(inputs), -1)], axis=1)
                 outputs, values[at] = self.forward(inputs)
                 np.put_along_axis(logits[at], actions, outputs, axis=1)
         return logits, sigmoid(values) if self.weights.value == "win" else values
 
     def log_weights(self, view: View, states: np.ndarray) -> np.ndarray:
-        """Its belief: how much likelier each of `view.sample_states` is, from how the others
-        played. All are alike if it was trained without one."""
+        """The log importance weight of each of `view.sample_states`; 0 without a belief head."""
         heads = belief_heads_of(self, view.setup)
         return heads.log_weights(view, states) if heads else np.zeros(len(states))
 
     def featurizer(self) -> Featurizer:
-        """What makes its inputs straight from state records."""
+        """Computes its inputs straight from game states, without building observations."""
         setup = self.setup.fully_observed() if self.remembers else self.setup.changed(memory=False)
         return Featurizer(setup, setup.num_players, self.weights.feature_version)
 
@@ -155,7 +154,7 @@ class Network(Policy):
         return logits, values[:, 0]
 
     def narrowed(self, kept: np.ndarray) -> Self:
-        """A copy whose `forward` takes only these inputs, for where the others are all zero."""
+        """A copy whose `forward` takes only the `kept` inputs, for when the rest are always 0."""
         other = copy.copy(self)
         other._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
         return other
@@ -176,7 +175,7 @@ class Network(Policy):
 
 @functools.lru_cache(maxsize=32)
 def belief_heads_of(network: Network, setup: Setup) -> BeliefHeads | None:
-    """Those that `method = "heads"` may have given it, for games under `setup`."""
+    """Its belief and oracle heads under `setup`, if it was trained with `method = "heads"`."""
     other = network.under(setup)
     if not layers_of(other.weights, f"{BELIEF_PREFIX}.belief"):
         return None
@@ -199,7 +198,7 @@ def _check_numbers(weights: Weights, setup: Setup) -> None:
 
 
 def encoding_size(weights: Weights, setup: Setup) -> int:
-    """How much of the observation it reads, provided that this means what it meant in training."""
+    """The size of the observation that it reads. Raises if `setup` encodes that differently."""
     spec = setup.spec
     if (weights.game, weights.version) != (spec.name, spec.version):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""A network that plays straight on state records: the quick way, for training and search."""
+"""Runs a network straight on game states, skipping observations: for training and search."""
 
 import functools
 import math
@@ -26,7 +26,7 @@ class Outputs(NamedTuple):
 
 
 class StateNetwork:
-    """It plays by what the seat sees. Its numbers are the `Network`'s, to within rounding."""
+    """It reads only what the seat can see. Its outputs match the `Network`'s, up to rounding."""
 
     def __init__(self, network: Network) -> None:
         self.setup, self.weights = network.setup, network.weights
@@ -47,7 +47,7 @@ class StateNetwork:
     def oracle_inputs(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, evaluated: Outputs
     ) -> np.ndarray:
-        """Unlike all else here, these show the others' hands."""
+        """The oracle head's inputs. Unlike the policy's, they include the others' hands."""
         traits = traits_of(self.setup, states, envs, seats, evaluated.positions.actions)
         return np.concatenate([evaluated.positions.inputs, evaluated.trunk, traits], axis=1)
 
@@ -70,8 +70,8 @@ class StateNetwork:
         actions = positions.actions[np.arange(len(outputs)), outputs].astype(np.int64)
         if len(impatient):
             seen, masks = setup.observe(states, envs[impatient], seats[impatient], full=True)
-            stalling, way_out = setup.spec.features.stalemates(setup, seen)
-            actions[impatient[stalling & (masks[:, way_out] == 1)]] = way_out
+            stalling, breaking_action = setup.spec.features.stalemates(setup, seen)
+            actions[impatient[stalling & (masks[:, breaking_action] == 1)]] = breaking_action
         return actions
 
 

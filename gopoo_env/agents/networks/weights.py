@@ -96,8 +96,8 @@ def layout_of(setup: Setup) -> list[list[Any]]:
 def save_tensors(path: PathLike, tensors: Tensors, about: dict[str, Any]) -> None:
     """Writes tensors with a JSON description and a checksum of both, atomically."""
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
-    sealed = json.dumps(about | {"sha256": _checksum(tensors, about)})
-    write_atomically(path, safetensors.numpy.save(tensors, metadata={METADATA_KEY: sealed}))
+    metadata = json.dumps(about | {"sha256": _checksum(tensors, about)})
+    write_atomically(path, safetensors.numpy.save(tensors, metadata={METADATA_KEY: metadata}))
 
 
 def load_tensors(
@@ -107,8 +107,8 @@ def load_tensors(
     try:
         tensors = safetensors.numpy.load(data)
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        sealed = header.get("__metadata__", {}).get(METADATA_KEY)
-        about = dict(json.loads(sealed)) if sealed else None
+        metadata = header.get("__metadata__", {}).get(METADATA_KEY)
+        about = dict(json.loads(metadata)) if metadata else None
     except (safetensors.SafetensorError, ValueError, TypeError, KeyError) as error:
         raise ValueError(f"the {what} {path} is damaged, or is no .safetensors: {error}") from None
     if about is None:

@@ -24,7 +24,7 @@ Fields = dict[str, np.ndarray]
 
 
 class Perfect(Policy):
-    """An equilibrium strategy: no opponent wins more than par against it.
+    """An equilibrium strategy: no opponent wins more than the game's value against it.
 
     It does not seek out an opponent's weaknesses, as a best response does. Of equally good
     actions it plays or presses before it waits. It takes no account of `max_cycles`.
@@ -39,7 +39,7 @@ class Perfect(Policy):
         return super().under(setup)
 
     def value(self, observation: Any) -> Any:
-        """The chance of winning the match, if both seats play perfectly from here."""
+        """The probability of winning the match, if both seats play perfectly from here."""
         observations = self.checked(observation)
         seen = self._decoded(observations)
         landings = landing_values(positions_of(seen))
@@ -50,7 +50,7 @@ class Perfect(Policy):
         return float(values) if observations.ndim == 1 else values
 
     def action_values(self, observation: Any, action_mask: Any) -> np.ndarray:
-        """Each action's chance of winning the match; NaN for those that are masked out.
+        """Each action's probability of winning the match; NaN for those that are masked out.
 
         The other seat plays perfectly, in this tick too, and so does this one from the next.
         A batch is far quicker if each round's positions come together and in order.
@@ -67,7 +67,7 @@ class Perfect(Policy):
         seen = self._decoded(vectors)
         positions = positions_of(seen)
         held = np.stack([successors(positions, side)[0] for side in (ME, THEM)], axis=1)
-        # Solving is the cost, and is needless unless two cards compete, one of them mine.
+        # Solving is slow, and is needless unless two cards compete, one of them mine.
         landings = np.where(held, np.float32(0.5), np.float32("nan"))
         contested = held[:, ME].any(axis=1) & (held.sum(axis=(1, 2)) > 1)
         landings[contested] = cached_landing_values(positions[contested])
@@ -93,11 +93,11 @@ def check_solved(setup: Setup, what: str) -> None:
 
 
 def _round_action_values(seen: Fields, positions: np.ndarray, landings: np.ndarray) -> np.ndarray:
-    """(N, actions): the chance of being safe in this round; NaN where the rules forbid it."""
+    """(N, actions): the probability of winning this round; NaN for illegal actions."""
     mine, theirs = best_landings(landings)
     i_can, they_can = ~np.isnan(mine), ~np.isnan(theirs)
     window, must_move = seen["window"], seen["quiet"] == PATIENCE
-    # The other seat holds its card back only where that gains: where mine is bad for me to land.
+    # The other seat holds its card back only if I would do worse by playing mine first.
     they_play = they_can & (must_move | ~(mine < theirs))
 
     values = np.full((len(positions), len(ACTION_NAMES)), np.nan)
@@ -121,23 +121,23 @@ def _masked(values: np.ndarray, masks: np.ndarray) -> np.ndarray:
 
 
 def _match_values(seen: Fields, safe: np.ndarray) -> np.ndarray:
-    """From (N, K) probabilities of being safe in this round. Later rounds are even, by symmetry."""
+    """From (N, K) probabilities of winning this round. Later rounds are even, by symmetry."""
     leads = seen["piles"][:, THEM] - seen["piles"][:, ME]
     scores = zip(leads.tolist(), seen["rounds_left"].tolist(), strict=True)
-    stakes = np.array([_stakes(*score) for score in scores]).reshape(-1, 2)
+    stakes = np.array([_match_values_after_round(*score) for score in scores]).reshape(-1, 2)
     if_not, if_safe = stakes[:, :1], stakes[:, 1:]
     return if_not + safe * (if_safe - if_not)
 
 
 @functools.cache
-def _stakes(lead: int, rounds_left: int) -> tuple[float, float]:
-    """The chance of winning the match after taking this round's pile, and after escaping it."""
+def _match_values_after_round(lead: int, rounds_left: int) -> tuple[float, float]:
+    """The probability of winning the match after losing this round, and after winning it."""
     if rounds_left == 0:
         return float(lead > 0), float(lead > 0)
     later = rounds_left - 1
 
-    def chance(ahead: int) -> float:
+    def win_probability(ahead: int) -> float:
         enough = (safe for safe in range(later + 1) if ahead + 2 * safe - later > 0)
         return sum(math.comb(later, safe) for safe in enough) / 2**later
 
-    return chance(lead - 1), chance(lead + 1)
+    return win_probability(lead - 1), win_probability(lead + 1)

@@ -29,14 +29,12 @@ from gopoo_env.games.view import View
 DEFAULT_BUDGET = 256
 MAX_BUDGET = 2**17
 MOST_CANDIDATES = 4
-WIDEST_GAP = 50  # in the expert's log-odds: a move that it likes this much less is not tried
-DEPTHS = {
-    "gopoo": 5,
-    "poopyhead": 2,
-}  # real choices in a rollout: more add variance, fewer add bias
+WIDEST_GAP = 50  # in logits: a move this far below the expert's best is not tried
+# The number of unforced decisions in a rollout: more add variance, and fewer add bias.
+DEPTHS = {"gopoo": 5, "poopyhead": 2}
 # A gain moves the log-odds by gain x TRUST / (its standard error^2 + VALUE_ERROR^2), as a noisy
-# measurement moves a prior. More rollouts lengthen the step, but only so far as the values at
-# their ends can be believed.
+# measurement moves a prior. More rollouts lengthen the step, up to a limit set by the error of
+# the value estimates that end them.
 TRUST = 1.0
 VALUE_ERROR = 0.005
 
@@ -44,9 +42,9 @@ VALUE_ERROR = 0.005
 class Search(VersionedPickle):
     """It is given only a view, so it plans on sampled deals, never on the true one.
 
-    The deals come from the expert's belief. Each move meets the same ones with the same random
-    numbers, the expert plays every seat, and its value ends the rollout. `budget` is the number of
-    rollouts for a decision.
+    The deals (determinizations) come from the expert's belief. All moves get the same deals and
+    random numbers. The expert plays every seat, and its value estimate ends the rollout. `budget`
+    is the number of rollouts for a decision.
     """
 
     def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
@@ -68,9 +66,9 @@ class Search(VersionedPickle):
         view = view.fully_observed()
         expert, rng = self.expert_for(view.setup), self._generator
         log_odds = _log_odds(expert, view)[legal]
-        liked = np.argsort(-log_odds)[:MOST_CANDIDATES]
-        liked = liked[log_odds[liked] > log_odds.max() - WIDEST_GAP]
-        moves, log_odds = legal[liked], log_odds[liked]
+        candidates = np.argsort(-log_odds)[:MOST_CANDIDATES]
+        candidates = candidates[log_odds[candidates] > log_odds.max() - WIDEST_GAP]
+        moves, log_odds = legal[candidates], log_odds[candidates]
         if len(moves) > 1:
             log_odds = log_odds + damped_step(self._roll_out(view, moves))
         policy = np.zeros((1, len(view.action_mask)))
@@ -100,7 +98,7 @@ class Search(VersionedPickle):
 def damped_step(values: np.ndarray) -> np.ndarray:
     """What to add to each move's log-odds. The first row is the expert's favourite."""
     gains = values - values[0]
-    # A few rollouts that happen to agree must not pass for certainty: hence one more, of a quarter.
+    # One pseudo-sample of 0.25 keeps the variance above 0 when a few rollouts happen to agree.
     count = gains.shape[1]
     variances = (count * gains.var(axis=1) + 0.25**2) / count**2
     return gains.mean(axis=1) * TRUST / (variances + VALUE_ERROR**2)
@@ -115,10 +113,10 @@ def roll_out(
     depth: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """(moves, deals): the seat's probability of winning, `depth` real choices after each move.
+    """(moves, deals): the seat's probability of winning, `depth` decisions after each move.
 
-    The oracle head estimates that. Without one the value head does, at the seat's own next real
-    choice, as it has learned no other positions. On a deal, all moves get the same random numbers.
+    The oracle head estimates that. Without one the value head does, at the seat's own next
+    decision, as it was trained only on those. On a deal, all moves get the same random numbers.
     """
     setup, advance = network.setup, compiled(network.setup.spec, play_to_choices)
     states = np.frombuffer(np.tile(words_of(deals), (len(moves), 1)), deals.dtype)
@@ -141,9 +139,9 @@ def roll_out(
 
 
 def play_to_choices(states: States, seat: Int, values: Doubles1, rows: Ints1) -> int:
-    """Plays each state that has no value yet up to a real choice, or to its end, which gives one.
+    """Plays forced moves in each state that has no value yet, up to a decision or the end.
 
-    Lists who has to choose, as SEATS * env + seat, and gives their number.
+    Writes the seats that must decide to `rows`, as SEATS * env + seat, and returns their count.
     """
     found = 0
     for index in range(len(states)):
@@ -164,7 +162,7 @@ def play_to_choices(states: States, seat: Int, values: Doubles1, rows: Ints1) ->
 
 
 def _log_odds(expert: Network, view: View) -> np.ndarray:
-    """By action. Any deal will do, as the network reads only what this seat sees of it."""
+    """The expert's logits. Any deal will do, as the network reads only what this seat sees."""
     here = view.sample_states(1, 0), np.array([0]), np.array([view.seat])
     outputs, log_odds = planner_of(expert)[0].evaluate(*here), np.empty(len(view.action_mask))
     log_odds[outputs.positions.actions[0]] = outputs.logits[0]

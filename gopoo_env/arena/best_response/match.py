@@ -1,8 +1,8 @@
 """The true best response to an agent in two-seat Poopyhead, over a whole match.
 
 Each sampled deal is solved exactly, from both seats, so the only error is in the sample of deals.
-An agent may play by the score, so each score at which the match is still open has deals of its
-own. The match is then solved backwards over the scores.
+An agent's play may depend on the score, so each score at which the match is undecided has its own
+deals. The match is then solved backwards over the scores.
 """
 
 import math
@@ -114,29 +114,29 @@ def exact_response(
     each = max(2, math.ceil(deals / strata))
     generator = np.random.default_rng(seed)
 
-    escapes: dict[Score, list[float]] = {}  # the probability of escaping the round's pile, by deal
+    samples: dict[Score, list[float]] = {}  # the probability of winning the round, by deal
     wins: dict[Score, float] = {}
-    stakes: dict[Score, float] = {}
+    swings: dict[Score, float] = {}
     for score in reversed(scores):
-        # A match that is not open is won by whoever is ahead.
+        # A decided match is won by whoever is ahead.
         if_safe, if_not = (wins.get(s, float(s.theirs > s.mine)) for s in _after(score))
-        stakes[score] = if_safe - if_not
-        if sampled_at[score] not in escapes:
-            sample = escapes[sampled_at[score]] = []
+        swings[score] = if_safe - if_not
+        if sampled_at[score] not in samples:
+            sample = samples[sampled_at[score]] = []
             for _ in range(each):
-                sample.append(_solve_deal(opponent, setup, score, generator, stakes[score] >= 0))
+                sample.append(_solve_deal(opponent, setup, score, generator, swings[score] >= 0))
                 if progress:
-                    progress(each * (len(escapes) - 1) + len(sample), each * strata)
-        wins[score] = if_not + stakes[score] * float(np.mean(escapes[sampled_at[score]]))
+                    progress(each * (len(samples) - 1) + len(sample), each * strata)
+        wins[score] = if_not + swings[score] * float(np.mean(samples[sampled_at[score]]))
 
-    # How much the win rate moves with each sample's mean: the stakes, times their probability.
+    # The win rate's derivative by each sample's mean: its swing times its reach probability.
     reach, slopes = defaultdict(float, {START: 1.0}), defaultdict[Score, float](float)
     for score in scores:
-        slopes[sampled_at[score]] += reach[score] * stakes[score]
-        safe = float(np.mean(escapes[sampled_at[score]]))
+        slopes[sampled_at[score]] += reach[score] * swings[score]
+        safe = float(np.mean(samples[sampled_at[score]]))
         for following, probability in zip(_after(score), (safe, 1 - safe), strict=True):
             reach[following] += reach[score] * probability
-    half = _half_width(np.array([slopes[score] * np.array(escapes[score]) for score in escapes]))
+    half = _half_width(np.array([slopes[score] * np.array(samples[score]) for score in samples]))
     interval = max(wins[START] - half, 0.0), min(wins[START] + half, 1.0)
     return ExactResponse(opponent.name, setup, seed, each * strata, wins[START], interval)
 
@@ -160,14 +160,14 @@ def _open_scores(rounds: int) -> list[Score]:
 
 
 def _after(score: Score) -> tuple[Score, Score]:
-    """If the responder escapes the pile, and if it takes it."""
+    """The scores after the responder wins the round, and after it loses and takes the pile."""
     return Score(score.mine, score.theirs + 1), Score(score.mine + 1, score.theirs)
 
 
 def _solve_deal(
     agent: StochasticAgent, setup: Setup, score: Score, generator: np.random.Generator, escape: bool
 ) -> float:
-    """The probability of escaping, averaged over the two hands, which cancels most of the noise."""
+    """The probability of winning the round, averaged over both hands to cancel most noise."""
     cards = generator.permutation(COPIES * KINDS)[:HAND_SIZE] % KINDS
     hand = np.bincount(cards, minlength=KINDS)[None]
     deal = int(pack(hand, COPIES - hand, NOBODY)[0])
@@ -177,7 +177,7 @@ def _solve_deal(
 
 
 def _half_width(samples: np.ndarray) -> float:
-    """Of Welch's interval for the sum of the means of independent (samples, deals)."""
+    """Half of Welch's interval for the sum of the row means of independent (samples, deals)."""
     deals = samples.shape[1]
     variances = samples.var(axis=1, ddof=1) / deals
     if variances.max() < 1e-30:

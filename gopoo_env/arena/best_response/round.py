@@ -1,8 +1,8 @@
 """The best response to one agent in one round of two-seat Poopyhead, by backward induction.
 
 The agent is asked for its probabilities in every tick that it could face and in which its choice
-matters, with the score, `quiet` and the window as they would be. Nothing is assumed of its play.
-"I" am the responder, and "they" are the agent.
+matters. `quiet` counts ticks without a move, and `window` the ticks left to answer a call of "No
+more possible!". Nothing is assumed of its play. "I" am the responder, and "they" are the agent.
 """
 
 from typing import NamedTuple, Self
@@ -23,7 +23,7 @@ from gopoo_env.games.poopyhead.solver.positions import (
 from gopoo_env.games.poopyhead.solver.solve import landing_values, round_values
 from gopoo_env.games.setup import Setup
 
-ROWS_AT_ONCE = 2048  # in one question to the agent
+ROWS_AT_ONCE = 2048  # in one call to the agent
 TOLERANCE = 1e-3  # for probabilities that were rounded
 IMPOSSIBLE = -1.0  # the value of what cannot happen
 
@@ -37,7 +37,7 @@ class Choices(NamedTuple):
 
 
 class SuccessorValues(NamedTuple):
-    """N positions, and what each is worth to me once a card has landed."""
+    """N positions, and what each is worth to me once a card has been played."""
 
     positions: np.ndarray
     mine: np.ndarray  # (N, 2), by `next_kinds`
@@ -57,9 +57,9 @@ class Layer(NamedTuple):
 
 
 class RoundResponse:
-    """`value` is my highest probability, from `root`, to `escape` this round's pile, or take it.
+    """`value` is my best probability, from `root`, of winning the round if `escape`, else losing.
 
-    Taking it can be best in a match, against an agent that plays worse when it is ahead.
+    Losing it can be best in a match, against an agent that plays worse when it is ahead.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class RoundResponse:
         self.value = float(self._layers[max(self._layers)].values[0])
 
     def action(self, position: int, quiet: int, window: int) -> int | None:
-        """My best action. None where perfect play is sure to escape: those are not solved."""
+        """My best action. None where perfect play is sure to win: those are not solved."""
         positions = np.array([position])
         if self._is_sure(positions)[0]:
             return None
@@ -90,7 +90,7 @@ class RoundResponse:
         return WAIT if wait > max(play, press) else card if play > press else PRESS
 
     def _explore(self, positions: np.ndarray) -> np.ndarray:
-        """Notes a layer, and returns the positions of the next."""
+        """Stores a layer, and returns the positions of the next."""
         values = np.full(len(positions), np.nan)
         values[self._is_sure(positions)] = 1.0
         values[is_out(positions, ME)] = self._if_i_end
@@ -99,7 +99,7 @@ class RoundResponse:
         (mine, after_mine), (theirs, after_theirs) = (
             successors(positions[live], side) for side in (ME, THEM)
         )
-        # Where only I can play, or they alone with one kind, that lands whatever they choose.
+        # Their choice changes nothing if only I can play, or if only they can, with one kind.
         my_kinds, their_kinds = mine.sum(axis=1), theirs.sum(axis=1)
         matters = np.where(my_kinds > 0, their_kinds > 0, their_kinds != 1)
         choices = self._ask(positions[live[matters]])
@@ -145,8 +145,8 @@ class RoundResponse:
         if quiet < PATIENCE:
             # If moving is as good as anything that can happen, later ticks need no asking.
             move = np.where(i_can, mine, my_call)
-            hope = np.maximum(_highest(at.theirs), their_call)
-            later = np.flatnonzero((choices.wait > 0) & (move < hope))
+            upper_bound = np.maximum(_highest(at.theirs), their_call)
+            later = np.flatnonzero((choices.wait > 0) & (move < upper_bound))
             afterwards = move - 1  # so that waiting never looks best there
             if len(later):
                 next_choices = self._ask(at.positions[later], quiet + 1)

@@ -26,17 +26,17 @@ def ratings(
 ) -> dict[str, tuple[float, Interval]]:
     """Each agent's rating and its 95% interval, from matches (agent, against) on the same deals.
 
-    Every agent is granted one imaginary win over every other, so that a clean sweep has a finite
+    As a prior, every agent gets one win over every other, so that an unbeaten agent has a finite
     rating. The bootstrap is the Bayesian one, which weighs deals at random instead of redrawing
-    them. It weighs the imaginary wins too, so that a sweep's interval does not shrink to a point.
+    them. It weighs the prior wins too, so that such an agent's interval does not shrink to a point.
     """
     choix, wins = import_choix(), _wins_by_deal(names, matches)
-    imaginary = 1 - np.eye(len(names))
-    fitted = choix.ilsr_pairwise_dense(wins.sum(axis=0) + imaginary, max_iter=10_000)
+    prior_wins = 1 - np.eye(len(names))
+    fitted = choix.ilsr_pairwise_dense(wins.sum(axis=0) + prior_wins, max_iter=10_000)
     generator, fits = np.random.default_rng(seed), [fitted]
     for _ in range(RESAMPLES):
         weighed = np.tensordot(generator.exponential(size=len(wins)), wins, 1)
-        weighed += generator.exponential(size=imaginary.shape) * imaginary
+        weighed += generator.exponential(size=prior_wins.shape) * prior_wins
         fits.append(choix.ilsr_pairwise_dense(weighed, 0, fitted, max_iter=10_000, tol=1e-3))
     strengths = np.array(fits)
     points = ANCHOR_RATING + POINTS_PER_LOG_ODDS * (strengths - strengths[:, [names.index(anchor)]])

@@ -55,8 +55,8 @@ def run_ladder(
     """Plays the ladder, and returns what `ladder.json` holds.
 
     `agents` is a list of agents, or a mapping of names to agents; so is `panel`, which replaces
-    that of the standard ladder whose version is `benchmark`. `options` are the game's, for every
-    table. With `out`, the reports are written there, and a run that was interrupted goes on where
+    that of the standard ladder whose version is `benchmark`. `options` apply to every game and
+    player count. With `out`, the reports are written there, and an interrupted run goes on where
     it stopped, unless `fresh`. `workers` defaults to all cores; 0 plays in this process. An agent
     that takes over `time_limit` seconds for a block of games counts as broken.
 
@@ -150,11 +150,11 @@ def _tables(
         for entrant in entrants:
             if not any(_is_same(entrant, reference) for reference in panel):
                 _enter(_renamed_if_taken(entrant, panel), table)
-    # With none of the user's agents to measure, minutes of the panel alone would help nobody.
+    # If none of the user's agents loads, playing the panel alone would only waste minutes.
     if entrants and all(len(table.broken) == len(entrants) for table in tables):
         raise ValueError(tables[0].broken[entrants[0].name]["error"])
     for entrant in entrants:
-        if all(entrant.name in table.broken for table in tables):  # said now, not minutes later
+        if all(entrant.name in table.broken for table in tables):  # warn before the long run
             logging.getLogger(__name__).warning(
                 "%s cannot be loaded; playing on without it", entrant.name
             )
@@ -183,7 +183,7 @@ def _is_same(entrant: Entrant, reference: Entrant) -> bool:
 
 
 def _renamed_if_taken(entrant: Entrant, panel: list[Entrant]) -> Entrant:
-    """In an earlier ladder, the panel's `smart` is another agent than the newest of that name."""
+    """In an older benchmark the panel's `smart` is `smart-v0`, so the user's needs another name."""
     taken = any(entrant.name.lower() == reference.name for reference in panel)
     if taken and _is_unnamed(entrant) and entrant.built_in:
         return Entrant(entrant.built_in, entrant.source)

@@ -29,8 +29,8 @@ class Schedule:
         self.folder = folder
         self.blocks = [block for table in tables for block in table.blocks()]
         self._results: dict[Block, Outcomes | Failure] = {}
-        self._settled = 0  # blocks, from the first
-        self._games_settled = 0
+        self._blocks_done = 0  # blocks, from the first
+        self._games_done = 0
 
     def play(
         self, pool: Pool, time_limit: int, progress: Callable[[int, int], None] | None
@@ -40,10 +40,10 @@ class Schedule:
             self._results[block] = outcomes = result if isinstance(result, Failure) else result[0]
             if (path := self._path(block)) and isinstance(outcomes, Outcomes):
                 save_block(path, outcomes)
-            self._settle()
+            self._apply_results()
             if progress:
-                progress(self._games_settled, total)
-        self._settle()
+                progress(self._games_done, total)
+        self._apply_results()
 
     def delete_saved_blocks(self) -> None:
         for path in filter(None, map(self._path, self.blocks)):
@@ -61,10 +61,10 @@ class Schedule:
             agents = tuple(packed[block.table][name] for name in block.lineup)
             yield block, Job(block.table.setup, agents, self.seed, block.deals, time_limit)
 
-    def _settle(self) -> None:
+    def _apply_results(self) -> None:
         """Takes results in the blocks' order, so who is blamed never depends on who finished."""
-        while self._settled < len(self.blocks):
-            block = self.blocks[self._settled]
+        while self._blocks_done < len(self.blocks):
+            block = self.blocks[self._blocks_done]
             if not block.cancelled:
                 if block not in self._results:
                     return
@@ -73,11 +73,11 @@ class Schedule:
                     _blame(block, result)
                 else:
                     block.table.played[block] = result
-            self._settled += 1
-            self._games_settled += block.games
+            self._blocks_done += 1
+            self._games_done += block.games
 
     def _path(self, block: Block) -> Path | None:
-        """Named by all that decides the block's games. Without identities it is not saved."""
+        """Named by a hash of all that decides its games; None if an agent has no `identity`."""
         setup, identities = block.table.setup, [p.agent.identity for p in block.players]
         if self.folder is None or None in identities:
             return None

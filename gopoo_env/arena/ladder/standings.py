@@ -12,12 +12,12 @@ from gopoo_env.arena.matches import Outcomes
 from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import rate_interval
 
-ANCHOR = "normal"  # the rules fix how it plays, so its rating can stand still
+ANCHOR = "normal"  # its play never changes, so the rating scale is fixed to it
 
 
 def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
     setup, matches = table.setup, table.matches()
-    # An agent's headline is its play against the panel, which no other entrant can change.
+    # Agents are ranked by their games against the panel, which no other entrant can affect.
     with_panel = {
         name: _side_by_side([matches[name, against] for against in table.panel])
         for name in table.survivors
@@ -69,7 +69,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
 
 
 def _side_by_side(matches: list[Outcomes]) -> Outcomes:
-    """Matches on the same deals as one, with more games to a deal."""
+    """Merges matches that were played on the same deals into one, with more games per deal."""
     return Outcomes(*(np.concatenate(columns, axis=1) for columns in zip(*matches, strict=True)))
 
 

@@ -21,7 +21,7 @@ DIED = Failure(
     "if memory is short, lower workers"
 )
 START_SECONDS = 900  # to load the agents and compile the rules, where a job has a time limit
-GRACE_SECONDS = 2  # for a child to give up by itself, and so say which agent was too slow
+GRACE_SECONDS = 2  # for a child to time out by itself, and so say which agent was too slow
 POLL_SECONDS = 1  # waits are short, because on Windows Ctrl-C does not end one
 
 Key = TypeVar("Key")

@@ -45,7 +45,7 @@ def interrupted_after(seconds: int | None) -> Iterator[None]:
         yield
         return
 
-    def give_up(*_: Any) -> None:
+    def time_out(*_: Any) -> None:
         raise TimeoutError(too_slow(seconds))
 
     in_main_thread = threading.current_thread() is threading.main_thread()
@@ -53,9 +53,9 @@ def interrupted_after(seconds: int | None) -> Iterator[None]:
         with watchdog(seconds, lambda: None) as expired:
             yield
         if expired.is_set():
-            give_up()
+            time_out()
         return
-    previous, started = signal.signal(signal.SIGALRM, give_up), time.monotonic()
+    previous, started = signal.signal(signal.SIGALRM, time_out), time.monotonic()
     signal.setitimer(signal.ITIMER_REAL, seconds, 1)  # again each second, in case it is swallowed
     try:
         yield
@@ -63,4 +63,4 @@ def interrupted_after(seconds: int | None) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     if time.monotonic() - started > seconds:
-        give_up()
+        time_out()

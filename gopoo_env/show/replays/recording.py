@@ -73,7 +73,7 @@ def record(env: Env, path: PathLike) -> Env:
 
 
 def recorded_name(name: str) -> str:
-    """Of a long path, the end says most."""
+    """Shortens a name from the front, since the end of a long path says most."""
     return name[-MAX_NAME:] or "agent"
 
 

@@ -28,12 +28,12 @@ class Decision:
     step: int  # steps played before it: `replay.position(step)` is where it was made
     action: int
     best: int  # the judge's choice; the move made, if none is better
-    chance: float  # of winning, after the judge's choice
+    chance: float  # the probability of winning, after the judge's choice
     loss: float  # how much of that the move made gave away
     kind: str
     stage: str
-    by_bot: bool  # a stand-in made the move, so it does not count against the player
-    values: dict[int, float]  # the chance after each action that the judge evaluated
+    by_bot: bool  # a bot moved for the player, so it does not count against the player
+    values: dict[int, float]  # the win probability of each action that the judge evaluated
 
     @property
     def grade(self) -> str | None:

@@ -28,7 +28,7 @@ from gopoo_env.show.review.rollouts import (
 PREFERRED = ("perfect", "expert")  # the first that can play the game is the default judge
 LAST_RESORT = "smart"
 DEFAULT_SAMPLES, MAX_SAMPLES = 32, 4096
-QUICKER = 8  # times fewer deals blur single moves, but hardly change a sum over many
+QUICK_DIVISOR = 8  # fewer samples make each move's value noisy, but hardly affect their sum
 METHODS = ("action_values", "probabilities", "value")
 
 # From views and the moves made to (N, A) probabilities of winning; NaN for moves not evaluated.
@@ -47,7 +47,7 @@ class Judge:
         spec = AgentSpec.parse(judge)
         self._model = model = _loaded(spec, setup)
         self.name = spec.reference if spec.reference and not spec.file else name_of(model)
-        # The solver takes no account of a limit on ticks.
+        # The solver ignores `max_cycles`.
         self.exact = isinstance(model, Perfect) and setup.options.max_cycles is None
         self.samples = None if isinstance(model, ValuesActions) else samples
         self._seed = seed
@@ -57,7 +57,7 @@ class Judge:
     def for_game(self, first: View, quickly: bool = False) -> ActionValues:
         """For one seat's decisions in one game, in order."""
         if self.samples is not None:
-            samples = max(self.samples // QUICKER, 2) if quickly else self.samples
+            samples = max(self.samples // QUICK_DIVISOR, 2) if quickly else self.samples
             return Rollouts(self._critic, samples, self._seed).action_values
         if isinstance(perfect := self._model, Perfect):
             return lambda views, _: perfect.action_values(*stacked(views, full=True)).clip(0, 1)

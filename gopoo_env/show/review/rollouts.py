@@ -15,15 +15,15 @@ from gopoo_env.games.view import View
 
 # How many moves the judge makes in a rollout before its value function is asked: at first, and
 # when a gap is measured again. That function's errors are as large as the gaps between moves.
-DEPTH, CLOSER_DEPTH = 4, 12
+DEPTH, RECHECK_DEPTH = 4, 12
 # Without a value function, a bot plays on to the end. The judge moves twice first, so that waiting
 # is not blamed for the bot's next move.
 PLAYOUT_DEPTH = 2
 PLAYOUTS = 4  # for each sample, where the bot plays on: those are quicker, and noisier
-WIDE, CLOSER_SAMPLES = 0.03, 4  # a gap that may be this wide is measured again, on 4x the samples
+RECHECK_GAP, RECHECK_FACTOR = 0.03, 4  # a gap that may be this wide is redone on 4x the samples
 MAX_ENVS = 2**14  # at once
 
-Pair = tuple[View, int, int]  # a decision, a rival move, and the move to compare it with
+Pair = tuple[View, int, int]  # a decision, an alternative move, and the move that was made
 
 
 class Critic(NamedTuple):
@@ -38,8 +38,8 @@ class Critic(NamedTuple):
 class Rollouts:
     """Compares the move made with the judge's likeliest, or with all if it has no policy.
 
-    Both moves meet the same deals and the same random numbers, so most of the noise cancels. The
-    best of many noisy estimates would overstate every loss, so a policy names the one rival.
+    Both moves get the same deals and the same random numbers, so most of the noise cancels. The
+    best of many noisy estimates would overstate every loss, so a policy picks one alternative.
     """
 
     def __init__(self, critic: Critic, samples: int, seed: int) -> None:
@@ -84,10 +84,10 @@ class Rollouts:
             return np.zeros(0)
         first = differences(pairs, self._samples, DEPTH)
         gaps, errors = first.mean(axis=1), first.std(axis=1) / np.sqrt(first.shape[1])
-        if len(wide := np.flatnonzero(gaps + errors > WIDE)):
+        if len(wide := np.flatnonzero(gaps + errors > RECHECK_GAP)):
             # On fresh deals, since the first were chosen for their result.
             again = differences(
-                [pairs[at] for at in wide], CLOSER_SAMPLES * self._samples, CLOSER_DEPTH
+                [pairs[at] for at in wide], RECHECK_FACTOR * self._samples, RECHECK_DEPTH
             )
             gaps[wide] = again.mean(axis=1)
         return gaps
@@ -122,14 +122,14 @@ class Rollouts:
         runner.seat(envs, np.where(np.arange(setup.num_players) == seat, CALLER, bots))
 
         def ask_next(question: Callable[..., np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-            """Plays on to the seat's next move. Many deals look alike there: each is asked once."""
+            """Plays on to the seat's next move. Identical observations are evaluated once."""
             runner.run()
             if not len(live := np.flatnonzero(~runner.finished)):
                 return live, np.zeros(0)
             observations, masks = setup.observe(states, live, seats[live], self._critic.full)
             rows = observations.view(f"V{observations[0].nbytes}")[:, 0]
-            _, distinct, alike = np.unique(rows, return_index=True, return_inverse=True)
-            return live, question(observations[distinct], masks[distinct])[alike]
+            _, distinct, inverse = np.unique(rows, return_index=True, return_inverse=True)
+            return live, question(observations[distinct], masks[distinct])[inverse]
 
         def play_out() -> None:
             runner.seat(envs, bots)
@@ -154,7 +154,7 @@ class Rollouts:
         return values
 
     def _match_odds(self, setup: Setup) -> Any:
-        """A game of short rounds is judged by playing one out, if the judge has a policy."""
+        """The game's model of winning a match from a round's result, if it has one that applies."""
         match_odds = setup.spec.match_odds if self._has_policy else None
         fits = match_odds and setup.options.to_dict()["rounds"] <= match_odds.MOST_ROUNDS
         return match_odds if fits else None

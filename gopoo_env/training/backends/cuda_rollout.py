@@ -1,6 +1,6 @@
 """The rollout with the envs on a GPU.
 
-It has a loop of its own, as the runner's compiled kernels cannot reach records on a device, and
+It has a loop of its own, as the runner's compiled kernels cannot reach states on a device, and
 copying them to the host at each step would cost more than the GPU saves. It is written for NumPy,
 and runs on the arrays of `device_array`: hence `like=`. With any other device it runs on the CPU's
 batch, which is how it is checked.
@@ -39,7 +39,7 @@ class DeviceCollector:
         self._seating = np.asarray(league.seating.ravel(), like=like)
         opponents = np.eye(len(league.names), dtype=np.float32)[league.opponent]
         self._opponents = np.asarray(opponents, like=like)
-        # By row: what has come of its last decision.
+        # By row: the reward and the done flag since its last decision.
         self._rewards = np.full(rows, 0, np.float32, like=like)
         self._ended = np.full(rows, True, bool, like=like)
 
@@ -52,9 +52,9 @@ class DeviceCollector:
             rows = (self._first_rows + self.step.seat).ravel()
             masks = self.step.action_mask.reshape(len(rows), -1).view(bool)
             players = self._seating[rows]
-            actions = self.batch.bot_actions("random").ravel()  # right where there is one move
-            free = masks.view(np.uint8) @ np.ones(setup.num_actions, np.uint8) > 1
-            indices = np.flatnonzero(free & (players == LEARNER))
+            actions = self.batch.bot_actions("random").ravel()  # this plays the forced moves
+            unforced = masks.view(np.uint8) @ np.ones(setup.num_actions, np.uint8) > 1
+            indices = np.flatnonzero(unforced & (players == LEARNER))
             if len(indices):
                 actions[indices], made = self._network_moves(learner, indices, rows, masks)
                 decisions.append(made)
@@ -62,9 +62,9 @@ class DeviceCollector:
                 rounds.append(Round(mine, self._rewards[mine], self._ended[mine]))
                 self._rewards[mine], self._ended[mine] = 0, False
             for number, name in enumerate(league.names):
-                if name == PAST and len(indices := np.flatnonzero(free & (players == number))):
+                if name == PAST and len(indices := np.flatnonzero(unforced & (players == number))):
                     actions[indices] = self._network_moves(past, indices, rows, masks)[0]
-                elif name not in (SELF, PAST) and (theirs := free & (players == number)).any():
+                elif name not in (SELF, PAST) and (theirs := unforced & (players == number)).any():
                     actions[theirs] = self._opponent_moves(name, theirs, masks)
             self.step = self.batch.step(actions.reshape(self.step.seat.shape))
             self._note_endings(self.step, results)

@@ -1,7 +1,7 @@
 """Lets the rollout and the games' features, which are written for NumPy, run on a GPU unchanged.
 
-A `DeviceArray` is a tensor that answers to NumPy's protocols. It knows only the functions that
-they use, and any other raises a TypeError. Only `np.asarray` copies one to the host.
+A `DeviceArray` is a tensor that implements NumPy's protocols. It has only the functions that this
+code uses, and any other raises a TypeError. Only `np.asarray` copies one to the host.
 """
 
 import functools
@@ -155,7 +155,7 @@ _FUNCTIONS: dict[Any, Callable[..., Tensor]] = {
     np.where: torch.where,
     np.zeros_like: torch.zeros_like,
 }
-# What `like=` leads to. `np.full` also passes on its defaults, which include a `device` of None.
+# The constructors that take `like=`. `np.full` also passes its defaults, such as `device=None`.
 _MAKERS: dict[Any, Callable[..., Tensor]] = {
     np.arange: lambda device, *ends, dtype=None: torch.arange(
         *ends, dtype=_torch_type(dtype), device=device

@@ -48,7 +48,7 @@ def actors_on_ray(
 
 
 class ActorCollector:
-    """Like `Collectors`. A lost actor costs its games in hand; a new one joins when it can."""
+    """Like `Collectors`. A lost actor's unfinished games are dropped, and it is replaced."""
 
     def __init__(
         self, ray: ModuleType, settings: Settings, league: League, updates: int, count: int
@@ -59,7 +59,7 @@ class ActorCollector:
         self._parts: dict[Any, int] = {}  # by actor: which of the league's envs it plays
         self._actor_class = ray.remote(num_cpus=1)(_Actor)
         self.playing: list[Any] = []
-        self.starting: dict[Any, Any] = {}  # by the answer that says it is ready
+        self.starting: dict[Any, Any] = {}  # by the future of its `start` call
         for part in range(count):
             self._start_actor(part)
 
@@ -68,7 +68,7 @@ class ActorCollector:
         for _ in range(TRIES):
             self.admit_actors(1)
             asked = [(actor, actor.collect.remote(weights)) for actor in self.playing]
-            answers = [(actor, self._result(actor, answer)) for actor, answer in asked]
+            answers = [(actor, self._result(actor, future)) for actor, future in asked]
             self.playing = [actor for actor, share in answers if share is not None]
             if self.playing:
                 shares = [share for _, share in answers if share is not None]
@@ -81,15 +81,15 @@ class ActorCollector:
 
     def admit_actors(self, at_least: int) -> None:
         """Takes in the new actors that are ready, waiting for them while too few are playing."""
-        answers, wanted = list(self.starting), max(0, at_least - len(self.playing))
-        if wanted and not self._ray.wait(answers, num_returns=wanted, timeout=START_SECONDS)[0]:
+        futures, wanted = list(self.starting), max(0, at_least - len(self.playing))
+        if wanted and not self._ray.wait(futures, num_returns=wanted, timeout=START_SECONDS)[0]:
             raise ConnectionError(
                 f"no Ray actor started in {START_SECONDS} s; has the cluster a free core?"
             )
-        for answer in answers:
-            if self._ray.wait([answer], timeout=0)[0]:
-                actor = self.starting.pop(answer)
-                if self._result(actor, answer):
+        for future in futures:
+            if self._ray.wait([future], timeout=0)[0]:
+                actor = self.starting.pop(future)
+                if self._result(actor, future):
                     self.playing.append(actor)
 
     def _start_actor(self, part: int) -> None:
@@ -97,11 +97,11 @@ class ActorCollector:
         self._parts[actor], share = part, (part, self._count, next(self._streams))
         self.starting[actor.start.remote(code_digest(), self._job, *share)] = actor
 
-    def _result(self, actor: Any, answer: Any) -> Any:
-        """What an actor answered; or None if it is lost, and then another is started."""
+    def _result(self, actor: Any, future: Any) -> Any:
+        """An actor's result; or None if it is lost, and then another is started."""
         errors = self._ray.exceptions
         try:
-            return self._ray.get(answer)
+            return self._ray.get(future)
         except errors.RayTaskError as error:  # it raised, and any other actor would as well
             cause = f"{type(error.cause).__name__}: {error.cause}"
             raise ValueError(f"a Ray actor could not play ({cause})") from error

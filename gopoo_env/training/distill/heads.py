@@ -1,4 +1,4 @@
-"""`method = "heads"`: a last stage that leaves the policy alone, and fits the other heads.
+"""`method = "heads"`: a last stage that freezes the policy, and trains the other heads.
 
 The saved agent plays against itself. The value head learns the probability of winning there, free
 of the league and of the step penalty. A Go Poo! agent also gains two heads. The oracle learns every
@@ -59,11 +59,11 @@ class HeadDistiller:
                 losses.append(loss.item())
             return float(np.mean(losses))
 
-        def value_loss(won: Tensor, trunk: Tensor, all_seen: Tensor | None = None) -> Tensor:
+        def value_loss(won: Tensor, trunk: Tensor, oracle_inputs: Tensor | None = None) -> Tensor:
             loss = binary_cross_entropy_with_logits(model.value[0](trunk)[:, 0], won[:, 0])
-            if model.belief_heads and all_seen is not None:
+            if model.belief_heads and oracle_inputs is not None:
                 loss += binary_cross_entropy_with_logits(
-                    model.belief_heads.win_logits(all_seen), won
+                    model.belief_heads.win_logits(oracle_inputs), won
                 )
             return loss
 
@@ -86,9 +86,9 @@ class HeadDistiller:
             outputs = agent.evaluate(envs.states, games, seats)
             seen["trunk"].append(outputs.trunk)
             if oracle:
-                all_seen = agent.oracle_inputs(envs.states, games, seats, outputs)
-                seen["all_seen"].append(all_seen)
-                seen["values"].append(oracle.win_probabilities(all_seen))
+                oracle_inputs = agent.oracle_inputs(envs.states, games, seats, outputs)
+                seen["all_seen"].append(oracle_inputs)
+                seen["values"].append(oracle.win_probabilities(oracle_inputs))
                 if (few := self._rng.random(len(rows)) < 1 / BELIEF_SHARE).any():
                     deals.append(self._belief_targets(agent, games[few], seats[few]))
             else:

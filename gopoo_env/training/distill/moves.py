@@ -1,4 +1,4 @@
-"""Distils action values: the network is fitted to what each legal move is worth.
+"""Distils action values: the logits are regressed on the value of each legal move.
 
 In Poopyhead a move changes the probability of winning by a point or two, which is below the noise
 of PPO's advantage estimates, and PPO sees only the move that it made. Here `targets` evaluates all.
@@ -28,7 +28,7 @@ REPLAY_BATCHES = 600  # the size of the replay buffer
 
 
 class Batch(NamedTuple):
-    """By the network's outputs."""
+    """Actions are in the order of the network's outputs. `moves` has the target action values."""
 
     inputs: Tensor
     masks: Tensor

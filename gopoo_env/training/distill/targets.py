@@ -17,10 +17,8 @@ from gopoo_env.training.settings import Settings
 
 # Against perfect play waiting often costs nothing, but a slower player would profit by it.
 COST_OF_WAITING = 0.02
-COST_OF_WAITING_IN_A_CROWD = 0.003  # where it can pay, but should not be learned from noise
-COST_OF_A_PILE = (
-    0.01  # beyond the probability of winning, so that a decided match is still played well
-)
+COST_OF_WAITING_IN_ODDS = 0.003  # with more players it can pay, but noise must not teach it
+COST_OF_A_PILE = 0.01  # a penalty for losing a round, so that a decided match is still played well
 
 
 class ActionValues(NamedTuple):
@@ -103,11 +101,11 @@ class Odds(Targets):
             *(words_of(states), seats, self._settings.playouts),
             *(self._rng.integers(2**64, dtype=np.uint64), scratch, words_of(scratch), odds),
         )
-        # Each round's stakes are scaled to 1, which spares the network a multiplication.
+        # A round's outcomes are scaled to [0, 1], so the network need not learn their scale.
         stakes = wins - COST_OF_A_PILE * (np.arange(setup.num_players) == 0)
         stakes = 1 + (stakes - stakes.max(axis=1, keepdims=True)) / np.ptp(stakes, axis=1)[:, None]
         moves = np.einsum("nas,ns->na", odds, stakes, dtype=np.float32, casting="same_kind")
-        moves[:, WAIT] -= COST_OF_WAITING_IN_A_CROWD
+        moves[:, WAIT] -= COST_OF_WAITING_IN_ODDS
         masks = setup.observe(states, np.arange(len(states)), seats)[1]
         return ActionValues(moves * masks, np.einsum("nas,ns->na", odds, wins) * masks)
 

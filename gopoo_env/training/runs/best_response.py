@@ -13,7 +13,7 @@ from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}
-OF_THE_NETWORK = ("start_from", "hidden", "network", "features", "frame")
+NETWORK_SETTINGS = ("start_from", "hidden", "network", "features", "frame")
 
 
 def exploit(
@@ -36,12 +36,12 @@ def exploit(
     chosen = Settings(**settings)
     if len(chosen.player_counts) > 1:
         raise ValueError("a best response is for one number of players")
-    if not settings.keys() & {*OF_THE_NETWORK} and _expert_can_play(chosen):
+    if not settings.keys() & {*NETWORK_SETTINGS} and _expert_can_play(chosen):
         settings["start_from"] = "expert"
     chosen = Settings(**(FINE_TUNING if settings.get("start_from") else {}) | settings)
     response = run_agent(train(chosen, out, on_progress), chosen)
     if chosen.start_from:
-        # The choice is made on other deals than the report's, or it would flatter the winner.
+        # The choice is made on other deals than the report's, to avoid selection bias.
         trial = dataclasses.replace(chosen, seed=chosen.seed ^ 1)
         candidates = response, run_agent(chosen.start_from, chosen)
         response = max(candidates, key=lambda c: final_report(c, trial, games // 4 + 1).win_rate)
@@ -57,8 +57,10 @@ def run_agent(path: PathLike, settings: Settings) -> AgentLike:
     return network_from(str(path), Weights.load(path), settings.setup(), None, settings.network)
 
 
-def final_report(agent: AgentLike, settings: Settings, games: int, players: int | None = None) -> Report:
-    """On deals that training never saw."""
+def final_report(
+    agent: AgentLike, settings: Settings, games: int, players: int | None = None
+) -> Report:
+    """Evaluates the agent on deals that training never saw."""
     players = players or settings.player_counts[0]
     return evaluate(
         agent, settings.against, settings.game, players, games, settings.seed, settings.options

@@ -5,7 +5,7 @@ from gopoo_env.training.envs import Results
 Curve = dict[str, list[list[float]]]  # by opponent, points of [steps, seconds, games, wins]
 Pending = dict[str, list[int]]  # by opponent, the [games, wins] since its last point
 
-FIRST_POINT = 20  # games; the next take more and more, so that a short run has a curve too
+FIRST_POINT = 20  # games; later points take more, so that a short run has a curve too
 GAMES_PER_POINT = 1000
 MOST_POINTS = 400
 
@@ -35,7 +35,7 @@ class Scoreboard:
         return figures
 
     def whole_curve(self, steps: int, seconds: float) -> Curve:
-        """For an opponent that has not had a point's worth of games, one point of all so far."""
+        """The curve, plus a provisional point for each opponent that has too few games for one."""
         pending = {name: [[steps, seconds, *tally]] for name, tally in self._pending.items()}
         return {name: points for name, points in pending.items() if points[0][2]} | self.curve
 

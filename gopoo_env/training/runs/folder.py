@@ -1,6 +1,5 @@
 """A run's folder: its settings, checkpoint, agent, logs and curve."""
 
-from gopoo_env import migrations
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,10 +10,11 @@ from typing import Any
 import filelock
 import torch
 
+from gopoo_env import migrations
 from gopoo_env._files import PathLike, is_scratch, read_text, write_atomically
 from gopoo_env.agents.networks.weights import Tensors, load_tensors, save_tensors
-from gopoo_env.training.runs.curve import Curve, Pending
 from gopoo_env.training.model import Model
+from gopoo_env.training.runs.curve import Curve, Pending
 from gopoo_env.training.runs.references import START, References
 from gopoo_env.training.settings import MAX_RECIPE_BYTES, Settings
 
@@ -135,9 +135,9 @@ class RunFolder:
         save_tensors(self._checkpoint, flat, {"format": CHECKPOINT_FORMAT} | counters)
 
     def read_checkpoint(self) -> Checkpoint | None:
-        """None if the run was stopped before its first."""
+        """None if the run was stopped before its first checkpoint."""
         if not self._checkpoint.exists():
-            if self.agent.exists():  # it is always written after one
+            if self.agent.exists():  # the agent is always written after a checkpoint
                 raise ValueError(
                     f"{self.path} has an agent but no checkpoint, so resuming would start afresh "
                     f"and overwrite it: train in a new folder, with start_from={self.agent}"

@@ -15,7 +15,7 @@ from gopoo_env.training.settings import SELF, Settings, label
 
 POINTS = 60
 PICTURES = (".png", ".svg", ".pdf")
-NO_DIFFERENCE = ("seed", "device", "threads")  # between runs of one group
+IGNORED_IN_GROUPING = ("seed", "device", "threads")
 
 
 def draw_curve(path: Path, curve: Curve, settings: Settings) -> None:
@@ -78,7 +78,7 @@ def _grouped(runs: Any) -> dict[str, list[PathLike]]:
     groups: dict[str, list[PathLike]] = {}
     for folder, own in zip(folders, settings, strict=True):
         differing = [
-            n for n in own if n not in NO_DIFFERENCE and any(own[n] != s[n] for s in settings)
+            n for n in own if n not in IGNORED_IN_GROUPING and any(own[n] != s[n] for s in settings)
         ]
         name = ", ".join(f"{name}={own[name]}" for name in differing)
         groups.setdefault(name or "all", []).append(folder)

@@ -12,7 +12,7 @@ from gopoo_env._imports import is_reference, search_in
 from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.training.settings import PAST, SELF, Settings
 
-START = "<start_from>"  # a key of its own: as an opponent, `expert` may mean a newer one
+START = "<start_from>"  # its own key, as `expert` may mean different versions in the two roles
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _spec(name: str) -> AgentSpec:
 
 
 def _digest(source: str) -> str | None:
-    """Of the agent's file, or else of its module's."""
+    """The SHA-256 of the agent's weights file, or else of its module's source file."""
     spec = _spec(source)
     module = sys.modules.get((spec.reference or "").rpartition(":")[0])
     path = spec.file or getattr(module, "__file__", None)

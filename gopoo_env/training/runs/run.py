@@ -13,8 +13,8 @@ from typing import Any
 from gopoo_env._files import PathLike
 from gopoo_env.agents.spec import load
 from gopoo_env.training.backends.ray_actors import actors_on_ray
-from gopoo_env.training.runs.curve import Scoreboard
 from gopoo_env.training.devices import thread_map
+from gopoo_env.training.runs.curve import Scoreboard
 from gopoo_env.training.runs.folder import Checkpoint, RunFolder
 from gopoo_env.training.runs.metrics import Metrics, MetricsLog
 from gopoo_env.training.runs.plots import draw_curve
@@ -49,7 +49,7 @@ def train(
     folder.require_unused()
     settings, expert = with_start_settled(settings)
     sources = {START: expert} if expert else {}
-    # Whatever is wrong shows before anything is written.
+    # The trainer is built first, so that bad settings raise before anything is written.
     with _trainer(settings, None, sources, ray, actors) as trainer, folder.claimed():
         folder.require_unused()
         folder.write_settings(settings, References.of(settings, expert))
@@ -211,7 +211,7 @@ def _run(
 
 @contextmanager
 def _deferred_stop() -> Iterator[threading.Event]:
-    """The first Ctrl-C or SIGTERM only sets a flag, so the update in hand is finished and saved."""
+    """The first Ctrl-C or SIGTERM only sets a flag, so the current update is finished and saved."""
     interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield interrupted

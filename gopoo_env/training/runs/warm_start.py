@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 from gopoo_env.agents.networks.expert import EXPERTS, shipped_weights
-from gopoo_env.agents.spec import built_in_name, network_from
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
+from gopoo_env.agents.spec import built_in_name, network_from
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.from_states import Featurizer
 from gopoo_env.training.model import FIRST_LAYER, Model
@@ -14,9 +14,9 @@ from gopoo_env.training.settings import Settings
 
 
 def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
-    """The settings with their widths and features, and the permanent name of the expert to start from.
+    """Fills in `hidden` and `frame` from `start_from`. Also returns its name, if it is an expert.
 
-    Beside widths that only an earlier expert has, `expert` means that one.
+    If `hidden` fits only an earlier expert, `expert` means that one.
     """
     source = settings.start_from
     if source is None:
@@ -33,7 +33,9 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
             f"{source} has layers of hidden={[*widths[choices[0]]]}, and would not play the same "
             f"with hidden={[*hidden]}: leave hidden out"
         )
-    frame = settings.frame or (_weights(fitting[0], settings).feature_version if settings.features else None)
+    frame = settings.frame or (
+        _weights(fitting[0], settings).feature_version if settings.features else None
+    )
     settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
     return settled, fitting[0] if name in EXPERTS else None
 
@@ -42,7 +44,12 @@ def start_from(model: Model, source: str) -> None:
     settings, ours = model.settings, model.weights()
     theirs = _weights(source, settings)
     network_from(source, theirs, model.setup, network=model.own_class if model.is_own else None)
-    if theirs.feature_version and ours.feature_version and theirs.feature_version < ours.feature_version and not model.is_own:
+    if (
+        theirs.feature_version
+        and ours.feature_version
+        and theirs.feature_version < ours.feature_version
+        and not model.is_own
+    ):
         theirs = _on_later_features(theirs, model)
     for setting, mine, found in (
         ("network", ours.network, theirs.network),
@@ -69,7 +76,7 @@ def start_from(model: Model, source: str) -> None:
 
 
 def _on_later_features(weights: Weights, model: Model) -> Weights:
-    """The same agent on the model's later version of the features, whose new inputs count for nothing yet."""
+    """The same agent on the model's newer feature version, with zero weights for the new inputs."""
     old, new = Featurizer(model.setup, SEATS, weights.feature_version), model.featurizer
     places = [old.full_size] * (new.full_size - old.full_size)
     tensors = weights.tensors | {FIRST_LAYER: np.insert(weights.tensors[FIRST_LAYER], places, 0, 1)}
