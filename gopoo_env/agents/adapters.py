@@ -53,8 +53,7 @@ class Function(VersionedPickle):
     def __init__(
         self, function: Callable[[np.ndarray, np.ndarray], object], setup: Setup, name: str
     ) -> None:
-        self.name, self.identity = name, getattr(function, "identity", None)
-        self._function, self._setup = function, setup
+        self.name, self._function, self._setup = name, function, setup
 
     def act(self, observation: np.ndarray, action_mask: np.ndarray) -> int | np.ndarray:
         if np.ndim(observation) > 1:

@@ -9,7 +9,7 @@ import re
 import sys
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,12 +28,13 @@ from gopoo_env.agents.search.perfect import Perfect
 from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
 from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
+from gopoo_env.games.bot_names import ALIASES as BOT_ALIASES
 from gopoo_env.games.setup import GAME_CLASSES, Setup
 
 # An agent in any of the forms that `docs/agents.md` lists. Pass it to `AgentSpec.parse`.
 AgentLike: TypeAlias = object
 
-ALIASES = {"smart": "smart-v1", "expert": "expert-v1", "search": "search-v1"}
+ALIASES = BOT_ALIASES | {"expert": "expert-v1", "search": "search-v1"}
 SUFFIXES = (".safetensors", ".zip")
 OUR_MODELS = (Bot, Expert, Network, Recurrent, Perfect, Search)  # and not their subclasses
 ACCEPTED = (
@@ -85,34 +86,48 @@ class AgentSpec:
         """The agent, ready for the runner, or an error that says why it cannot play `setup`."""
         if isinstance(self.instance, Adapter):  # already loaded; assumed to be for `setup`
             return self.instance
-        model = self.model(setup)
+        spec = self.imported()
+        model = spec.model(setup)
         agent = adapt(model, setup, self.reference)
         agent.runs_user_code = type(model) not in OUR_MODELS
-        if description := self._identity_text(model):
-            agent.identity = hashlib.sha256(description.encode()).hexdigest()
+        if text := spec._identity_text(model):
+            agent.identity = hashlib.sha256(text.encode()).hexdigest()
         return agent
+
+    def imported(self) -> "AgentSpec":
+        """With what `reference` names as its `instance`: an agent, or a network's class."""
+        if self.reference is None or self.instance is not None:
+            return self
+        found = imported(self.reference, "network" if self.file else "agent")
+        try:
+            is_agent_class = isinstance(found, type) and not self.file
+            return replace(self, instance=found() if is_agent_class else found)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ValueError(f"cannot load the agent {self.reference}: {cause}") from error
 
     def model(self, setup: Setup, seed: int | None = None) -> object:
         """The agent in the form that users call, with `act`, `choose` or `step`."""
         if self.built_in:
             return _built_in(self.built_in, setup, seed)
-        if self.file and self.reference:
-            network = imported(self.reference, "network")
-            return network_from(str(self.text), Weights.load(self.file), setup, seed, network)
+        instance = self.imported().instance
         if self.file:
-            return network_from(self.file, _weights_in(self.file, setup), setup, seed)
-        if self.reference:
-            return _checked(instantiated(self.reference, "agent"), self.reference, setup, seed)
-        return _checked(self.instance, name_of(self.instance), setup, seed)
+            name, weights = str(self.text) if instance else self.file, _weights_in(self.file, setup)
+            return network_from(name, weights, setup, seed, instance)
+        return _checked(instance, self.reference or name_of(instance), setup, seed)
 
     def _identity_text(self, model: object) -> str | None:
         """Text that changes whenever its play may. Python code must declare its own `identity`."""
         if self.built_in:
             return self.built_in
-        if self.file and isinstance(model, Network | Recurrent) and type(model) in OUR_MODELS:
-            return model.weights.checksum()
-        declared = getattr(model, "identity", None)
-        return f"{reference_to(model)} {declared}" if isinstance(declared, str) else None
+        weights = ""
+        if self.file and isinstance(model, Network | Recurrent):
+            weights = model.weights.checksum()
+            if type(model) in OUR_MODELS:
+                return weights
+        declared = getattr(self.instance, "identity", None)
+        is_declared = isinstance(declared, str)
+        return f"{reference_to(self.instance)} {declared} {weights}" if is_declared else None
 
 
 def load_agent(
@@ -185,16 +200,6 @@ def network_from(
             f"make us import code. If you trust that class, name it too: module:Class@{name}"
         )
     return CustomNetwork(name, weights, setup, seed, network=network)
-
-
-def instantiated(reference: str, what: str) -> object:
-    """What `module:attribute` names, or an instance of it if that is a class."""
-    found = imported(reference, what)
-    try:
-        return found() if isinstance(found, type) else found
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f"cannot load the {what} {reference}: {cause}") from error
 
 
 def _built_in(name: str, setup: Setup, seed: int | None) -> object:

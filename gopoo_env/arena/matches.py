@@ -21,7 +21,7 @@ EVALUATION = 0xE7A1  # keeps these deals apart from those of any env or training
 # wait a small part of it.
 GAMES_PER_PROMPT = 4
 NOT_COUNTED = np.zeros((0, 0, 2), np.int32)
-ACTION_BITS = 5
+SEAT_SHIFT = 5
 
 
 class Outcomes(NamedTuple):
@@ -50,7 +50,7 @@ class Moves(NamedTuple):
     The compiled bots' moves are left out, as the seed fixes them.
     """
 
-    codes: np.ndarray  # seat << ACTION_BITS | action, game after game
+    codes: np.ndarray  # seat << SEAT_SHIFT | action, game after game
     counts: np.ndarray  # by game
 
     @classmethod
@@ -152,7 +152,7 @@ class _RecordingRunner(Runner):
     def moves(self) -> Moves:
         envs, seats, actions = map(np.concatenate, zip(*self._chosen, strict=True))
         by_game = np.argsort(envs.astype(np.uint16), kind="stable")  # 16 bits get a radix sort
-        codes = (seats << ACTION_BITS | actions).astype(np.uint8)
+        codes = (seats << SEAT_SHIFT | actions).astype(np.uint8)
         return Moves(codes[by_game], np.bincount(envs, minlength=len(self.states)).astype(np.int32))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gopoo_env.agents.runner import Runner
 from gopoo_env.agents.spec import load
-from gopoo_env.arena.matches import ACTION_BITS, Moves, Outcomes, outcomes_of, start_games
+from gopoo_env.arena.matches import SEAT_SHIFT, Moves, Outcomes, outcomes_of, start_games
 from gopoo_env.games.setup import Setup
 from gopoo_env.show.replays.recording import ENVS_AT_ONCE, recorded_name
 from gopoo_env.show.replays.replay import Replay
@@ -58,5 +58,5 @@ def _play_moves(runner: Runner, moves: Moves) -> None:
     for turn in range(moves.counts.max()):
         envs = np.flatnonzero((moves.counts > turn) & ~runner.finished)
         codes = moves.codes[starts[envs] + turn].astype(np.int64)
-        runner.choose(envs, *np.divmod(codes, 1 << ACTION_BITS))
+        runner.choose(envs, *np.divmod(codes, 1 << SEAT_SHIFT))
         runner.run()

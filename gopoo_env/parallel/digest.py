@@ -6,7 +6,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 DECIDES_RESULTS = (
-    "engine/*.py",
+    "engine/**/*.py",
     "games/**/*.py",
     "agents/**/*.py",
     "agents/**/*.safetensors",

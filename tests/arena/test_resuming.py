@@ -61,6 +61,33 @@ def test_an_owners_identity_decides_what_is_played_again(tmp_path):
     assert [blocks_played([Versioned(version)], tmp_path) for version in "112"] == [9, 0, 5]
 
 
+def test_two_agents_with_the_same_identity_never_share_games(tmp_path):
+    class Nth:
+        identity = "1"
+
+        def __init__(self, last):
+            self.last = last
+
+        def act(self, observations, masks):
+            return masks.shape[1] - 1 - masks[:, ::-1].argmax(1) if self.last else masks.argmax(1)
+
+    entrants = {"first": Nth(False), "last": Nth(True)}
+    assert small(entrants, tmp_path) == small(entrants)
+
+
+def test_any_python_agent_can_declare_an_identity():
+    def first(observation, mask): ...
+
+    def second(observation, mask): ...
+
+    own, identities = [first, second, load_agent("easy"), load_agent("expert").networks[2]], set()
+    for version in "12":
+        for agent in own:
+            agent.identity = version
+            identities.add(load(agent, set_up("gopoo")).identity)
+    assert len(identities - {None}) == 8
+
+
 def test_other_conditions_are_played_again(tmp_path):
     assert blocks_played([], tmp_path) == 4
     assert blocks_played([], tmp_path) == 0

@@ -81,6 +81,8 @@ class Schedule:
         setup, identities = block.table.setup, [p.agent.identity for p in block.players]
         if self.folder is None or None in identities:
             return None
+        # Two objects of one class may inherit one identity, so their names count too.
+        identities += [n for n in block.lineup if block.table.players[n].agent.runs_user_code]
         conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
         text = json.dumps(
             [*conditions, *identities, self.seed, block.deals.start, block.deals.stop]

@@ -14,7 +14,7 @@ from gopoo_env.agents.interface import blamed_on
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.policy import BasePolicy
 from gopoo_env.agents.search.perfect import Perfect
-from gopoo_env.agents.spec import AgentLike, AgentSpec, instantiated
+from gopoo_env.agents.spec import AgentLike, AgentSpec
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.show.review.rollouts import (
@@ -112,8 +112,7 @@ class Judges:
 
 def _loaded(spec: AgentSpec, setup: Setup) -> object:
     """A user's judge need not be able to play."""
-    if spec.reference and not spec.file:
-        spec = AgentSpec(instance=instantiated(spec.reference, "judge"))
+    spec = spec.imported()
     judges = any(hasattr(spec.instance, method) for method in METHODS)
     is_users = judges and not isinstance(spec.instance, BasePolicy | type)
     return spec.instance if is_users else spec.model(setup)
