@@ -50,3 +50,10 @@ def name_of(thing: object) -> str:
     """What to call a user's object: its `name`, or that of its function or class."""
     name = getattr(thing, "name", None)
     return name if isinstance(name, str) else getattr(thing, "__name__", type(thing).__name__)
+
+
+def is_installed(module: str) -> bool:
+    """Whether an imported module is Python's own or a library's, not the user's."""
+    file = str(getattr(sys.modules.get(module), "__dict__", {}).get("__file__"))
+    in_library = "site-packages" in file or "dist-packages" in file
+    return in_library or module.partition(".")[0] in sys.stdlib_module_names

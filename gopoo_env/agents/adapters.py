@@ -53,12 +53,13 @@ class Function(VersionedPickle):
     def __init__(
         self, function: Callable[[np.ndarray, np.ndarray], object], setup: Setup, name: str
     ) -> None:
-        self.name, self._function, self._setup = name, function, setup
+        self.name, self._function, self.setup = name, function, setup
+        self.probabilities = getattr(function, "probabilities", None)  # of a callable object
 
     def act(self, observation: np.ndarray, action_mask: np.ndarray) -> int | np.ndarray:
         if np.ndim(observation) > 1:
             return np.array(list(map(self.act, observation, action_mask)), np.int64)
-        return self._setup.spec.checked_action(self._function(observation, action_mask))
+        return self.setup.spec.checked_action(self._function(observation, action_mask))
 
 
 Model = TypeVar("Model")
@@ -231,8 +232,8 @@ FORMS: Sequence[type[Adapter[Any]]] = (
     ViewAdapter,
     StatefulPolicyAdapter,
     StateAdapter,
-    FunctionAdapter,
     StochasticActAdapter,
+    FunctionAdapter,
     ActAdapter,
 )
 

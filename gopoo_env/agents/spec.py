@@ -244,10 +244,9 @@ def _checked(model: object, name: str, setup: Setup, seed: int | None) -> object
         from gopoo_env.sb3.model import live_policy
 
         return live_policy(model, setup, name, seed)
+    if isinstance(model, BasePolicy | Function) and model.setup.spec is not setup.spec:
+        raise ValueError(f"agent {name!r} plays {model.setup.spec.title}, not {setup.spec.title}")
     if isinstance(model, BasePolicy):
-        if model.setup.spec is not setup.spec:
-            games = f"{model.setup.spec.title}, not {setup.spec.title}"
-            raise ValueError(f"agent {name!r} plays {games}")
         return model.under(setup)
     if form_of(model):
         return model

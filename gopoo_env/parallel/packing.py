@@ -8,6 +8,7 @@ from types import ModuleType
 
 import cloudpickle
 
+from gopoo_env._imports import is_installed
 from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.games.setup import Setup
@@ -46,7 +47,6 @@ def pickled_with_code(thing: object) -> bytes:
 
 def uninstalled_modules() -> list[ModuleType]:
     """The user's own code, which another machine cannot be expected to have."""
-    elsewhere = (str(PACKAGE), sysconfig.get_path("stdlib"))
     already = cloudpickle.list_registry_pickle_by_value()
     return [
         module
@@ -55,7 +55,6 @@ def uninstalled_modules() -> list[ModuleType]:
         and module.__name__ == name
         and name not in already
         and (file := str(vars(module).get("__file__"))).endswith(".py")
-        and not file.startswith(elsewhere)
-        and "site-packages" not in file
-        and "dist-packages" not in file
+        and not file.startswith((str(PACKAGE), sysconfig.get_path("stdlib")))
+        and not is_installed(name)
     ]

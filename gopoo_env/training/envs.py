@@ -30,6 +30,7 @@ class _Group(NamedTuple):
     runner: Runner
     first: int
     end: int
+    slow: bool  # its opponent has a memory
 
 
 class TrainingEnvs:
@@ -47,9 +48,9 @@ class TrainingEnvs:
         events: bool = False,
     ) -> None:
         """Events are kept for a recurrent network, or if `events`."""
-        # A runner has one number of players. An agent that reads views gets one to itself, as it
-        # makes the runner mirror every game in Python.
-        apart = np.array([league.needs(name).views for name in league.names])
+        # A runner has one number of players. An agent with a memory gets one to itself: it is
+        # asked even for forced moves, and may make the runner mirror every game in Python.
+        apart = np.array([league.needs(name).memory for name in league.names])
         opponent = league.opponent[numbers]
         kinds = (SEATS + 1) * np.where(apart[opponent], 1 + opponent, 0) + league.size[numbers]
         numbers = numbers[np.argsort(kinds, kind="stable")]
@@ -86,7 +87,7 @@ class TrainingEnvs:
                         agent = on_states(agent, setup)
                         self.thread_safe &= agent.bot_level is not None or agent.needs.states
                     runner.assign(envs, [None] + [agent] * (setup.num_players - 1))
-            self._groups.append(_Group(runner, first, end))
+            self._groups.append(_Group(runner, first, end, bool(apart[self.opponent[first]])))
             runner.start(runner.everyone, self._seeds(end - first), self._learner_seat[first:end])
 
     def play(self, rounds: int, learner: Chooser, past: Chooser | None = None) -> None:
@@ -121,7 +122,7 @@ class TrainingEnvs:
         envs, seats = np.divmod(rows, SEATS)
         parts = [
             runner.events(envs[theirs] - first, seats[theirs], consume)
-            for runner, first, end in self._groups
+            for runner, first, end, _ in self._groups
             for theirs in [slice(*envs.searchsorted([first, end]))]
         ]
         return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
@@ -129,8 +130,9 @@ class TrainingEnvs:
     def _advance(self) -> np.ndarray:
         """Gives the rows that wait for the trainer."""
         waiting = np.zeros((len(self.states), SEATS), bool)
-        for runner, first, end in self._groups:
-            runner.step()
+        for runner, first, end, slow in self._groups:
+            # One step asks each agent for one move, which keeps its batches large.
+            runner.run() if slow else runner.step()
             waiting[first:end, : runner.setup.num_players] = runner.waiting
             finished = np.empty(end - first, np.int64)
             count = compiled(self.setup.spec, record_outcomes)(

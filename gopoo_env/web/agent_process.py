@@ -10,10 +10,11 @@ import logging
 import traceback
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
+from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.seated import SeatedAgent
-from gopoo_env.agents.spec import AgentLike, AgentSpec
+from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
@@ -96,8 +97,6 @@ class AgentProcess:
 
 # The rest runs in the agent's process.
 
-_loaded: dict[str, AgentLike] = {}  # by game: the model, read or imported once
-
 
 def _load(source: str) -> dict[str, list[int]]:
     """Tries each game and number of players, so that none is offered which it cannot play."""
@@ -127,7 +126,15 @@ def _choose(source: str, game_id: str, view: View) -> int:
 
 @lru_cache(REMEMBERED_SEATS)
 def _seated(source: str, game_id: str, seat: int, setup: Setup) -> SeatedAgent:
-    game = setup.spec.name
-    if game not in _loaded:
-        _loaded[game] = AgentSpec.parse(source).model(setup)
-    return SeatedAgent(_loaded[game], setup, seat)
+    return SeatedAgent(_agent(source, setup), setup, seat)
+
+
+@cache
+def _agent(source: str, setup: Setup) -> Agent:
+    return _spec(source, setup.spec.name).load(setup)
+
+
+@cache
+def _spec(source: str, game: str) -> AgentSpec:
+    """A user's class is instantiated once for each game, whatever the number of players."""
+    return AgentSpec.parse(source).imported()

@@ -1,7 +1,10 @@
 """Every kind of agent, at one seat or in a batch, with a memory of its own."""
 
+import asyncio
+import copy
 import pickle
 import random
+import shelve
 import sys
 import threading
 from collections import deque
@@ -205,6 +208,46 @@ def test_a_copy_shares_torch_parameters_but_no_other_tensor():
     own.net.seen += 1
     assert own.net.cell.weight_hh is agent.net.cell.weight_hh and own.net.gain is agent.net.gain
     assert not agent.net.hidden.any() and not agent.net.seen.any()
+
+
+def test_a_users_helper_is_copied_around_its_lock_and_a_librarys_client_is_shared(tmp_path):
+    class Closing(Notebook):
+        def __del__(self): ...
+
+    with shelve.open(str(tmp_path / "cache")) as cache:
+        agent = Reader(book=Closing(lock=threading.Lock()), cache=cache, queue=asyncio.Queue())
+        own = copy_for_seat(agent, 0)
+        assert own.cache is cache and own.queue is not agent.queue
+        assert own.book.lock is agent.book.lock and own.book.lines is not agent.book.lines
+
+
+def test_a_copys_stored_methods_and_own_deepcopy_work_on_the_copy():
+    class Private(Reader):
+        def __init__(self):
+            super().__init__(lock=threading.Lock())
+            self.rule = self.__rule
+
+        def __rule(self):
+            return self
+
+        def __deepcopy__(self, memo):
+            memo[id(self)] = other = object.__new__(Private)
+            vars(other).update(copy.deepcopy(vars(self), memo))
+            return other
+
+    first, second = (copy_for_seat(Private(), seed) for seed in (0, 1))
+    assert first.rule() is first and first.chance.random() != second.chance.random()
+
+
+def test_a_callable_with_probabilities_can_play_greedily():
+    class Module:
+        def __call__(self, observation, mask):
+            raise AssertionError("a greedy agent is asked only for its probabilities")
+
+        def probabilities(self, observations, masks):
+            return masks / masks.sum(axis=1, keepdims=True)
+
+    assert evaluate(Module(), "easy", games=2, greedy=True).illegal == 0
 
 
 def test_each_copy_draws_numbers_of_its_own():

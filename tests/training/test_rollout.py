@@ -139,6 +139,15 @@ class Counts:
         return view.legal_actions[0 if self.moves % 4 else -1]
 
 
+def test_an_opponent_with_a_memory_costs_the_learner_no_decisions():
+    def samples(rival):
+        settings = Settings(**TINY | {"tables": 16}, players=4, league={rival: 1})
+        model = opinionated(settings)
+        return collectors_for(settings).collect(model, model).samples
+
+    assert samples(Counts()) > 0.8 * samples("easy")
+
+
 @pytest.mark.parametrize("rival", ["easy", Counts()], ids=["bot", "view reader"])
 def test_a_reward_function_is_shown_every_decision_and_how_it_ended(rival):
     shown = []
