@@ -196,6 +196,10 @@ class ViewAdapter(Adapter[Reader]):
     needs = Needs(views=True, memory=True)
     block_size = 10
 
+    def __init__(self, model: Reader, setup: Setup, reference: str | None) -> None:
+        super().__init__(model, setup, reference)
+        self.batches_seats = hasattr(model, "choose_many")
+
     def spawn(self, setup: Setup, rows: int) -> Self:
         spawned = copy.copy(self)
         spawned.setup, spawned.copies = setup, {}

@@ -55,6 +55,9 @@ class Agent(Protocol):
     # jobs, and may be slow, so it gets smaller ones.
     block_size: int = 500
     bot_level: int | None = None  # a compiled bot's number: the runner plays it without Python
+    # Whether a call may hold several seats of one game. If not, each of its places in a lineup is
+    # asked separately. A network's last bits depend on its batch, so results depend on this.
+    batches_seats: bool = False
 
     def spawn(self, setup: Setup, rows: int) -> Self:
         """A copy with fresh state for `rows` rows, playing under `setup`; itself if stateless."""

@@ -28,6 +28,7 @@ class Player(NamedTuple):
     agent: Agent
     spawned: Agent  # its copy, which holds the state of its seats in this runner
     full: bool  # whether it gets the fields that `memory=False` leaves out
+    place: int  # in its lineup, clockwise from the agent under test
 
 
 def ask(agent: Agent, turns: Turns, setup: Setup, legal: np.ndarray) -> np.ndarray:
@@ -47,7 +48,7 @@ def ask(agent: Agent, turns: Turns, setup: Setup, legal: np.ndarray) -> np.ndarr
 class Runner(VersionedPickle):
     """Plays `count` environments until each has finished or waits for the caller.
 
-    Bots play inside compiled code, and any other agent is asked once for all its waiting seats.
+    Bots play inside compiled code, and any other agent is asked for many games at once.
     Each seat has a random stream and a memory of its own, so no game depends on those beside it.
 
     `agents` are as in `assign`. `keep_games` mirrors each environment in a `Game`, which views
@@ -95,17 +96,18 @@ class Runner(VersionedPickle):
 
     # Who plays where.
 
-    def add(self, agent: Agent, full: bool = True) -> int:
+    def add(self, agent: Agent, place: int = 1) -> int:
         """Registers an agent, and returns its player number. `assign` drops unused players."""
         setup = self.setup
-        full = full or agent.needs.full_observation or setup.observed.size == setup.full.size
+        full = place > 0 or agent.needs.full_observation or setup.observed.size == setup.full.size
         for number, player in self.players.items():
-            if player.agent is agent and player.full == full:
+            same_call = agent.batches_seats or player.place == place
+            if player.agent is agent and player.full == full and same_call:
                 return number
         with blamed_on(agent.name, agent):
             spawned = agent.spawn(setup.fully_observed() if full else setup, self.lineups.size)
         number = min(set(range(1, len(self.players) + 2)) - set(self.players))
-        self.players[number] = Player(agent, spawned, full)
+        self.players[number] = Player(agent, spawned, full, place)
         self._prepare_for_players()
         return number
 
@@ -116,7 +118,7 @@ class Runner(VersionedPickle):
         observation that the options describe; its opponents always get the full one.
         """
         self._next_lineups[envs] = [
-            CALLER if agent is None else self.add(agent, full=place > 0)
+            CALLER if agent is None else self.add(agent, place)
             for place, agent in enumerate(agents)
         ]
         needed = np.union1d(self.lineups, self._next_lineups)
@@ -170,7 +172,7 @@ class Runner(VersionedPickle):
 
     def _begin(self, envs: np.ndarray) -> None:
         """Tells the agents that have a memory of their new games."""
-        for number, (agent, spawned, _) in self.players.items():
+        for number, (agent, spawned, *_) in self.players.items():
             if agent.needs.memory and (theirs := self.lineups[envs] == number).any():
                 found, seats = theirs.nonzero()
                 # Only 32 bits, so that an agent cannot recover the game's seed, and so the deal.
@@ -253,7 +255,7 @@ class Runner(VersionedPickle):
         self._reads_events[CALLER] = self._caller_reads_events
         self._keep_games = self._caller_keeps_games
         self._asked = []
-        for number, (agent, _, _) in self.players.items():
+        for number, (agent, *_) in self.players.items():
             self._reads_events[number] = agent.needs.events
             self._keep_games |= agent.needs.views
             if agent.bot_level is None:

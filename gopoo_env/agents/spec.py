@@ -165,7 +165,7 @@ def parse_opponents(opponents: AgentLike, setup: Setup) -> list[AgentSpec]:
 
 
 def load_all(specs: Sequence[AgentSpec], setup: Setup) -> list[Agent]:
-    """A spec or an object that comes twice is loaded once, so its seats are asked together."""
+    """A spec or an object that comes twice is loaded once."""
     keys = [id(spec if spec.text else spec.instance) for spec in specs]
     loaded = {key: spec.load(setup) for key, spec in dict(zip(keys, specs, strict=True)).items()}
     return [loaded[key] for key in keys]

@@ -153,6 +153,19 @@ def test_an_openspiel_policy_is_not_taken_for_a_function():
         load_agent(policy)
 
 
+def test_a_batch_for_act_never_holds_two_seats_of_one_game():
+    sizes = set()
+
+    class Counting:
+        def act(self, observations, masks):
+            sizes.add(len(masks))
+            return masks.argmax(axis=1)
+
+    setup = short_setup("poopyhead", num_players=3)
+    played_together(Runner(setup, 2, [load(Counting(), setup)] * 3, keep_games=True), [0, 1])
+    assert max(sizes) == 2
+
+
 def test_choose_many_is_asked_once_for_all_the_seats_that_wait():
     sizes = []
 

@@ -76,7 +76,7 @@ class StateNetwork:
 
 
 class _StateNetworkAgent(Agent):
-    needs = Needs(states=True)
+    needs, batches_seats = Needs(states=True), True
 
     def __init__(self, agent: Agent, network: Network) -> None:
         self.name, self.model, self.runs_user_code = agent.name, network, False
