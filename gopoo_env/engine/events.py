@@ -25,18 +25,17 @@ from gopoo_env.engine.random_streams import Bits
 from gopoo_env.engine.record import LIVE, State
 from gopoo_env.engine.referee import begin, resolve
 
-LOGS_EVENTS = 0  # the linker fills this in
-
 
 @rule
 def log_of(event_log: Any, env: int) -> Any:
-    """One env's part of a `Log`, in the form that the other functions here take.
+    """The same `Log`, pointing at this env.
 
     Call it from a `@rule` only: a kernel would release references to arrays that it never acquired.
     """
-    if LOGS_EVENTS:
-        return event_log[0], event_log[1], env
-    return None
+    if event_log is None:
+        return event_log  # with `None` here, Numba would type a real log as optional
+    entries, counts, _ = event_log
+    return entries, counts, env
 
 
 @rule

@@ -58,7 +58,7 @@ Floats2 = Annotated[np.ndarray, "float32", 2]
 Floats3 = Annotated[np.ndarray, "float32", 3]
 Doubles1 = Annotated[np.ndarray, "float64", 1]
 Doubles2 = Annotated[np.ndarray, "float64", 2]
-Log = Annotated[Any, "log"]  # an `EventLog`'s arrays, or None: see `events`
+Log = Annotated[Any, "log"]  # `EventLog.for_kernels()`, or None: see `events`
 
 
 @rule

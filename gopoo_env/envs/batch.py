@@ -110,10 +110,7 @@ class BatchEnv(VersionedPickle):
         if log is None:
             kernels.unchecked("step_batch")(work_queue, batch, outputs, None)
         else:
-            log.make_room()
-            kernels.logged.unchecked("step_batch")(
-                work_queue, batch, outputs, (log.entries, log.counts)
-            )
+            kernels.logged.unchecked("step_batch")(work_queue, batch, outputs, log.for_kernels())
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def events(self) -> tuple[np.ndarray, np.ndarray]:

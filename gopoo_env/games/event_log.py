@@ -107,6 +107,11 @@ class EventLog:
         self.counts[envs, seats] = 0
         return events
 
+    def for_kernels(self) -> tuple[np.ndarray, np.ndarray, int]:
+        """The arrays, with room for a step, and an env's index, which the kernel replaces."""
+        self.make_room()
+        return self.entries, self.counts, 0
+
     def make_room(self) -> None:
         """Grows, if needed, so that one more step fits in every env."""
         most = int(self.counts.max())

@@ -127,9 +127,7 @@ class Setup:
             if events is None:
                 first = self.spec.kernels.play_bots(first, *arrays, None)
             else:
-                events.make_room()
-                log = (events.entries, events.counts)
-                first = self.spec.kernels.logged.play_bots(first, *arrays, log)
+                first = self.spec.kernels.logged.play_bots(first, *arrays, events.for_kernels())
 
     @property
     def event_sizes(self) -> tuple[int, ...]:

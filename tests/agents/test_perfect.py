@@ -139,7 +139,7 @@ def test_other_tables_are_refused(game, seats):
 def test_what_is_no_two_seat_position_is_refused():
     with pytest.raises(ValueError, match="only for Poopyhead at two seats"):
         evaluate(PERFECT, "smart", "poopyhead", num_players=3)
-    with pytest.raises(ValueError, match="two seats, but this table has 3"):
+    with pytest.raises(ValueError, match="two seats, but this game has 3"):
         PERFECT.act(*poopyhead_v0.Game(num_players=3, seed=0).observe(0))
     observation, mask = poopyhead_v0.Game(seed=0).observe(0)
     with pytest.raises(ValueError, match="mask allows what the observation rules out"):

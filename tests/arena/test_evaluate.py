@@ -87,7 +87,7 @@ def test_each_deal_is_played_from_every_seat_and_no_two_seats_share_a_seed():
     hands = np.empty((36, 3), object)
     for number, note in [
         *enumerate(ours.notes),
-        *((n // 2, x) for n, x in enumerate(theirs.notes)),
+        *((n % 36, x) for n, x in enumerate(theirs.notes)),
     ]:
         hands[number, note["seat"]] = note["hand"]
     by_deal = hands.reshape(12, 3, 3)

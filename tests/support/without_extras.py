@@ -26,7 +26,7 @@ def main():
     env.reset(seed=0)
     assert "draw" in env.render()
     for extra, feature in {
-        "train": lambda: gopoo_env.sb3,
+        "train": lambda: gopoo_env.sb3.make_vec_env,
         "render": lambda: gopoo_env.gopoo_v0.env(render_mode="rgb_array"),
     }.items():
         try:

@@ -46,11 +46,14 @@ class Kernels:
         plain = self._interpreted or _config.BOUNDSCHECK
         self._substitutes = {} if plain else internals.fast_rules()
         decorate = (lambda function: function) if self._interpreted else _as_rule
-        self._linker = Linker(spec, decorate, self._substitutes, logs_events)
+        self._linker = Linker(spec, decorate, self._substitutes)
 
     @functools.cached_property
     def logged(self) -> "Kernels":
-        return Kernels(self._spec, logs_events=True)
+        logged = Kernels(self._spec, logs_events=True)
+        # With the same linker, the game's rules are compiled once for both.
+        logged._linker, logged._substitutes = self._linker, self._substitutes
+        return logged
 
     def __getattr__(self, name: str) -> Kernel:
         for module in (kernels, batch_kernels, bot_kernels, events):
@@ -68,7 +71,7 @@ class Kernels:
                 dispatcher = self._compile(function, self._linker, self._substitutes)
             except Exception as error:
                 # The substitutes use Numba's internals. A bug in the kernel itself raises again.
-                linker = Linker(self._spec, _as_rule, {}, self._logs_events)
+                linker = Linker(self._spec, _as_rule, {})
                 dispatcher = self._compile(function, linker, {})
                 internals.warn_of_fallback("vector instructions and threads", error)
                 self._linker, self._substitutes = linker, {}
@@ -106,7 +109,9 @@ class Kernels:
             return numba.types.NamedTuple(members, annotation)
         if annotation == kernels.Log:
             arrays = [self._numba_type(kernels.Words3), self._numba_type(kernels.Words2)]
-            return numba.types.Tuple(arrays) if self._logs_events else numba.types.none
+            return (
+                numba.types.Tuple([*arrays, numba.int64]) if self._logs_events else numba.types.none
+            )
         _, element, *dimensions = get_args(annotation)
         scalar = (
             numba.from_dtype(self._spec.dtype) if element == "state" else getattr(numba, element)

@@ -31,11 +31,7 @@ class Linker:
     """
 
     def __init__(
-        self,
-        spec: Ruleset,
-        decorate: Decorator,
-        substitutes: dict[str, Any] | None = None,
-        logs_events: bool = False,
+        self, spec: Ruleset, decorate: Decorator, substitutes: dict[str, Any] | None = None
     ) -> None:
         self._spec = spec
         self._decorate = decorate
@@ -45,7 +41,6 @@ class Linker:
             "ACTIONS": len(spec.action_names),
             "FEATURES": spec.observation_size,
             "WORDS": spec.dtype.itemsize // 8,
-            "LOGS_EVENTS": int(logs_events),
         }
 
     def link(self, function: Any) -> FunctionType:
