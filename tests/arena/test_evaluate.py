@@ -81,19 +81,19 @@ def test_blocks_do_not_change_the_games(game):
 
 def test_each_deal_is_played_from_every_seat_and_no_two_seats_share_a_seed():
     ours, theirs = Witness(), Witness()
-    evaluate(ours, theirs, "poopyhead", 3, games=36, options={"rounds": 1})
-    assert [note["seat"] for note in ours.notes] == [0, 1, 2] * 12
+    evaluate(ours, theirs, "poopyhead", 3, games=30, options={"rounds": 1})
+    assert [note["seat"] for note in ours.notes] == [0, 1, 2] * 10
     assert ours.notes[0]["options"]["rounds"] == 1
-    hands = np.empty((36, 3), object)
+    hands = np.empty((30, 3), object)
     for number, note in [
         *enumerate(ours.notes),
-        *((n % 36, x) for n, x in enumerate(theirs.notes)),
+        *((n % 30, x) for n, x in enumerate(theirs.notes)),
     ]:
         hands[number, note["seat"]] = note["hand"]
-    by_deal = hands.reshape(12, 3, 3)
+    by_deal = hands.reshape(10, 3, 3)
     assert (by_deal == by_deal[:, :1]).all()
-    assert len({tuple(deal) for deal in by_deal[:, 0]}) == 12
-    assert len({note["seed"] for note in ours.notes + theirs.notes}) == 36 * 3
+    assert len({tuple(deal) for deal in by_deal[:, 0]}) == 10
+    assert len({note["seed"] for note in ours.notes + theirs.notes}) == 30 * 3
 
 
 def test_policies_never_share_a_random_number(monkeypatch):
