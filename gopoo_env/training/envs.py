@@ -13,7 +13,7 @@ from gopoo_env.agents.interface import Events
 from gopoo_env.agents.networks.on_states import on_states
 from gopoo_env.agents.networks.weights import GRU
 from gopoo_env.agents.runner import Runner
-from gopoo_env.engine.kernels import Doubles2, Floats2, Int, Ints1, Ints2, States
+from gopoo_env.engine.kernels import Doubles2, Floats2, Ints1, Ints2, States
 from gopoo_env.engine.record import LIVE, SEATS, TERMINATED
 from gopoo_env.games.features.from_states import compiled
 from gopoo_env.training.league import LEARNER, League
@@ -63,6 +63,7 @@ class TrainingEnvs:
         self.outcomes[:, ENDED] = 1
         self._learner_seat = league.learner_seat[numbers]
         self._results = np.zeros((len(numbers), 3), np.int64)
+        self._rewards = np.zeros((len(numbers), SEATS))  # all the runners', for one kernel call
         self.states = self.setup.new_states(len(numbers))
         # Terminal states are kept only for a user's reward function.
         shown = settings.reward not in ("win", "score")
@@ -80,6 +81,7 @@ class TrainingEnvs:
                 skip_forced=True,
                 states=self.states[first:end],
             )
+            runner.rewards = self._rewards[first:end]
             for number, name in enumerate(league.names):
                 if len(envs := np.flatnonzero(self.opponent[first:end] == number)):
                     agent = league.agents.get((name, setup.num_players))  # None for self and past
@@ -134,13 +136,15 @@ class TrainingEnvs:
             # One step asks each agent for one move, which keeps its batches large.
             runner.run() if slow else runner.step()
             waiting[first:end, : runner.setup.num_players] = runner.waiting
-            finished = np.empty(end - first, np.int64)
-            count = compiled(self.setup.spec, record_outcomes)(
-                *(self.states, first, runner.rewards, self._learner_seat),
-                *(self.outcomes, self._results, self._endings, finished),
-            )
-            if count:
-                runner.start(finished[:count], self._seeds(count), None)
+        finished = np.empty(len(self.states), np.int64)
+        count = compiled(self.setup.spec, record_outcomes)(
+            *(self.states, self._rewards, self._learner_seat),
+            *(self.outcomes, self._results, self._endings, finished),
+        )
+        finished, seeds = finished[:count], self._seeds(count)
+        for runner, first, end, _ in self._groups:
+            theirs = slice(*finished.searchsorted((first, end)))
+            runner.start(finished[theirs] - first, seeds[theirs], None)
         return np.flatnonzero(waiting)
 
     def _seeds(self, count: int) -> np.ndarray:
@@ -153,7 +157,6 @@ class TrainingEnvs:
 
 def record_outcomes(
     states: States,
-    first: Int,
     rewards: Doubles2,
     learner_seats: Ints1,
     outcomes: Floats2,
@@ -161,12 +164,12 @@ def record_outcomes(
     endings: States,
     finished: Ints1,
 ) -> int:
-    """Compiled. Moves a runner's `rewards` into `outcomes`, and tallies the games that have ended.
+    """Compiled. Moves the runners' `rewards` into `outcomes`, and tallies the games that have ended.
 
-    Lists those in `finished`, counted from `first`, and returns their count.
+    Lists those in `finished`, and returns their count.
     """
     count = 0
-    for env in range(first, first + len(rewards)):
+    for env in range(len(states)):
         state = states[env]
         over, terminated = state["status"] != LIVE, state["status"] == TERMINATED
         if not (over or state["dense"]):
@@ -174,16 +177,16 @@ def record_outcomes(
         for seat in range(state["num_players"]):
             row, won = SEATS * env + seat, terminated and state["winners"] >> seat & 1 == 1
             if not outcomes[row, ENDED]:  # else the seat has made no decision in this game
-                outcomes[row, POINTS] += rewards[env - first, seat]
+                outcomes[row, POINTS] += rewards[env, seat]
                 outcomes[row, WON], outcomes[row, ENDED] = won, over
                 outcomes[row, TRUNCATED] = over and not terminated
                 if over and len(endings):
                     endings[row] = state
-            rewards[env - first, seat] = 0
+            rewards[env, seat] = 0
             if over and seat == learner_seats[env]:
                 results[env, 0] += 1
                 results[env, 1] += won
                 results[env, 2] += not terminated
-        finished[count] = env - first
+        finished[count] = env
         count += over
     return count
