@@ -164,7 +164,7 @@ def record_outcomes(
     endings: States,
     finished: Ints1,
 ) -> int:
-    """Compiled. Moves the runners' `rewards` into `outcomes`, and tallies the games that have ended.
+    """Compiled. Moves `rewards` into `outcomes`, and tallies the games that have ended.
 
     Lists those in `finished`, and returns their count.
     """
