@@ -130,9 +130,9 @@ class Runner(VersionedPickle):
         self._caller_keeps_games = True
         self._prepare_for_players()
 
-    def names_in(self, env: int, caller: str = "learner") -> list[str]:
+    def names_in(self, env: int) -> list[str]:
         """Who plays there, by seat."""
-        return [self.players[n].agent.name if n else caller for n in self.lineups[env].tolist()]
+        return [self.players[n].agent.name if n else "learner" for n in self.lineups[env].tolist()]
 
     def start(
         self,
@@ -201,10 +201,8 @@ class Runner(VersionedPickle):
         for number in self._asked:
             rows = np.flatnonzero(self.waiting & (self.lineups == number))
             if len(rows):
-                player, (envs, seats) = (
-                    self.players[number],
-                    np.divmod(rows, self.setup.num_players),
-                )
+                player = self.players[number]
+                envs, seats = np.divmod(rows, self.setup.num_players)
                 turns, legal = self.turns(player, rows, envs, seats), self.legal_bits(envs, seats)
                 self.choose(envs, seats, ask(player.spawned, turns, self.setup, legal))
                 self.waiting.flat[rows] = False

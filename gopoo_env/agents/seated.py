@@ -35,6 +35,7 @@ class SeatedAgent(VersionedPickle):
         self.agent: Agent = load(agent, setup)
         self.name, self.setup = self.agent.name, setup
         self.seat = whole_number("seat", seat, 0, setup.num_players - 1)
+        self._strict = setup.changed(illegal_action="raise") if setup.forfeits else setup
         self._runner = runner = _ViewRunner(setup, 1)
         seeds = np.array([seed_or_entropy(seed)], np.uint64)
         setup.spec.kernels.start_some(runner.states, runner.everyone, seeds, runner.streams, seeds)
@@ -45,10 +46,9 @@ class SeatedAgent(VersionedPickle):
 
     def choose(self, view: View, *, allow_illegal: bool = False) -> int:
         """Its move. Whatever goes wrong in the agent is an `AgentError`, an illegal move too."""
-        turns, setup = self._turns(view), self.setup
+        turns = self._turns(view)
         legal = -1 if allow_illegal else sum(1 << action for action in view.legal_actions)
-        strict = setup.changed(illegal_action="raise") if setup.forfeits else setup
-        return int(ask(self._player.spawned, turns, strict, np.array([legal]))[0])
+        return int(ask(self._player.spawned, turns, self._strict, np.array([legal]))[0])
 
     def probabilities(self, view: View) -> np.ndarray:
         """Each action's probability; an agent that gives none has 1 for the move that it chooses.

@@ -144,7 +144,8 @@ class TrainingEnvs:
         finished, seeds = finished[:count], self._seeds(count)
         for runner, first, end, _ in self._groups:
             theirs = slice(*finished.searchsorted((first, end)))
-            runner.start(finished[theirs] - first, seeds[theirs], None)
+            if theirs.start < theirs.stop:
+                runner.start(finished[theirs] - first, seeds[theirs], None)
         return np.flatnonzero(waiting)
 
     def _seeds(self, count: int) -> np.ndarray:
