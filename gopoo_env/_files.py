@@ -1,20 +1,29 @@
 """Reading within a size limit, and writing all or nothing."""
 
+import hashlib
 import io
 import json
 import os
 import re
 import secrets
 import shutil
+import signal
 import tempfile
+import threading
+import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
 
 OPEN_ELSEWHERE = (5, 32)  # Windows' "access is denied" and "used by another process"
 PATIENCE_SECONDS = 10.0
+
+_scratch_paths: list[Path] = []  # those in use, for SIGTERM's handler
+if hasattr(os, "register_at_fork"):  # a forked child must not remove its parent's
+    os.register_at_fork(after_in_child=_scratch_paths.clear)
 
 
 def read_limited(path: PathLike, limit: int, what: str) -> bytes:
@@ -40,14 +49,26 @@ def read_text(path: PathLike, limit: int, what: str) -> str:
         raise ValueError(f"the {what} {path} is not UTF-8 text; save it as UTF-8") from None
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    """Pasted text brings spaces that TOML does not know, such as U+00A0. Strings keep theirs."""
+    quoted_or_space = r"""("[^"\n]*"|'[^'\n]*')|[^\S\n]"""
+    return tomllib.loads(re.sub(quoted_or_space, lambda found: found[1] or " ", text))
+
+
+def sha256_of(path: PathLike) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def check_writable(path: PathLike) -> None:
     """Raises if the file could not be written, so that long work fails early. It leaves no file."""
     if os.path.isdir(path):
         raise ValueError(f"cannot write the file {path}: that is a folder")
     if not is_stream(path):
         folder = next(filter(Path.exists, Path(os.path.realpath(path)).parents))
-        try:
-            tempfile.TemporaryFile(dir=folder).close()
+        try:  # not with `tempfile`, which on Windows keeps retrying in a read-only folder
+            with temporary(_scratch_beside(folder / "probe")) as probe:
+                probe.touch()
         except OSError as error:
             raise ValueError(f"cannot write the file {path}: {error.strerror}") from None
 
@@ -66,8 +87,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     if os.path.isdir(path):
         raise IsADirectoryError(f"cannot write the file {path}: that is a folder")
     if is_stream(path):
-        with tempfile.TemporaryDirectory() as folder:
-            scratch = Path(folder, "output" + Path(path).suffix)
+        with temporary_folder() as folder:
+            scratch = folder / f"output{Path(path).suffix}"
             yield scratch
             with open(scratch, "rb") as source, open(path, "ab") as stream:
                 shutil.copyfileobj(source, stream)
@@ -75,16 +96,53 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     # It keeps the given suffix, because some writers choose their format by the suffix.
-    scratch = target.with_name(f".{secrets.token_hex(4)}.{Path(path).name[-60:]}")
-    try:
+    with temporary(_scratch_beside(target.with_name(Path(path).name))) as scratch:
         yield scratch
         with open(scratch, "rb+") as file:
             os.fsync(file.fileno())
         with suppress(OSError):  # there may be no file yet, or no modes on this file system
             shutil.copymode(target, scratch)
         move(scratch, target)
+
+
+@contextmanager
+def temporary(path: Path) -> Iterator[Path]:
+    """Removes a file or a folder when the block ends, or when SIGTERM ends the process."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    handles = in_main_thread and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    _scratch_paths.append(path)
+    if handles:
+        signal.signal(signal.SIGTERM, _clean_up_and_terminate)
+    try:
+        yield path
     finally:
-        scratch.unlink(missing_ok=True)
+        _remove(path)
+        _scratch_paths.remove(path)
+        if handles:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def temporary_folder() -> AbstractContextManager[Path]:
+    return temporary(Path(tempfile.mkdtemp()))
+
+
+def _clean_up_and_terminate(number: int, frame: object) -> None:
+    """It raises nothing, because an agent or a compiler's callback might swallow that."""
+    for path in _scratch_paths[:]:
+        _remove(path)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process survives the default action
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+
+
+def _scratch_beside(path: Path) -> Path:
+    return path.with_name(f".{secrets.token_hex(4)}.{path.name[-60:]}")
 
 
 def is_stream(path: PathLike) -> bool:

@@ -1,9 +1,17 @@
 """Finds the user's own code by a name such as `my_module:MyClass`."""
 
+import ast
 import importlib
 import os
 import sys
+import sysconfig
+from contextlib import suppress
+from importlib.util import resolve_name
+from pathlib import Path
 from typing import Any
+
+# Python's own modules, and ours, which an editable install leaves outside site-packages.
+NOT_THE_USERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parent) + os.sep)
 
 
 def is_reference(text: str) -> bool:
@@ -53,7 +61,34 @@ def name_of(thing: object) -> str:
 
 
 def is_installed(module: str) -> bool:
-    """Whether an imported module is Python's own or a library's, not the user's."""
-    file = str(getattr(sys.modules.get(module), "__dict__", {}).get("__file__"))
-    in_library = "site-packages" in file or "dist-packages" in file
-    return in_library or module.partition(".")[0] in sys.stdlib_module_names
+    """Whether an imported module is Python's own, a library's or ours, not the user's."""
+    file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
+    if not isinstance(file, str):
+        return module.partition(".")[0] in sys.stdlib_module_names
+    return "site-packages" in file or "dist-packages" in file or file.startswith(NOT_THE_USERS)
+
+
+def source_files(module: str) -> list[str]:
+    """The file of an imported module, and those of the user's own modules that it imports."""
+    files, waiting = dict[str, None](), [module]
+    while waiting:
+        name = waiting.pop()
+        namespace = getattr(sys.modules.get(name), "__dict__", {})
+        file = namespace.get("__file__")
+        if file and file not in files and (name == module or not is_installed(name)):
+            files[file] = None
+            with suppress(OSError, SyntaxError, ValueError, ImportError):  # it may be compiled
+                waiting += _imports_in(file, namespace.get("__package__"))
+    return list(files)
+
+
+def _imports_in(file: str, package: str | None) -> list[str]:
+    """The names that its import statements hold. Some may not be modules."""
+    names = []
+    for node in ast.walk(ast.parse(Path(file).read_bytes())):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names

@@ -12,7 +12,7 @@ from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
 from gopoo_env._pickling import VersionedPickle
-from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
+from gopoo_env.agents.networks.exporting import real_positions, save_export, unlike
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import PLAIN, Weights
 from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
@@ -148,7 +148,9 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return torch.where(legal, self.policy[0](embeddings), MASKED)
 
 
-def save_agent(module: MaskedModule, path: PathLike, env_config: Mapping[str, Any]) -> None:
+def save_agent(
+    module: MaskedModule, path: PathLike, env_config: Mapping[str, Any], *, force: bool = False
+) -> None:
     """Writes a .safetensors that `load_agent` and `gopoo eval` run with neither Ray nor torch.
 
     It is refused unless it plays as the module does on real positions.
@@ -172,7 +174,7 @@ def save_agent(module: MaskedModule, path: PathLike, env_config: Mapping[str, An
         own = module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS].softmax(1)
     if fault := unlike(Network("it", weights, setup), own.numpy(force=True)):
         raise ValueError(f"cannot export this {type(module).__name__}: {fault}")
-    weights.save(with_suffix(path, ".safetensors"))
+    save_export(weights, path, force)
 
 
 def _setup_of(env_config: Mapping[str, Any] | None) -> Setup:

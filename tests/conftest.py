@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 from importlib.util import find_spec
 
 import pytest
@@ -12,6 +13,10 @@ from tests.support import ledger
 # The suite runs a process on each core, so libraries' own threads would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# Receipts go to the user's settings folder, which the tests must neither read nor fill.
+_settings = tempfile.TemporaryDirectory()
+os.environ["XDG_CONFIG_HOME"] = _settings.name
 
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

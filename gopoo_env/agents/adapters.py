@@ -19,6 +19,7 @@ from gopoo_env.agents.interface import Agent, Needs, StochasticAgent, Turns
 from gopoo_env.agents.llm.agent import TextAgent
 from gopoo_env.agents.policy import Policy, StatefulPolicy, sample
 from gopoo_env.agents.recurrent_states import RecurrentStates
+from gopoo_env.agents.search.planner import Search
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
@@ -82,10 +83,10 @@ class Adapter(Agent, Generic[Model]):
 
 class PolicyAdapter(Adapter[Policy]):
     base = Policy
-    needs = Needs(observations=True, full_observation=True)
 
     def __init__(self, model: Policy, setup: Setup, reference: str | None) -> None:
         super().__init__(model, setup, reference)
+        self.needs = Needs(observations=True, full_observation=model.remembers)
         self.bot_level = model.level if type(model) is Bot else None
 
     def probabilities(self, turns: Turns) -> np.ndarray:
@@ -173,7 +174,7 @@ class StatefulPolicyAdapter(StateAdapter[StatefulPolicy]):
 
     def __init__(self, model: StatefulPolicy, setup: Setup, reference: str | None) -> None:
         super().__init__(model, setup, reference)
-        self.needs = self.needs._replace(full_observation=True)
+        self.needs = self.needs._replace(full_observation=model.remembers)
 
     def probabilities(self, turns: Turns) -> np.ndarray:
         probabilities, self._states[turns.rows] = self.model.advance(
@@ -193,12 +194,12 @@ class ViewAdapter(Adapter[Reader]):
 
     methods = ("start", "choose")
     description = "an object with start and choose"
-    needs = Needs(views=True, memory=True)
     block_size = 10
 
     def __init__(self, model: Reader, setup: Setup, reference: str | None) -> None:
         super().__init__(model, setup, reference)
         self.batches_seats = hasattr(model, "choose_many")
+        self.needs = Needs(views=True, memory=True, full_observation=isinstance(model, Search))
 
     def spawn(self, setup: Setup, rows: int) -> Self:
         spawned = copy.copy(self)

@@ -8,21 +8,18 @@ from gopoo_env.games.setup import Setup
 
 
 class Bot(Policy):
-    """One of a game's `spec.bots`, by its permanent name. They read the full observation."""
+    """One of a game's `spec.bots`, by its permanent name."""
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         super().__init__(name, setup, seed)
         self.level = setup.spec.bots.index(name)
-
-    def checked(self, observation: np.ndarray) -> np.ndarray:
-        if self.level == RANDOM and np.shape(observation)[-1:] == (self.setup.observed.size,):
-            return self.setup.observed.checked(observation)  # it reads only the mask
-        return super().checked(observation)
+        self.remembers = name.startswith(("normal", "smart"))
 
     def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         setup = self.setup
         if self.level == RANDOM:
             return masks / masks.sum(axis=1, keepdims=True)
+        vectors = np.pad(vectors, [(0, 0), (0, setup.full.size - vectors.shape[1])])
         seen = np.rint(vectors * setup.full.limits).astype(np.int16, order="C")
         legal = masks.astype(np.int64) @ (1 << np.arange(setup.num_actions, dtype=np.int64))
         probabilities = np.zeros(masks.shape)

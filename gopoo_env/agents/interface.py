@@ -1,7 +1,8 @@
 """The one interface through which every kind of agent is asked for moves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -18,7 +19,7 @@ class Needs(NamedTuple):
     """What the runner has to prepare for an agent."""
 
     observations: bool = False  # with their action masks
-    full_observation: bool = False  # with the fields that the option `memory=False` leaves out
+    full_observation: bool = False  # it cannot play without the fields that `memory=False` hides
     events: bool = False
     views: bool = False
     states: bool = False  # the raw game states, with hidden cards: only for our own networks
@@ -49,6 +50,8 @@ class Agent(Protocol):
     # A hash of all that decides its play, or None if we cannot know that. Without one, its games
     # are never saved for reuse.
     identity: str | None = None
+    # Equal for agents that were loaded from one name, file or object in this process.
+    source: object = None
     # User code may use the global random generators, and may not be thread-safe.
     runs_user_code: bool = True
     # The number of deals in one job of an evaluation. An unbatched agent gains little from large
@@ -104,3 +107,22 @@ def blamed_on(name: str, culprit: Agent | None = None) -> Iterator[None]:
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise AgentError(f"agent {name!r} failed: {cause}", culprit) from error
+
+
+def check_measurable(agent: Agent, setup: Setup) -> None:
+    """Raises if the agent would be measured with fields that the options leave out."""
+    if agent.needs.full_observation and setup.observed.size < setup.full.size:
+        raise ValueError(
+            f"agent {agent.name!r} reads the fields that memory=False leaves out, so under that "
+            "option it can only be an opponent: use an agent that was made without them"
+        )
+
+
+def distinct_names(agents: Sequence[Agent], taken: Iterable[str] = ()) -> list[str]:
+    """Their names. Of different agents with one name, the second is "name (2)", and so on."""
+    names: dict[tuple[str, object], str] = {(name, None): name for name in taken}
+    for agent in agents:
+        numbered = chain([agent.name], (f"{agent.name} ({n})" for n in count(2)))
+        free = next(name for name in numbered if name not in names.values())
+        names.setdefault((agent.name, agent.source), free)
+    return [names[agent.name, agent.source] for agent in agents]

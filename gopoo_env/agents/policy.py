@@ -1,7 +1,6 @@
 """Base classes for agents that give a probability for every action, as bots and networks do."""
 
 import copy
-import sys
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ class BasePolicy(VersionedPickle):
     """What policies with and without a state have in common."""
 
     shared_attributes: tuple[str, ...] = ()  # not copied for each seat: see `copies.py`
-    _reads = sys.maxsize  # how many of the observation's entries it reads, if not all
+    remembers = False  # whether it cannot play without the fields that `memory=False` leaves out
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         self.name = name
@@ -29,12 +28,14 @@ class BasePolicy(VersionedPickle):
         other.setup = setup
         return other
 
+    def reseed(self, seed: int) -> None:
+        """Gives it a new generator to sample from in `act` and `step`."""
+        self._generator = np.random.default_rng(seed_or_entropy(seed))
+
     def checked(self, observation: Any) -> np.ndarray:
         """A caller's observations as float32, refused if they are not this game's."""
         observed = self.setup.observed
-        as_observed = self._reads <= observed.size and np.shape(observation)[-1:] == (
-            observed.size,
-        )
+        as_observed = not self.remembers and np.shape(observation)[-1:] == (observed.size,)
         (observed if as_observed else self.setup.full).counts(observation)
         return np.asarray(observation, np.float32)
 
@@ -73,7 +74,7 @@ class Policy(BasePolicy):
 class StatefulPolicy(BasePolicy):
     """A subclass supplies `initial_state` and `advance`; this class checks the input and samples.
 
-    Like a `Policy`, it gets the full observation and samples from its seat's random stream.
+    Like a `Policy`, it samples from its seat's random stream.
     """
 
     reads_events = True  # False saves the cost of logging events

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gopoo_env._pickling import VersionedPickle
-from gopoo_env.agents.interface import NOT_PREPARED, Agent, AgentError, Events, Turns, blamed_on
+from gopoo_env.agents.interface import (
+    NOT_PREPARED,
+    Agent,
+    AgentError,
+    Events,
+    Turns,
+    blamed_on,
+    distinct_names,
+)
 from gopoo_env.engine.event_rows import IGNORED
 from gopoo_env.engine.record import LIVE, OUTSIDE, OUTSIDE_UNLESS_FORCED, SEATS
 from gopoo_env.games.event_log import EventLog
@@ -19,6 +27,7 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
 CALLER = 0  # in a lineup (each seat's player number), a seat that the caller plays
+LEARNER = "learner"  # the caller's name
 LOG_LENGTH = 64  # steps that compiled code may play before a kept `Game` catches up
 
 
@@ -96,10 +105,10 @@ class Runner(VersionedPickle):
 
     # Who plays where.
 
-    def add(self, agent: Agent, place: int = 1) -> int:
+    def add(self, agent: Agent, place: int = 1, full: bool = True) -> int:
         """Registers an agent, and returns its player number. `assign` drops unused players."""
         setup = self.setup
-        full = place > 0 or agent.needs.full_observation or setup.observed.size == setup.full.size
+        full = full or agent.needs.full_observation or setup.observed.size == setup.full.size
         for number, player in self.players.items():
             same_call = agent.batches_seats or player.place == place
             if player.agent is agent and player.full == full and same_call:
@@ -111,14 +120,16 @@ class Runner(VersionedPickle):
         self._prepare_for_players()
         return number
 
-    def assign(self, envs: np.ndarray, agents: Sequence[Agent | None]) -> None:
+    def assign(
+        self, envs: np.ndarray, agents: Sequence[Agent | None], full: Sequence[bool] = ()
+    ) -> None:
         """These agents play in these environments from their next `start` on, clockwise.
 
-        None stands for the caller. The first agent is the one under test, and gets the
-        observation that the options describe; its opponents always get the full one.
+        None stands for the caller. `full` says which agents get the fields that `memory=False`
+        leaves out: by default all but the first, which is the one under test.
         """
         self._next_lineups[envs] = [
-            CALLER if agent is None else self.add(agent, place)
+            CALLER if agent is None else self.add(agent, place, full[place] if full else place > 0)
             for place, agent in enumerate(agents)
         ]
         needed = np.union1d(self.lineups, self._next_lineups)
@@ -132,7 +143,13 @@ class Runner(VersionedPickle):
 
     def names_in(self, env: int) -> list[str]:
         """Who plays there, by seat."""
-        return [self.players[n].agent.name if n else "learner" for n in self.lineups[env].tolist()]
+        return [self.players[n].agent.name if n else LEARNER for n in self.lineups[env].tolist()]
+
+    def distinct_names_in(self, env: int) -> list[str]:
+        """Like `names_in`, but different agents never share a name, whichever seats they have."""
+        agents = [player.agent for player in self.players.values()]
+        names = dict(zip(self.players, distinct_names(agents, taken=[LEARNER]), strict=True))
+        return [names.get(number, LEARNER) for number in self.lineups[env].tolist()]
 
     def start(
         self,

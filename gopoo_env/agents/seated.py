@@ -40,7 +40,7 @@ class SeatedAgent(VersionedPickle):
         seeds = np.array([seed_or_entropy(seed)], np.uint64)
         setup.spec.kernels.start_some(runner.states, runner.everyone, seeds, runner.streams, seeds)
         lineup = np.full((1, setup.num_players), CALLER)
-        lineup[0, self.seat] = number = runner.add(self.agent, place=int(full_observation))
+        lineup[0, self.seat] = number = runner.add(self.agent, full=full_observation)
         runner.seat(runner.everyone, lineup)
         self._player = runner.players[number]
 

@@ -91,7 +91,10 @@ class AgentSpec:
         agent = adapt(model, setup, self.reference)
         agent.runs_user_code = type(model) not in OUR_MODELS
         if text := spec._identity_text(model):
-            agent.identity = hashlib.sha256(text.encode()).hexdigest()
+            agent.identity = _hashed(text)
+        # A bound method is a new object each time that it is named.
+        owner = getattr(self.instance, "__self__", self.instance)
+        agent.source = self.permanent or id(owner) if agent.runs_user_code else agent.identity
         return agent
 
     def imported(self) -> "AgentSpec":
@@ -118,13 +121,9 @@ class AgentSpec:
 
     def _identity_text(self, model: object) -> str | None:
         """Text that changes whenever its play may. Python code must declare its own `identity`."""
-        if self.built_in:
-            return self.built_in
-        weights = ""
-        if self.file and isinstance(model, Network | Recurrent):
-            weights = model.weights.checksum()
-            if type(model) in OUR_MODELS:
-                return weights
+        weights = model.weights.checksum() if isinstance(model, Network | Recurrent) else ""
+        if type(model) in OUR_MODELS:
+            return weights or self.built_in or name_of(model)
         declared = getattr(self.instance, "identity", None)
         is_declared = isinstance(declared, str)
         return f"{reference_to(self.instance)} {declared} {weights}" if is_declared else None
@@ -183,6 +182,15 @@ def built_in_name(text: str) -> str | None:
         )
     bots = [bot for game in GAME_CLASSES.values() for bot in game.spec.bots]
     return name if name in (*bots, *EXPERTS, "perfect", "search-v1") else None
+
+
+def identity_of_built_in(name: str) -> str | None:
+    permanent = built_in_name(name)
+    return permanent and _hashed(permanent)
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def network_from(
@@ -247,7 +255,10 @@ def _checked(model: object, name: str, setup: Setup, seed: int | None) -> object
     if isinstance(model, BasePolicy | Function) and model.setup.spec is not setup.spec:
         raise ValueError(f"agent {name!r} plays {model.setup.spec.title}, not {setup.spec.title}")
     if isinstance(model, BasePolicy):
-        return model.under(setup)
+        model = model.under(setup)
+        if seed is not None:
+            model.reseed(seed)
+        return model
     if form_of(model):
         return model
     if hasattr(model, "action_probabilities") or hasattr(model, "step_with_policy"):

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from gopoo_env._console import printable
+from gopoo_env.agents.spec import identity_of_built_in
 from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import Interval, signed_interval
 
@@ -62,18 +63,40 @@ def compare(first: Report, second: Report) -> Comparison:
                 f"a paired comparison needs the same {name} in both reports, "
                 f"not {value!r} and {theirs[name]!r}"
             )
-    return Comparison.of(first.label, first.won, second.label, second.won)
+    for place, name in enumerate(first.against):
+        key = _opponent(first, place)
+        if key is None or key != _opponent(second, place):
+            other = second.against[place]
+            cause = f"not {name!r} and {other!r}"
+            if name == other:
+                cause = (
+                    f"and the two called {name!r} are not known to be one agent: evaluate against "
+                    "one unchanged object or file, or give your own agent an `identity`"
+                )
+            raise ValueError(
+                f"a paired comparison needs the same opponents in both reports, {cause}"
+            )
+    labels = first.label, second.label
+    if first.label == second.label:
+        labels = f"the first {first.label}", f"the second {second.label}"
+    return Comparison.of(labels[0], first.won, labels[1], second.won)
+
+
+def _opponent(report: Report, place: int) -> str | None:
+    """Its key, or None if that is unknown. Reports from before 0.3 have only names."""
+    spec, name = report.setup.spec, report.permanent_names[1 + place]
+    key = report._opponent_keys[place] if report._opponent_keys else identity_of_built_in(name)
+    smarts_play_alike = spec.name == "poopyhead" or report.setup.num_players == 2
+    if smarts_play_alike and key == identity_of_built_in("smart-v1"):
+        return identity_of_built_in("smart-v0")
+    return key
 
 
 def _conditions(report: Report) -> dict[str, Any]:
     """What must be equal. How much of the observation the agent reads may differ."""
-    opponents = report.permanent_names[1:]
-    if report.setup.spec.name == "poopyhead" or report.setup.num_players == 2:  # they play alike
-        opponents = tuple("smart-v0" if name == "smart-v1" else name for name in opponents)
     return {
         "game": report.setup.spec.name,
         **report.setup.options.fully_observed().to_dict(),
-        "opponents": opponents,
         "seed": report.seed,
         "number of games": report.games,
     }

@@ -1,25 +1,26 @@
 """`evaluate`: how well one agent plays against given opponents."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from gopoo_env._checks import MAX_SEED, brief, checked_options, flag, whole_number
-from gopoo_env._files import PathLike, check_writable
+from gopoo_env._checks import MAX_SEED, checked_options, flag, whole_number
+from gopoo_env._files import PathLike
 from gopoo_env.agents.adapters import Greedy
-from gopoo_env.agents.interface import Agent, AgentError
+from gopoo_env.agents.interface import Agent, AgentError, check_measurable, distinct_names
 from gopoo_env.agents.spec import AgentLike, AgentSpec, load_all, parse_opponents
 from gopoo_env.arena.matches import Moves, Outcomes, blocks_of
+from gopoo_env.arena.opponents import opponent_keys
 from gopoo_env.arena.playback import Playback
 from gopoo_env.arena.results import Report
 from gopoo_env.arena.workers import Pool, pool_of
 from gopoo_env.arena.workers.jobs import Failure, Job
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.show.replays.files import write_replays
+from gopoo_env.parallel.packing import Packed
+from gopoo_env.show.replays.files import replay_output, write_replays
 from gopoo_env.show.replays.replay import Replay
 
 MAX_GAMES = 10_000_000
@@ -48,20 +49,22 @@ def evaluate(
     ray: str | None = None,
     greedy: bool = False,
     record: PathLike | None = None,
+    force: bool = False,
 ) -> Report:
     """Seats `agent` once among copies of `against`, and plays each deal from every seat.
 
     `num_players` is 2 unless given here or in `options`. `games` is rounded up to whole deals.
     `progress` is called with the games played and the total. `workers` processes, or the Ray
     cluster at the address `ray`, share out the games, with the same result as this process alone.
-    With `greedy` the agent plays its likeliest move. `record` is a replay file for all the games.
+    With `greedy` the agent plays its likeliest move. `record` is a replay file for all the games;
+    with `force` it may replace a file that we did not write.
 
     >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
     True
     """
     setup = evaluation_setup(game, num_players, options)
     return evaluate_each(
-        [agent], against, setup, games, seed, progress, workers, ray, greedy, record
+        [agent], against, setup, games, seed, progress, workers, ray, greedy, record, force
     )[0]
 
 
@@ -76,15 +79,22 @@ def evaluate_each(
     ray: str | None,
     greedy: bool,
     record: PathLike | None,
+    force: bool,
 ) -> list[Report]:
     """Several agents on the same deals, one after another. All are checked before any plays."""
     deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / setup.num_players)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     greedy = flag("greedy", greedy)
-    matches = [_Match(agent, against, setup, seed, deals, greedy) for agent in agents]
+    specs = [*map(AgentSpec.parse, agents), *parse_opponents(against, setup)]
+    loaded = load_all(specs, setup)
+    # They are named together, as all their games may go into one file.
+    players = list(map(_Player, specs, loaded, distinct_names(loaded)))
+    measured, opponents = players[: len(agents)], players[len(agents) :]
+    matches = [_Match([player, *opponents], setup, seed, deals, greedy) for player in measured]
+    if record is None and force:
+        raise ValueError("force lets the recording replace a file, so it needs record")
     if record is not None:
-        for match in matches:
-            match.check_record_path(record)
+        replay_output(record, force).check(inputs=[spec.file for spec in specs])
     total = len(agents) * deals * setup.num_players
 
     def played() -> Iterator[Iterator[Replay]]:
@@ -97,47 +107,50 @@ def evaluate_each(
                 if progress:
                     progress(done, total)
 
-    with pool_of(workers, ray) as pool:
+    with pool_of(workers, ray) as pool, opponent_keys(loaded[len(agents) :]) as keys:
         if record is None:
             deque(played(), maxlen=0)
         else:
-            write_replays(record, chain.from_iterable(played()), total)
-    return [match.report() for match in matches]
+            write_replays(record, chain.from_iterable(played()), total, force=force)
+    return [match.report(keys) for match in matches]
+
+
+class _Player(NamedTuple):
+    spec: AgentSpec
+    agent: Agent
+    name: str  # the permanent one
+
+    @property
+    def name_as_given(self) -> str:
+        """An alias, such as `smart` for `smart-v1`, or else its own name."""
+        given = (self.spec.text or "").strip().lower()
+        return given if self.name.startswith(f"{given}-v") else self.name
 
 
 class _Match:
     """One agent's games: shared out in blocks of deals, and gathered in order."""
 
     def __init__(
-        self,
-        agent: AgentLike,
-        against: AgentLike,
-        setup: Setup,
-        seed: int,
-        deals: int,
-        greedy: bool,
+        self, players: list[_Player], setup: Setup, seed: int, deals: int, greedy: bool
     ) -> None:
-        self._specs = [AgentSpec.parse(agent), *parse_opponents(against, setup)]
-        self._agents = agents = load_all(self._specs, setup)
+        """`players` are the one under test, then its opponents clockwise."""
+        self._players = players
+        _, agents, names = zip(*players, strict=True)
+        check_measurable(agents[0], setup)
         playing = [Greedy(agents[0]), *agents[1:]] if greedy else agents
-        names, bots = tuple(a.name for a in agents), tuple(a.bot_level for a in playing)
-        self._playback = Playback(setup, seed, names, bots, greedy)
+        self._playback = Playback(setup, seed, names, tuple(a.bot_level for a in playing), greedy)
         self._blocks = blocks_of(deals, playing)
         self._outcomes: list[Outcomes] = []
         self._moves: list[Moves] = []
 
-    def check_record_path(self, path: PathLike) -> None:
-        if not isinstance(path, str | os.PathLike):
-            raise TypeError(f"record must be the path of a file, not {brief(path)}")
-        check_writable(path)
-        for spec in self._specs:
-            if spec.file and os.path.exists(path) and os.path.samefile(spec.file, path):
-                raise ValueError(f"cannot record the games in {path}: that is an agent's file")
-
     def play(self, pool: Pool) -> Iterator[tuple[int, Iterator[Replay]]]:
         """Yields each block in order: its number of games, and their replays, made on demand."""
         playback = self._playback
-        agents = tuple(map(pool.packed, self._agents, self._specs))
+        packed: dict[Agent, Agent | Packed] = {}
+        for place, (spec, agent, _) in enumerate(self._players):
+            if agent not in packed:
+                packed[agent] = pool.packed(agent, spec, playback.setup, full=place > 0)
+        agents = tuple(packed[player.agent] for player in self._players)
         jobs = (
             (number, Job(playback.setup, agents, playback.seed, block, greedy=playback.greedy))
             for number, block in enumerate(self._blocks)
@@ -157,20 +170,15 @@ class _Match:
                 games, first_deal = range(outcomes.won.size), self._blocks[following].start
                 yield len(games), playback.replays(first_deal, moves, outcomes, games)
 
-    def report(self) -> Report:
+    def report(self, opponent_keys: tuple[str, ...]) -> Report:
         playback = self._playback
-        agent, *against = map(_name_as_given, self._agents, self._specs)
+        agent, *against = (player.name_as_given for player in self._players)
         return Report(
             *(agent, tuple(against), playback.setup, playback.seed),
             outcomes=Outcomes.joined(self._outcomes),
             greedy=playback.greedy,
             permanent_names=playback.names,
+            _opponent_keys=opponent_keys,
             _playback=playback,
             _moves=Moves.joined(self._moves),
         )
-
-
-def _name_as_given(agent: Agent, spec: AgentSpec) -> str:
-    """An alias, such as `smart` for `smart-v1`, or else the agent's own name."""
-    given = (spec.text or "").strip().lower()
-    return given if agent.name.startswith(f"{given}-v") else agent.name

@@ -1,18 +1,17 @@
 """Plays a block of deals between one agent and its opponents, each deal from every seat."""
 
 import math
-import random
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gopoo_env.agents.adapters import TextAdapter
-from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.interface import Agent, Turns
 from gopoo_env.agents.llm.threads import overlapped
-from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.runner import Player, Runner
+from gopoo_env.agents.seeding import OwnGenerators, seeded
 from gopoo_env.engine.record import SEATS, TRUNCATED
 from gopoo_env.games.setup import Setup
 
@@ -72,20 +71,24 @@ def blocks_of(deals: int, agents: Sequence[Agent]) -> list[range]:
 
 
 def play_block(
-    setup: Setup, agents: Sequence[Agent], seed: int, deals: range
+    setup: Setup, agents: Sequence[Agent], seed: int, deals: range, full: Sequence[bool] = ()
 ) -> tuple[Outcomes, Moves]:
-    """`agents` are the one under test, then its opponents clockwise.
+    """`agents` and `full` are as in `Runner.assign`: the one under test, then its opponents.
 
     A deal depends on the seed and its number alone, so two agents' results can be paired.
     """
     players, threads = setup.num_players, _concurrent_games(agents)
     games = np.arange(deals.start * players, deals.stop * players)
+    users = [agent for agent in agents if agent.runs_user_code]
+    seeds = np.random.SeedSequence([EVALUATION, seed], spawn_key=[deals.start])
 
     def play(group: np.ndarray) -> tuple[Outcomes, Moves]:
-        return _play_together(_RecordingRunner(setup, len(group), agents), seed, group)
+        runner = _MatchRunner(setup, len(group), dict(zip(users, generators, strict=True)))
+        runner.assign(runner.everyone, agents, full)
+        return _play_together(runner, seed, group)
 
-    user_code = any(agent.runs_user_code for agent in agents)
-    with global_generators_seeded(seed, deals.start) if user_code else nullcontext():
+    with ExitStack() as stack:
+        generators = stack.enter_context(seeded([u.model for u in users], seeds)) if users else []
         played = overlapped(play, np.split(games, len(games) if threads > 1 else 1), threads)
     by_game = Outcomes.joined(outcomes for outcomes, _ in played)
     by_deal = (column.reshape(len(deals), players, *column.shape[1:]) for column in by_game)
@@ -120,30 +123,20 @@ def outcomes_of(runner: Runner, seats: np.ndarray) -> Outcomes:
     )
 
 
-@contextmanager
-def global_generators_seeded(seed: int, first_deal: int) -> Iterator[None]:
-    """Seeds `random`, `np.random` and torch for agents that use them, and restores them after."""
-    seeds = np.random.SeedSequence([EVALUATION, seed], spawn_key=[first_deal]).generate_state(3)
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        random.seed(int(seeds[0]))
-        stack.callback(np.random.set_state, np.random.get_state())
-        np.random.seed(seeds[1])
-        if torch := sys.modules.get("torch"):
-            # Not torch.manual_seed: it also leaves a seed waiting for GPUs that are not yet in use.
-            gpus = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
-            for number, generator in enumerate((torch.default_generator, *gpus)):
-                stack.callback(generator.set_state, generator.get_state())
-                generator.manual_seed(int(seeds[2]) + (number << 32))
-        yield
+class _MatchRunner(Runner):
+    """Seeds agents' own generators, and records every move that is made outside compiled code."""
 
-
-class _RecordingRunner(Runner):
-    """Records every move that is made outside compiled code."""
-
-    def __init__(self, setup: Setup, count: int, agents: Sequence[Agent]) -> None:
-        super().__init__(setup, count, agents)
+    def __init__(self, setup: Setup, count: int, generators: dict[Agent, OwnGenerators]) -> None:
+        super().__init__(setup, count)
+        self._generators = generators
         self._chosen: list[tuple[np.ndarray, ...]] = [(np.zeros(0, np.int64),) * 3]
+
+    def turns(self, player: Player, rows: np.ndarray, envs: np.ndarray, seats: np.ndarray) -> Turns:
+        # For each call, since a generator that two agents share here is two copies in a worker.
+        turns = super().turns(player, rows, envs, seats)
+        if player.agent in self._generators:
+            self._generators[player.agent].seed(float(turns.random[0]))
+        return turns
 
     def choose(self, envs: np.ndarray, seats: np.ndarray, actions: np.ndarray) -> None:
         self._chosen.append((envs, seats, actions))
@@ -168,9 +161,7 @@ def _concurrent_games(agents: Sequence[Agent]) -> int:
     return 1
 
 
-def _play_together(
-    runner: _RecordingRunner, seed: int, games: np.ndarray
-) -> tuple[Outcomes, Moves]:
+def _play_together(runner: _MatchRunner, seed: int, games: np.ndarray) -> tuple[Outcomes, Moves]:
     players = runner.setup.num_players
     deals, seats = np.divmod(games, players)
     start_games(runner, seed, games)

@@ -34,6 +34,7 @@ class Report:
     greedy: bool = False
     # The agent's, then its opponents': what aliases such as `smart` stood for.
     permanent_names: tuple[str, ...] = field(default=(), repr=False)
+    _opponent_keys: tuple[str, ...] = field(default=(), repr=False)  # see `opponents.py`
     _playback: Playback | None = field(default=None, repr=False)
     _moves: Moves | None = field(default=None, repr=False)
 

@@ -35,6 +35,9 @@ OptionFlags = Annotated[
     list[str] | None,
     typer.Option("--option", metavar="NAME=VALUE", help="A game option, such as rounds=3."),
 ]
+ForceFlag = Annotated[
+    bool, typer.Option("--force", help="Let the output replace a file that it did not write.")
+]
 RayFlag = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."),
@@ -50,6 +53,8 @@ def game_options(flags: list[str] | None) -> dict[str, Any]:
         if not equals:
             raise ValueError(f"--option takes NAME=VALUE, such as reward=score, not {flag!r}")
         spelled = {"true": "true", "false": "false", "none": "null"}.get(value.lower(), value)
+        if name in options:
+            raise ValueError(f"--option {name} is given twice")
         try:
             options[name] = json.loads(spelled)
         except ValueError:
@@ -63,6 +68,13 @@ def options_with_players(players: int | None, flags: list[str] | None) -> dict[s
     if players is not None and options.setdefault("num_players", players) != players:
         raise ValueError(f"--players {players} contradicts --option num_players")
     return options
+
+
+def refuse_unused(reason: str, **flags: object) -> None:
+    """Raises if any of these flags was given, as it would have no effect."""
+    if given := [name for name, value in flags.items() if value is not None and value is not False]:
+        names = ", ".join(f"--{name.rstrip('_')}" for name in given)
+        raise ValueError(f"{reason}, so leave out {names}")
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import typer
 
 from gopoo_env.cli.common import (
     AGENT_HELP,
+    ForceFlag,
     GameFlag,
     JsonFlag,
     OptionFlags,
@@ -48,6 +49,7 @@ def command(
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the games in this replay file.")
     ] = None,
+    force: ForceFlag = False,
     workers: Annotated[int, typer.Option(help="Processes to play in. 0 plays in this one.")] = 0,
     ray: RayFlag = None,
     as_json: JsonFlag = False,
@@ -66,7 +68,7 @@ def command(
         progress_bar("Playing") as progress,
     ):
         reports = evaluate_each(
-            agents, opponents, setup, games, seed, progress, workers, ray, greedy, record
+            agents, opponents, setup, games, seed, progress, workers, ray, greedy, record, force
         )
     printed, figures = list(map(str, reports)), reports[0].to_dict()
     if compare_with is not None:

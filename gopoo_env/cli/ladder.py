@@ -10,6 +10,7 @@ from rich.console import Console
 
 from gopoo_env.cli.common import (
     AGENT_HELP,
+    ForceFlag,
     JsonFlag,
     OptionFlags,
     RayFlag,
@@ -55,6 +56,7 @@ def command(
         typer.Option(help="Seconds for a block of games, after which its agent counts as broken."),
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ignore games saved in --out.")] = False,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run the standard benchmark: everyone against everyone and the reference panel."""
@@ -76,6 +78,7 @@ def command(
                 workers=workers,
                 ray=ray,
                 fresh=fresh,
+                force=force,
                 progress=progress,
                 **given,
             )

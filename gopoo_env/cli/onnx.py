@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from gopoo_env.cli.common import GameFlag, JsonFlag, OptionFlags, PlayersFlag, game_options
+from gopoo_env.cli.common import (
+    ForceFlag,
+    GameFlag,
+    JsonFlag,
+    OptionFlags,
+    PlayersFlag,
+    game_options,
+)
 from gopoo_env.cli.output import print_json
 
 
@@ -16,6 +23,7 @@ def command(
     game: GameFlag = "gopoo",
     players: PlayersFlag = 2,
     option: OptionFlags = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Export a trained agent to ONNX, with its features and mask inside."""
@@ -23,7 +31,7 @@ def command(
 
     if out.suffix.lower() in (".safetensors", ".zip"):
         raise ValueError(f"--out {out} is named like an agent's own file: end it in .onnx")
-    difference = export_onnx(agent, out, game, players, game_options(option))
+    difference = export_onnx(agent, out, game, players, game_options(option), force=force)
     if as_json:
         print_json({"out": str(out), "largest_difference": difference})
     else:

@@ -13,14 +13,15 @@ import typer
 from gopoo_env._checks import brief, whole_number
 from gopoo_env.cli.common import (
     AGENT_HELP,
+    ForceFlag,
     GameFlag,
     JsonFlag,
-    LanguageFlag,
     OptionalPlayersFlag,
     OptionFlags,
     SeedFlag,
     options_with_players,
     progress_bar,
+    refuse_unused,
 )
 from gopoo_env.cli.output import long_work, print_json, replace_unencodable
 from gopoo_env.games import set_up
@@ -44,58 +45,67 @@ def record(
     games: Annotated[int, typer.Option(help="How many to play.")] = 1,
     seed: SeedFlag = 0,
     option: OptionFlags = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Play agents against each other, and save the games."""
+    from gopoo_env.agents.spec import AgentSpec
     from gopoo_env.show import play_games, write_replays
+    from gopoo_env.show.replays.files import replay_output
 
     options = options_with_players(players, option)
     set_up(game, **options)  # refuses `--option seed=1`, which `play_games` would take as its own
-    piped = check_output_path(out, as_json)
+    piped = is_stdout(out, as_json)
+    replay_output(out, force).check(inputs=[AgentSpec.parse(agent).file for agent in agents])
     with long_work():
         replays = play_games(agents, game, games, seed, **options)
-        write_replays(out, with_progress(replays, "Playing", games), games)
+        write_replays(out, with_progress(replays, "Playing", games), games, force=force)
     _report(as_json, f"Saved {_games(games)} in {out}", piped, file=str(out), games=games)
 
 
 def replay(
     file: ReplayFile,
-    number: Annotated[int, typer.Option(help="Which game in the file, from 1.")] = 1,
+    number: Annotated[int | None, typer.Option(help="Which game in the file (default: 1).")] = None,
     seat: Annotated[
         str | None,
         typer.Option(help="Whose view: a seat number, or spectator. (default: the saver's, or 0)"),
     ] = None,
-    language: LanguageFlag = "en",
-    first: Annotated[int, typer.Option("--from", help="The step to start at.")] = 0,
+    language: Annotated[str | None, typer.Option(help="en (the default) or zh (Chinese).")] = None,
+    first: Annotated[int | None, typer.Option("--from", help="The step to start at.")] = None,
     last: Annotated[int | None, typer.Option("--to", help="The GIF's last step.")] = None,
     gif: Annotated[Path | None, typer.Option(help="Draw the game into this file.")] = None,
+    force: ForceFlag = False,
     check: Annotated[bool, typer.Option("--check", help="Only check the whole file.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Step through a recorded game, or draw it."""
     from gopoo_env.show import read_replays, write_gif
+    from gopoo_env.show.replays.gif import gif_output
     from gopoo_env.show.terminal.viewer import step_through
 
     replace_unencodable()
-    language, number = checked_language(language), whole_number("--number", number, 1, 2**31)
-    if last is not None and gif is None:
-        raise ValueError("--to ends a GIF, so it needs --gif")
-    if check and gif is not None:
-        raise ValueError("--check only checks the file: draw the GIF in a run without it")
+    if gif is None:
+        refuse_unused("there is no --gif", to=last, force=force)
     if check or (as_json and gif is None):
+        shown = {"number": number, "seat": seat, "language": language, "from_": first, "gif": gif}
+        refuse_unused(f"{'--check' if check else '--json'} only checks the whole file", **shown)
         count = sum(1 for _ in with_progress(read_replays(file), "Checking"))
         return _report(as_json, f"{file}: {_games(count)}, all by the rules", games=count)
-    piped = gif is not None and check_output_path(gif, as_json, file)
+    language = checked_language("en" if language is None else language)
+    number = whole_number("--number", 1 if number is None else number, 1, 2**31)
+    piped = gif is not None and is_stdout(gif, as_json)
+    if gif is not None:
+        gif_output(gif, force).check(inputs=[file])
     games = UsableGames(file, number)
     chosen, *_ = islice(
         with_progress(islice(games, number + LOOK_AHEAD), "Reading"), number - 1, None
     )
     viewer = chosen.seat or 0 if seat is None else _viewer(seat, chosen.setup.num_players)
-    first = whole_number("--from", first, 0, len(chosen.transcript.steps))
+    first = whole_number("--from", first or 0, 0, len(chosen.transcript.steps))
     if gif is None:
         return step_through(chosen, viewer, language, first)
     with progress_bar("Drawing") as progress:
-        write_gif(gif, chosen, viewer, language, first, last, progress)
+        write_gif(gif, chosen, viewer, language, first, last, progress, force=force)
     _report(as_json, f"Drew game {number} in {gif}", piped, file=str(gif), **games.notes())
 
 
@@ -148,10 +158,8 @@ class UsableGames:
         return {"damage": self.damage} if self.damage else {}
 
 
-def check_output_path(output: Path, as_json: bool, source: Path | None = None) -> bool:
-    """Refuses to overwrite `source`, or to share stdout with `--json`. True if it is stdout."""
-    if source and source.is_file() and output.exists() and output.samefile(source):
-        raise ValueError(f"{output} is the replay file itself: name another output")
+def is_stdout(output: Path, as_json: bool) -> bool:
+    """Whether the output goes to stdout, which `--json` cannot share."""
     if as_json and os.path.abspath(output) in STDOUT:
         raise ValueError(f"--json needs stdout for itself: name another output than {output}")
     return os.path.abspath(output) in STDOUT

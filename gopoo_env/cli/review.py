@@ -11,7 +11,7 @@ from gopoo_env._checks import whole_number
 from gopoo_env._files import check_writable
 from gopoo_env.cli.common import JsonFlag, SeedFlag
 from gopoo_env.cli.output import long_work, print_json
-from gopoo_env.cli.replays import ReplayFile, UsableGames, check_output_path, with_progress
+from gopoo_env.cli.replays import ReplayFile, UsableGames, is_stdout, with_progress
 
 GAMES_PER_WORKER, MAX_WORKERS = 50, 8  # for the default, as a worker takes seconds to start
 
@@ -56,7 +56,7 @@ def command(
         raise ValueError("--number picks one game and --games the first few: give one of them")
     first = 1 if number is None else whole_number("--number", number, 1, 2**31)
     last = number if games is None else whole_number("--games", games, 1, 2**31)
-    piped = html is not None and check_output_path(html, as_json, file)
+    piped = html is not None and is_stdout(html, as_json)
     if html:
         check_writable(html)
     usable, lines = UsableGames(file, first), count_lines(file)

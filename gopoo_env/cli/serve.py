@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from gopoo_env._receipts import settings_folder
 from gopoo_env.cli.common import AGENT_HELP
 
 
@@ -39,7 +40,7 @@ def command(
     from gopoo_env.web import Settings, serve
 
     logging.basicConfig(format="gopoo: %(message)s")
-    folder = data or typer.get_app_dir("gopoo-env")
+    folder = data or settings_folder()
     settings = Settings(
         pace=Settings.pace if pace is None else pace, tick=Settings.tick if tick is None else tick
     )

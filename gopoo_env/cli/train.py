@@ -2,7 +2,6 @@
 
 import dataclasses
 import sys
-import tempfile
 import tomllib
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,9 +15,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column
 
 from gopoo_env._console import command_line
+from gopoo_env._files import temporary_folder
 from gopoo_env.arena.best_response.match import DEFAULT_DEALS, exact_response
 from gopoo_env.cli.common import (
     AGENT_HELP,
+    ForceFlag,
     GameFlag,
     JsonFlag,
     OptionFlags,
@@ -26,7 +27,9 @@ from gopoo_env.cli.common import (
     RayFlag,
     SeedFlag,
     game_options,
+    options_with_players,
     progress_bar,
+    refuse_unused,
 )
 from gopoo_env.cli.output import long_work, print_json
 
@@ -50,6 +53,7 @@ DealsFlag = Annotated[
     int | None,
     typer.Option("--deals", help=f"With --exact, deals to solve (default: {DEFAULT_DEALS})."),
 ]
+RESPONSE_GAMES = 20_000
 DICT_SETTINGS = ("options", "league")  # `--set league.self=0.5` sets one entry of these
 
 
@@ -74,6 +78,10 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on with the run in --out, or with more, extend it.")
     ] = False,
+    trust: Annotated[
+        list[str] | None,
+        typer.Option(metavar="MODULE:NAME", help="Code that a run from elsewhere may import."),
+    ] = None,
     games: GamesFlag = 10_000,
     as_json: JsonFlag = False,
     set_: SetFlags = None,
@@ -82,18 +90,25 @@ def train(
     from gopoo_env import training
     from gopoo_env.training.runs.best_response import final_report, run_agent
     from gopoo_env.training.runs.folder import RunFolder
-    from gopoo_env.training.settings import changed, label, read_recipe
+    from gopoo_env.training.settings import SELF, changed, label, read_recipe
 
-    folder = RunFolder(out)
+    folder, trust = RunFolder(out), trust or []
+    if not resume:
+        refuse_unused("a new run imports the code that you name", trust=trust or None)
     flags = _given(game=game, players=players and _parse_value(players), seed=seed, device=device)
     flags |= _given(minutes=minutes, steps=steps)
     given = read_recipe(recipe) if recipe else {}
     base = changed(folder.read_settings().to_dict(), given) if resume else given
+    if resume:  # the stored league must not pass for one that the user has named
+        typed = _with_sets(flags, option, set_, base | {"league": {SELF: 1}})
+        trust += [*given.get("league", ()), *typed.get("league", ())]
     given = changed(given, _with_sets(flags, option, set_, base))
+    if resume and given.get("league") == folder.read_settings().league:
+        del given["league"]
     try:
         with long_work(), _training_bar() as show:
             if resume:
-                agent = training.resume(out, show, ray=ray, actors=actors, **given)
+                agent = training.resume(out, show, ray=ray, actors=actors, trust=trust, **given)
             else:
                 agent = training.train(
                     training.Settings(**given), out, show, ray=ray, actors=actors
@@ -129,7 +144,9 @@ def exploit(
     seed: SeedFlag = 0,
     option: OptionFlags = None,
     out: Annotated[Path | None, typer.Option(help="A new folder to keep the response in.")] = None,
-    games: GamesFlag = 20_000,
+    games: Annotated[
+        int | None, typer.Option(min=1, max=10**7, help="Games to measure it on (default: 20,000).")
+    ] = None,
     as_json: JsonFlag = False,
     device: DeviceFlag = None,
     set_: SetFlags = None,
@@ -138,12 +155,10 @@ def exploit(
 ) -> None:
     """Train a best response to a frozen agent, or with --exact compute the true one."""
     if exact:
-        if unused := _given(minutes=minutes, steps=steps, out=out, device=device, set=set_):
-            raise ValueError(
-                "--exact trains nothing and plays no games, so leave out "
-                f"{', '.join(f'--{name}' for name in unused)}; --deals narrows its interval"
-            )
-        options = {"num_players": players} | game_options(option)
+        training_flags = _given(minutes=minutes, steps=steps, out=out, device=device, set=set_)
+        reason = "--exact trains nothing and plays no games (--deals narrows its interval)"
+        refuse_unused(reason, **training_flags, games=games)
+        options = options_with_players(players, option)
         deals = DEFAULT_DEALS if deals is None else deals
         with progress_bar("Solving deals") as progress:
             solved = exact_response(agent, game, deals, seed, options, progress=progress)
@@ -154,9 +169,9 @@ def exploit(
 
     flags = {"game": game, "players": players, "seed": seed}
     flags |= _with_sets(_given(minutes=minutes, steps=steps, device=device), option, set_, {})
-    with tempfile.TemporaryDirectory() as scratch, long_work(), _training_bar() as show:
+    with temporary_folder() as scratch, long_work(), _training_bar() as show:
         kept = Path(out or scratch)
-        report = training.exploit(agent, kept, games, show, **flags)
+        report = training.exploit(agent, kept, games or RESPONSE_GAMES, show, **flags)
     trained = report.agent.endswith(str(kept / "agent.safetensors"))
     response = "The response" if trained else f"{report.agent}, which this training did not better,"
     result = report.to_dict() | {"agent": "best response" if trained else report.agent}
@@ -180,11 +195,12 @@ def plot(
     metric: Annotated[
         str | None, typer.Option(help="A key of metrics.jsonl. Default: the win rate.")
     ] = None,
+    force: ForceFlag = False,
 ) -> None:
     """Plot training runs, each group as a mean with its band."""
     from gopoo_env import training
 
-    for name, band in training.plot_runs(runs, out, metric).items():
+    for name, band in training.plot_runs(runs, out, metric, force=force).items():
         low, mean, high = (band[part][-1] for part in ("low", "mean", "high"))
         print(f"{name}: {mean:.3f} ({low:.3f} to {high:.3f}) at {band['steps'][-1]:,.0f} steps")
     print(f"Wrote {out}")
@@ -198,9 +214,10 @@ def _with_sets(
     flags: dict[str, Any], options: list[str] | None, sets: list[str] | None, base: dict[str, Any]
 ) -> dict[str, Any]:
     """Adds `--option` and `--set` to the flags. `--set league.NAME` extends `base`'s league."""
-    from gopoo_env.training.settings import Settings, by_setting
+    from gopoo_env.training.settings import Settings, by_setting, is_same_opponent
 
     given: dict[str, Any] = {}
+    entries: set[tuple[str, str]] = set()
     for flag in sets or []:
         key, equals, text = flag.partition("=")
         if not equals:
@@ -214,10 +231,19 @@ def _with_sets(
         if entry and name == "league" and name not in given:
             game = flags.get("game") or given.get("game") or base.get("game", "gopoo")
             given[name] = base.get(name) or Settings(game).league
-        given[name] = (
-            given.get(name, {}) | {entry: _parse_value(text)} if entry else _parse_value(text)
-        )
+        if not entry:
+            given[name] = _parse_value(text)
+            continue
+        table, entry = given.get(name, {}), entry.strip()
+        if name == "league":  # `league.Smart` sets the share of `smart`
+            entry = next((each for each in table if is_same_opponent(each, entry)), entry)
+        if (name, entry) in entries:
+            raise ValueError(f"{name}.{entry} is given twice")
+        entries.add((name, entry))
+        given[name] = table | {entry: _parse_value(text)}
     if added := game_options(options):
+        for name in added.keys() & given.get("options", {}).keys():
+            raise ValueError(f"the option {name} is given twice")
         given["options"] = given.get("options", {}) | added
     return flags | given
 
@@ -237,7 +263,7 @@ def _parse_value(text: str) -> Any:
 
 def _name_or_source(name: str, source: str) -> str:
     """`name` if it still means the agent `source` that the run used, or else `source`."""
-    from gopoo_env.training.runs.references import permanent
+    from gopoo_env.training.settings import permanent
 
     return name if permanent(name) == source else source
 

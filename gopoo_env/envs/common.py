@@ -9,9 +9,13 @@ from gymnasium import spaces
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._pickling import VersionedPickle
+from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.layout import Encoding
 
 MAX_ENVS = 2**20
+FIXED_WHEN_MADE = {"opponents", "seat", "events"}.union(
+    *(set_up(game).options.to_dict() for game in GAMES)
+)
 
 
 class DealsFromNpRandom(VersionedPickle):
@@ -63,9 +67,17 @@ def env_seeds(seed: Any, count: int) -> np.ndarray:
 
 
 def chosen_deal(options: Any) -> Any:
-    """The deal in `reset(options=...)`. Other keys are ignored: PettingZoo's own test sends one."""
+    """The deal in `reset(options=...)`. A game's option is refused, as it cannot change here.
+
+    Other keys are left to wrappers, and PettingZoo's own test sends one.
+    """
     if options is not None and not isinstance(options, Mapping):
         raise TypeError(f"reset options are a dict such as {{'deal': [...]}}, not {brief(options)}")
+    for key in options or ():
+        name = str(key).strip().lower()
+        if name in FIXED_WHEN_MADE or (name == "deal" and key != name):
+            hint = "spell it 'deal'" if name == "deal" else "give it when the env is made"
+            raise ValueError(f"reset() cannot take the option {brief(key)}: {hint}")
     return options.get("deal") if options else None
 
 

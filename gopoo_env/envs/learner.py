@@ -19,7 +19,7 @@ from gopoo_env.games.event_log import EVENT_DTYPE, padded
 from gopoo_env.games.game import Game, warn_of_forfeit
 
 MAX_REDEALS = 1000
-EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True, and at most
+MIN_EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True, and at most
 MAX_STEPS = 2**62
 LearnerTables = migrations.Refused  # pickles from 0.2 and earlier name it
 
@@ -50,10 +50,12 @@ class LearnerEnvs(VersionedPickle):
         self.seats = np.zeros(self.count, np.int64)
         self.dealt = False
         self._watcher: Callable[[Game, list[str]], None] | None = None
+        self._unwatched = np.zeros(self.count, bool)  # games with moves that `_watcher` has not had
         self._events: np.ndarray | None = None  # (count, rows, F)
         self._max_steps: int | None = None
         if not isinstance(events, bool | np.bool_) or events:
-            rows = EVENT_ROWS if isinstance(events, bool | np.bool_) else events
+            enough = max(setup.options.most_events_between_decisions(), MIN_EVENT_ROWS)
+            rows = enough if isinstance(events, bool | np.bool_) else events
             shape = (whole_number("events", rows, 1, MAX_EVENT_ROWS), len(setup.event_sizes))
             self._events = np.zeros((self.count, *shape), EVENT_DTYPE)
         if max_episode_steps not in (None, -1):  # gymnasium.make takes both for no limit
@@ -78,17 +80,29 @@ class LearnerEnvs(VersionedPickle):
         return self.runner.finished | (self._steps >= self._max_steps)
 
     def watch(self, watcher: Callable[[Game, list[str]], None]) -> None:
-        """Calls `watcher` with each finished game and its agents' names. `deal` must follow."""
+        """Calls `watcher` with each game that ends or is abandoned, and its agents' names.
+
+        `deal` must follow.
+        """
         self._watcher, self._keep_games = watcher, True
         self.runner.keep_games()
         self.dealt = False
 
+    def report_games(self, envs: np.ndarray) -> None:
+        """Hands these envs' games to the watcher as they stand, if the learner has moved since."""
+        if self._watcher:
+            for env in envs[self._unwatched[envs]].tolist():
+                self._unwatched[env] = False
+                self._watcher(self.runner.games[env], self.runner.distinct_names_in(env))
+
     def seat_opponents(self, opponents: AgentLike) -> None:
         """Abandons the games in progress; `deal` must follow."""
+        agents = load_all(parse_opponents(opponents, self.setup), self.setup)
+        self.report_games(self.everyone)
         self.runner = Runner(
             self.setup,
             self.count,
-            [None, *load_all(parse_opponents(opponents, self.setup), self.setup)],
+            [None, *agents],
             keep_games=self._keep_games,
             events=self._events is not None,
         )
@@ -116,6 +130,7 @@ class LearnerEnvs(VersionedPickle):
         if deal is not None:
             setup.spec.read_deal(deal, setup.options)  # refuse before any change
             runner.keep_games()
+        self.report_games(envs)
         self.dealt = False  # if an opponent raises, the games are half played, and need a reset
         for _ in range(MAX_REDEALS):
             if seeds is None:
@@ -157,9 +172,6 @@ class LearnerEnvs(VersionedPickle):
         runner.run()
         self.dealt = True
         self._collect_events(envs)
-        if self._watcher:
-            for index in envs[runner.finished[envs]].tolist():
-                self._watcher(runner.games[index], runner.names_in(index))
         rewards = runner.rewards[self.everyone, self.seats]
         runner.rewards.fill(0)
         status = runner.states["status"]
@@ -167,6 +179,9 @@ class LearnerEnvs(VersionedPickle):
         if self._max_steps is not None:
             self._steps[envs] += 1
             truncated |= self._steps >= self._max_steps  # whether or not it ended, as in TimeLimit
+        if self._watcher:
+            self._unwatched[envs] = True
+            self.report_games(envs[self.finished[envs]])
         return rewards, status == TERMINATED, truncated
 
     def observe(self, envs: np.ndarray | None = None) -> tuple[Any, np.ndarray]:

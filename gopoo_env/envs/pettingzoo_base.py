@@ -22,6 +22,7 @@ class PettingZooBase(VersionedPickle):
         self._renderer = renderer
         self._game: Game | None = None
         self._watcher: Callable[[Game], None] | None = None
+        self._abandoned: Game | None = None
         self.render_mode = renderer.mode
         self.metadata = {
             "name": f"{spec.name}_v{spec.version}",
@@ -69,10 +70,11 @@ class PettingZooBase(VersionedPickle):
         return self.game.state(0)
 
     def watch(self, watcher: Callable[[Game], None]) -> None:
-        """Calls `watcher` with each game as it ends."""
-        self._watcher = watcher
+        """Calls `watcher` with each game as it ends, or is abandoned."""
+        self._watcher, self._abandoned = watcher, self._game
 
     def close(self) -> None:
+        self._abandon_game()
         self._renderer.close()
 
     def _new_observation_space(self) -> spaces.Space:
@@ -91,5 +93,13 @@ class PettingZooBase(VersionedPickle):
     def _deal(self, seed: int | None, options: Any) -> None:
         if seed is None and self._game is not None:
             seed = int(self.setup.next_seeds([self._game.seed])[0])
-        self._game = self.setup.new_game(seed, chosen_deal(options))
+        game = self.setup.new_game(seed, chosen_deal(options))
+        self._abandon_game()
+        self._game = game
         self.agents = self.possible_agents.copy()
+
+    def _abandon_game(self) -> None:
+        game, is_new = self._game, self._game is not self._abandoned
+        if self._watcher and game and is_new and not game.done and game.transcript().steps:
+            self._abandoned = game
+            self._watcher(game)

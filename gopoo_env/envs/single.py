@@ -78,6 +78,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         return self._learner.render(0)
 
     def close(self) -> None:
+        self._learner.report_games(self._learner.everyone)  # a wrapper may have ended the episode
         self._learner.renderer.close()
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:

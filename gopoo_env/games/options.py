@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any, Self
 
 from gopoo_env._checks import one_of, whole_number
+from gopoo_env.engine.event_rows import MOST_PER_STEP
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games.layout import Layout
 
@@ -63,6 +64,10 @@ class Options:
 
     def largest_event_number(self) -> int:
         raise NotImplementedError
+
+    def most_events_between_decisions(self) -> int:
+        """A bound on the rows of events that one seat can see. This one is for a single step."""
+        return MOST_PER_STEP
 
     def limits(self) -> dict[str, int]:
         """The values of the layouts' named limits."""

@@ -8,14 +8,15 @@ import onnx
 import onnxruntime
 
 from gopoo_env._checks import checked_options
-from gopoo_env._files import PathLike, write_atomically
+from gopoo_env._files import PathLike
+from gopoo_env._outputs import Output
 from gopoo_env._version import __version__
-from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.interface import Agent, check_measurable
 from gopoo_env.agents.networks.expert import network_in
 from gopoo_env.agents.networks.gru import Recurrent
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import METADATA_KEY
-from gopoo_env.agents.spec import AgentLike, load
+from gopoo_env.agents.spec import AgentLike, AgentSpec
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
@@ -32,13 +33,17 @@ def export_onnx(
     game: str = "gopoo",
     num_players: int = 2,
     options: dict[str, Any] | None = None,
+    *,
+    force: bool = False,
 ) -> float:
     """Writes an expert, one of our trainer's agents or an SB3 export, for this number of players.
 
     Returns the largest difference from the agent's own probabilities over trial positions.
     """
     setup = set_up(game, num_players=num_players, **checked_options(options))
-    network = _network_of(load(agent, setup), setup)
+    spec = AgentSpec.parse(agent)
+    output = Output(path, "ONNX model", force).check(inputs=[spec.file])
+    network = _network_of(spec.load(setup), setup)
     model = model_of(network)
     about = {
         "format": ONNX_FORMAT,
@@ -56,7 +61,7 @@ def export_onnx(
             f"its own, so nothing was written: at temperature {network.weights.temperature:g}, "
             "rounding may decide its moves"
         )
-    write_atomically(path, content)
+    output.write(content)
     return difference
 
 
@@ -67,9 +72,7 @@ def _network_of(agent: Agent, setup: Setup) -> Network | Recurrent:
             f"agent {agent.name!r} has no ONNX form. An expert has one, and so have the mlp "
             "and gru networks of `gopoo train`, and an SB3 model saved by gopoo_env.sb3.save_agent"
         )
-    reader = network.network if isinstance(network, Recurrent) else network
-    if reader.remembers and setup.observed.size < setup.full.size:
-        raise ValueError(f"agent {agent.name!r} reads the fields that memory=False leaves out")
+    check_measurable(agent, setup)
     return network
 
 

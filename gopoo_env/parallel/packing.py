@@ -2,8 +2,8 @@
 
 import pickle
 import sys
-import sysconfig
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import ModuleType
 
 import cloudpickle
@@ -12,7 +12,6 @@ from gopoo_env._imports import is_installed
 from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.games.setup import Setup
-from gopoo_env.parallel.digest import PACKAGE
 
 Packed = bytes | AgentSpec
 
@@ -37,12 +36,18 @@ def unpack(packed: Packed, setup: Setup) -> Agent:
 
 def pickled_with_code(thing: object) -> bytes:
     """Pickles the user's own modules by value if it can, and otherwise by reference."""
-    with suppress(Exception), ExitStack() as stack:
+    with suppress(Exception), own_modules_by_value():
+        return cloudpickle.dumps(thing)
+    return cloudpickle.dumps(thing)
+
+
+@contextmanager
+def own_modules_by_value() -> Iterator[None]:
+    with ExitStack() as stack:
         for module in uninstalled_modules():
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return cloudpickle.dumps(thing)
-    return cloudpickle.dumps(thing)
+        yield
 
 
 def uninstalled_modules() -> list[ModuleType]:
@@ -54,7 +59,6 @@ def uninstalled_modules() -> list[ModuleType]:
         if type(module) is ModuleType
         and module.__name__ == name
         and name not in already
-        and (file := str(vars(module).get("__file__"))).endswith(".py")
-        and not file.startswith((str(PACKAGE), sysconfig.get_path("stdlib")))
+        and str(vars(module).get("__file__")).endswith(".py")
         and not is_installed(name)
     ]

@@ -1,7 +1,6 @@
 """Finds which game a Stable-Baselines3 model observes, and how wrappers change what it sees."""
 
 import copy
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,10 +61,9 @@ def normalizers_of(model: Any, setup: Setup) -> dict[str, Normalizer]:
         check_unchanged(model._last_obs, setup)
         had_one, has_one = model._last_original_obs is not None, model.get_vec_normalize_env()
         if had_one and not has_one and model._last_obs is None:  # it was given another env
-            warnings.warn(
-                "This model was trained in a VecNormalize, and its env has none. If that "
-                "normalised observations, it plays wrongly: give it VecNormalize.load(...).",
-                stacklevel=1,
+            raise ValueError(
+                "it was trained in a VecNormalize, which may have changed its observations, and "
+                "its env has none: give it that env again, as from VecNormalize.load(...)"
             )
         return {}
     (normalize,) = active

@@ -128,7 +128,7 @@ class _Live(BasePolicy):
         self.inference = inference
         purpose = Weights.purpose(inference.trained)
         about = Weights({}, **purpose, inputs=PLAIN, activation="", value="return")
-        self._reads = encoding_size(about, setup)
+        self.remembers = encoding_size(about, setup) == setup.full.size
 
     def under(self, setup: Setup) -> Self:
         other = type(self)(self.name, self.inference, setup, None)

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import PathLike, write_atomically
-from gopoo_env.agents.networks.exporting import real_positions, unlike, with_suffix
+from gopoo_env._files import PathLike
+from gopoo_env._outputs import Output
+from gopoo_env.agents.networks.exporting import real_positions, save_export, unlike, with_suffix
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
@@ -22,11 +23,12 @@ with needs_extra("train", "gopoo_env.sb3"):
     from stable_baselines3.common.base_class import BaseAlgorithm
 
 
-def save_model(model: Any, path: PathLike | BinaryIO) -> None:
+def save_model(model: Any, path: PathLike | BinaryIO, *, force: bool = False) -> None:
     """SB3's `model.save`, made atomic, and noting the game and any `VecNormalize` statistics.
 
     A model that `load_agent` would not play exactly is saved all the same, with a warning: SB3
-    loads it, and `load_agent` refuses it with the reason.
+    loads it, and `load_agent` refuses it with the reason. Like `model.save`, it replaces any saved
+    SB3 model; another file only with `force`.
     """
     setup = _setup_of(model)
     archive = _archive(model, setup)
@@ -36,12 +38,13 @@ def save_model(model: Any, path: PathLike | BinaryIO) -> None:
         warnings.warn(f"SB3 can load {path}, but load_agent cannot: {error}", stacklevel=2)
         archive = _with_note(archive, refused=str(error))
     if isinstance(path, str | os.PathLike):
-        write_atomically(with_suffix(path, ".zip"), archive)
+        path = with_suffix(path, ".zip")
+        Output(path, "SB3 model", force or _is_saved_model(path)).write(archive)
     else:
         path.write(archive)
 
 
-def save_agent(model: Any, path: PathLike) -> None:
+def save_agent(model: Any, path: PathLike, *, force: bool = False) -> None:
     """Exports an MlpPolicy as a .safetensors, which `load_agent` runs without PyTorch."""
     setup = _setup_of(model)
     if Path(path).suffix.lower() == ".zip":
@@ -50,7 +53,14 @@ def save_agent(model: Any, path: PathLike) -> None:
         weights = _checked(_archive(model, setup), model, setup)[1]
     except ValueError as error:
         raise ValueError(f"cannot export this {type(model).__name__}: {error}") from None
-    weights.save(with_suffix(path, ".safetensors"))
+    save_export(weights, path, force)
+
+
+def _is_saved_model(path: PathLike) -> bool:
+    if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return {"data", "policy.pth"} <= set(archive.namelist())
 
 
 def _setup_of(model: Any) -> Setup:

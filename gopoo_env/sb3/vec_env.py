@@ -10,7 +10,7 @@ from gopoo_env._checks import brief, one_of, seed_or_entropy
 from gopoo_env._extras import needs_extra
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.spec import AgentLike
-from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.common import checked_num_envs, chosen_deal, env_seeds, not_reset
 from gopoo_env.envs.learner import LearnerEnvs, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
@@ -55,7 +55,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
 
     def reset(self) -> Any:
         learner = self._learner
-        if any("deal" in options for options in self._options):
+        if any(chosen_deal(options) is not None for options in self._options):
             raise ValueError("a chosen deal needs single envs, such as those in a DummyVecEnv")
         fresh = self._seeds[0] is not None or not learner.dealt
         learner.deal(learner.everyone, env_seeds(self._seeds, self.num_envs) if fresh else None)

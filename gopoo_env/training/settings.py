@@ -3,10 +3,10 @@
 import dataclasses
 import operator
 import os
-import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -24,9 +24,10 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from gopoo_env._checks import MAX_SEED, brief, checked_options, one_of, whole_number
-from gopoo_env._files import PathLike, read_text
+from gopoo_env._files import PathLike, parse_toml, read_text
 from gopoo_env._imports import already_imported, is_reference, name_of, reference_to
 from gopoo_env.agents.networks.weights import GRU, MLP
+from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 
@@ -35,6 +36,8 @@ MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
 DEFAULT_HIDDEN = (96, 64)
 SELF, PAST = "self", "past"
+MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
+PPO_ONLY = ("entropy", "gae_lambda", "clip", "value_weight", "discount", "critic_sees_all")
 
 
 def _must_be(accepted: str, type_error: bool = False) -> WrapValidator:
@@ -285,6 +288,31 @@ class Settings:
                 'device "auto" keeps the envs on the CPU and still trains on the GPU'
             )
 
+    def check_for_new_run(self) -> None:
+        """Refuses a setting that would have no effect, and an opponent that is named twice.
+
+        A stored run may hold either, and must still open.
+        """
+        is_ppo, game = self.method == "ppo", self.setup().spec
+        needs = {
+            **dict.fromkeys(PPO_ONLY, (is_ppo, 'method "ppo"')),
+            "minibatch": (self.method in ("ppo", "heads"), 'method "ppo" or "heads"'),
+            "epochs": (self.method != "heads", 'another method than "heads"'),
+            "playouts": (self.method in ("playouts", "odds"), 'method "playouts" or "odds"'),
+            "haste": (is_ppo and self.reward == "win", 'method "ppo" and the reward "win"'),
+            "impatience": (game.features.CAN_STALL, "a game that can stall"),
+            "memory_width": (self.network == GRU, 'network "gru"'),
+            "anchor_rate": (self.anchor > 0, "an anchor above 0"),
+            "precision": (self.network in (MLP, GRU), 'network "mlp" or "gru"'),
+        }
+        for name, (is_used, what) in needs.items():
+            is_off = getattr(self, name) in (getattr(Settings, name), 0, "float32")
+            if not is_used and not is_off:
+                raise ValueError(f"{name} would have no effect, as it needs {what}: leave it out")
+        for one, other in combinations(self.league, 2):
+            if is_same_opponent(one, other):
+                raise ValueError(f"the league has one opponent twice: as {one}, and as {other}")
+
     @property
     def player_counts(self) -> tuple[int, ...]:
         return (self.players,) if isinstance(self.players, int) else self.players
@@ -348,7 +376,7 @@ def is_object_label(text: str) -> bool:
 def read_recipe(path: PathLike) -> dict[str, Any]:
     text = read_text(path, MAX_RECIPE_BYTES, "recipe")
     try:
-        recipe = by_setting(tomllib.loads(text))
+        recipe = by_setting(parse_toml(text))
         Settings(**recipe)
     except (ValueError, TypeError) as error:
         raise ValueError(f"in the recipe {path}: {error}") from None
@@ -374,6 +402,26 @@ def by_setting(given: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{problem} setting {brief(key)}; the settings: {', '.join(_FIELDS)}")
         settings[name] = value
     return settings
+
+
+def is_same_opponent(one: object, other: object) -> bool:
+    """Whether two names differ only in their spelling, as `Smart` and `smart-v1` do."""
+    if not (isinstance(one, str) and isinstance(other, str)):
+        return one is other
+    return permanent(one) == permanent(other)
+
+
+def permanent(name: str) -> str:
+    """An agent's name as it holds from any folder, and in later releases."""
+    return _lowered(name) if _lowered(name) in (SELF, PAST) else spec_of(name).permanent or name
+
+
+def spec_of(name: str) -> AgentSpec:
+    """An empty one for "self", "past", and a file that is gone."""
+    try:
+        return AgentSpec() if name in (SELF, PAST) else AgentSpec.parse(name)
+    except ValueError:
+        return AgentSpec()
 
 
 def _named_once(league: dict[object, float]) -> dict[object, float]:

@@ -10,9 +10,9 @@ import pytest
 
 from gopoo_env import AgentError, evaluate, load_agent
 from gopoo_env.agents import StatefulPolicy
+from gopoo_env.agents.seeding import seeded
 from gopoo_env.arena import compare, evaluation
 from gopoo_env.arena.evaluation import Report
-from gopoo_env.arena.matches import global_generators_seeded
 from gopoo_env.arena.workers import Pool
 from gopoo_env.games import set_up
 from gopoo_env.show import TextAgent, read_replays
@@ -204,7 +204,7 @@ def test_the_generators_of_gpus_in_use_are_seeded_and_put_back(monkeypatch):
     cpu, *gpus = generators = [Generator() for _ in range(3)]
     cuda = SimpleNamespace(default_generators=gpus, is_initialized=lambda: True)
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(default_generator=cpu, cuda=cuda))
-    with global_generators_seeded(0, 0):
+    with seeded([], np.random.SeedSequence(0)):
         assert len({generator.state for generator in generators} - {"the user's"}) == 3
     assert {generator.state for generator in generators} == {"the user's"}
 

@@ -26,6 +26,7 @@ class Expert(Policy):
     """It reads the number of players from each observation, so one agent plays them all."""
 
     shared_attributes = ("networks",)
+    remembers = True
 
     def __init__(self, name: str, setup: Setup, seed: int | None = None) -> None:
         super().__init__(name, setup, seed)

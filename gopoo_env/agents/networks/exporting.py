@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from gopoo_env._files import PathLike, is_stream
+from gopoo_env._outputs import Output
+from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.agents.policy import Policy
 from gopoo_env.games.setup import Setup
 
@@ -38,6 +40,11 @@ def unlike(export: Policy, probabilities: np.ndarray) -> str | None:
         f"its layers alone give probabilities up to {gap:.3f} from its own, so it has code, such "
         "as a features extractor, that a file cannot hold"
     )
+
+
+def save_export(weights: Weights, path: PathLike, force: bool) -> None:
+    """The path is checked last, so that if it is taken, the trained weights are kept beside it."""
+    Output(with_suffix(path, ".safetensors"), "exported agent", force).write(weights.to_bytes())
 
 
 def with_suffix(path: PathLike, suffix: str) -> PathLike:

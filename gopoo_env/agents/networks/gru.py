@@ -38,6 +38,7 @@ class Recurrent(StatefulPolicy):
         except (KeyError, IndexError, ValueError):
             raise ValueError(f"cannot use {name}: its memory is no GRU for this game") from None
         self.network = Network(name, weights, setup, memory_width=self.width)
+        self.remembers = self.network.remembers
 
     def under(self, setup: Setup) -> Self:
         other = type(self)(self.name, self.weights, setup)

@@ -50,15 +50,11 @@ class Network(Policy):
         self.memory_width = memory_width
         try:
             self._reads = encoding_size(weights, setup)
+            self.remembers = self._reads == setup.full.size
             _check_numbers(weights, setup)
             self._build()
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise ValueError(f"cannot use {name}: {error}") from None
-
-    @property
-    def remembers(self) -> bool:
-        """Whether it reads the fields that `memory=False` leaves out."""
-        return self._reads == self.setup.full.size
 
     def under(self, setup: Setup) -> Self:
         other = type(self)(self.name, self.weights, setup)

@@ -55,7 +55,10 @@ class Weights:
         }
 
     def save(self, path: PathLike) -> None:
-        save_tensors(path, self.tensors, {"format": WEIGHTS_FORMAT} | self._description())
+        write_atomically(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return tensors_as_bytes(self.tensors, {"format": WEIGHTS_FORMAT} | self._description())
 
     def checksum(self) -> str:
         """A hash of the tensors and their meaning, whichever file they came from."""
@@ -93,11 +96,11 @@ def layout_of(setup: Setup) -> list[list[Any]]:
     return [[f.name, list(f.shape), limits[f.name]] for f in setup.observed.layout.fields]
 
 
-def save_tensors(path: PathLike, tensors: Tensors, about: dict[str, Any]) -> None:
-    """Writes tensors with a JSON description and a checksum of both, atomically."""
+def tensors_as_bytes(tensors: Tensors, about: dict[str, Any]) -> bytes:
+    """A .safetensors file, with a JSON description and a checksum of both."""
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     metadata = json.dumps(about | {"sha256": _checksum(tensors, about)})
-    write_atomically(path, safetensors.numpy.save(tensors, metadata={METADATA_KEY: metadata}))
+    return safetensors.numpy.save(tensors, metadata={METADATA_KEY: metadata})
 
 
 def load_tensors(

@@ -23,16 +23,20 @@ from gopoo_env.arena.ladder.entrants import (
 from gopoo_env.arena.ladder.schedule import Schedule
 from gopoo_env.arena.ladder.standings import figures_of
 from gopoo_env.arena.ladder.tables import Table
-from gopoo_env.arena.reports.files import FILES, LADDER_FORMAT, write_reports
+from gopoo_env.arena.reports.files import (
+    LADDER_FORMAT,
+    RECEIPTS,
+    SAVED_GAMES,
+    report_outputs,
+    write_reports,
+)
 from gopoo_env.arena.results import versions
 from gopoo_env.arena.workers import pool_of
-from gopoo_env.envs.thread_pool import all_cores
 from gopoo_env.games import GAMES
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.digest import code_digest
 
 MAX_AGENTS, MAX_GAMES, MAX_TOTAL_GAMES = 32, 100_000, 20_000_000
-SAVED_GAMES = ".games"
 
 
 def run_ladder(
@@ -50,6 +54,7 @@ def run_ladder(
     ray: str | None = None,
     time_limit: int = 1800,
     fresh: bool = False,
+    force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
     """Plays the ladder, and returns what `ladder.json` holds.
@@ -57,8 +62,9 @@ def run_ladder(
     `agents` is a list of agents, or a mapping of names to agents; so is `panel`, which replaces
     that of the standard ladder whose version is `benchmark`. `options` apply to every game and
     player count. With `out`, the reports are written there, and an interrupted run goes on where
-    it stopped, unless `fresh`. `workers` defaults to all cores; 0 plays in this process. An agent
-    that takes over `time_limit` seconds for a block of games counts as broken.
+    it stopped, unless `fresh`. With `force`, the reports may replace files that we did not write.
+    `workers` defaults to all cores; 0 plays in this process. An agent that takes over `time_limit`
+    seconds for a block of games counts as broken.
 
     >>> results = run_ladder(panel=["easy", "normal"], num_players=2, games=200, workers=0)
     >>> [row["agent"] for row in results["tables"][0]["standings"]]
@@ -73,14 +79,21 @@ def run_ladder(
     references = None if panel is None else entrants_from(panel)
     if references == []:
         raise ValueError("the panel needs at least one agent")
+    if references and benchmark != BENCHMARK_VERSION:
+        raise ValueError(
+            "benchmark picks a standard panel, and panel replaces it: give one of them"
+        )
+    if out is None and (fresh or force):
+        raise ValueError("fresh and force are about the files in out, which is not given")
     setups = _setups(game, num_players, options)
     panels = [references or standard_panel(setup, benchmark) for setup in setups]
     _check_size(games, entrants, references or [], panels)
     tables = _tables(setups, games, entrants, panels)
     if out is not None:
         _warn_of_unsaved_games(tables)
-    with pool_of(all_cores() if workers is None else workers, ray) as pool:
-        schedule = Schedule(tables, seed, None if out is None else _folder_for_games(Path(out)))
+    with pool_of(workers, ray) as pool:
+        folder = None if out is None else _folder_for_games(Path(out), force)
+        schedule = Schedule(tables, seed, folder)
         if fresh:
             schedule.delete_saved_blocks()
         schedule.play(pool, time_limit, progress)
@@ -102,7 +115,7 @@ def run_ladder(
         "tables": [figures_of(table, seed, rated=not notes) for table in tables],
     }
     if out is not None:
-        write_reports(results, out)
+        write_reports(results, out, force)
     return results
 
 
@@ -145,8 +158,7 @@ def _tables(
     tables = [Table(setup, math.ceil(games / setup.num_players)) for setup in setups]
     for table, panel in zip(tables, panels, strict=True):
         for reference in panel:
-            table.seat(reference)
-            table.panel.append(reference.name)
+            table.seat(reference, in_panel=True)
         for entrant in entrants:
             if not any(_is_same(entrant, reference) for reference in panel):
                 _enter(_renamed_if_taken(entrant, panel), table)
@@ -200,12 +212,16 @@ def _enter(entrant: Entrant, table: Table) -> None:
         table.mark_broken(entrant.name, "load", str(error) if explained else repr(error))
 
 
-def _folder_for_games(out: Path) -> Path:
+def _folder_for_games(out: Path, force: bool) -> Path:
     """Made before any game is played, so that a bad `out` costs nothing."""
+    is_from_before_receipts = (out / SAVED_GAMES).is_dir() and not (out / RECEIPTS).exists()
+    for output in report_outputs(out, force).values():
+        if is_from_before_receipts and Path(output.path).is_file():
+            output.claim(output.path)
+        output.check()
     try:
-        (out / SAVED_GAMES).mkdir(parents=True, exist_ok=True)
+        (out / RECEIPTS).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise ValueError(f"cannot write to the folder {out}: {error.strerror}") from None
-    for name in (*FILES, f"{SAVED_GAMES}/block"):
-        check_writable(out / name)
+    check_writable(out / SAVED_GAMES / "block")
     return out / SAVED_GAMES

@@ -50,7 +50,7 @@ class Schedule:
             path.unlink(missing_ok=True)
 
     def _jobs(self, pool: Pool, time_limit: int) -> Iterator[tuple[Block, Job]]:
-        packed = {table: _packed_for(pool, table) for table in self.tables}
+        packed = {table: _packed_for(pool, table, time_limit) for table in self.tables}
         for block in self.blocks:
             if block.cancelled:
                 continue
@@ -59,7 +59,8 @@ class Schedule:
                 self._results[block] = saved
                 continue
             agents = tuple(packed[block.table][name] for name in block.lineup)
-            yield block, Job(block.table.setup, agents, self.seed, block.deals, time_limit)
+            setup, full = block.table.setup, tuple(player.full for player in block.players)
+            yield block, Job(setup, agents, self.seed, block.deals, time_limit, full=full)
 
     def _apply_results(self) -> None:
         """Takes results in the blocks' order, so who is blamed never depends on who finished."""
@@ -84,6 +85,9 @@ class Schedule:
         # Two objects of one class may inherit one identity, so their names count too.
         identities += [n for n in block.lineup if block.table.players[n].agent.runs_user_code]
         conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
+        conditions += [
+            player.full or setup.observed.size == setup.full.size for player in block.players
+        ]
         text = json.dumps(
             [*conditions, *identities, self.seed, block.deals.start, block.deals.stop]
         )
@@ -109,11 +113,13 @@ def load_block(path: Path, shape: tuple[int, int]) -> Outcomes | None:
     return None
 
 
-def _packed_for(pool: Pool, table: Table) -> dict[str, Agent | Packed]:
+def _packed_for(pool: Pool, table: Table, time_limit: int) -> dict[str, Agent | Packed]:
     packed = {}
     for name, player in table.players.items():
         try:
-            packed[name] = pool.packed(player.agent, player.spec)
+            packed[name] = pool.packed(
+                player.agent, player.spec, table.setup, player.full, time_limit
+            )
         except AgentError as error:
             if name in table.panel:
                 raise

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from gopoo_env._console import printable
-from gopoo_env.agents.interface import Agent
+from gopoo_env.agents.interface import Agent, check_measurable
 from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.arena.ladder.entrants import Entrant
 from gopoo_env.arena.matches import Outcomes, blocks_of
@@ -20,6 +20,9 @@ class Player(NamedTuple):
 
     spec: AgentSpec
     agent: Agent
+    # Under `memory=False` the panel keeps its memory and nobody else does, on either side of a
+    # match, so that a name stands for one player.
+    full: bool
 
 
 class Block(NamedTuple):
@@ -60,9 +63,14 @@ class Table:
     def survivors(self) -> list[str]:
         return [name for name in self.players if name not in self.broken]
 
-    def seat(self, entrant: Entrant) -> None:
+    def seat(self, entrant: Entrant, in_panel: bool = False) -> None:
         spec = AgentSpec.parse(entrant.source)
-        self.players[entrant.name] = Player(spec, spec.load(self.setup))
+        agent = spec.load(self.setup)
+        if in_panel:
+            self.panel.append(entrant.name)
+        else:
+            check_measurable(agent, self.setup)
+        self.players[entrant.name] = Player(spec, agent, full=in_panel)
 
     def mark_broken(self, name: str, stage: str, message: str) -> None:
         error = printable(" ".join(message.split())[:MAX_MESSAGE])

@@ -11,23 +11,34 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from gopoo_env._files import PathLike, read_text, replacing
+from gopoo_env._files import PathLike, read_text
+from gopoo_env._outputs import Output
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.render.templates import render_template
 
 LADDER_FORMAT = 1
+SAVED_GAMES = ".games"
+RECEIPTS = f"{SAVED_GAMES}/receipts"
 MAX_BYTES = 64 << 20
 BOM = "\ufeff"  # Without it, Excel garbles names that are not ASCII.
 
 
-def write_reports(results: dict[str, Any], folder: PathLike) -> None:
-    # All are written before any is replaced, so a failed write leaves no mix of two runs. The stack
-    # unwinds in reverse, so ladder.json is replaced last.
+def report_outputs(folder: PathLike, force: bool = False) -> dict[str, Output]:
+    """Their receipts stay in the folder, so that a ladder can go on on another machine."""
+    receipts = Path(folder, RECEIPTS)
+    return {name: Output(Path(folder, name), "ladder's report", force, receipts) for name in FILES}
+
+
+def write_reports(results: dict[str, Any], folder: PathLike, force: bool = False) -> None:
+    # All are written and checked before any is replaced, so a failure leaves no mix of two runs.
+    # The stack unwinds in reverse, so ladder.json is replaced last.
+    outputs = report_outputs(folder, force)
     with ExitStack() as stack:
-        for name, content_of in FILES.items():
-            scratch = stack.enter_context(replacing(Path(folder, name)))
-            scratch.write_bytes(content_of(results).encode())
+        for name, output in outputs.items():
+            stack.enter_context(output.writing()).write_bytes(FILES[name](results).encode())
+        for output in outputs.values():
+            output.check_ours()
 
 
 def read_results(path: PathLike) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Job(NamedTuple):
     deals: range
     time_limit: int | None = None  # seconds
     greedy: bool = False
+    full: tuple[bool, ...] = ()  # as in `Runner.assign`
+    repeats: int = 1  # how often the same copies of the agents play these deals
 
 
 class Failure(NamedTuple):
@@ -56,7 +58,9 @@ def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
     on_start()
     try:
         with interrupted_after(job.time_limit):
-            return play_block(job.setup, agents, job.seed, job.deals)
+            block = job.setup, agents, job.seed, job.deals, job.full
+            outcomes, moves = zip(*(play_block(*block) for _ in range(job.repeats)), strict=True)
+        return Outcomes.joined(outcomes), Moves.joined(moves)
     except (AgentError, TimeoutError) as error:
         culprit = error.culprit.model if isinstance(error, AgentError) and error.culprit else None
         culprits = tuple(index for index, agent in enumerate(agents) if agent.model is culprit)

@@ -1,17 +1,22 @@
 """Plays jobs in this process, or in child processes."""
 
+import logging
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
+
+from gopoo_env._console import printable
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.spec import AgentSpec
+from gopoo_env.arena.matches import Moves
 from gopoo_env.arena.workers.jobs import Failure, Job, Result, perform
 from gopoo_env.arena.workers.time_limits import too_slow, watchdog
+from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.children import Child, ChildDied
 from gopoo_env.parallel.packing import Packed, pack
 
@@ -23,6 +28,7 @@ DIED = Failure(
 START_SECONDS = 900  # to load the agents and compile the rules, where a job has a time limit
 GRACE_SECONDS = 2  # for a child to time out by itself, and so say which agent was too slow
 POLL_SECONDS = 1  # waits are short, because on Windows Ctrl-C does not end one
+TRIAL_DEALS = range(8)
 
 Key = TypeVar("Key")
 
@@ -30,8 +36,10 @@ Key = TypeVar("Key")
 class Pool:
     """Plays in this process, with the caller's own agents rather than copies."""
 
-    def packed(self, agent: Agent, spec: AgentSpec) -> Agent | Packed:
-        """A loaded agent, in the form that this pool's jobs carry."""
+    def packed(
+        self, agent: Agent, spec: AgentSpec, setup: Setup, full: bool, time_limit: int | None = None
+    ) -> Agent | Packed:
+        """A loaded agent, in the form that this pool's jobs carry. The rest is as in a `Job`."""
         return agent
 
     def results(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Result]]:
@@ -48,8 +56,29 @@ class ParallelPool(Pool):
 
     max_pending: int  # jobs submitted and not yet collected
 
-    def packed(self, agent: Agent, spec: AgentSpec) -> Agent | Packed:
-        return pack(agent, spec)
+    def packed(
+        self, agent: Agent, spec: AgentSpec, setup: Setup, full: bool, time_limit: int | None = None
+    ) -> Agent | Packed:
+        """The agent itself if copies would play differently: its jobs then stay in this process.
+
+        A fresh copy for each block would repeat whatever state it has beyond its generators, such
+        as a JAX key. One that reads views is copied for each game anyway.
+        """
+        packed = pack(agent, spec)
+        if not agent.runs_user_code or agent.needs.views:
+            return packed
+        lineup = (packed, *[AgentSpec.parse("easy")] * (setup.num_players - 1))
+        fulls = (full,) * setup.num_players
+        trial = Job(setup, lineup, 0, TRIAL_DEALS, time_limit, full=fulls, repeats=2)
+        ((_, result),) = self.results([(None, trial)])
+        if isinstance(result, Failure) or _repeats_itself(result[1]):
+            return packed  # a failure will show again in the real games
+        logging.getLogger(__name__).warning(
+            "%s plays the same deals differently a second time, so it plays in this process, "
+            "where workers cannot change its result",
+            printable(agent.name),
+        )
+        return agent
 
     def submit(self, job: Job) -> Future[Any]:
         raise NotImplementedError
@@ -63,8 +92,12 @@ class ParallelPool(Pool):
     def results(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Result]]:
         waiting, running = iter(jobs), dict[Future[Any], Key]()
         while True:
-            for key, job in islice(waiting, self.max_pending - len(running)):
-                running[self.submit(job)] = key
+            while len(running) < self.max_pending and (taken := next(waiting, None)):
+                key, job = taken
+                if all(isinstance(agent, Packed) for agent in job.agents):
+                    running[self.submit(job)] = key
+                else:
+                    yield key, perform(job)
             if not running:
                 return
             while not (done := wait(running, POLL_SECONDS, FIRST_COMPLETED).done):
@@ -104,6 +137,12 @@ class ChildPool(ParallelPool):
         for child in self._children.values():
             child.close()
         self._threads.shutdown(cancel_futures=True)
+
+
+def _repeats_itself(moves: Moves) -> bool:
+    """Whether the second half of these games has the moves of the first."""
+    half = len(moves.counts) // 2
+    return np.array_equal(moves.between(0, half).codes, moves.between(half, 2 * half).codes)
 
 
 def _play(job: Job, child: Child) -> Result:

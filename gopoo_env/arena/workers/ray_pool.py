@@ -16,13 +16,13 @@ NO_CORES_SECONDS = 300  # the run stops once the cluster has had no CPU for this
 
 
 class RayPool(ParallelPool):
-    def __init__(self, ray: ModuleType) -> None:
+    def __init__(self, ray: ModuleType, workers: int = 0) -> None:
         self._ray = ray
         self._task = ray.remote(max_retries=pools.TRIES - 1)(_perform_on_ray)
         self._jobs: dict[Future[Any], tuple[bytes, list[Any]]] = {}  # each with its tasks
         self._dead_nodes = self._count_dead_nodes()
         self._seconds_without_cores = 0
-        self.max_pending = max(8, 2 * self._cores())
+        self.max_pending = workers or max(8, 2 * self._cores())
 
     def submit(self, job: Job) -> Future[Any]:
         future = Future[Any]()

@@ -85,6 +85,18 @@ class GoPooOptions(Options):
     def largest_event_number(self) -> int:
         return self.limits()["story points"]
 
+    def most_events_between_decisions(self) -> int:
+        """If the seat misses a turn, the others have two each, and may ask only one another."""
+        limits, others = self.limits(), self.num_players - 1
+        turns = 2 * others
+        asks_each = limits["cards"] if self.repeat_asks else CATEGORIES
+        gifts = turns * min(asks_each * (others - 1), limits["cards"])
+        stories = min(gifts + turns + self.num_players, limits["smallest category"])
+        ends_of_turns = 3 * (turns + 1)  # an ask, its answer and a skip
+        deal_and_end = HAND_SIZE + 2 * self.num_players + 1
+        rows = 2 * gifts + CATEGORIES * stories + ends_of_turns + deal_and_end
+        return -(-rows // 32) * 32
+
     def limits(self) -> dict[str, int]:
         sizes = [sum(row) for row in self.deck]
         points = [sum(n * value for value, n in enumerate(row, 1)) for row in self.deck]

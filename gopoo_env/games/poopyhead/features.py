@@ -37,6 +37,7 @@ SLOTS = Slots(
     fields=("hand", "played", "top"),
     first_action=PLAY,
 )
+CAN_STALL = False
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:

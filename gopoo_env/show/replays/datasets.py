@@ -1,11 +1,10 @@
 """Recorded games as a Minari data set, for offline RL."""
 
-import os
 import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 
 from gopoo_env._checks import brief
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import move
+from gopoo_env._files import move, temporary
 from gopoo_env._version import __version__
 from gopoo_env.games import GAMES
 from gopoo_env.games.setup import Setup
@@ -87,17 +86,10 @@ def _staging(dataset_id: str, folder: Path) -> Iterator[Path]:
         lock = filelock.FileLock(f"{root}.lock").acquire(blocking=False)
     except filelock.Timeout:
         raise ValueError(f"another export is writing the data set {dataset_id}") from None
-    try:
-        with lock:
-            shutil.rmtree(root, ignore_errors=True)
-            root.mkdir()
-            try:
-                yield root
-            finally:
-                shutil.rmtree(root, ignore_errors=True)
-    finally:
-        with suppress(OSError):
-            os.remove(f"{root}.lock")
+    with temporary(Path(f"{root}.lock")), lock, temporary(root):
+        shutil.rmtree(root, ignore_errors=True)
+        root.mkdir()
+        yield root
 
 
 def _gymnasium_setup(replay: Replay) -> Setup:

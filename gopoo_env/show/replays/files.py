@@ -11,8 +11,9 @@ from typing import BinaryIO
 
 import filelock
 
-from gopoo_env._files import PathLike, check_writable, is_stream, replacing
-from gopoo_env.show.replays.replay import Record, Replay, parse_line
+from gopoo_env._files import PathLike, is_stream
+from gopoo_env._outputs import Output
+from gopoo_env.show.replays.replay import FORMAT, Record, Replay, parse_line
 
 MAX_LINE = 2**22  # This many characters hold over half a million steps.
 MAX_CAUSE = 600  # An error's cause may quote the file, so it is cut to this length.
@@ -58,11 +59,15 @@ def count_lines(path: PathLike) -> int | None:
         return sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
 
 
-def write_replays(path: PathLike, replays: Iterable[Replay], count: int | None = None) -> None:
-    """Replaces the file atomically. Given their `count`, the games need not fit in memory."""
+def write_replays(
+    path: PathLike, replays: Iterable[Replay], count: int | None = None, *, force: bool = False
+) -> None:
+    """Writes the whole file, or nothing. Given their `count`, the games need not fit in memory.
+
+    Without `force`, it replaces only a replay file that we wrote whole, and that is unchanged.
+    """
     refuse_folder(path)
-    check_writable(path)
-    with replacing(path) as scratch, open(scratch, "wb") as file:
+    with replay_output(path, force).check().writing() as scratch, open(scratch, "wb") as file:
         if count is None:
             replays = list(replays)
             count = len(replays)
@@ -71,6 +76,10 @@ def write_replays(path: PathLike, replays: Iterable[Replay], count: int | None =
             file.write(_encoded(replay.to_line((number, count))))
         if number != count:
             raise ValueError(f"count is {count:,}, but there were {number:,} games to write")
+
+
+def replay_output(path: PathLike, force: bool) -> Output:
+    return Output(path, "replay file", force)
 
 
 def append_replay(path: PathLike, replay: Replay) -> None:
@@ -121,8 +130,11 @@ def _encoded(line: str) -> bytes:
 def _checked_tail(path: PathLike, file: BinaryIO) -> bytes:
     """The file's last bytes, or a newline if it is empty. Raises if no game may be appended."""
     file.seek(0)
-    if not json.detect_encoding(file.read(4)).startswith("utf-8"):
+    head = file.read(TAIL)
+    if not json.detect_encoding(head).startswith("utf-8"):
         raise ValueError(f"cannot add games to {path}: save it as UTF-8 first")
+    if not _starts_like_a_replay(head + file.readline(MAX_LINE)):
+        raise ValueError(f"cannot add games to {path}: it is no replay file")
     file.seek(max(file.seek(0, os.SEEK_END) - TAIL, 0))
     tail = file.read(TAIL)
     if (part := LAST_PART.search(tail)) and int(part[1]) < int(part[2]):
@@ -131,6 +143,12 @@ def _checked_tail(path: PathLike, file: BinaryIO) -> bytes:
             f"{int(part[2])}, and another game would hide that"
         )
     return tail or b"\n"
+
+
+def _starts_like_a_replay(head: bytes) -> bool:
+    """A kill may have cut its first line short anywhere."""
+    start = head.decode("utf-8-sig", "replace").strip().partition("\n")[0].strip()
+    return f'"{FORMAT}"' in start or f'{{"format":"{FORMAT}"'.startswith(start)
 
 
 def _records(path: PathLike) -> Iterator[tuple[int, Record]]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from gopoo_env._checks import whole_number
 from gopoo_env._extras import needs_extra
-from gopoo_env._files import PathLike, check_writable, is_stream, replacing
+from gopoo_env._files import PathLike, is_stream
+from gopoo_env._outputs import Output
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.show.replays.replay import Replay
@@ -26,6 +27,8 @@ def write_gif(
     first: int = 0,
     last: int | None = None,
     progress: Callable[[int, int], None] | None = None,
+    *,
+    force: bool = False,
 ) -> None:
     """A frame for each step from `first` to `last`, as a seat sees it; None is a spectator."""
     with needs_extra("render", "Drawing a GIF"):
@@ -39,7 +42,7 @@ def write_gif(
         raise ValueError(f"a GIF holds up to {MAX_FRAMES:,} steps, not {count:,}: draw a part")
     if Path(path).suffix.lower() != ".gif" and not is_stream(path):
         raise ValueError(f"the name of a GIF must end in .gif, unlike {path}")
-    check_writable(path)
+    output = gif_output(path, force).check()
     words = Words.for_setup(replay.setup, language, viewer, replay.labels(language))
     from gopoo_env.render.pictures import draw  # It needs the [render] extra.
 
@@ -63,10 +66,14 @@ def write_gif(
     rest = frames()
     durations = [_duration(*pair, words) for pair in pairwise([scenes[0], *scenes])]
     durations[-1] = LAST_FRAME_MS
-    with replacing(path) as scratch:
+    with output.writing() as scratch:
         next(rest).save(
             scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0
         )
+
+
+def gif_output(path: PathLike, force: bool) -> Output:
+    return Output(path, "GIF", force)
 
 
 def _duration(before: Scene, scene: Scene, words: Words) -> int:

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import gymnasium
 import numpy as np
 
 from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._files import PathLike, is_stream
+from gopoo_env.agents.interface import distinct_names
 from gopoo_env.agents.runner import Runner
+from gopoo_env.agents.seeding import seeded
 from gopoo_env.agents.spec import AgentLike, AgentSpec, load_all
 from gopoo_env.envs.batch import BatchEnv, BatchStep
 from gopoo_env.envs.common import not_reset
@@ -42,22 +45,27 @@ def play_games(
     games = whole_number("games", games, 1, MAX_GAMES)
     seated = load_all([AgentSpec.parse(agent) for agent in agents], setup)
     seated += seated[-1:] * (setup.num_players - len(seated))
-    names = [recorded_name(agent.name) for agent in seated]
-    base = np.random.SeedSequence([RECORDING, seed_or_entropy(seed)]).generate_state(1, np.uint64)
+    names = list(map(recorded_name, distinct_names(seated)))
+    entropy = [RECORDING, seed_or_entropy(seed)]
+    base = np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+    users = [agent.model for agent in seated if agent.runs_user_code]
 
     def replays() -> Iterator[Replay]:
         for start in range(0, games, ENVS_AT_ONCE):
             runner = Runner(setup, min(ENVS_AT_ONCE, games - start), seated, keep_games=True)
             envs = runner.everyone
-            runner.start(envs, base + (start + envs).astype(np.uint64), np.zeros_like(envs))
-            runner.run()
+            with seeded(users, np.random.SeedSequence(entropy, spawn_key=[start])):
+                runner.start(envs, base + (start + envs).astype(np.uint64), np.zeros_like(envs))
+                runner.run()
             yield from (Replay.of(runner.games[env], names) for env in envs.tolist())
 
     return replays()
 
 
 def record(env: Env, path: PathLike) -> Env:
-    """Adds each game that the env finishes to a replay file. Use the env returned, and reset it.
+    """Adds each game that the env plays to a replay file. Use the env returned, and reset it.
+
+    A game that a time limit or a reset cuts short is saved as unfinished.
 
     >>> from gopoo_env import gopoo_v0
     >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
@@ -69,7 +77,9 @@ def record(env: Env, path: PathLike) -> Env:
         return cast(Env, _RecordedBatch(env, recorder))
     for core in cores:
         core.watch(recorder)
-    return env
+    return (
+        cast(Env, _RecordsTruncation(env, cores[0])) if isinstance(env, gymnasium.Wrapper) else env
+    )
 
 
 def recorded_name(name: str) -> str:
@@ -104,6 +114,25 @@ class _Recorder:
         return type(None), ()
 
 
+class _RecordsTruncation(gymnasium.Wrapper):
+    """The env inside cannot see that a wrapper, such as `TimeLimit`, has ended its episode."""
+
+    def __init__(self, env: gymnasium.Env, core: LearnerEnvs) -> None:
+        super().__init__(env)
+        self._core = core
+
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        """Without this wrapper, which could not be made again from it."""
+        return self.env.spec
+
+    def step(self, action: Any) -> Any:
+        _, _, terminated, truncated, _ = step = self.env.step(action)
+        if terminated or truncated:
+            self._core.report_games(self._core.everyone)
+        return step
+
+
 class _RecordedBatch:
     """A batch keeps no histories, so a `Game` from the same seed follows each env."""
 
@@ -114,6 +143,9 @@ class _RecordedBatch:
 
     def reset(self, seed: Any = None) -> BatchStep:
         step = self._batch.reset(seed)
+        for game in self._games:
+            if self._recorder and game.transcript().steps:
+                self._recorder(game)
         self._games = [self._game_at(env) for env in range(self._batch.num_envs)]
         return step
 

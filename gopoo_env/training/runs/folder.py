@@ -12,7 +12,7 @@ import torch
 
 from gopoo_env import migrations
 from gopoo_env._files import PathLike, is_scratch, read_text, write_atomically
-from gopoo_env.agents.networks.weights import Tensors, load_tensors, save_tensors
+from gopoo_env.agents.networks.weights import Tensors, load_tensors, tensors_as_bytes
 from gopoo_env.training.model import Model
 from gopoo_env.training.runs.curve import Curve, Pending
 from gopoo_env.training.runs.references import START, References
@@ -132,7 +132,8 @@ class RunFolder:
         groups |= {f"snapshot{n}": tensors for n, tensors in enumerate(checkpoint.snapshots)}
         flat = {f"{group}/{n}": t for group, tensors in groups.items() for n, t in tensors.items()}
         counters = {name: getattr(checkpoint, name) for name in COUNTERS}
-        save_tensors(self._checkpoint, flat, {"format": CHECKPOINT_FORMAT} | counters)
+        content = tensors_as_bytes(flat, {"format": CHECKPOINT_FORMAT} | counters)
+        write_atomically(self._checkpoint, content)
 
     def read_checkpoint(self) -> Checkpoint | None:
         """None if the run was stopped before its first checkpoint."""

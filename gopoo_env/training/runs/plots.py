@@ -1,5 +1,7 @@
 """Pictures of learning: one run's win rates, and several runs as a mean with its band."""
 
+import hashlib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,12 +10,24 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gopoo_env._files import PathLike, replacing
+from gopoo_env._outputs import Output
+from gopoo_env.agents.networks.weights import GRU, MLP
+from gopoo_env.agents.spec import built_in_name
 from gopoo_env.training.runs.curve import Curve
 from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.runs.metrics import read_metrics
-from gopoo_env.training.settings import SELF, Settings, label
+from gopoo_env.training.settings import PAST, SELF, Settings, label
 
 POINTS = 60
+OUR_OWN = {
+    None,
+    SELF,
+    PAST,
+    MLP,
+    GRU,
+    "win",
+    "score",
+}  # in the settings, they name no agent or code
 PICTURES = (".png", ".svg", ".pdf")
 IGNORED_IN_GROUPING = ("seed", "device", "threads")
 
@@ -33,18 +47,22 @@ def draw_curve(path: Path, curve: Curve, settings: Settings) -> None:
     players = ", ".join(map(str, settings.player_counts))
     axes.set_title(f"{settings.setup().spec.title}, {players} players: win rate by opponent")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-    _save(figure, path)
+    with replacing(path) as scratch:
+        _save(figure, scratch)
 
 
-def plot_runs(runs: Any, out: PathLike, metric: str | None = None) -> dict[str, dict[str, Any]]:
+def plot_runs(
+    runs: Any, out: PathLike, metric: str | None = None, *, force: bool = False
+) -> dict[str, dict[str, Any]]:
     """Draws each group of runs as a mean, in a band from its lowest run to its highest.
 
-    `runs` maps labels to lists of folders. In a plain list, runs that differ only in their seed
-    form a group. `metric` is a key of metrics.jsonl: by default, the win rate against the first
-    run's `against`. Gives each group's `steps`, `mean`, `low` and `high`.
+    `runs` maps labels to lists of folders. In a plain list, runs that are known to differ only in
+    their seed form a group. `metric` is a key of metrics.jsonl: by default, the win rate against
+    the first run's `against`. Gives each group's `steps`, `mean`, `low` and `high`.
     """
     if Path(out).suffix.lower() not in PICTURES:
         raise ValueError(f"the plot's file must end in {', '.join(PICTURES)}, unlike {out}")
+    output = Output(out, "plot", force).check()
     groups = (
         {n: _listed(r) for n, r in runs.items()} if isinstance(runs, Mapping) else _grouped(runs)
     )
@@ -63,26 +81,46 @@ def plot_runs(runs: Any, out: PathLike, metric: str | None = None) -> dict[str, 
         ylabel=_plain(metric), title="The mean of each group, from its lowest run to its highest"
     )
     figure.legend(loc="outside lower center", frameon=False)
-    _save(figure, Path(out))
+    with output.writing() as scratch:
+        _save(figure, scratch)
     return bands
 
 
 def _listed(runs: Any) -> list[PathLike]:
-    return list(runs) if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
+    """A folder that is named twice is one run."""
+    several = runs if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
+    return list({os.path.realpath(folder): folder for folder in several}.values())
 
 
 def _grouped(runs: Any) -> dict[str, list[PathLike]]:
-    """Each group is labelled by the settings that set it apart."""
+    """Each group is labelled by what sets it apart."""
     folders = _listed(runs)
-    settings = [RunFolder(folder).read_settings().to_json() for folder in folders]
+    recipes = list(map(_recipe_of, folders))
     groups: dict[str, list[PathLike]] = {}
-    for folder, own in zip(folders, settings, strict=True):
-        differing = [
-            n for n in own if n not in IGNORED_IN_GROUPING and any(own[n] != s[n] for s in settings)
-        ]
+    for folder, own in zip(folders, recipes, strict=True):
+        # What a name stood for counts only among the runs that use that name.
+        differing = [n for n in own if any(own[n] != other.get(n, own[n]) for other in recipes)]
         name = ", ".join(f"{name}={own[name]}" for name in differing)
         groups.setdefault(name or "all", []).append(folder)
     return groups
+
+
+def _recipe_of(run: PathLike) -> dict[str, object]:
+    """Its settings, and what each agent, file and piece of code in them stood for."""
+    folder = RunFolder(run)
+    settings, references = folder.read_settings().to_json(), folder.read_references()
+    recipe = {name: value for name, value in settings.items() if name not in IGNORED_IN_GROUPING}
+    named = (settings[name] for name in ("against", "start_from", "network", "reward"))
+    for name in sorted({*settings["league"], *named} - OUR_OWN):
+        meaning = references.meaning(name)
+        if meaning is None:  # such as a Python object
+            recipe[name] = f"as in {run}"
+        else:
+            is_built_in = built_in_name(meaning)
+            recipe[name] = (
+                meaning if is_built_in else hashlib.sha256(meaning.encode()).hexdigest()[:7]
+            )
+    return recipe
 
 
 def _band(folders: list[PathLike], metric: str) -> dict[str, Any]:
@@ -126,5 +164,4 @@ def _plain(text: str) -> str:
 
 def _save(figure: Figure, path: Path) -> None:
     figure.axes[0].set_xlim(left=0)
-    with replacing(path) as scratch:
-        figure.savefig(scratch, format=path.suffix[1:].lower())
+    figure.savefig(path, format=path.suffix[1:].lower())

@@ -2,15 +2,14 @@
 
 import hashlib
 import os
-import sys
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from gopoo_env import migrations
-from gopoo_env._imports import is_reference, search_in
-from gopoo_env.agents.spec import AgentSpec
-from gopoo_env.training.settings import PAST, SELF, Settings
+from gopoo_env._files import sha256_of
+from gopoo_env._imports import is_reference, source_files
+from gopoo_env.training.settings import Settings, permanent, spec_of
 
 START = "<start_from>"  # its own key, as `expert` may mean different versions in the two roles
 
@@ -28,20 +27,18 @@ class References:
         """Call it once the agents have been loaded. `start` is the expert that it starts from."""
         sources = {name: permanent(name) for name in _names(settings)}
         sources |= {START: start or sources[settings.start_from]} if settings.start_from else {}
-        code = [name for name in (settings.network, settings.reward) if isinstance(name, str)]
         digests = {name: _digest(source) for name, source in sources.items()}
-        digests |= {name: _digest(name) for name in code if is_reference(name)}
+        digests |= {code: _digest(code) for code in _code_in(settings, sources)}
         return cls(os.getcwd(), sources, {name: d for name, d in digests.items() if d})
 
     def sources_now(self, settings: Settings, needs_start: bool) -> dict[str, str]:
         """For a resumed run. A file may have moved along with the run, but not have changed."""
-        search_in(self.folder or os.getcwd())
         sources = {name: migrations.opponent_to_resume(s) for name, s in self.sources.items()}
         for name in _names(settings, needs_start):
             if name in self.digests and not is_reference(sources[name]):
                 same = [s for s in (sources[name], name) if _digest(s) == self.digests[name]]
                 if not same:
-                    path = _spec(sources[name]).file or sources[name]
+                    path = spec_of(sources[name]).file or sources[name]
                     fate = "has changed" if os.path.exists(path) else "is gone"
                     raise ValueError(
                         f"the run's agent {path} {fate} since the run began: put it back, or "
@@ -50,15 +47,29 @@ class References:
                 sources[name] = same[0]
         return sources
 
-    def warn_of_edited_code(self) -> None:
-        """A module holds more than the agent, so an edit may be harmless."""
+    def code(self, settings: Settings) -> list[str]:
+        """Every `module:attribute` that resuming would import."""
+        return _code_in(settings, self.sources)
+
+    def with_edits_noted(self) -> Self:
+        """Call it once the code has been imported. An edit may be a repair, so it is allowed.
+
+        The new digest is added to the old, so that the run is not taken for one of either code.
+        """
+        digests = dict(self.digests)
         for name, digest in self.digests.items():
-            if is_reference(name) and _digest(name) not in (None, digest):
+            if is_reference(name) and (now := _digest(name)) and not digest.endswith(now):
                 warnings.warn(f"the file of {name} has changed since the run began", stacklevel=3)
+                digests[name] = f"{digest} {now}"
+        return replace(self, digests=digests)
 
-
-def permanent(name: str) -> str:
-    return _spec(name).permanent or name
+    def meaning(self, name: str) -> str | None:
+        """What a name in the settings stood for. None if the run did not record that."""
+        source = self.sources.get(name, name)
+        spec = spec_of(source)
+        keys = [name] * bool(spec.file or not spec.reference) + [spec.reference or ""]
+        digests = [self.digests.get(key) for key in keys if key]
+        return spec.built_in or (" ".join(filter(None, digests)) if all(digests) else None)
 
 
 def _names(settings: Settings, with_start: bool = True) -> list[str]:
@@ -66,20 +77,22 @@ def _names(settings: Settings, with_start: bool = True) -> list[str]:
     return [agent for agent in agents if isinstance(agent, str)]
 
 
-def _spec(name: str) -> AgentSpec:
-    """An empty one for "self", "past", and a file that is gone."""
-    try:
-        return AgentSpec() if name in (SELF, PAST) else AgentSpec.parse(name)
-    except ValueError:
-        return AgentSpec()
+def _code_in(settings: Settings, sources: dict[str, str]) -> list[str]:
+    names = [settings.network, settings.reward, *_names(settings), *sources.values()]
+    return sorted({code for name in names if (code := code_in(name))})
+
+
+def code_in(name: object) -> str | None:
+    """The `module:attribute` in a name such as `mine:Net@agent.safetensors`, if there is one."""
+    code = name.partition("@")[0].strip() if isinstance(name, str) else ""
+    return code if is_reference(code) else None
 
 
 def _digest(source: str) -> str | None:
-    """The SHA-256 of the agent's weights file, or else of its module's source file."""
-    spec = _spec(source)
-    module = sys.modules.get((spec.reference or "").rpartition(":")[0])
-    path = spec.file or getattr(module, "__file__", None)
-    if not (path and os.path.isfile(path)):
+    """The SHA-256 of the agent's weights file, or else of its code."""
+    spec = spec_of(source)
+    files = [spec.file] if spec.file else source_files((spec.reference or "").rpartition(":")[0])
+    if not files or not all(map(os.path.isfile, files)):
         return None
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    first, *rest = digests = list(map(sha256_of, files))
+    return hashlib.sha256("".join(digests).encode()).hexdigest() if rest else first

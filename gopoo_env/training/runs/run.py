@@ -5,26 +5,34 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from gopoo_env._files import PathLike
+from gopoo_env._imports import reference_to
 from gopoo_env.agents.spec import load
 from gopoo_env.training.backends.ray_actors import actors_on_ray
 from gopoo_env.training.devices import thread_map
+from gopoo_env.training.runs.consent import note_consent, require_consent
 from gopoo_env.training.runs.curve import Scoreboard
 from gopoo_env.training.runs.folder import Checkpoint, RunFolder
 from gopoo_env.training.runs.metrics import Metrics, MetricsLog
 from gopoo_env.training.runs.plots import draw_curve
-from gopoo_env.training.runs.references import START, References
+from gopoo_env.training.runs.references import START, References, code_in
 from gopoo_env.training.runs.warm_start import with_start_settled
-from gopoo_env.training.settings import Settings, changed, is_object_label, label
+from gopoo_env.training.settings import (
+    MAY_CHANGE,
+    Settings,
+    by_setting,
+    changed,
+    is_object_label,
+    label,
+)
 from gopoo_env.training.trainer import Trainer
 
 CHECKPOINT_SECONDS = 30
-MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 
 OnProgress = Callable[[float, str], None]  # the fraction done, and a line about it
 Callback = Callable[[Metrics], Any]  # returning False stops the run
@@ -47,12 +55,15 @@ def train(
     """
     folder = RunFolder(out)
     folder.require_unused()
+    settings.check_for_new_run()
     settings, expert = with_start_settled(settings)
     sources = {START: expert} if expert else {}
     # The trainer is built first, so that bad settings raise before anything is written.
     with _trainer(settings, None, sources, ray, actors) as trainer, folder.claimed():
         folder.require_unused()
-        folder.write_settings(settings, References.of(settings, expert))
+        references = References.of(settings, expert)
+        folder.write_settings(settings, references)
+        note_consent(settings, references)
         return _run(trainer, folder, on_progress, callback)
 
 
@@ -63,6 +74,7 @@ def resume(
     ray: str | None = None,
     actors: int | None = None,
     callback: Callback | None = None,
+    trust: Iterable[str] = (),
     **changes: Any,
 ) -> Path:
     """Goes on from the last checkpoint in `out`, with its settings and fresh deals.
@@ -70,6 +82,9 @@ def resume(
     More `steps` or `minutes`, in all, extend the run: its schedules are then those of a run that
     was planned so long. `device`, `threads` and `precision` may change too. A league, network or
     reward that holds a Python object must be given again.
+
+    Code is imported only if this user named it: when making the run on this machine, in `changes`,
+    or in `trust`, a list of `module:attribute`.
     """
     folder = RunFolder(out)
     folder.read_settings()
@@ -80,18 +95,29 @@ def resume(
             folder.read_checkpoint(),
         )
         settings = _resumed(began, changes, checkpoint or Checkpoint(), folder)
+        require_consent(began, references, _named_code(trust, changes))
         sources = references.sources_now(settings, needs_start=checkpoint is None)
         with _trainer(settings, checkpoint, sources, ray, actors) as trainer:
-            references.warn_of_edited_code()
+            note_consent(began, references)
+            edited = references.with_edits_noted()
             if (settings.steps, settings.minutes) != (began.steps, began.minutes):
                 warnings.warn(_schedule_note(trainer), ScheduleNote, stacklevel=2)
-            if settings.to_json() != began.to_json():
-                folder.write_settings(settings, references)
+            if (settings.to_json(), edited) != (began.to_json(), references):
+                folder.write_settings(settings, edited)
             return _run(trainer, folder, on_progress, callback)
 
 
 class ScheduleNote(UserWarning):
     """What happens to the schedules when a run's length changes."""
+
+
+def _named_code(trust: Iterable[str], changes: dict[str, Any]) -> set[str]:
+    changes = by_setting(changes)
+    league = changes.pop("league", None) or ()
+    named = [*([trust] if isinstance(trust, str) else trust), *league, *changes.values()]
+    return {
+        code for each in named if (code := code_in(reference_to(each) if callable(each) else each))
+    }
 
 
 def _resumed(

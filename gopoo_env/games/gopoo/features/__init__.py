@@ -25,6 +25,7 @@ SLOTS = Slots(
     fields=("held", "holds", "asked_category"),
     first_action=ASK,
 )
+CAN_STALL = True
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
