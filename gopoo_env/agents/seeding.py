@@ -16,18 +16,20 @@ from typing import Any
 import numpy as np
 
 from gopoo_env._imports import is_installed
+from gopoo_env.games.setup import Setup
 
 # The search for generators stays quick: it ends after this many objects, the nearest first, and
 # takes a longer list or dict for data.
 MOST_OBJECTS, MOST_ITEMS = 20_000, 1000
-_PLAIN_DATA = (type(None), int, float, str, bytes, np.generic, np.ndarray)
+_PLAIN_DATA = (type(None), int, float, str, bytes, np.generic, np.ndarray, Setup)
+_LEAD_EVERYWHERE = ("logging", "threading", "asyncio", "numba")  # and never to an agent's generator
 
 
 class OwnGenerators:
     """The generators that a model holds, in attributes, closures or the globals that it names."""
 
     def __init__(self, model: object) -> None:
-        self._by_path = dict(_generators_in(model))
+        self._by_path = _generators_in(model)
 
     def seed(self, entropy: object) -> None:
         """Each is known by its path from the model, which is the same in a worker's copy."""
@@ -93,17 +95,19 @@ def _restore_on_exit(generator: Any, stack: ExitStack) -> None:
         stack.callback(generator.set_state, generator.get_state())
 
 
-def _generators_in(model: object) -> Iterator[tuple[str, Any]]:
-    waiting, seen = deque([("", model)]), {id(model): model}
-    while waiting and len(seen) < MOST_OBJECTS:
+def _generators_in(model: object) -> dict[str, Any]:
+    waiting, seen, found = deque([("", model)]), {id(model): model}, {}
+    while waiting and len(seen) - len(waiting) < MOST_OBJECTS:
         path, holder = waiting.popleft()
-        for name, part in _parts_of(holder):
-            if not isinstance(part, _PLAIN_DATA) and id(part) not in seen:
-                seen[id(part)] = part
-                if is_generator(part):
-                    yield f"{path}.{name}", part
-                else:
-                    waiting.append((f"{path}.{name}", part))
+        with suppress(Exception):  # a proxy may raise anything when it is looked at
+            if is_generator(holder):
+                found[path] = holder
+            elif type(holder).__module__.partition(".")[0] not in _LEAD_EVERYWHERE:
+                for name, part in _parts_of(holder):
+                    if not issubclass(type(part), _PLAIN_DATA) and id(part) not in seen:
+                        seen[id(part)] = part
+                        waiting.append((f"{path}.{name}", part))
+    return found
 
 
 def _parts_of(holder: Any) -> Iterable[tuple[object, object]]:

@@ -94,7 +94,9 @@ class AgentSpec:
             agent.identity = _hashed(text)
         # A bound method is a new object each time that it is named.
         owner = getattr(self.instance, "__self__", self.instance)
-        agent.source = self.permanent or id(owner) if agent.runs_user_code else agent.identity
+        agent.source = self.permanent or id(owner)
+        if not agent.runs_user_code and built_in_name(agent.name) == agent.name:
+            agent.source = agent.name
         return agent
 
     def imported(self) -> "AgentSpec":
@@ -121,9 +123,13 @@ class AgentSpec:
 
     def _identity_text(self, model: object) -> str | None:
         """Text that changes whenever its play may. Python code must declare its own `identity`."""
-        weights = model.weights.checksum() if isinstance(model, Network | Recurrent) else ""
-        if type(model) in OUR_MODELS:
-            return weights or self.built_in or name_of(model)
+        if self.built_in:
+            return self.built_in
+        weights = ""
+        if self.file and isinstance(model, Network | Recurrent):
+            weights = model.weights.checksum()
+            if type(model) in OUR_MODELS:
+                return weights
         declared = getattr(self.instance, "identity", None)
         is_declared = isinstance(declared, str)
         return f"{reference_to(self.instance)} {declared} {weights}" if is_declared else None

@@ -107,7 +107,7 @@ def evaluate_each(
                 if progress:
                     progress(done, total)
 
-    with pool_of(workers, ray) as pool, opponent_keys(loaded[len(agents) :]) as keys:
+    with pool_of(workers, ray) as pool, opponent_keys(loaded[len(agents) :], setup) as keys:
         if record is None:
             deque(played(), maxlen=0)
         else:

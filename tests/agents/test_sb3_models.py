@@ -243,7 +243,7 @@ def test_a_plain_save_that_has_lost_its_normalisation_is_refused(protocol, tmp_p
     for agent in (tmp_path / "plain.zip", MaskablePPO.load(tmp_path / "noted.zip")):
         with pytest.raises(ValueError, match="VecNormalize"):
             load_agent(agent)
-    with pytest.warns(UserWarning, match="its env has none"):
+    with pytest.raises(ValueError, match="its env has none"):
         load_agent(MaskablePPO.load(tmp_path / "noted.zip", tables()))
     model = new_model(KEPT["rewards normalised"]()).learn(8)
     model.save(tmp_path / "plain.zip")

@@ -48,7 +48,7 @@ def test_it_plays_larger_tables(game, players, options):
 
 
 def test_it_plays_when_the_env_leaves_the_memory_out():
-    assert evaluate("search@8", games=2, options={"memory": False}).illegal == 0
+    assert evaluate("easy", "search@8", games=2, options={"memory": False}).opponent_illegal == 0
 
 
 def test_what_it_finds_does_not_depend_on_hidden_cards():

@@ -99,12 +99,12 @@ def test_a_bad_path_is_refused_before_any_game_and_a_failure_keeps_the_old_file(
     for path, cause in (
         (tmp_path, "folder"),
         (weights / "g", "cannot write"),
-        (weights, "agent's"),
+        (weights, "is an input"),
     ):
         with pytest.raises(ValueError, match=cause):
             evaluate(agents.raises, weights, games=2, record=path)
     with pytest.raises(AgentError):
-        evaluate(agents.raises, games=2, record=weights)
+        evaluate(agents.raises, games=2, record=weights, force=True)
     assert weights.read_bytes() == kept and list(tmp_path.iterdir()) == [weights]
 
 

@@ -111,7 +111,7 @@ def test_a_file_with_a_match_missing_is_not_taken_for_whole(tmp_path):
 def test_a_failed_write_leaves_no_mix_of_two_runs(folder, tmp_path):
     write_reports(read_results(SAMPLE), tmp_path)
     (tmp_path / "report.html").unlink()
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    before = {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}
     (tmp_path / "report.html").mkdir()
     with pytest.raises(OSError, match="that is a folder"):
         write_reports(read_results(folder / "ladder.json"), tmp_path)

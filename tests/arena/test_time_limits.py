@@ -8,6 +8,7 @@ import pytest
 from gopoo_env.arena import workers
 from gopoo_env.arena.workers import pools
 from gopoo_env.arena.workers.jobs import Job
+from gopoo_env.parallel.packing import pack
 from tests.support import arena_agents as agents
 from tests.support.ladders import errors_of, few_resamples, small, standings  # noqa: F401
 
@@ -25,7 +26,7 @@ def test_the_parent_stops_a_deaf_agent_and_does_not_count_start_up():
 def test_an_agent_that_never_loads_ends_too(monkeypatch):
     monkeypatch.setattr(pools, "START_SECONDS", 1)
     with workers.pool_of(1) as pool:
-        packed = pool.packed(agents.SlowToLoad(600), None)
+        packed = pack(agents.SlowToLoad(600), None)
         ((_, failure),) = pool.results([(0, Job(None, (packed,), 0, range(1), 1))])
     assert "too long to load" in failure.message
 

@@ -2,6 +2,7 @@
 
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -137,3 +138,32 @@ def test_events_must_be_asked_for():
         gopoo_v0.batch_env(1, events="yes")
     with pytest.raises(ValueError, match="for the CPU"):
         gopoo_v0.batch_env(1, events=True, device="cuda")
+
+
+class AsksTheOthers:
+    """Hoards cards, then takes all it can from everyone but the learner, whom it attacks."""
+
+    def __init__(self, steps_to_learner):
+        self.learner = steps_to_learner
+
+    def act(self, observations, masks):
+        seen, liking = gopoo_v0.decode(observations), np.zeros(masks.shape)
+        liking[:, 0] = np.where(seen["toilet"] > 12, 3, 1)
+        liking[:, 1:16] = 2 * (seen["at_most"][:, 1:] > 0).reshape(-1, 15)
+        liking[:, 5 * self.learner - 4 : 5 * self.learner + 1] = 0
+        liking[:, 16:21], liking[:, 21:] = 1, 2 * seen["on_turn"][:, [self.learner]]
+        noise = np.random.default_rng(int(observations.sum())).random(masks.shape)
+        return ((1 + liking + noise) * masks).argmax(axis=1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("repeat_asks", [False, True])
+def test_no_event_is_dropped_when_the_others_keep_asking_one_another(repeat_asks):
+    opponents = [AsksTheOthers(steps) for steps in (3, 2, 1)]
+    options = {"num_players": 4, "repeat_asks": repeat_asks, "opponents": opponents}
+    envs, most = gymnasium.make_vec("GoPoo-v0", 1024, events=True, **options), 0
+    _, info = envs.reset(seed=0)
+    for _ in range(40):
+        seen, *_, info = envs.step((info["action_mask"] * np.arange(25)).argmax(axis=1))
+        most = max(most, seen["events"].any(axis=2).sum(axis=1).max())
+    assert 64 < most < seen["events"].shape[1]

@@ -171,7 +171,7 @@ def test_monstrous_lines_are_refused(text, cause, path):
 def test_a_failure_while_writing_keeps_the_old_file(path):
     path.write_text("old")
     with pytest.raises(ValueError, match="ZeroDivisionError"):
-        write_replays(path, play_games([lambda *_: 1 / 0], games=3), count=3)
+        write_replays(path, play_games([lambda *_: 1 / 0], games=3), count=3, force=True)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 
@@ -277,6 +277,43 @@ def test_gymnasiums_envs_record(game, mode, path):
     assert replays[0].players == ("easy", "learner")
 
 
+def steps_of(path):
+    """Of each recorded game, which must be unfinished."""
+    replays = list(read_replays(path)) if path.exists() else []
+    assert all(replay.result is None for replay in replays)
+    return [len(replay.transcript.steps) for replay in replays]
+
+
+def test_a_game_that_a_time_limit_ends_is_recorded_once_and_at_once(path):
+    env = record(gymnasium.make("Poopyhead-v0", max_episode_steps=2), path)
+    envs = record(gymnasium.make_vec("Poopyhead-v0", 3, max_episode_steps=1), path)
+    env.reset(seed=0), env.step(0), env.step(0)
+    assert steps_of(path) == [2] and env.spec.max_episode_steps == 2
+    envs.reset(seed=0), envs.step([0, 0, 0])
+    assert steps_of(path) == [2, 1, 1, 1]
+    env.reset(), env.close(), envs.step([0, 0, 0]), envs.reset(), envs.close()
+    assert steps_of(path) == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("make", "action", "saves_at_close"),
+    [
+        (lambda: gymnasium.make("Poopyhead-v0"), 0, True),
+        (poopyhead_v0.parallel_env, {"player_0": 0, "player_1": 0}, True),
+        (lambda: gymnasium.make_vec("Poopyhead-v0", 1), [0], False),
+        (lambda: poopyhead_v0.batch_env(1), [[0, 0]], False),
+    ],
+)
+def test_a_game_that_is_abandoned_is_recorded_if_it_has_moves(make, action, saves_at_close, path):
+    env = record(make(), path)
+    env.reset(seed=0), env.reset(seed=1), env.step(action), env.step(action)
+    assert steps_of(path) == []
+    env.reset(seed=2), env.step(action)
+    assert steps_of(path) == [2]
+    env.close(), env.close()
+    assert steps_of(path) == [2] + [1] * saves_at_close
+
+
 @pytest.mark.needs("stable_baselines3")
 def test_the_sb3_env_records(path):
     from gopoo_env.sb3 import make_vec_env
@@ -312,7 +349,7 @@ def test_a_recorded_batch_gives_the_events_of_a_plain_one(game, path):
 
 def test_recording_refuses_other_files_and_other_envs(path):
     path.write_text("my notes\n")
-    with pytest.raises(ValueError, match=r"cannot add games to .*line 1: this is no replay"):
+    with pytest.raises(ValueError, match=r"cannot add games to .*no replay"):
         record(gopoo_v0.env(), path)
     assert path.read_text() == "my notes\n"
     with pytest.raises(TypeError, match="cannot record a CartPoleEnv"):

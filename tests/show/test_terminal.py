@@ -115,7 +115,7 @@ def test_every_kind_of_agent_plays_in_the_terminal_and_is_recorded(agent, gopoo)
     game = "--game poopyhead --option rounds=1"
     assert gopoo(f"play {game} --against {agent} --record g.jsonl", ALWAYS_FIRST)[0] == 0
     assert next(read_replays("g.jsonl")).result
-    code, out, _ = gopoo(f"record {agent} smart {game} --out g.jsonl --json")
+    code, out, _ = gopoo(f"record {agent} smart {game} --out g.jsonl --force --json")
     assert code == 0 and json.loads(out) == {"file": "g.jsonl", "games": 1}
     assert next(read_replays("g.jsonl")).players[1] == "smart-v1"
 
@@ -166,7 +166,7 @@ def test_a_recording_becomes_a_gif_and_a_data_set(gopoo, monkeypatch):
         ("record easy --out /dev/stdout --json", "needs stdout for itself"),
         ("record tests.support.showing:quits --out x.jsonl", "called sys.exit"),
         ("replay g.jsonl --check --gif g.gif", "--check only checks"),
-        ("replay g.jsonl --gif g.jsonl", "the replay file itself"),
+        ("replay g.jsonl --gif g.jsonl", "is an input"),
         ("replay .", "is a folder"),
         ("replay missing.jsonl", "no such file"),
         ("replay g.jsonl --number 2", "holds 1 game"),

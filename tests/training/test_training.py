@@ -47,7 +47,7 @@ def test_a_short_run_of_fitting_learns(method, tmp_path):
         tables=512,
         rollout_steps=16,
         hidden=(32,),
-        playouts=2,
+        playouts=Settings.playouts if method == "solver" else 2,
         temperature=0.01,
         league={"smart": 1},
     )

@@ -26,7 +26,6 @@ from gopoo_env.arena.ladder.tables import Table
 from gopoo_env.arena.reports.files import (
     LADDER_FORMAT,
     RECEIPTS,
-    SAVED_GAMES,
     report_outputs,
     write_reports,
 )
@@ -37,6 +36,7 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.digest import code_digest
 
 MAX_AGENTS, MAX_GAMES, MAX_TOTAL_GAMES = 32, 100_000, 20_000_000
+SAVED_GAMES = ".games"
 
 
 def run_ladder(
@@ -219,9 +219,7 @@ def _folder_for_games(out: Path, force: bool) -> Path:
         if is_from_before_receipts and Path(output.path).is_file():
             output.claim(output.path)
         output.check()
-    try:
-        (out / RECEIPTS).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ValueError(f"cannot write to the folder {out}: {error.strerror}") from None
-    check_writable(out / SAVED_GAMES / "block")
+    for folder in (out / RECEIPTS, out / SAVED_GAMES):
+        check_writable(folder / "file")
+        folder.mkdir(parents=True, exist_ok=True)
     return out / SAVED_GAMES

@@ -18,8 +18,7 @@ from gopoo_env.arena.reports.wording import Figures
 from gopoo_env.render.templates import render_template
 
 LADDER_FORMAT = 1
-SAVED_GAMES = ".games"
-RECEIPTS = f"{SAVED_GAMES}/receipts"
+RECEIPTS = ".receipts"
 MAX_BYTES = 64 << 20
 BOM = "\ufeff"  # Without it, Excel garbles names that are not ASCII.
 
