@@ -197,7 +197,7 @@ def test_bad_input_is_named_and_writes_nothing(arguments, message, tmp_path):
 
 def test_a_file_in_the_place_of_the_folder_is_refused(tmp_path):
     (tmp_path / "taken").write_text("mine")
-    with pytest.raises(ValueError, match="cannot write the file .*taken"):
+    with pytest.raises(ValueError, match=r"cannot write the file .*taken"):
         small(out=tmp_path / "taken")
     assert (tmp_path / "taken").read_text() == "mine"
 
