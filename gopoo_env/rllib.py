@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -14,9 +14,11 @@ from gopoo_env._files import PathLike
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.networks.exporting import real_positions, save_export, unlike
 from gopoo_env.agents.networks.mlp import Network
-from gopoo_env.agents.networks.weights import PLAIN, Weights
-from gopoo_env.envs.common import chosen_deal, game_over, not_reset, vector_space
+from gopoo_env.agents.networks.weights import Weights, inputs_named
+from gopoo_env.envs.common import chosen_deal, game_over, not_reset
+from gopoo_env.envs.features import observation_space, observer_for
 from gopoo_env.games import set_up
+from gopoo_env.games.features import PLAIN_NAME, are_features, in_features, in_game_order
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.cluster import connected
@@ -33,24 +35,26 @@ __all__ = ["MaskedModule", "MultiAgentTable", "connected", "save_agent"]
 MASKED = -1e9
 CHANGED_OBSERVATIONS = (
     "a connector or a wrapper, such as MeanStdFilter, changes this module's observations, and "
-    "save_agent cannot keep that. They already lie in [0, 1]: leave it out"
+    "save_agent cannot keep that. They are already scaled: leave it out"
 )
 ByAgent = dict[str, Any]
 
 
 class MultiAgentTable(VersionedPickle, MultiAgentEnv):
-    """`env_config` holds "game" and any of its options. Only seats that must act are observed.
+    """`env_config` holds "game", "observation" and the game's options.
 
-    Observations have the keys of RLlib's own masking example: "observations" and "action_mask".
+    Only seats that must act are observed. Observations have the keys of RLlib's own masking
+    example: "observations" and "action_mask".
     """
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
         super().__init__()
         self.setup = setup = _setup_of(env_config)
+        self._features = observer_for(_observation_of(env_config), setup)
         self.possible_agents = [f"player_{seat}" for seat in range(setup.num_players)]
         self.agents = self.possible_agents.copy()
         seen = spaces.Dict(
-            observations=vector_space(setup.observed),
+            observations=observation_space(setup, self._features),
             action_mask=spaces.Box(0.0, 1.0, (setup.num_actions,), np.float32),
         )
         self.observation_spaces = dict.fromkeys(self.agents, seen)
@@ -79,7 +83,12 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         if not isinstance(action_dict, Mapping) or action_dict.keys() != set(movers):
             raise ValueError(f"give a dict of actions for {movers}, not {brief(action_dict)}")
         acting = game.to_move
-        game.step(*(action_dict[agent] for agent in movers))
+        chosen = [action_dict[agent] for agent in movers]
+        if self._features:
+            chosen = [
+                self._features.game_action(game, *e) for e in zip(acting, chosen, strict=True)
+            ]
+        game.step(*chosen)
 
         # RLlib drops a reward that comes before a seat's first action, so it is held back.
         self._have_acted.update(acting)
@@ -100,9 +109,9 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         )
 
     def _observe(self, game: Game, seats: Any) -> ByAgent:
-        seen = {}
+        seen, observe = {}, self._features.observe_game if self._features else Game.observe
         for seat in seats:
-            vector, mask = game.observe(seat)
+            vector, mask = observe(game, seat)
             agent = self.possible_agents[seat]
             seen[agent] = {"observations": vector, "action_mask": mask.astype(np.float32)}
         return seen
@@ -114,10 +123,11 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
     saw_changed_observations = False
 
     def setup(self) -> None:
-        observation_space: Any = self.observation_space
+        seen: Any = self.observation_space
         action_space: Any = self.action_space
         config: Any = self.model_config
-        widths = [observation_space["observations"].shape[0], *config.get("hidden", (128, 128))]
+        self._never_negative = 1 if seen["observations"].low.any() else None
+        widths = [seen["observations"].shape[0], *config.get("hidden", (128, 128))]
         linear, layers = torch.nn.Linear, torch.nn.ModuleList
         self.trunk = layers(linear(*pair) for pair in itertools.pairwise(widths))
         self.policy = layers([linear(widths[-1], int(action_space.n))])
@@ -136,7 +146,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
     def _embed(self, batch: dict[str, Any]) -> Any:
         inputs = batch[Columns.OBS]["observations"]
-        if not self.saw_changed_observations and (inputs < 0).any():
+        # Some features are negative, but the first is a flag.
+        if not self.saw_changed_observations and (inputs[:, : self._never_negative] < 0).any():
             self.saw_changed_observations = True
             warnings.warn(CHANGED_OBSERVATIONS, stacklevel=1)
         for layer in self.trunk:
@@ -161,18 +172,26 @@ def save_agent(
         raise ValueError(CHANGED_OBSERVATIONS)
     setup = _setup_of(env_config)
     tensors = {name: tensor.numpy(force=True) for name, tensor in module.state_dict().items()}
-    observation_space: Any = module.observation_space
-    if observation_space["observations"] != vector_space(setup.observed):
+    features, own_space = (
+        are_features(_observation_of(env_config)),
+        cast(Any, module.observation_space),
+    )
+    if own_space["observations"] != observation_space(setup, features):
         raise ValueError("the module was made for other observations than those of env_config")
     purpose = Weights.purpose(setup)
-    weights = Weights(tensors, **purpose, inputs=PLAIN, activation="relu", value="return")
+    weights = Weights(
+        tensors, **purpose, inputs=inputs_named(features), activation="relu", value="return"
+    )
     observations, masks = real_positions(setup)
+    order = np.indices(masks.shape)[1]
+    if features:
+        observations, masks, order = in_features(setup, observations, masks)
     seen = {"observations": observations, "action_mask": masks.astype(np.float32)}
     device = next(module.parameters()).device
     batch = {Columns.OBS: {key: torch.tensor(part, device=device) for key, part in seen.items()}}
     with torch.no_grad():
         own = module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS].softmax(1)
-    if fault := unlike(Network("it", weights, setup), own.numpy(force=True)):
+    if fault := unlike(Network("it", weights, setup), in_game_order(own.numpy(force=True), order)):
         raise ValueError(f"cannot export this {type(module).__name__}: {fault}")
     save_export(weights, path, force)
 
@@ -180,7 +199,12 @@ def save_agent(
 def _setup_of(env_config: Mapping[str, Any] | None) -> Setup:
     # RLlib's own checks sample without masks, so an illegal action must not raise.
     options = {"illegal_action": "forfeit", **(env_config or {})}
+    options.pop("observation", None)
     return set_up(options.pop("game", "gopoo"), **options)
+
+
+def _observation_of(env_config: Mapping[str, Any] | None) -> object:
+    return (env_config or {}).get("observation", PLAIN_NAME)
 
 
 def _not_done() -> ByAgent:

@@ -17,9 +17,10 @@ from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.interface import Agent, Needs, StochasticAgent, Turns
 from gopoo_env.agents.llm.agent import TextAgent
-from gopoo_env.agents.policy import Policy, StatefulPolicy, sample
+from gopoo_env.agents.policy import BasePolicy, Policy, StatefulPolicy, sample
 from gopoo_env.agents.recurrent_states import RecurrentStates
 from gopoo_env.agents.search.planner import Search
+from gopoo_env.games.features import are_features, in_features, in_game_order
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
@@ -55,6 +56,7 @@ class Function(VersionedPickle):
         self, function: Callable[[np.ndarray, np.ndarray], object], setup: Setup, name: str
     ) -> None:
         self.name, self._function, self.setup = name, function, setup
+        self.observation = getattr(function, "observation", None)
         self.probabilities = getattr(function, "probabilities", None)  # of a callable object
 
     def act(self, observation: np.ndarray, action_mask: np.ndarray) -> int | np.ndarray:
@@ -255,7 +257,47 @@ def adapt(model: object, setup: Setup, reference: str | None = None) -> Agent:
     """`reference` is the `module:attribute` that the model came from, if any."""
     form = form_of(model)
     assert form, "AgentSpec.model has checked it"
-    return form(model, setup, reference)
+    agent, wanted = form(model, setup, reference), getattr(model, "observation", None)
+    if not (isinstance(wanted, str) and are_features(wanted)):
+        return agent
+    if not agent.needs.observations or isinstance(model, BasePolicy):
+        raise ValueError(
+            f"agent {agent.name!r} asks for features, which only act and step are given"
+        )
+    return (StochasticOnFeatures if isinstance(agent, StochasticAgent) else OnFeatures)(
+        agent, setup
+    )
+
+
+class OnFeatures(Agent):
+    """For a model whose `observation` is "features": it sees and acts as in such an environment."""
+
+    def __init__(self, agent: Agent, setup: Setup) -> None:
+        self._agent, self._setup = agent, setup
+        self.name, self.model, self.needs = agent.name, agent.model, agent.needs
+        self.block_size = agent.block_size
+
+    def spawn(self, setup: Setup, rows: int) -> Self:
+        return type(self)(self._agent.spawn(setup, rows), setup)
+
+    def begin(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        self._agent.begin(rows, seeds)
+
+    def decide(self, turns: Turns) -> np.ndarray:
+        turns, order = self._translated(turns)
+        return order[np.arange(len(order)), self._agent.decide(turns)]
+
+    def _translated(self, turns: Turns) -> tuple[Turns, np.ndarray]:
+        features, masks, order = in_features(self._setup, turns.observations, turns.masks)
+        return turns._replace(observations=features, masks=masks), order
+
+
+class StochasticOnFeatures(OnFeatures):
+    _agent: StochasticAgent
+
+    def probabilities(self, turns: Turns) -> np.ndarray:
+        turns, order = self._translated(turns)
+        return in_game_order(self._agent.probabilities(turns), order)
 
 
 class Greedy(Agent):

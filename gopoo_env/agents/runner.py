@@ -128,11 +128,19 @@ class Runner(VersionedPickle):
         None stands for the caller. `full` says which agents get the fields that `memory=False`
         leaves out: by default all but the first, which is the one under test.
         """
-        self._next_lineups[envs] = [
+        self._next_lineups[envs] = self.lineup_of(agents, full)
+        self.drop_players(keep=self._next_lineups)
+
+    def lineup_of(self, agents: Sequence[Agent | None], full: Sequence[bool] = ()) -> list[int]:
+        """Registers agents that are as in `assign`, and returns their player numbers."""
+        return [
             CALLER if agent is None else self.add(agent, place, full[place] if full else place > 0)
             for place, agent in enumerate(agents)
         ]
-        needed = np.union1d(self.lineups, self._next_lineups)
+
+    def drop_players(self, keep: np.ndarray) -> None:
+        """Forgets those that are neither in a game nor among the numbers in `keep`."""
+        needed = np.union1d(self.lineups, keep)
         self.players = {n: player for n, player in self.players.items() if n in needed}
         self._prepare_for_players()
 
@@ -158,11 +166,13 @@ class Runner(VersionedPickle):
         first_seats: np.ndarray | None,
         agent_seeds: np.ndarray | None = None,
         deal: object = None,
+        lineups: np.ndarray | None = None,
     ) -> None:
         """Deals new games, with the first of their agents at `first_seats`.
 
         With None, everyone stays seated as before. The agents' random streams come from
-        `agent_seeds`, by default the games' own. A chosen `deal` needs `keep_games`.
+        `agent_seeds`, by default the games' own. A chosen `deal` needs `keep_games`. `lineups`,
+        one for each game, take the place of those that were assigned.
         """
         setup = self.setup
         games = [setup.new_game(seed, deal) for seed in seeds.tolist()] if self._keep_games else []
@@ -177,7 +187,8 @@ class Runner(VersionedPickle):
             self._begin(envs)
         else:
             clockwise = (np.arange(setup.num_players) - first_seats[:, None]) % setup.num_players
-            self.seat(envs, self._next_lineups[envs[:, None], clockwise])
+            lineups = self._next_lineups[envs] if lineups is None else lineups
+            self.seat(envs, lineups[np.arange(len(envs))[:, None], clockwise])
         if self._events is not None:
             self._events.start(self.states, envs, self._reads_events[self.lineups[envs]])
 
@@ -275,7 +286,10 @@ class Runner(VersionedPickle):
             self._keep_games |= agent.needs.views
             if agent.bot_level is None:
                 self._asked.append(number)
-                self._level_of[number] = OUTSIDE if agent.needs.memory else self._unless_forced
+                if agent.needs.memory:
+                    self._level_of[number] = OUTSIDE
+                elif agent.needs.states:  # one of our networks, which has nothing to decide then
+                    self._level_of[number] = OUTSIDE_UNLESS_FORCED
             else:
                 self._level_of[number] = agent.bot_level
 

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from gopoo_env._checks import brief, checked_options
 from gopoo_env._imports import already_imported, imported, is_reference, name_of, reference_to
-from gopoo_env.agents.adapters import FORMS, Adapter, Function, adapt, form_of
+from gopoo_env.agents.adapters import FORMS, Adapter, Function, OnFeatures, adapt, form_of
 from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.networks.custom import CustomNetwork
@@ -84,7 +84,9 @@ class AgentSpec:
 
     def load(self, setup: Setup) -> Agent:
         """The agent, ready for the runner, or an error that says why it cannot play `setup`."""
-        if isinstance(self.instance, Adapter):  # already loaded; assumed to be for `setup`
+        if isinstance(
+            self.instance, Adapter | OnFeatures
+        ):  # already loaded; assumed to be for `setup`
             return self.instance
         spec = self.imported()
         model = spec.model(setup)

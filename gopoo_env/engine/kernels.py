@@ -23,6 +23,7 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.random_streams import (
     BOT,
     LEARNER_SEAT,
+    OPPONENT,
     SAMPLE,
     below,
     bits_at,
@@ -46,6 +47,7 @@ Bytes3 = Annotated[np.ndarray, "int8", 3]
 Shorts1 = Annotated[np.ndarray, "int16", 1]
 Shorts2 = Annotated[np.ndarray, "int16", 2]
 Shorts3 = Annotated[np.ndarray, "int16", 3]
+Words1 = Annotated[np.ndarray, "int32", 1]
 Words2 = Annotated[np.ndarray, "int32", 2]
 Words3 = Annotated[np.ndarray, "int32", 3]
 Ints1 = Annotated[np.ndarray, "int64", 1]
@@ -204,6 +206,24 @@ def draw_uniform(streams: Seeds2, envs: Ints1, seats: Ints1, fractions: Doubles1
 def draw_seats(seeds: Seeds1, num_players: Int, seats: Ints1) -> None:
     for index in range(len(seeds)):
         seats[index] = below(open_stream(seeds[index], LEARNER_SEAT, 0), num_players)
+
+
+def draw_opponents(seeds: Seeds1, totals: Doubles1, chosen: Ints1) -> None:
+    """An index into a pool for each game. `totals` are the running sums of its shares."""
+    for index in range(len(seeds)):
+        point = fraction(open_stream(seeds[index], OPPONENT, 0)) * totals[-1]
+        chosen[index] = 0
+        for total in totals[:-1]:
+            chosen[index] += total <= point
+
+
+def replace_illegal(
+    streams: Seeds2, envs: Ints1, seats: Ints1, legal: Words1, actions: Ints1
+) -> None:
+    """Each illegal action becomes a legal one, drawn evenly from that seat's stream."""
+    for row in range(len(envs)):
+        if not legal[row] >> actions[row] & 1:
+            actions[row] = any_legal(int(legal[row]), draw_bits(streams[envs[row]], seats[row]))
 
 
 def observe_some(

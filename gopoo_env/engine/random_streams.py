@@ -11,7 +11,7 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 
 Bits = Any  # np.uint64; mixing it with a signed integer would give a float
 
-DEAL, RACE, NEXT_GAME, LEARNER_SEAT, SAMPLE, BOT = range(6)
+DEAL, RACE, NEXT_GAME, LEARNER_SEAT, SAMPLE, BOT, OPPONENT = range(7)
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)

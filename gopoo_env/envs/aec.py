@@ -22,8 +22,8 @@ Observation = dict[str, np.ndarray]
 class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
     """Seats act one at a time. Simultaneous moves stay hidden until all seats have chosen."""
 
-    def __init__(self, setup: Setup, renderer: Renderer) -> None:
-        super().__init__(setup, renderer)
+    def __init__(self, setup: Setup, renderer: Renderer, observation: str) -> None:
+        super().__init__(setup, renderer, observation)
         self._stepped = False
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -43,7 +43,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         seat = self._seat_of(agent)
-        vector, mask = self.game.observe(seat)
+        vector, mask = self._observe(self.game, seat)
         if seat != self._seat:
             mask.fill(0)
         return {"observation": vector, "action_mask": mask}
@@ -55,7 +55,7 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         agent = self.agent_selection
         observation = None
         if observe:
-            vector, mask = game.observe(self._seats[agent])
+            vector, mask = self._observe(game, self._seats[agent])
             observation = {"observation": vector, "action_mask": mask}
         return (
             observation,
@@ -85,6 +85,8 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             return self._dead_step(action)
         seat = self._seat
         mover = seat - game.to_move[0]
+        if self._features:
+            action = self._features.game_action(game, seat, action)
         if (
             type(action) is not int
             or not 0 <= action < 32

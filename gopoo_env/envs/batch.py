@@ -148,8 +148,8 @@ class BatchEnv(VersionedPickle):
         shape = (count, *np.shape(seats)[1:2])
         seats = whole_numbers("seats", seats, shape, self.num_players - 1)
         envs = np.repeat(np.arange(count), seats.size // count)
-        observations, _ = self.setup.observe(states, envs, seats.ravel())
-        return observations.reshape(*shape, self.setup.observed.size)
+        observations = self._observations_of(states, envs, seats.ravel())
+        return observations.reshape(*shape, observations.shape[1])
 
     def state(self) -> np.ndarray:
         """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
@@ -166,6 +166,10 @@ class BatchEnv(VersionedPickle):
     def records(self, envs: np.ndarray) -> np.ndarray:
         """Copies of some envs' state records, for compiled playouts."""
         return np.frombuffer(self._words[envs], self.setup.spec.dtype)
+
+    def last_actions(self) -> np.ndarray:
+        """(N, M): those of the last step, as the game numbers them."""
+        return self._batch.actions.copy()
 
     def close(self) -> None:
         self._threads.close()
@@ -204,6 +208,11 @@ class BatchEnv(VersionedPickle):
         batch, movers = self._batch, self.setup.movers
         batch.legal[:] = batch.states["legal"][:, :movers]
         batch.seats[:] = batch.states["mover"][:, None] + np.arange(movers)
+
+    def _observations_of(
+        self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray
+    ) -> np.ndarray:
+        return self.setup.observe(states, envs, seats)[0]
 
     def _live_batch(self) -> Batch:
         if not self._dealt:
@@ -246,16 +255,28 @@ def reset_seeds(seed: Any, unseeded: np.ndarray) -> np.ndarray:
     return seeds
 
 
-def checked_actions(setup: Setup, actions: Any, legal: np.ndarray, seats: np.ndarray) -> np.ndarray:
-    """Actions that are safe to play, given each mover's legal ones as bits, and its seat."""
+def checked_actions(
+    setup: Setup,
+    actions: Any,
+    legal: np.ndarray,
+    seats: np.ndarray,
+    order: np.ndarray | None = None,
+) -> np.ndarray:
+    """Actions that are safe to play, given each mover's legal ones as bits, and its seat.
+
+    With `order`, (N, M, A), the actions are indices into that.
+    """
     flat = setup.movers == 1 and as_array("actions", actions).shape == legal.shape[:1]
     shape = legal.shape[:1] if flat else legal.shape
     actions = whole_numbers("actions", actions, shape, setup.num_actions - 1).reshape(legal.shape)
+    if order is not None:
+        actions = np.take_along_axis(order, actions[..., None], 2)[..., 0].astype(np.int64)
     wrong = setup.spec.kernels.first_illegal(legal, actions)
     if wrong >= 0 and not setup.forfeits:
         at = divmod(int(wrong), setup.movers)
         who = f"seat {seats[at]} of env {at[0]}"
-        raise ValueError(setup.spec.illegal_message(who, actions[at], int(legal[at])))
+        numbering = None if order is None else order[at]
+        raise ValueError(setup.spec.illegal_message(who, actions[at], int(legal[at]), numbering))
     if wrong >= 0:
         warn_of_forfeit()
     return actions

@@ -13,7 +13,7 @@ from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.layout import Encoding
 
 MAX_ENVS = 2**20
-FIXED_WHEN_MADE = {"opponents", "seat", "events"}.union(
+FIXED_WHEN_MADE = {"opponents", "seat", "events", "observation"}.union(
     *(set_up(game).options.to_dict() for game in GAMES)
 )
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gopoo_env.envs.aec import TurnEnv
-from gopoo_env.envs.common import vector_space
+from gopoo_env.envs.features import observation_space
 from gopoo_env.envs.parallel import ByAgent, TickEnv
 
 
@@ -27,19 +27,19 @@ class FlatTurnEnv(TurnEnv):
         return both["observation"] if observe else None, reward, terminated, truncated, info
 
     def _new_observation_space(self) -> spaces.Space:
-        return vector_space(self.setup.observed)
+        return observation_space(self.setup, self._features)
 
     def _put_masks_in_infos(self) -> None:
         """In fresh dicts, since wrappers hand out `infos` itself and callers keep it."""
         masks = {agent: np.zeros(self.setup.num_actions, np.int8) for agent in self.infos}
         if not self.game.done:
-            masks[self.agent_selection][self.game.legal_actions(self._seat)] = 1
+            masks[self.agent_selection] = self._observe(self.game, self._seat)[1]
         self.infos = {a: info | {"action_mask": masks[a]} for a, info in self.infos.items()}
 
 
 class FlatTickEnv(TickEnv):
     def _new_observation_space(self) -> spaces.Space:
-        return vector_space(self.setup.observed)
+        return observation_space(self.setup, self._features)
 
     def _look(self, offenders: tuple[int, ...]) -> tuple[ByAgent, ByAgent]:
         observations, infos = super()._look(offenders)

@@ -1,27 +1,43 @@
 """One learner among opponents, in many games: what the Gymnasium and SB3 environments wrap."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
 from gopoo_env import migrations
-from gopoo_env._checks import MAX_SEED, whole_number, whole_numbers
+from gopoo_env._checks import MAX_SEED, one_of, whole_number, whole_numbers
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.runner import Runner
-from gopoo_env.agents.spec import AgentLike, load_all, parse_opponents
+from gopoo_env.agents.spec import AgentLike
 from gopoo_env.engine.record import TERMINATED, TRUNCATED
-from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset, vector_space
+from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.features import observation_space, observer_for
+from gopoo_env.envs.opponents import Opponents, load_opponents
 from gopoo_env.envs.rendering import Renderer
 from gopoo_env.games import set_up
 from gopoo_env.games.event_log import EVENT_DTYPE, padded
+from gopoo_env.games.features import PLAIN_NAME
 from gopoo_env.games.game import Game, warn_of_forfeit
 
 MAX_REDEALS = 1000
 MIN_EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True, and at most
 MAX_STEPS = 2**62
+ILLEGAL_ACTIONS = ("raise", "forfeit", "replace")
+REPLACEMENT_PENALTY = 0.02  # small beside a win, yet a learner soon picks up the masks from it
+NOT_YET = -1  # the opponent in the info of a game in progress
 LearnerTables = migrations.Refused  # pickles from 0.2 and earlier name it
+
+
+class _Pool(NamedTuple):
+    opponents: Opponents
+    lineups: np.ndarray  # for each entry, the runner's player numbers, from the learner's on
+
+    @classmethod
+    def of(cls, opponents: Opponents, runner: Runner) -> "_Pool":
+        lineups = [runner.lineup_of([None, *agents]) for agents in opponents.lineups]
+        return cls(opponents, np.array(lineups, np.int64))
 
 
 class LearnerEnvs(VersionedPickle):
@@ -36,19 +52,28 @@ class LearnerEnvs(VersionedPickle):
         opponents: AgentLike = "smart",
         seat: int | None = None,
         *,
+        observation: str = PLAIN_NAME,
+        illegal_action: str = "forfeit",
         events: bool | int = False,
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.count = checked_num_envs(count)
         self.renderer = Renderer.take_from(options)
-        self.setup = setup = set_up(game, **{"illegal_action": "forfeit"} | options)
+        self._replaces = one_of("illegal_action", illegal_action, ILLEGAL_ACTIONS) == "replace"
+        for_others = "forfeit" if self._replaces else illegal_action
+        self.setup = setup = set_up(game, illegal_action=for_others, **options)
+        self.features = observer_for(observation, setup)
         self.renderer.check_view(setup.num_players)
         self._seat = None if seat is None else whole_number("seat", seat, 0, setup.num_players - 1)
         self._keep_games = keep_games or self.renderer.mode is not None
         self.everyone = np.arange(self.count, dtype=np.int64)
         self.seats = np.zeros(self.count, np.int64)
         self.dealt = False
+        self.has_pool = False  # once it has had one, the infos say who was met
+        self._met = np.zeros(self.count, np.int64)  # each game's entry of its pool
+        self._replaced = np.zeros(self.count, bool)  # in the last step
+        self._order: np.ndarray | None = None  # of the actions, if these positions were observed
         self._watcher: Callable[[Game, list[str]], None] | None = None
         self._unwatched = np.zeros(self.count, bool)  # games with moves that `_watcher` has not had
         self._events: np.ndarray | None = None  # (count, rows, F)
@@ -65,7 +90,7 @@ class LearnerEnvs(VersionedPickle):
 
     @property
     def observation_space(self) -> spaces.Space:
-        vector = vector_space(self.setup.observed)
+        vector = observation_space(self.setup, self.features)
         if self._events is None:
             return vector
         highest = np.broadcast_to(np.array(self.setup.event_sizes) - 1, self._events.shape[1:])
@@ -97,21 +122,30 @@ class LearnerEnvs(VersionedPickle):
 
     def seat_opponents(self, opponents: AgentLike) -> None:
         """Abandons the games in progress; `deal` must follow."""
-        agents = load_all(parse_opponents(opponents, self.setup), self.setup)
+        loaded, events = load_opponents(opponents, self.setup), self._events is not None
+        runner = Runner(self.setup, self.count, keep_games=self._keep_games, events=events)
+        pool = _Pool.of(loaded, runner)
         self.report_games(self.everyone)
-        self.runner = Runner(
-            self.setup,
-            self.count,
-            [None, *agents],
-            keep_games=self._keep_games,
-            events=self._events is not None,
+        self.runner, self._pools, self._pool_numbers = (
+            runner,
+            [pool],
+            np.zeros(self.count, np.int64),
         )
+        self.has_pool |= loaded.is_pool
         self.dealt = False
 
     def swap_opponents(self, opponents: AgentLike, *, envs: np.ndarray | None = None) -> None:
         """The new opponents play from each env's next episode on."""
-        agents = load_all(parse_opponents(opponents, self.setup), self.setup)
-        self.runner.assign(self.everyone if envs is None else envs, [None, *agents])
+        pools = [*self._pools, _Pool.of(load_opponents(opponents, self.setup), self.runner)]
+        self.has_pool |= pools[-1].opponents.is_pool
+        self._pool_numbers[self.everyone if envs is None else envs] = len(self._pools)
+        in_use, self._pool_numbers = np.unique(self._pool_numbers, return_inverse=True)
+        self._pools = [pools[number] for number in in_use]
+        self.runner.drop_players(keep=np.concatenate([pool.lineups for pool in self._pools]))
+
+    def pool_of(self, env: int) -> dict[Any, float]:
+        """The opponents of its next episode, as a pool that `swap_opponents` takes."""
+        return dict(self._pools[self._pool_numbers[env]].opponents.shares)
 
     def seeds_for(self, seed: Any, generator: np.random.Generator | None = None) -> np.ndarray:
         """For a reset with Gymnasium's `seed`. An env that is given none draws one from
@@ -131,6 +165,7 @@ class LearnerEnvs(VersionedPickle):
             setup.spec.read_deal(deal, setup.options)  # refuse before any change
             runner.keep_games()
         self.report_games(envs)
+        self._replaced[envs], self._order = False, None
         self.dealt = False  # if an opponent raises, the games are half played, and need a reset
         for _ in range(MAX_REDEALS):
             if seeds is None:
@@ -138,7 +173,7 @@ class LearnerEnvs(VersionedPickle):
             seats = np.full(len(envs), self._seat or 0, np.int64)
             if self._seat is None:
                 setup.spec.kernels.draw_seats(seeds, setup.num_players, seats)
-            runner.start(envs, seeds, seats, deal=deal)
+            runner.start(envs, seeds, seats, deal=deal, lineups=self._draw_lineups(envs, seeds))
             self.seats[envs] = seats
             runner.run()
             envs, seeds = envs[runner.finished[envs]], None
@@ -160,20 +195,16 @@ class LearnerEnvs(VersionedPickle):
             raise not_reset()
         actions = whole_numbers("actions", actions, (self.count,), setup.num_actions - 1)
         envs = (~self.finished).nonzero()[0]
-        seats, actions = self.seats[envs], actions[envs]
-        legal = runner.legal_bits(envs, seats)
-        for row in (~legal >> actions & 1).nonzero()[0][:1]:
-            if not setup.forfeits:
-                who = "the learner" + (f" in env {envs[row]}" if self.count > 1 else "")
-                raise ValueError(setup.spec.illegal_message(who, actions[row], int(legal[row])))
-            warn_of_forfeit()
-        runner.choose(envs, seats, actions)
+        runner.choose(envs, self.seats[envs], self._game_actions(envs, actions[envs]))
+        self._order = None
         self.dealt = False  # if an opponent raises, the step is half played, and needs a reset
         runner.run()
         self.dealt = True
         self._collect_events(envs)
         rewards = runner.rewards[self.everyone, self.seats]
         runner.rewards.fill(0)
+        if self._replaces:
+            rewards -= REPLACEMENT_PENALTY * self._replaced
         status = runner.states["status"]
         truncated = status == TRUNCATED
         if self._max_steps is not None:
@@ -188,8 +219,14 @@ class LearnerEnvs(VersionedPickle):
         """The learner's observations and masks."""
         if not self.dealt:
             raise not_reset()
-        envs = self.everyone if envs is None else envs
-        vectors, masks = self.setup.observe(self.runner.states, envs, self.seats[envs])
+        everyone, envs = envs is None, self.everyone if envs is None else envs
+        if self.features is None:
+            vectors, masks = self.setup.observe(self.runner.states, envs, self.seats[envs])
+        else:
+            vectors, masks, order = self.features.observe(
+                self.runner.states, envs, self.seats[envs]
+            )
+            self._order = order if everyone else self._order
         return self.with_events(vectors, envs), masks
 
     def with_events(self, vectors: np.ndarray, envs: np.ndarray | int) -> Any:
@@ -197,15 +234,56 @@ class LearnerEnvs(VersionedPickle):
             return vectors
         return {"events": self._events.take(envs, axis=0), "observation": vectors}
 
-    def seat_flag(self, field: str) -> np.ndarray:
-        """1 where the learner is among an env's "offenders" or "winners"."""
-        return self.runner.states[field] >> self.seats & 1
+    def infos(self) -> dict[str, np.ndarray]:
+        """The figures in an info, by env. Who was met is not told before the end."""
+        forfeited = self.runner.states["offenders"] >> self.seats & 1
+        infos = {"illegal_action": forfeited | self._replaced}
+        if self.has_pool:
+            infos["opponent"] = np.where(self.finished, self._met, NOT_YET)
+        return infos
+
+    def won(self) -> np.ndarray:
+        """By env. A truncated game is no win."""
+        states = self.runner.states
+        return (states["status"] == TERMINATED) & (states["winners"] >> self.seats & 1 == 1)
 
     def render(self, index: int) -> Any:
         if not self.dealt:
             raise not_reset()
         self.renderer.require_mode()
         return self.renderer.render(self.runner.games[index], int(self.seats[index]), index)
+
+    def _draw_lineups(self, envs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        lineups = np.empty((len(envs), self.setup.num_players), np.int64)
+        for number, pool in enumerate(self._pools):
+            own = self._pool_numbers[envs] == number
+            self._met[envs[own]] = met = pool.opponents.draw(self.setup, seeds[own])
+            lineups[own] = pool.lineups[met]
+        return lineups
+
+    def _game_actions(self, envs: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """The learner's actions as the game numbers them, with `illegal_action` applied."""
+        setup, runner, seats = self.setup, self.runner, self.seats[envs]
+        if self.features and self._order is None:
+            self.observe()
+        order = None if self._order is None else self._order[envs]
+        if order is not None:
+            actions = order[np.arange(len(envs)), actions].astype(np.int64)
+        legal = runner.legal_bits(envs, seats)
+        wrong = (~legal >> actions & 1).nonzero()[0]
+        if self._replaces:
+            self._replaced[:] = False
+            self._replaced[envs[wrong]] = True
+            setup.spec.kernels.replace_illegal(runner.streams, envs, seats, legal, actions)
+        elif len(wrong) and setup.forfeits:
+            warn_of_forfeit()
+        elif len(wrong):
+            row, numbering = wrong[0], None if order is None else order[wrong[0]]
+            who = "the learner" + (f" in env {envs[row]}" if self.count > 1 else "")
+            raise ValueError(
+                setup.spec.illegal_message(who, actions[row], int(legal[row]), numbering)
+            )
+        return actions
 
     def _collect_events(self, envs: np.ndarray) -> None:
         if self._events is not None:

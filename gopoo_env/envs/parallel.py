@@ -28,7 +28,10 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
                 f"step() takes a dict with an action for each of {', '.join(agents)}, "
                 f"not {brief(actions)}"
             )
-        game.step(*[actions[agent] for agent in agents])
+        chosen = [actions[agent] for agent in agents]
+        if self._features:
+            chosen = [self._features.game_action(game, *each) for each in enumerate(chosen)]
+        game.step(*chosen)
         truncated, offenders = False, tuple[int, ...]()
         if game.done:
             _, _, truncated, offenders = game.result()
@@ -51,7 +54,7 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
     def _look(self, offenders: tuple[int, ...]) -> tuple[ByAgent, ByAgent]:
         observations, infos = {}, {}
         for agent, seat in self._seats.items():
-            vector, mask = self.game.observe(seat)
+            vector, mask = self._observe(self.game, seat)
             observations[agent] = {"observation": vector, "action_mask": mask}
             # No mask here: TorchRL fails on one that is in both the observation and the info.
             infos[agent] = {"illegal_action": int(seat in offenders)}

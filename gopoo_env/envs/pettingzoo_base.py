@@ -9,17 +9,20 @@ from gymnasium import spaces
 from gopoo_env._checks import brief
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.envs.common import chosen_deal, not_reset, vector_space
+from gopoo_env.envs.features import observation_space, observer_for
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
 
 
 class PettingZooBase(VersionedPickle):
-    def __init__(self, setup: Setup, renderer: Renderer) -> None:
+    def __init__(self, setup: Setup, renderer: Renderer, observation: str) -> None:
         renderer.check_view(setup.num_players)
         spec = setup.spec
         self.setup = setup
         self._renderer = renderer
+        self._features = observer_for(observation, setup)
+        self._observe = self._features.observe_game if self._features else Game.observe
         self._game: Game | None = None
         self._watcher: Callable[[Game], None] | None = None
         self._abandoned: Game | None = None
@@ -79,7 +82,7 @@ class PettingZooBase(VersionedPickle):
 
     def _new_observation_space(self) -> spaces.Space:
         return spaces.Dict(
-            observation=vector_space(self.setup.observed),
+            observation=observation_space(self.setup, self._features),
             action_mask=spaces.Box(0, 1, (self.setup.num_actions,), np.int8),
         )
 

@@ -15,7 +15,7 @@ from gopoo_env.games.setup import Setup
 
 
 class SingleEnv(DealsFromNpRandom, gymnasium.Env):
-    """It takes `opponents`, `seat`, `events`, the rendering arguments and the game's options."""
+    """It takes the arguments of `LearnerEnvs`, those for rendering, and the game's options."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
@@ -68,7 +68,11 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
 
     def action_masks(self) -> np.ndarray:
         """The learner's legal actions, where sb3-contrib looks for them."""
-        return self.game.observe(self.seat)[1]
+        return self._seen()[1]
+
+    @property
+    def opponent_pool(self) -> dict[Any, float]:
+        return self._learner.pool_of(0)
 
     def swap_opponents(self, opponents: AgentLike) -> None:
         """The new opponents play from the next episode on."""
@@ -81,11 +85,14 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         self._learner.report_games(self._learner.everyone)  # a wrapper may have ended the episode
         self._learner.renderer.close()
 
+    def _seen(self) -> tuple[np.ndarray, np.ndarray]:
+        features = self._learner.features
+        return (features.observe_game if features else Game.observe)(self.game, self.seat)
+
     def _observe(self) -> tuple[Any, dict[str, Any]]:
-        game, seat = self.game, self.seat
-        observation, mask = game.observe(seat)
-        forfeited = game.done and seat in game.result().offenders
+        observation, mask = self._seen()
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": mask, "illegal_action": int(forfeited), "seat": seat}
+        figures = {name: by_env.item() for name, by_env in self._learner.infos().items()}
+        info = {"action_mask": mask, **figures, "seat": self.seat}
         return self._learner.with_events(observation, 0), info

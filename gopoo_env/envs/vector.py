@@ -149,11 +149,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         """The info is flagged as present for the `chosen` envs."""
         learner = self._learner
         observations, masks = learner.observe()
-        info = {
-            "action_mask": masks,
-            "illegal_action": learner.seat_flag("offenders"),
-            "seat": learner.seats.copy(),
-        }
+        info = {"action_mask": masks, **learner.infos(), "seat": learner.seats.copy()}
         present = np.full(self.num_envs, chosen)
         return observations, info | {f"_{key}": present.copy() for key in info}
 

@@ -309,8 +309,7 @@ def warn_of_forfeit() -> None:
     warnings.warn(
         "An illegal action forfeited a game. Choose only where the action mask is 1 "
         "(observation['action_mask'], info['action_mask'] or env.action_masks()), "
-        "or pass illegal_action='raise' to get an error instead. SB3's PPO and RecurrentPPO "
-        "take no masks: use MaskablePPO, or for an agent that remembers, "
-        "`gopoo train --set network=gru`.",
+        "or pass illegal_action='raise' to get an error instead. For a learner that takes no "
+        "masks, such as SB3's PPO, pass illegal_action='replace'.",
         stacklevel=4,
     )

@@ -88,10 +88,17 @@ class GameSpec:
         """The action with this name, whatever its case, spacing and punctuation."""
         return action_named(text, self.action_names)
 
-    def illegal_message(self, who: str, action: int, legal_bits: int) -> str:
-        names = self.action_names
-        legal = ", ".join(f"{a} ({names[a]})" for a in actions_in(legal_bits))
-        return f"{who} may not take action {action} ({names[action]}) now; legal actions: {legal}"
+    def illegal_message(
+        self, who: str, action: int, legal_bits: int, order: np.ndarray | None = None
+    ) -> str:
+        """`order` has the game's actions as the caller numbers them, if it does so differently."""
+
+        def named(action: int) -> str:
+            number = action if order is None else order.tolist().index(action)
+            return f"{number} ({self.action_names[action]})"
+
+        legal = ", ".join(map(named, actions_in(legal_bits)))
+        return f"{who} may not take action {named(action)} now; legal actions: {legal}"
 
 
 def actions_in(legal_bits: int) -> list[int]:

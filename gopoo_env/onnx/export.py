@@ -66,11 +66,12 @@ def export_onnx(
 
 
 def _network_of(agent: Agent, setup: Setup) -> Network | Recurrent:
-    network = network_in(agent.model, setup)
+    exported = getattr(agent.model, "exported", None)  # a live SB3 model has this
+    network = exported() if exported else network_in(agent.model, setup)
     if type(network) is not Network and type(network) is not Recurrent:
         raise ValueError(
             f"agent {agent.name!r} has no ONNX form. An expert has one, and so have the mlp "
-            "and gru networks of `gopoo train`, and an SB3 model saved by gopoo_env.sb3.save_agent"
+            "and gru networks of `gopoo train`, and an SB3 model with an MlpPolicy"
         )
     check_measurable(agent, setup)
     return network

@@ -51,8 +51,9 @@ def _probabilities(network: Network, observations: Any, masks: Any, memory: Any)
     logits: Any = network.forward(inputs)[0]
     if isinstance(actions, Traced):  # otherwise the outputs are in the game's order already
         logits = logits.apply("ScatterElements", logits.example, actions, logits, axis=1)
-    logits = np.where(masks > 0, logits / weights.temperature, MASKED_LOGIT)
-    probabilities = logits.apply("Softmax", logits.example, axis=1) * masks
+    logits = np.where(masks > 0, logits / (weights.temperature or 1), MASKED_LOGIT)
+    operator = "Softmax" if weights.temperature else "Hardmax"
+    probabilities = logits.apply(operator, logits.example, axis=1) * masks
 
     stalling, fallback = setup.spec.features.stalemates(setup, observations)
     if weights.impatience and isinstance(stalling, Traced):  # otherwise the game has no stalemates

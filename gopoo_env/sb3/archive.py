@@ -16,17 +16,32 @@ from typing import Any
 import numpy as np
 
 from gopoo_env._files import PathLike, read_limited
-from gopoo_env.agents.networks.weights import MAX_FILE_BYTES, NORMALIZED, PLAIN, Tensors, Weights
+from gopoo_env.agents.networks.weights import (
+    MAX_FILE_BYTES,
+    NO_VALUE,
+    Tensors,
+    Weights,
+    inputs_named,
+)
+from gopoo_env.envs.features import BOUND, BOUND_WITHOUT_MEMORY
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
-from gopoo_env.sb3.inputs import check_unchanged
+from gopoo_env.sb3.inputs import assumed_setup, check_unchanged
 
 HEADS = {
     "policy": ("mlp_extractor.policy_net.", "action_net."),
     "value": ("mlp_extractor.value_net.", "value_net."),
 }
-ACTIVATIONS = {f"<class 'torch.nn.modules.activation.{n}'>": n.lower() for n in ("Tanh", "ReLU")}
-STOCK_POLICIES = ("sb3_contrib.common.maskable.policies", "stable_baselines3.common.policies")
+TANH, RELU = (f"<class 'torch.nn.modules.activation.{name}'>" for name in ("Tanh", "ReLU"))
+ACTIVATIONS = {TANH: "tanh", RELU: "relu"}
+Q_NETWORKS = ("q_net.q_net.", "quantile_net.quantile_net.")  # of DQN, and of QRDQN
+TARGET_NETWORKS = ("q_net_target.", "quantile_net_target.")
+STOCK_POLICIES = {  # by module, the default activation
+    "sb3_contrib.common.maskable.policies": TANH,
+    "stable_baselines3.common.policies": TANH,
+    "stable_baselines3.dqn.policies": RELU,
+    "sb3_contrib.qrdqn.policies": RELU,
+}
 STOCK_EXTRACTOR = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
 STAND_INS = {
     "torch": ("FloatStorage",),
@@ -46,27 +61,60 @@ def read_sb3_zip(path: PathLike, setup: Setup) -> Weights:
     try:
         return weights_in(content, setup)
     except Exception as error:  # a damaged archive can raise anything
-        raise ValueError(f"cannot read {path} as a saved MaskablePPO model: {error}") from None
+        raise ValueError(f"cannot read {path} as a saved SB3 model: {error}") from None
 
 
 def weights_in(content: bytes, setup: Setup) -> Weights:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         data = json.loads(_member(archive, "data", MAX_FILE_BYTES))
-        purpose = data.get("gopoo_env") or Weights.purpose(setup)
+        bound = _bound_of(data["observation_space"])
+        purpose = data.get("gopoo_env") or Weights.purpose(assumed_setup(setup, bound))
         if NOTE in archive.namelist():
             note = _checked_note(json.loads(_member(archive, NOTE, MAX_INDEX_BYTES)))
         else:
             _check_stock(data, set_up(purpose["game"], **purpose["options"]))
-            activation = data.get("policy_kwargs", {}).get("activation_fn")
-            note = {"activation": activation or next(iter(ACTIVATIONS)), "normalizer": {}}
-        tensors = _as_heads(_read_state_dict(_member(archive, "policy.pth", MAX_FILE_BYTES)))
-    if note["activation"] not in ACTIVATIONS:
-        raise ValueError(f"only Tanh and ReLU layers can be read, not {note['activation']}")
-    for name, values in note["normalizer"].items():
+            default = STOCK_POLICIES[data["policy_class"]["__module__"]]
+            activation = data.get("policy_kwargs", {}).get("activation_fn", default)
+            note = {"activation": activation, "normalizer": {}}
+        state = _read_state_dict(_member(archive, "policy.pth", MAX_FILE_BYTES))
+    features = bound in (BOUND, BOUND_WITHOUT_MEMORY)
+    return weights_of(state, purpose, features, note["activation"], note["normalizer"])
+
+
+def weights_of(
+    state: Tensors,
+    purpose: dict[str, Any],
+    features: bool,
+    activation: str,
+    normalizer: dict[str, list[float]],
+) -> Weights:
+    """An MlpPolicy's state dict as our weights. `activation` is its class, as text."""
+    if activation not in ACTIVATIONS:
+        raise ValueError(f"only Tanh and ReLU layers can be read, not {activation}")
+    state = {name: tensor for name, tensor in state.items() if not name.startswith(TARGET_NETWORKS)}
+    is_q_network = any(name.startswith(Q_NETWORKS) for name in state)
+    tensors = _as_heads(state, {"policy": Q_NETWORKS} if is_q_network else HEADS)
+    if is_q_network:  # QRDQN has an output for each quantile, and plays by their mean
+        actions, last = set_up(purpose["game"]).num_actions, len(tensors) // 2 - 1
+        for name in (f"policy.{last}.weight", f"policy.{last}.bias"):
+            tensors[name] = tensors[name].reshape(-1, actions, *tensors[name].shape[1:]).mean(0)
+    for name, values in normalizer.items():
         tensors[f"normalizer.{name}"] = np.array(values, np.float64)
-    inputs = NORMALIZED if note["normalizer"] else PLAIN
-    activation = ACTIVATIONS[note["activation"]]
-    return Weights(tensors, **purpose, inputs=inputs, activation=activation, value="return")
+    return Weights(
+        tensors,
+        **purpose,
+        inputs=inputs_named(features, normalized=bool(normalizer)),
+        activation=ACTIVATIONS[activation],
+        value=NO_VALUE if is_q_network else "return",
+        temperature=0.0 if is_q_network else 1.0,
+    )
+
+
+def _bound_of(space: dict[str, Any]) -> float | None:
+    """The upper bound of a Box, if it has one for all entries. SB3 also stores a space as text."""
+    with suppress(KeyError, ValueError):
+        return float(space["high_repr"])
+    return None
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
@@ -111,9 +159,9 @@ def _array_in(entry: Any) -> np.ndarray | None:
     return None
 
 
-def _as_heads(state: Tensors) -> Tensors:
+def _as_heads(state: Tensors, heads: dict[str, tuple[str, str]]) -> Tensors:
     tensors = {}
-    for head, prefixes in HEADS.items():
+    for head, prefixes in heads.items():
         names = [n for p in prefixes for n in state if n.startswith(p) and n.endswith("weight")]
         for number, name in enumerate(names):
             tensors[f"{head}.{number}.weight"] = state.pop(name)

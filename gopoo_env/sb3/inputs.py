@@ -9,11 +9,20 @@ from gymnasium import ActionWrapper, ObservationWrapper, Wrapper, spaces
 
 from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.networks.exporting import POSITIONS, real_positions
+from gopoo_env.envs.features import BOUND, BOUND_WITHOUT_MEMORY, observation_space
 from gopoo_env.games import set_up
+from gopoo_env.games.features import in_features
 from gopoo_env.games.setup import Setup
 
 KEYS = ("observation", "action_mask", "events")  # of our dict observations
-LIBRARIES = ("stable_baselines3", "sb3_contrib", "gymnasium", "pettingzoo", "supersuit")
+LIBRARIES = (
+    "stable_baselines3",
+    "sb3_contrib",
+    "gymnasium",
+    "pettingzoo",
+    "supersuit",
+    "gopoo_env",
+)
 # Where SB3's, Gymnasium's, PettingZoo's and SuperSuit's wrappers keep what they wrap.
 INNER = ("venv", "envs", "vec_envs", "env", "par_env", "aec_env")
 
@@ -48,9 +57,46 @@ def trained_setup(model: Any) -> Setup | None:
     return noted and set_up(noted["game"], **noted["options"])
 
 
+def require_setup(model: Any) -> Setup:
+    if (setup := trained_setup(model)) is None:
+        raise ValueError("the model's env must be one of gopoo_env's: call model.set_env(env)")
+    return setup
+
+
+def observes_features(model: Any, setup: Setup) -> bool:
+    """Raises unless its spaces are those of one of our environments."""
+    space = model.observation_space
+    parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
+    if unknown := sorted(set(parts) - set(KEYS)):
+        raise ValueError(f"its observation has {unknown}, and the game's has {', '.join(KEYS)}")
+    if model.action_space != spaces.Discrete(setup.num_actions):
+        raise ValueError(
+            f"its actions are {model.action_space}, and {setup.spec.title} has {setup.num_actions}"
+        )
+    vector, ours = parts.get("observation"), [observation_space(setup, f) for f in (False, True)]
+    if vector not in ours:
+        raise ValueError(
+            f"it observes {vector}, and the game gives {ours[0]} or, as features, {ours[1]}: it "
+            "has other options, or a wrapper such as frame stacking. Only VecNormalize can be kept"
+        )
+    return bool(vector == ours[1])
+
+
+def assumed_setup(setup: Setup, bound: object) -> Setup:
+    """For a model that does not say what it was trained on. `bound` is its space's `high`."""
+    if bound == BOUND_WITHOUT_MEMORY and "memory" in setup.options.to_dict():
+        return setup.changed(memory=False)
+    return setup.fully_observed() if bound == BOUND else setup
+
+
+def positions_for(model: Any, setup: Setup) -> tuple[np.ndarray, np.ndarray]:
+    """`real_positions`, as the model's env would give them."""
+    positions = real_positions(setup)
+    return in_features(setup, *positions)[:2] if observes_features(model, setup) else positions
+
+
 def normalizers_of(model: Any, setup: Setup) -> dict[str, Normalizer]:
     """By key of the observation. Raises if anything else changes observations or actions."""
-    _check_spaces(model, setup)
     layers = _layers(model.get_env())
     for layer in layers:
         _check_harmless(layer, model, setup)
@@ -76,16 +122,19 @@ def normalizers_of(model: Any, setup: Setup) -> dict[str, Normalizer]:
 def check_unchanged(seen: Any, setup: Setup) -> None:
     """Raises unless the last observations of a training, if any, are as the game gives them."""
     seen = seen.get("observation") if isinstance(seen, dict) else seen
-    if np.shape(seen)[1:] != (setup.observed.size,):
-        return
-    try:
-        setup.observed.counts(seen)
-    except ValueError:
+    features = setup.spec.features.LAYOUT
+    is_changed = np.shape(seen)[1:] == (features.size,) and not features.could_be(seen)
+    if np.shape(seen)[1:] == (setup.observed.size,):
+        try:
+            setup.observed.counts(seen)
+        except ValueError:
+            is_changed = True
+    if is_changed:
         raise ValueError(
             "it was trained on observations that VecNormalize or another wrapper had changed, or "
             "under other options. Save it with gopoo_env.sb3.save_agent or save_model while it "
             "has its env"
-        ) from None
+        )
 
 
 def in_space(space: Any, observations: np.ndarray, masks: np.ndarray) -> Any:
@@ -107,26 +156,9 @@ def _layers(env: Any) -> list[Any]:
     return [env, *_layers(inner[0] if isinstance(inner, list) else inner)]
 
 
-def _check_spaces(model: Any, setup: Setup) -> None:
-    space, size = model.observation_space, setup.observed.size
-    parts = space.spaces if isinstance(space, spaces.Dict) else {"observation": space}
-    if unknown := sorted(set(parts) - set(KEYS)):
-        raise ValueError(f"its observation has {unknown}, and the game's has {', '.join(KEYS)}")
-    if model.action_space != spaces.Discrete(setup.num_actions):
-        raise ValueError(
-            f"its actions are {model.action_space}, and {setup.spec.title} has {setup.num_actions}"
-        )
-    vector = parts.get("observation")
-    if vector != spaces.Box(0.0, 1.0, (size,), np.float32):
-        raise ValueError(
-            f"it observes {vector}, and the game gives {size} numbers from 0 to 1: it has other "
-            "options, or a wrapper such as frame stacking. Only VecNormalize can be kept"
-        )
-
-
 def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
     """Raises if the wrapper changes observations or actions, tested on real positions."""
-    positions = in_space(model.observation_space, *real_positions(setup))
+    positions = in_space(model.observation_space, *positions_for(model, setup))
     some = [_rows(positions, row) for row in range(0, POSITIONS, 32)]
     actions = list(range(setup.num_actions))
     foreign = type(layer).__module__.partition(".")[0] not in LIBRARIES
@@ -140,7 +172,7 @@ def _check_harmless(layer: Any, model: Any, setup: Setup) -> None:
     elif isinstance(layer, ActionWrapper):
         given, got = actions, list(map(layer.action, actions))
     elif isinstance(layer, ObservationWrapper) or (isinstance(layer, Wrapper) and foreign):
-        info = {"action_mask": real_positions(setup)[1][0], "illegal_action": 0, "seat": 0}
+        info = {"action_mask": positions_for(model, setup)[1][0], "illegal_action": 0, "seat": 0}
         given, got = some, [_reset_with_stub(layer, "env", (each, info))[0] for each in some]
     elif "venv" in vars(layer) and foreign and "norm_obs" not in vars(layer):
         given = _rows(positions, np.arange(layer.num_envs) * 37 % POSITIONS)

@@ -9,20 +9,34 @@ from typing import Any, Self
 import numpy as np
 
 from gopoo_env.agents.interface import Events
-from gopoo_env.agents.networks.exporting import TOLERANCE, real_positions
-from gopoo_env.agents.networks.mlp import encoding_size
-from gopoo_env.agents.networks.weights import PLAIN, Weights
+from gopoo_env.agents.networks.exporting import TOLERANCE, real_positions, unlike
+from gopoo_env.agents.networks.layers import softmax
+from gopoo_env.agents.networks.mlp import Network, encoding_size
+from gopoo_env.agents.networks.weights import Weights, inputs_named
 from gopoo_env.agents.policy import BasePolicy, Policy, StatefulPolicy
 from gopoo_env.games.event_log import padded
+from gopoo_env.games.features import in_features, in_game_order
 from gopoo_env.games.setup import Setup
-from gopoo_env.sb3.inputs import in_space, normalizers_of, trained_setup
+from gopoo_env.sb3.archive import weights_of
+from gopoo_env.sb3.inputs import (
+    assumed_setup,
+    in_space,
+    normalizers_of,
+    observes_features,
+    positions_for,
+    trained_setup,
+)
 
 _ONE_AT_A_TIME = threading.Lock()  # a policy keeps its latest distribution in itself
 
 
-def live_policy(model: Any, setup: Setup, name: str, seed: int | None = None) -> BasePolicy:
+def live_policy(model: Any, setup: Setup, name: str, seed: int | None = None) -> "_Live":
     try:
-        inference = Inference(model, trained_setup(model) or setup)
+        vector = getattr(model.observation_space, "spaces", {}).get(
+            "observation", model.observation_space
+        )
+        bound = np.max(getattr(vector, "high", 0))
+        inference = Inference(model, trained_setup(model) or assumed_setup(setup, bound))
         kind = LiveStatefulModel if inference.recurrent or inference.event_rows else LiveModel
         return kind(name, inference, setup, seed)
     except ValueError as error:
@@ -38,13 +52,14 @@ class Inference:
 
     def __init__(self, model: Any, trained: Setup) -> None:
         self.trained = trained
+        self.features = observes_features(model, trained)
         self.normalizers = normalizers_of(model, trained)
         self.policy = policy = model.policy
         self.recurrent = hasattr(policy, "lstm_actor")
         self._masked = hasattr(getattr(policy, "action_dist", None), "apply_masking")
         events = getattr(policy.observation_space, "spaces", {}).get("events")
         self.event_rows = 0 if events is None else events.shape[0]
-        if not hasattr(policy, "get_distribution") and not hasattr(policy, "q_net"):
+        if not any(hasattr(policy, part) for part in ("get_distribution", "q_net", "quantile_net")):
             raise ValueError(f"a {type(policy).__name__} gives neither probabilities nor Q-values")
         self._check_against_policy()
 
@@ -57,9 +72,37 @@ class Inference:
     def probabilities(
         self, vectors: np.ndarray, masks: np.ndarray, state: Any = None, events: Any = None
     ) -> tuple[np.ndarray, Any]:
-        inputs = self._inputs(vectors[:, : self.trained.observed.size], masks, events)
-        logits, state = self._logits(inputs, masks.astype(bool), state)
-        return _softmax(np.where(masks, logits, -np.inf), self._greedy), state
+        """For plain observations, and in the game's order of actions."""
+        vectors, order = vectors[:, : self.trained.observed.size], None
+        if self.features:
+            vectors, masks, order = in_features(self.trained, vectors, masks)
+        logits, state = self._logits(
+            self._inputs(vectors, masks, events), masks.astype(bool), state
+        )
+        probabilities = softmax(logits, masks, 0 if self._greedy else 1)
+        return probabilities if order is None else in_game_order(probabilities, order), state
+
+    def note(self) -> dict[str, Any]:
+        """What a file needs beside the policy's tensors. Raises unless it is an MlpPolicy."""
+        if self.recurrent or hasattr(self.policy.observation_space, "spaces"):
+            raise ValueError("only an MlpPolicy can be read from a file")
+        normalizer = {}
+        if normalize := self.normalizers.get("observation"):
+            mean, std = normalize.statistics.mean.tolist(), normalize.std.tolist()
+            normalizer = {"mean": mean, "std": std, "clip": [min(float(normalize.clip), 1e30)]}
+        return {"activation": str(self.policy.activation_fn), "normalizer": normalizer}
+
+    def exported(self) -> Weights:
+        """Its weights as they are now. Raises unless they play as the model does."""
+        note, purpose = self.note(), Weights.purpose(self.trained)
+        state = {name: t.numpy(force=True).copy() for name, t in self.policy.state_dict().items()}
+        return self.verified(weights_of(state, purpose, self.features, **note))
+
+    def verified(self, weights: Weights) -> Weights:
+        own = self.probabilities(*real_positions(self.trained))[0]
+        if fault := unlike(Network("it", weights, self.trained), own):
+            raise ValueError(fault)
+        return weights
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the latest distribution, whose tensors cannot be copied, or the optimizer."""
@@ -89,7 +132,9 @@ class Inference:
         with _eval_mode(policy):
             given = policy.obs_to_tensor(inputs)[0]
             if self._greedy:
-                return policy.q_net(given).numpy(force=True), None
+                is_dqn = hasattr(policy, "q_net")
+                values = policy.q_net(given) if is_dqn else policy.quantile_net(given).mean(dim=1)
+                return values.numpy(force=True), None
             if self.recurrent:
                 by_layer = np.ascontiguousarray(np.swapaxes(state, 1, 2))
                 hidden = tuple(torch.tensor(by_layer, device=policy.device))
@@ -102,9 +147,10 @@ class Inference:
 
     def _check_against_policy(self) -> None:
         """A custom policy may override one of its ways of acting, so check that they all agree."""
-        policy, (vectors, masks) = self.policy, real_positions(self.trained)
+        policy, (vectors, masks) = self.policy, positions_for(self.policy, self.trained)
         inputs, rows = self._inputs(vectors, masks, None), np.arange(len(masks))
-        ours = _softmax(self._logits(inputs, masks, self.initial_state(len(masks)))[0])
+        logits, _ = self._logits(inputs, masks, self.initial_state(len(masks)))
+        ours = softmax(logits, np.ones_like(masks))
         keywords = {"deterministic": True} | ({"action_masks": masks} if self._masked else {})
         with _eval_mode(policy):
             predicted = policy.predict(inputs, **keywords)[0]
@@ -127,13 +173,19 @@ class _Live(BasePolicy):
         super().__init__(name, setup, seed)
         self.inference = inference
         purpose = Weights.purpose(inference.trained)
-        about = Weights({}, **purpose, inputs=PLAIN, activation="", value="return")
+        about = Weights(
+            {}, **purpose, inputs=inputs_named(inference.features), activation="", value="return"
+        )
         self.remembers = encoding_size(about, setup) == setup.full.size
 
     def under(self, setup: Setup) -> Self:
         other = type(self)(self.name, self.inference, setup, None)
         other._generator = self._generator
         return other
+
+    def exported(self) -> Network:
+        """A snapshot that runs on NumPy. Raises if the model has no such form."""
+        return Network(self.name, self.inference.exported(), self.setup)
 
 
 class LiveModel(_Live, Policy):
@@ -169,10 +221,3 @@ def _eval_mode(policy: Any) -> Iterator[None]:
             yield
         finally:
             policy.set_training_mode(training)
-
-
-def _softmax(logits: np.ndarray, greedy: bool = False) -> np.ndarray:
-    if greedy:
-        return np.eye(logits.shape[1])[logits.argmax(axis=1)]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

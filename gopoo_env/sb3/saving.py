@@ -5,18 +5,19 @@ import json
 import os
 import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
 from gopoo_env._outputs import Output
-from gopoo_env.agents.networks.exporting import real_positions, save_export, unlike, with_suffix
-from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.exporting import save_export, with_suffix
 from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
 from gopoo_env.sb3.archive import NOTE, NOTE_FORMAT, weights_in
-from gopoo_env.sb3.inputs import trained_setup
+from gopoo_env.sb3.inputs import require_setup
 from gopoo_env.sb3.model import Inference
 
 with needs_extra("train", "gopoo_env.sb3"):
@@ -33,7 +34,11 @@ def save_model(model: Any, path: PathLike | BinaryIO, *, force: bool = False) ->
     setup = _setup_of(model)
     archive = _archive(model, setup)
     try:
-        archive = _checked(archive, model, setup)[0]
+        inference = Inference(model, setup)
+        with _suggesting_the_model():
+            noted = _with_note(archive, **inference.note())
+            inference.verified(weights_in(noted, setup))
+        archive = noted
     except ValueError as error:
         warnings.warn(f"SB3 can load {path}, but load_agent cannot: {error}", stacklevel=2)
         archive = _with_note(archive, refused=str(error))
@@ -50,7 +55,9 @@ def save_agent(model: Any, path: PathLike, *, force: bool = False) -> None:
     if Path(path).suffix.lower() == ".zip":
         raise ValueError(f"save_agent writes a .safetensors; for {path}, use save_model")
     try:
-        weights = _checked(_archive(model, setup), model, setup)[1]
+        inference = Inference(model, setup)
+        with _suggesting_the_model():
+            weights = inference.exported()
     except ValueError as error:
         raise ValueError(f"cannot export this {type(model).__name__}: {error}") from None
     save_export(weights, path, force)
@@ -66,9 +73,7 @@ def _is_saved_model(path: PathLike) -> bool:
 def _setup_of(model: Any) -> Setup:
     if not isinstance(model, BaseAlgorithm):
         raise TypeError(f"the first argument is an SB3 model, not a {type(model).__name__}")
-    if (setup := trained_setup(model)) is None:
-        raise ValueError("the model's env must be one of gopoo_env's: call model.set_env(env)")
-    return setup
+    return require_setup(model)
 
 
 def _archive(model: Any, setup: Setup) -> bytes:
@@ -78,24 +83,12 @@ def _archive(model: Any, setup: Setup) -> bytes:
     return buffer.getvalue()
 
 
-def _checked(archive: bytes, model: Any, setup: Setup) -> tuple[bytes, Weights]:
-    """The archive with our note, and its weights. Raises unless they play as the model does."""
-    inference = Inference(model, setup)
-    instead = "The model itself is an agent: pass that"
-    if inference.recurrent or hasattr(model.observation_space, "spaces"):
-        raise ValueError(f"only an MlpPolicy can be read from a file. {instead}")
-    normalizer = {}
-    if normalize := inference.normalizers.get("observation"):
-        mean, std = normalize.statistics.mean.tolist(), normalize.std.tolist()
-        normalizer = {"mean": mean, "std": std, "clip": [min(float(normalize.clip), 1e300)]}
-    archive = _with_note(archive, activation=str(model.policy.activation_fn), normalizer=normalizer)
+@contextmanager
+def _suggesting_the_model() -> Iterator[None]:
     try:
-        network = Network("it", weights_in(archive, setup), setup)
+        yield
     except ValueError as error:
-        raise ValueError(f"{error}. {instead}") from None
-    if fault := unlike(network, inference.probabilities(*real_positions(setup))[0]):
-        raise ValueError(f"{fault}. {instead}")
-    return archive, network.weights
+        raise ValueError(f"{error}. The model itself is an agent: pass that") from None
 
 
 def _with_note(archive: bytes, **note: Any) -> bytes:

@@ -11,7 +11,7 @@ from gopoo_env._extras import needs_extra
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.envs.common import checked_num_envs, chosen_deal, env_seeds, not_reset
-from gopoo_env.envs.learner import LearnerEnvs, one_by_one
+from gopoo_env.envs.learner import NOT_YET, LearnerEnvs, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
 
@@ -74,9 +74,12 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        infos: list[dict[str, Any]] = [
-            {"illegal_action": 0, "TimeLimit.truncated": False} for _ in range(self.num_envs)
-        ]
+        figures = learner.infos()
+        start = {name: NOT_YET if name == "opponent" else 0 for name in figures}
+        start["TimeLimit.truncated"] = False
+        infos: list[dict[str, Any]] = [start.copy() for _ in range(self.num_envs)]
+        for index in np.flatnonzero(figures["illegal_action"] | dones).tolist():
+            infos[index] |= {name: int(by_env[index]) for name, by_env in figures.items()}
         if dones.any():
             finished = np.flatnonzero(dones)
             self._describe_endings(finished, truncated & ~terminated, infos)
@@ -117,6 +120,8 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         )
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        if attr_name == "opponent_pool":
+            return list(map(self._learner.pool_of, self._get_indices(indices)))
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
@@ -138,18 +143,17 @@ class NativeVecEnv(VersionedPickle, VecEnv):
 
     def _describe_endings(self, finished: np.ndarray, truncated: np.ndarray, infos: Any) -> None:
         learner, elapsed = self._learner, round(time.time() - self._started, 6)
-        forfeited, won = learner.seat_flag("offenders"), learner.seat_flag("winners")
+        won = learner.won()
         observations = one_by_one(learner.observe(finished)[0])
         for index, observation in zip(finished.tolist(), observations, strict=True):
             episode: dict[str, Any] = {
                 "r": float(self._returns[index]),
                 "l": int(self._lengths[index]),
             }
-            infos[index] = {
-                "illegal_action": int(forfeited[index]),
+            infos[index] |= {
                 "TimeLimit.truncated": bool(truncated[index]),
                 "terminal_observation": observation,
-                "is_success": bool(won[index] and not truncated[index]),
+                "is_success": bool(won[index]),
                 "episode": episode | {"t": elapsed},
             }
         self._returns[finished] = self._lengths[finished] = 0

@@ -29,3 +29,12 @@ def through(layers: Layers, x: np.ndarray, activation: str = "relu") -> np.ndarr
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(logits / 2)) / 2
+
+
+def softmax(logits: np.ndarray, masks: np.ndarray, temperature: float = 1.0) -> np.ndarray:
+    """Over each row's legal actions. At temperature 0 the first of the highest takes it all."""
+    logits = np.where(masks, logits / (temperature or 1), -np.inf)
+    if not temperature:
+        return np.eye(logits.shape[1])[logits.argmax(axis=1)]
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

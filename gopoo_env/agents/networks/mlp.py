@@ -9,13 +9,15 @@ import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.networks.belief import BeliefHeads
-from gopoo_env.agents.networks.layers import ACTIVATIONS, layers_of, sigmoid, through
+from gopoo_env.agents.networks.layers import ACTIVATIONS, layers_of, sigmoid, softmax, through
 from gopoo_env.agents.networks.weights import (
     BELIEF_PREFIX,
     FEATURES,
+    NO_VALUE,
     NORMALIZED,
     PLAIN,
     Weights,
+    inputs_named,
     layout_of,
 )
 from gopoo_env.agents.policy import Policy
@@ -67,9 +69,7 @@ class Network(Policy):
         probabilities = masks.astype(np.float64)
         choosing = np.flatnonzero(masks.sum(axis=1) > 1)  # the rest have only one move
         logits, _ = self.evaluate(vectors[choosing], None if memory is None else memory[choosing])
-        logits = np.where(masks[choosing], logits / self.weights.temperature, -np.inf)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
-        probabilities[choosing] = odds / odds.sum(axis=1, keepdims=True)
+        probabilities[choosing] = softmax(logits, masks[choosing], self.weights.temperature)
         return self.impatient(vectors, masks, probabilities)
 
     def impatient(
@@ -85,6 +85,8 @@ class Network(Policy):
 
     def value(self, observation: Any) -> Any:
         """For a seat that is to move: its probability of winning, or else its expected return."""
+        if self.weights.value == NO_VALUE:
+            raise ValueError(f"agent {self.name!r} is a Q-network, which has no value head")
         observations = self.checked(observation)
         values = self.evaluate(observations.reshape(-1, observations.shape[-1]))[1]
         return (
@@ -122,20 +124,17 @@ class Network(Policy):
     def inputs_of(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What the first layer reads, and the game's action behind each output."""
         setup, weights, inputs = self.setup, self.weights, observations[:, : self._reads]
-        if weights.feature_version:
-            padded = inputs
-            if not self.remembers:
-                padded = np.pad(inputs, [(0, 0), (0, setup.full.size - self._reads)])
-            return features_of(setup, setup.full, padded, self.remembers, weights.feature_version)[
-                :2
-            ]
-        if weights.inputs == NORMALIZED:
+        if version := weights.feature_version:
+            inputs, actions, _ = features_of(setup, setup.full, inputs, self.remembers, version)
+        else:
+            actions = np.tile(np.arange(setup.num_actions), (len(inputs), 1))
+        if weights.is_normalized:
             mean, std, clip = (weights.tensors[f"normalizer.{n}"] for n in ("mean", "std", "clip"))
             inputs = np.clip((inputs - mean) / std, -clip, clip).astype(np.float32)
-        return inputs, np.tile(np.arange(setup.num_actions), (len(inputs), 1))
+        return inputs, actions
 
     def forward(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The two heads' raw outputs."""
+        """The two heads' raw outputs. Without a value head, the second means nothing."""
         return self.heads(self.trunk(inputs))
 
     def trunk(self, inputs: np.ndarray) -> np.ndarray:
@@ -152,7 +151,9 @@ class Network(Policy):
     def narrowed(self, kept: np.ndarray) -> Self:
         """A copy whose `forward` takes only the `kept` inputs, for when the rest are always 0."""
         other = copy.copy(self)
-        other._trunk = [(weight[kept], bias) for weight, bias in self._trunk[:1]] + self._trunk[1:]
+        for part in ["_trunk"] if self._trunk else ["_policy", "_value"]:
+            (weight, bias), *rest = getattr(self, part)
+            setattr(other, part, [(weight[kept], bias), *rest])
         return other
 
     def _build(self) -> None:
@@ -160,7 +161,8 @@ class Network(Policy):
         self._trunk, self._policy, self._value = (
             layers_of(self.weights, part) for part in ("trunk", "policy", "value")
         )
-        if not self._value or not self._policy or len(self._policy[-1][1]) != setup.num_actions:
+        lacks_value = not self._value and self.weights.value != NO_VALUE
+        if lacks_value or not self._policy or len(self._policy[-1][1]) != setup.num_actions:
             raise ValueError(f"it needs a value head, and {setup.num_actions} policy outputs")
         blank = np.zeros((1, setup.spec.features.SLOTS.number, self.memory_width), np.float32)
         try:
@@ -179,7 +181,8 @@ def belief_heads_of(network: Network, setup: Setup) -> BeliefHeads | None:
 
 
 def _check_numbers(weights: Weights, setup: Setup) -> None:
-    inputs = [PLAIN, NORMALIZED, *[*FEATURES.values()][: len(setup.spec.features.VERSIONS)]]
+    features = [*FEATURES.values()][: len(setup.spec.features.VERSIONS)]
+    inputs = [PLAIN, NORMALIZED, *features, inputs_named(features=True, normalized=True)]
     if weights.activation not in ACTIVATIONS or weights.inputs not in inputs:
         raise ValueError(
             f"it needs {weights.activation} layers on {weights.inputs} inputs; this release "
@@ -187,8 +190,8 @@ def _check_numbers(weights: Weights, setup: Setup) -> None:
         )
     if not all(np.isfinite(tensor).all() for tensor in weights.tensors.values()):
         raise ValueError("its weights hold NaN or infinity")
-    if not weights.temperature > 0:
-        raise ValueError(f"its temperature must be above 0, not {weights.temperature}")
+    if not weights.temperature >= 0:
+        raise ValueError(f"its temperature must be 0 or more, not {weights.temperature}")
     if not 0 <= weights.impatience <= 1:
         raise ValueError(f"its impatience must be from 0 to 1, not {weights.impatience}")
 

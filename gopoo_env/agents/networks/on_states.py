@@ -12,7 +12,6 @@ from gopoo_env.agents.networks.belief import BeliefHeads, traits_of
 from gopoo_env.agents.networks.expert import network_in
 from gopoo_env.agents.networks.layers import sigmoid
 from gopoo_env.agents.networks.mlp import Network, belief_heads_of
-from gopoo_env.agents.networks.weights import NORMALIZED
 from gopoo_env.engine.kernels import Bools2, Doubles1, Floats1, Floats2, Ints1
 from gopoo_env.games.features.from_states import Positions, compiled
 from gopoo_env.games.setup import Setup
@@ -80,6 +79,7 @@ class _StateNetworkAgent(Agent):
 
     def __init__(self, agent: Agent, network: Network) -> None:
         self.name, self.model, self.runs_user_code = agent.name, network, False
+        self.source = agent.source
         self._network = StateNetwork(network)
 
     def decide(self, turns: Turns) -> np.ndarray:
@@ -93,7 +93,11 @@ def on_states(agent: Agent, setup: Setup) -> Agent:
     It has the same policy but draws other samples, so evaluations do not use it.
     """
     network = network_in(agent.model, setup)
-    if type(network) is Network and network.weights.inputs != NORMALIZED:
+    if (
+        type(network) is Network
+        and not network.weights.is_normalized
+        and network.weights.temperature
+    ):
         return _StateNetworkAgent(agent, network)
     return agent
 

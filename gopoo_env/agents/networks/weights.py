@@ -17,6 +17,7 @@ WEIGHTS_FORMAT = 2
 MLP, GRU = "mlp", "gru"
 FEATURES = {version: f"frame-{version}" for version in FEATURE_VERSIONS}
 PLAIN, NORMALIZED = "observation", "normalized"
+NO_VALUE = "none"
 BELIEF_PREFIX = "foresight"  # the stored names of the belief and oracle heads start with it
 MAX_FILE_BYTES = 256 * 2**20
 METADATA_KEY = "gopoo_env"
@@ -33,12 +34,10 @@ class Weights:
     version: int
     options: dict[str, Any]  # those that it was trained under
     layout: list[list[Any]]  # each observed field's name, shape and limit
-    inputs: str  # PLAIN, NORMALIZED, or one of FEATURES for the game's own features
+    inputs: str  # PLAIN, NORMALIZED, one of FEATURES, or that after "normalized-"
     activation: str  # "relu" or "tanh"
-    value: (
-        str  # "win" for the logit of the probability of winning, "return" for the expected return
-    )
-    temperature: float = 1.0
+    value: str  # "win" for the logit of winning, "return" for the expected return, or NO_VALUE
+    temperature: float = 1.0  # at 0 it plays its highest output, as a Q-network does
     impatience: float = 0.0  # the share of its probability that goes to breaking a stalemate
     # A file of format 1 lacks these two.
     network: str = MLP  # GRU, or the "module:Class" of a user's own
@@ -70,7 +69,12 @@ class Weights:
     @property
     def feature_version(self) -> int | None:
         """The version of the game's features that it reads, if any."""
-        return next((version for version, name in FEATURES.items() if name == self.inputs), None)
+        inputs = self.inputs.removeprefix(f"{NORMALIZED}-")
+        return next((version for version, name in FEATURES.items() if name == inputs), None)
+
+    @property
+    def is_normalized(self) -> bool:
+        return self.inputs.startswith(NORMALIZED)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -89,6 +93,13 @@ class Weights:
             raise ValueError(
                 f"{path} holds no agent; a training run's agent is its agent.safetensors"
             ) from None
+
+
+def inputs_named(features: bool, normalized: bool = False) -> str:
+    """`Weights.inputs` for a network that was trained in one of the environments."""
+    if not features:
+        return NORMALIZED if normalized else PLAIN
+    return f"{NORMALIZED}-{FEATURES[1]}" if normalized else FEATURES[1]
 
 
 def layout_of(setup: Setup) -> list[list[Any]]:

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gopoo_env._checks import one_of
 from gopoo_env.games.layout import Encoding
 from gopoo_env.games.setup import Setup
 
 FEATURE_VERSIONS = (1, 2)  # a game may have only the first
+# What an environment's or an agent's `observation` may be. Both names mean version 1, for good.
+PLAIN_NAME, FEATURE_NAMES = "plain", ("features", "features-v1")
 Fields = dict[str, np.ndarray]
 
 
@@ -24,6 +27,11 @@ class Features(NamedTuple):
     privileged: np.ndarray | None  # (N, S) for a critic, if the fields were those of the state
 
 
+def are_features(observation: object) -> bool:
+    """Checks an `observation` argument, and says whether it asks for the features."""
+    return one_of("observation", observation, (PLAIN_NAME, *FEATURE_NAMES)) != PLAIN_NAME
+
+
 def features_of(
     setup: Setup,
     encoding: Encoding,
@@ -33,8 +41,11 @@ def features_of(
 ) -> Features:
     """The features of (N, D) observations or state vectors.
 
-    If `remembers` is false, it reads only the fields that `memory=False` shows.
+    If `remembers` is false, it reads only the fields that `memory=False` shows, and the
+    observations may end there.
     """
+    if missing := encoding.size - observations.shape[1]:
+        observations = np.pad(observations, [(0, 0), (0, missing)])
     counts = np.ascontiguousarray(observations.T, like=observations)
     counts = np.rint(counts * np.asarray(encoding.limits, like=counts)[:, None])
     layout = encoding.layout
@@ -42,6 +53,22 @@ def features_of(
     if not remembers:
         fields = setup.spec.features.without_memory(fields)
     return setup.spec.features.VERSIONS[version - 1](fields, setup.deck_counts)
+
+
+def in_features(
+    setup: Setup, observations: np.ndarray, masks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Plain observations and masks as `observation="features"` gives them, and the action order."""
+    remembers = observations.shape[1] == setup.full.size
+    features, order, _ = features_of(setup, setup.full, observations, remembers)
+    return np.ascontiguousarray(features), np.take_along_axis(masks, order, axis=1), order
+
+
+def in_game_order(by_output: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """(N, A) values for the actions in the order of the features, put back in the game's."""
+    values = np.empty_like(by_output)
+    np.put_along_axis(values, order, by_output, axis=1)
+    return values
 
 
 def rows(*features: np.ndarray) -> np.ndarray:

@@ -153,7 +153,7 @@ class _RecordedBatch:
         if not self._games:
             raise not_reset()
         step = self._batch.step(actions)
-        for env, chosen in enumerate(np.reshape(actions, step.seat.shape).tolist()):
+        for env, chosen in enumerate(self._batch.last_actions().tolist()):
             game = self._games[env]
             game.step(*chosen)
             if game.done:

@@ -7,13 +7,13 @@ import numpy as np
 from gopoo_env.games.features import Features, Fields, reordered, rows
 from gopoo_env.games.features.events import Channel, Slots
 from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
-from gopoo_env.games.gopoo.features import belief, compiled
+from gopoo_env.games.gopoo.features import belief, compiled, layout
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
 
 LAST_CARDS = 6
 BELIEF = belief
-COMPILED = compiled
+COMPILED, LAYOUT = compiled, layout.LAYOUT
 SLOTS = Slots(
     number=CATEGORIES,
     column="topic",

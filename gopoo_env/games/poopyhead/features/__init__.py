@@ -7,6 +7,8 @@ import numpy as np
 from gopoo_env.games.features import Features, Fields, reordered, rows
 from gopoo_env.games.features.events import Channel, Slots
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS, WAIT
+from gopoo_env.games.poopyhead.features import compiled, layout
+from gopoo_env.games.poopyhead.features.compiled import NOT_HELD_PENALTY, WASH_BLUE
 from gopoo_env.games.poopyhead.rules import followers
 from gopoo_env.games.setup import Setup
 
@@ -26,10 +28,9 @@ def _orders(mirrored: bool) -> list[list[int]]:
 
 ORDERS = np.array(_orders(False) + _orders(True))
 FOLLOWS = np.array([[kind in followers(top) for kind in range(KINDS)] for top in range(KINDS)])
-WASH_BLUE = KINDS - 1  # stands in for the empty pile, which puts the orange toilet first
 
 BELIEF = None  # everyone plays as soon as they can, so an action reveals little of a hand
-COMPILED = None  # its networks train by distillation, where features take little of the time
+COMPILED, LAYOUT = compiled, layout.LAYOUT
 SLOTS = Slots(
     number=KINDS,
     column="card",
@@ -94,7 +95,6 @@ VERSIONS = (canonical_form,)
 # Lookahead features, since chains of cards are hard for a small network to see.
 
 ONE, OTHER = [1, 2, 0], [2, 0, 1]  # the two colours that may follow each colour
-NOT_HELD_PENALTY = 8  # larger than any value, so that a card that I lack is never the best
 
 
 class NextCard(NamedTuple):

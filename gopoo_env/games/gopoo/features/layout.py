@@ -1,0 +1,55 @@
+"""What each of `canonical_form`'s features is. The docs' tables are made from this."""
+
+from gopoo_env.games.features.layout import FeatureLayout
+from gopoo_env.games.gopoo.cards import CATEGORIES
+from gopoo_env.games.layout import Field
+
+LAYOUT = FeatureLayout(
+    CATEGORIES,
+    group=[
+        Field("lacking", (), "flag: I hold none of this category"),
+        Field("spare", (), "flag: I hold two or more"),
+        Field("held", (), "my cards of it, ÷ 4"),
+        Field("best", (), "the points of my best one, ÷ 4"),
+        Field("unplaced", (), "its cards that I have not seen and nobody is known to hold, ÷ 6"),
+        Field("unseen_points", (), "the mean points of its cards that I have not seen, ÷ 3"),
+        Field("may_hold", (3,), "roughly, the probability that each opponent holds it"),
+        Field("known_to_hold", (4,), "flags: the seats that are publicly known to hold it"),
+        Field("at_least", (3,), "each opponent's public lower bound, up to 4, ÷ 3"),
+        Field("known_to_lack", (4,), "flags: the seats that are publicly known to have none"),
+        Field("asked", (3,), "flags: the opponents who were asked for it in this turn"),
+        Field("recent_asks", (3,), "flags: the opponents who asked for it in their latest turn"),
+    ],
+    overall=[
+        Field("diarrhea_hand", (4,), "my diarrhea cards of 2 to 5 points, up to 2 of each"),
+        Field("asked_hand", (5,), "my cards of the asked category by points, up to 2 of each"),
+        Field("armed", (), "flag: I hold diarrhea"),
+        Field("diarrhea_held", (), "the points of the diarrhea in my hand, ÷ 8"),
+        Field("missing", (), "the categories that I lack, ÷ 3"),
+        Field("one_missing", (), "flag: I lack exactly one"),
+        Field("off_turn", (), "flag: it is another seat's turn, as when I must answer"),
+        Field("toilet", (), "cards left to draw, ÷ 25"),
+        Field("near_end", (), "4 ÷ (4 + cards left to draw)"),
+        Field("last_cards", (3,), "flags: at most 1, exactly 2 and exactly 3 are left"),
+        Field("unseen_diarrhea", (), "diarrhea cards that I have not seen, ÷ 6"),
+        Field("unseen_diarrhea_points", (), "their mean points, ÷ 3"),
+        Field("seated", (2,), "flags: there is a third seat, and a fourth"),
+        Field("on_turn", (3,), "flags: the opponent whose turn it is"),
+        Field("skipping", (4,), "flags: who will miss a turn"),
+        Field("hand_sizes", (4,), "cards in each hand, ÷ 8"),
+        Field("unknown_cards", (4,), "those of them whose category is not public, ÷ 6"),
+        Field("story_points", (4,), "the points of the stories laid down, ÷ 25"),
+        Field("diarrhea_points", (4,), "diarrhea received, ÷ 12"),
+        Field("story_counts", (4,), "stories laid down, ÷ 3"),
+        Field("lead", (3,), "my lead over each opponent, less the diarrhea that I hold, ÷ 25"),
+        Field("close_lead", (3,), "that lead ÷ 6, clipped to ±1"),
+        Field("known_categories", (4,), "the categories that each seat is known to hold, ÷ 3"),
+        Field("asks", (3,), "each opponent's asks, up to 15, ÷ 10"),
+        Field("first_asks", (3,), "the same, up to 2, ÷ 2"),
+        Field("gifts", (3,), "each opponent's gifts, up to 15, ÷ 10"),
+        Field("attacks", (3,), "each opponent's attacks, up to 15, ÷ 4"),
+        Field("fresh_cards", (4,), "unknown cards that a seat gained since its last gift, ÷ 5"),
+        Field("may_be_armed", (3,), "roughly, the probability that each opponent holds diarrhea"),
+        Field("may_be_newly_armed", (3,), "the same, counting only its fresh cards"),
+    ],
+)

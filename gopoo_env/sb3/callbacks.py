@@ -1,0 +1,152 @@
+"""Callbacks for Stable-Baselines3: self-play, and win rates with their intervals."""
+
+import copy
+from collections import deque
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from gopoo_env._checks import MAX_SEED, brief, whole_number
+from gopoo_env._extras import needs_extra
+from gopoo_env._imports import name_of
+from gopoo_env.agents.policy import BasePolicy
+from gopoo_env.agents.spec import AgentLike, AgentSpec, load
+from gopoo_env.arena.evaluation import MAX_GAMES, evaluate
+from gopoo_env.arena.results import Report
+from gopoo_env.games.setup import Setup
+from gopoo_env.sb3.inputs import require_setup
+from gopoo_env.sb3.model import live_policy
+
+with needs_extra("train", "gopoo_env.sb3"):
+    from stable_baselines3.common.callbacks import BaseCallback
+
+MAX_STEPS, MAX_SNAPSHOTS = 2**62, 64
+MAX_LABEL = 20  # SB3's table cuts longer keys, and fails if two are then alike
+
+
+def snapshot_of(model: Any, setup: Setup) -> BasePolicy:
+    """A frozen copy of the model. If it is a plain MLP, the copy runs on NumPy, which is faster."""
+    live = live_policy(model, setup, f"snapshot at {model.num_timesteps:,} steps")
+    try:
+        return live.exported()
+    except ValueError:
+        return copy.deepcopy(live)
+
+
+class _Periodic(BaseCallback):
+    """Calls `_on_period` every so many steps, whatever the number of envs."""
+
+    def __init__(self, every: int) -> None:
+        super().__init__()
+        self.every = whole_number("every", every, 1, MAX_STEPS)
+
+    def _on_training_start(self) -> None:
+        self._setup = require_setup(self.model)
+        self._last = self.num_timesteps
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps // self.every > self._last // self.every:
+            self._last = self.num_timesteps
+            self._on_period()
+        return True
+
+    def _on_period(self) -> None:
+        raise NotImplementedError
+
+
+class SelfPlayCallback(_Periodic):
+    """Adds snapshots of the model to the env's opponents, and takes them out again at the end.
+
+    Every `every` steps it takes a snapshot. The latest `keep` of them, which are in `snapshots`,
+    get `share` of the games between them. The opponents that the env began with get the rest.
+    """
+
+    def __init__(self, share: float = 0.2, every: int = 200_000, keep: int = 3) -> None:
+        super().__init__(every)
+        if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
+            raise ValueError(f"share must be above 0 and at most 1, not {brief(share)}")
+        self.share: float = float(share)
+        self.snapshots: deque[BasePolicy] = deque(maxlen=whole_number("keep", keep, 1, MAX_SNAPSHOTS))
+
+    def _on_training_start(self) -> None:
+        super()._on_training_start()
+        pools = self.training_env.get_attr("opponent_pool")
+        if any(_described(pool) != _described(pools[0]) for pool in pools):
+            raise ValueError("self-play needs the same opponents in all envs: give them one pool")
+        self._own_pool: dict[object, float] = pools[0]
+        if self.snapshots:
+            self._seat_snapshots()
+
+    def _on_period(self) -> None:
+        self.snapshots.append(snapshot_of(self.model, self._setup))
+        self._seat_snapshots()
+
+    def _on_training_end(self) -> None:
+        self.training_env.env_method("swap_opponents", self._own_pool)
+
+    def _seat_snapshots(self) -> None:
+        pool = {entry: (1 - self.share) * part for entry, part in self._own_pool.items()}
+        pool |= dict.fromkeys(self.snapshots, self.share / len(self.snapshots))
+        self.training_env.env_method("swap_opponents", pool)
+
+
+def _described(pool: dict[tuple[AgentSpec, ...], float]) -> list[object]:
+    """Envs in other processes send copies of their agents, so only names can be compared."""
+    return [([s.text or name_of(s.instance) for s in entry], pool[entry]) for entry in pool]
+
+
+class WinRateCallback(_Periodic):
+    """Measures the model against each of `against`, every `every` steps and at the end.
+
+    `against` is an agent, a list of them, or a mapping from names to agents. Each match has
+    `games` games, on deals that training never sees. The figures go to SB3's logger as
+    `win_rate/NAME`, with the 95% interval in `win_rate_low/NAME` and `win_rate_high/NAME`.
+    `reports` keeps (steps, report) pairs by name.
+    """
+
+    def __init__(
+        self, against: AgentLike = "smart", every: int = 500_000, games: int = 1000, seed: int = 0
+    ) -> None:
+        super().__init__(every)
+        self.games = whole_number("games", games, 1, MAX_GAMES)
+        self.seed = whole_number("seed", seed, 0, MAX_SEED)
+        self.against = _by_label(against)
+        self.reports: dict[str, list[tuple[int, Report]]] = {name: [] for name in self.against}
+
+    def _on_training_start(self) -> None:
+        super()._on_training_start()
+        for opponent in self.against.values():
+            load(opponent, self._setup)  # so that a mistake shows now
+
+    def _on_period(self) -> None:
+        agent, setup = snapshot_of(self.model, self._setup), self._setup
+        match = setup.spec.name, None, self.games, self.seed, setup.options.to_dict()
+        for name, opponent in self.against.items():
+            report = evaluate(agent, opponent, *match)
+            self.reports[name].append((self.num_timesteps, report))
+            self.logger.record(f"win_rate/{name}", report.win_rate)
+            for end, value in zip(("low", "high"), report.win_rate_ci, strict=True):
+                self.logger.record(f"win_rate_{end}/{name}", value)
+        self.logger.dump(self.num_timesteps)
+
+    def _on_training_end(self) -> None:
+        self._on_period()
+
+
+def _by_label(against: AgentLike) -> dict[str, AgentLike]:
+    if isinstance(against, Mapping):
+        named = list(against.items())
+    else:
+        several = (
+            against if isinstance(against, Sequence) and not isinstance(against, str) else [against]
+        )
+        specs = map(AgentSpec.parse, several)
+        named = [(Path(s.file).stem if s.file else s.text or name_of(s.instance), s) for s in specs]
+    labels = {str(name)[:MAX_LABEL]: agent for name, agent in named}
+    if not labels or len(labels) < len(named):
+        raise ValueError(
+            f"against needs opponents whose names differ in their first {MAX_LABEL} characters: "
+            "give a mapping from names to agents"
+        )
+    return labels
