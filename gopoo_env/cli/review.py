@@ -37,8 +37,15 @@ def command(
     html: Annotated[Path | None, typer.Option(help="Write a page to step through.")] = None,
     number: Annotated[int | None, typer.Option(help="Only this game of the file, from 1.")] = None,
     games: Annotated[int | None, typer.Option(help="Only this many, from the first.")] = None,
-    keep: Annotated[int, typer.Option(help="Games to show besides the worst moves' own.")] = 10,
-    samples: Annotated[int, typer.Option(help="Deals tried for an estimate.")] = 32,
+    keep: Annotated[
+        int | None, typer.Option(help="Games to show besides the worst moves' own. (default: 10)")
+    ] = None,
+    samples: Annotated[
+        int | None,
+        typer.Option(
+            help="Deals for an estimate; four times as many halve a margin. (default: 32)"
+        ),
+    ] = None,
     workers: Annotated[
         int | None,
         typer.Option(help="Processes. (default: up to 8, or 1 with --judge)"),
@@ -50,10 +57,13 @@ def command(
     from gopoo_env.envs.thread_pool import all_cores
     from gopoo_env.show.replays.files import count_lines
     from gopoo_env.show.review import review_games
+    from gopoo_env.show.review.report import DEFAULT_KEEP
     from gopoo_env.show.review.terminal import show
 
     if number is not None and games is not None:
         raise ValueError("--number picks one game and --games the first few: give one of them")
+    if number is not None and keep is not None:
+        raise ValueError("--number shows one game, so --keep has none to add: leave it out")
     first = 1 if number is None else whole_number("--number", number, 1, 2**31)
     last = number if games is None else whole_number("--games", games, 1, 2**31)
     piped = html is not None and check_output_path(html, as_json, file)
@@ -71,7 +81,7 @@ def command(
             seat,
             agent,
             judge,
-            keep=keep,
+            keep=DEFAULT_KEEP if keep is None else keep,
             samples=samples,
             seed=seed,
             workers=workers,

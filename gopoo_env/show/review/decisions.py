@@ -1,9 +1,10 @@
 """One seat's decisions in one game, judged."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from math import fsum, isnan
+from math import fsum, hypot, isnan
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.games.view import View
 from gopoo_env.show.replays.replay import Replay
-from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judge, Judges
+from gopoo_env.show.review.judges import DEFAULT_SEED, Judge, Judges
 from gopoo_env.show.review.stages import FORFEIT, kind_of, stages_of
 
 GRADES = {"blunder": 0.10, "mistake": 0.05, "inaccuracy": 0.02}  # the least loss of each
+PLURALS = {"inaccuracy": "inaccuracies"}
 MAX_STEPS = 50_000
 VIEWS_AT_ONCE = 128  # each holds its own history
 WON, LOST, CUT_SHORT, UNFINISHED = OUTCOMES = ("won", "lost", "cut short", "unfinished")
@@ -27,17 +29,20 @@ WON, LOST, CUT_SHORT, UNFINISHED = OUTCOMES = ("won", "lost", "cut short", "unfi
 class Decision:
     step: int  # steps played before it: `replay.position(step)` is where it was made
     action: int
-    best: int  # the judge's choice; the move made, if none is better
+    best: int  # the judge's choice; the move made, if the judge likes it as much
     chance: float  # the probability of winning, after the judge's choice
-    loss: float  # how much of that the move made gave away
+    loss: float  # how much of that the move made gave away; below 0 if it did better
     kind: str
     stage: str
     by_bot: bool  # a bot moved for the player, so it does not count against the player
     values: dict[int, float]  # the win probability of each action that the judge evaluated
+    margin: float | None = None  # half the loss's 95% interval, if the judge samples deals
 
     @property
     def grade(self) -> str | None:
-        return next((grade for grade, least in GRADES.items() if self.loss >= least), None)
+        """The worst grade that the loss reaches even at the low end of its interval."""
+        at_least = self.loss - (self.margin or 0)
+        return next((grade for grade, least in GRADES.items() if at_least >= least), None)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class GameReview:
     exact: bool  # otherwise the figures are estimates
     decisions: tuple[Decision, ...] = field(repr=False)  # in order; forced moves are left out
     number: int = 1  # in its file
+    samples: int | None = None  # None if the judge samples no deals, and so gives no margins
 
     @property
     def own_decisions(self) -> list[Decision]:
@@ -59,6 +65,19 @@ class GameReview:
         return fsum(decision.loss for decision in self.own_decisions)
 
     @property
+    def margin(self) -> float | None:
+        """Half the 95% interval of `loss`. Each decision has its own deals."""
+        return hypot(*(move.margin or 0 for move in self.own_decisions)) if self.samples else None
+
+    @property
+    def verdict(self) -> str:
+        """A sentence that counts the graded moves, or says that there are none."""
+        if not (own := self.own_decisions):
+            return "No decision to judge."
+        grades = Counter(decision.grade for decision in own)
+        return grades_sentence({grade: grades[grade] for grade in GRADES}, bool(self.samples))
+
+    @property
     def outcome(self) -> str:
         result = self.replay.result
         if result is None or result.truncated:
@@ -66,7 +85,7 @@ class GameReview:
         return WON if self.seat in result.winners else LOST
 
     def worst(self, count: int = 3) -> list[Decision]:
-        """The player's costliest decisions, the worst first. Each lost something."""
+        """The player's costliest decisions, by loss. One without a grade may be noise."""
         costly = (decision for decision in self.own_decisions if decision.loss > 0)
         return sorted(costly, key=lambda decision: -decision.loss)[:count]
 
@@ -97,6 +116,8 @@ class GameReview:
             "outcome": self.outcome,
             "steps": len(replay.transcript.steps),
             "loss": self.loss,
+            "margin": self.margin,
+            "verdict": self.verdict,
             "decisions": decisions,
         }
 
@@ -105,10 +126,12 @@ def review_game(
     replay: Replay,
     seat: int | None = None,
     judge: AgentLike | None = None,
-    samples: int = DEFAULT_SAMPLES,
-    seed: int | None = 0,
+    samples: int | None = None,
+    seed: int | None = DEFAULT_SEED,
 ) -> GameReview:
     """Judges each decision of a seat: by default that of whoever saved the game, or seat 0.
+
+    `samples` is 32 by default. It and `seed` are refused by a judge that has no use for them.
 
     >>> from gopoo_env.show import play_games
     >>> (replay,) = play_games(["perfect", "easy"], "poopyhead", rounds=1)
@@ -118,35 +141,54 @@ def review_game(
     if not isinstance(replay, Replay):
         raise TypeError(f"review_game takes a Replay, such as Replay.of(game), not {brief(replay)}")
     seat = replay.seat or 0 if seat is None else seat
-    return judged(replay, seat, Judges(judge, samples, seed).of(replay.setup))
+    judges = Judges(judge, samples, seed)
+    judges.refuse_unused([judges.of(replay.setup)])
+    return judged(replay, seat, judges.of(replay.setup))
 
 
-def judged(
-    replay: Replay, seat: int, judge: Judge, number: int = 1, quickly: bool = False
-) -> GameReview:
+def judged(replay: Replay, seat: int, judge: Judge, number: int = 1) -> GameReview:
     setup = replay.setup
     seat = whole_number("the seat", seat, 0, setup.num_players - 1)
     if (length := len(replay.transcript.steps)) > MAX_STEPS:
         raise ValueError(f"a review takes games of up to {MAX_STEPS:,} steps, not {length:,}")
-    action_values = judge.for_game(replay.position(0).view(seat), quickly)
+    evaluate = judge.for_game(replay.position(0).view(seat))
     by_bot = {step for step, moved in replay.bot_moves if moved == seat}
     decisions, choices = [], _choices(replay, seat)
     while chunk := list(islice(choices, VIEWS_AT_ONCE)):
         steps, views, actions = zip(*chunk, strict=True)
         stages = stages_of(setup, np.array([view.observation for view in views]))
-        rows = action_values(views, np.array(actions)).tolist()
-        for step, action, stage, row in zip(steps, actions, stages, rows, strict=True):
-            values = {move: chance for move, chance in enumerate(row) if not isnan(chance)}
-            chance, legal = max(values.values()), action in values
-            after = values.get(action, 0.0)
-            best = action if legal and after == chance else max(values, key=values.__getitem__)
-            kind = kind_of(setup, action) if legal else FORFEIT
+        rows, preferred, margins = evaluate(views, np.array(actions))
+        for at, (step, action) in enumerate(zip(steps, actions, strict=True)):
+            values = {move: p for move, p in enumerate(rows[at].tolist()) if not isnan(p)}
+            best = int(preferred[at])
             decisions.append(
                 Decision(
-                    step, action, best, chance, chance - after, kind, stage, step in by_bot, values
+                    step,
+                    action,
+                    best,
+                    chance=values[best],
+                    loss=values[best] - values.get(action, 0.0),
+                    kind=kind_of(setup, action) if action in values else FORFEIT,
+                    stage=stages[at],
+                    by_bot=step in by_bot,
+                    values=values,
+                    margin=None if margins is None else float(margins[at]),
                 )
             )
-    return GameReview(replay, seat, judge.name, judge.exact, tuple(decisions), number)
+    return GameReview(
+        replay, seat, judge.name, judge.exact, tuple(decisions), number, judge.samples
+    )
+
+
+def grades_sentence(grades: Mapping[str, int], sampled: bool) -> str:
+    if found := [counted(count, grade) for grade, count in grades.items() if count]:
+        return f"{', '.join(found)}."
+    beyond = " beyond its margin" * sampled
+    return f"No clear mistake: no move lost {min(GRADES.values()):.0%}{beyond}."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else PLURALS.get(noun, noun + 's')}"
 
 
 def _choices(replay: Replay, seat: int) -> Iterator[tuple[int, View, int]]:

@@ -1,7 +1,7 @@
 """Judges: each gives the probability of winning after a move, from one seat's views alone."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Protocol, runtime_checkable
 
@@ -11,16 +11,21 @@ from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._imports import name_of
 from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.interface import blamed_on
-from gopoo_env.agents.networks.mlp import Network
+from gopoo_env.agents.networks.expert import network_in
+from gopoo_env.agents.networks.mlp import Network, belief_heads_of
+from gopoo_env.agents.networks.on_states import planner_of
 from gopoo_env.agents.policy import BasePolicy
 from gopoo_env.agents.search.perfect import Perfect
+from gopoo_env.agents.search.planner import Search
 from gopoo_env.agents.spec import AgentLike, AgentSpec
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.show.review.rollouts import (
     Critic,
+    Evaluation,
     Rollouts,
     checked_probabilities,
+    first_choices,
     seed_for,
     stacked,
 )
@@ -28,11 +33,10 @@ from gopoo_env.show.review.rollouts import (
 PREFERRED = ("perfect", "expert")  # the first that can play the game is the default judge
 LAST_RESORT = "smart"
 DEFAULT_SAMPLES, MAX_SAMPLES = 32, 4096
-QUICK_DIVISOR = 8  # fewer samples make each move's value noisy, but hardly affect their sum
+DEFAULT_SEED = 0
 METHODS = ("action_values", "probabilities", "value")
 
-# From views and the moves made to (N, A) probabilities of winning; NaN for moves not evaluated.
-ActionValues = Callable[[Sequence[View], np.ndarray], np.ndarray]
+Evaluate = Callable[[Sequence[View], np.ndarray], Evaluation]  # from views and the moves made
 
 
 @runtime_checkable
@@ -45,30 +49,45 @@ class Judge:
 
     def __init__(self, judge: AgentLike, setup: Setup, samples: int, seed: int) -> None:
         spec = AgentSpec.parse(judge)
-        self._model = model = _loaded(spec, setup)
+        self.model = model = _loaded(spec, setup)
         self.name = spec.reference if spec.reference and not spec.file else name_of(model)
         # The solver ignores `max_cycles`.
         self.exact = isinstance(model, Perfect) and setup.options.max_cycles is None
-        self.samples = None if isinstance(model, ValuesActions) else samples
+        rolls_out = isinstance(model, Search) or not isinstance(model, ValuesActions)
+        self.samples = samples if rolls_out else None
+        self._critic = self._checked_critic(setup) if rolls_out else None
         self._seed = seed
-        if self.samples is not None:
-            self._critic = self._checked_critic()
 
-    def for_game(self, first: View, quickly: bool = False) -> ActionValues:
+    @property
+    def opponent(self) -> str | None:
+        """Who plays the other seats in its figures, where that is known."""
+        if self._critic:
+            return self._critic.name if self._critic.self_play else "smart"
+        return self.name if isinstance(self.model, Perfect) else None
+
+    def for_game(self, first: View) -> Evaluate:
         """For one seat's decisions in one game, in order."""
-        if self.samples is not None:
-            samples = max(self.samples // QUICK_DIVISOR, 2) if quickly else self.samples
-            return Rollouts(self._critic, samples, self._seed).action_values
-        if isinstance(perfect := self._model, Perfect):
-            return lambda views, _: perfect.action_values(*stacked(views, full=True)).clip(0, 1)
-        assert isinstance(self._model, ValuesActions)
+        if self._critic and self.samples:
+            return Rollouts(self._critic, self.samples, self._seed).evaluate
+        action_values = self._action_values(first)
+
+        def evaluate(views: Sequence[View], actions: np.ndarray) -> Evaluation:
+            values = action_values(views)
+            return Evaluation(values, first_choices(values, actions), None)
+
+        return evaluate
+
+    def _action_values(self, first: View) -> Callable[[Sequence[View]], np.ndarray]:
+        if isinstance(perfect := self.model, Perfect):
+            return lambda views: perfect.action_values(*stacked(views, full=True)).clip(0, 1)
+        assert isinstance(self.model, ValuesActions)
         seed = seed_for(first, self._seed) >> 32
         with blamed_on(self.name):
-            own = copy_for_seat(self._model, seed)
+            own = copy_for_seat(self.model, seed)
             if start := getattr(own, "start", None):
                 start(first.seat, first.options, seed)
 
-        def action_values(views: Sequence[View], actions: np.ndarray) -> np.ndarray:
+        def action_values(views: Sequence[View]) -> np.ndarray:
             legal = np.array([view.action_mask for view in views]) == 1
             with blamed_on(self.name):
                 values = list(map(own.action_values, views))
@@ -76,8 +95,9 @@ class Judge:
 
         return action_values
 
-    def _checked_critic(self) -> Critic:
-        model = self._model
+    def _checked_critic(self, setup: Setup) -> Critic:
+        search = self.model if isinstance(self.model, Search) else None
+        model = search.expert_for(setup.fully_observed()) if search else self.model
         policy, value = getattr(model, "probabilities", None), getattr(model, "value", None)
         if hasattr(model, "initial_state") or not (policy or value):
             raise ValueError(
@@ -88,22 +108,36 @@ class Judge:
             raise ValueError(
                 f"{brief(self.name)} cannot judge: its value is a return, not a chance of winning"
             )
-        return Critic(self.name, isinstance(model, BasePolicy), policy, value)
+        # An oracle head sees the sampled deal, so it tells moves apart in far fewer rollouts.
+        # A game of short rounds is played out instead.
+        network, self_play = network_in(model, setup), None
+        if type(network) is Network and not setup.spec.match_odds:
+            heads = belief_heads_of(network, network.setup)
+            self_play = (planner_of(network)[0], heads) if heads else None
+        name = "expert" if search else self.name
+        return Critic(name, isinstance(model, BasePolicy), policy, value, self_play, search)
 
 
 class Judges:
     """The judge for each setup, loaded once. None is the best that can play it."""
 
-    def __init__(self, judge: AgentLike | None, samples: int, seed: int | None) -> None:
-        self.settings = (
-            judge,
-            whole_number("samples", samples, 2, MAX_SAMPLES),
-            seed_or_entropy(seed),
-        )
+    def __init__(self, judge: AgentLike | None, samples: int | None, seed: int | None) -> None:
+        samples = None if samples is None else whole_number("samples", samples, 2, MAX_SAMPLES)
+        self.settings = judge, samples, seed_or_entropy(seed)
         self.of = functools.lru_cache(maxsize=16)(self._load)
+
+    def refuse_unused(self, used: Collection[Judge]) -> None:
+        """Refuses a setting that none of these judges reads."""
+        _, samples, seed = self.settings
+        name = brief(next(iter(used)).name)
+        if samples is not None and not any(judge.samples for judge in used):
+            raise ValueError(f"the judge {name} samples no deals: leave out samples")
+        if seed != DEFAULT_SEED and all(isinstance(judge.model, Perfect) for judge in used):
+            raise ValueError(f"the judge {name} draws no random numbers: leave out the seed")
 
     def _load(self, setup: Setup) -> Judge:
         judge, samples, seed = self.settings
+        samples = samples or DEFAULT_SAMPLES
         for name in PREFERRED if judge is None else ():
             with suppress(ValueError):
                 return Judge(name, setup, samples, seed)

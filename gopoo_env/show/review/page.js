@@ -22,10 +22,11 @@ function h(selector, attributes, ...children) {
   return node;
 }
 
-const percent = (chance, digits = 0) => `${(100 * chance).toFixed(digits)}%`;
+const percent = (chance, digits = 0) => `${(100 * chance).toFixed(digits).replace(/^-(?=[0.]+$)/, "")}%`;
+const margin = (half, digits) => (half == null ? "" : ` ±\u00a0${(100 * half).toFixed(digits)}`);
 const art = (name) => h("svg.art", { "aria-hidden": true }, h("use", { href: `#${name}` }));
 const current = () => review.games[state.game];
-const gradeOf = (move) => (move.by_bot ? "bot" : (move.grade ?? "fine"));
+const gradeOf = (move) => (move.by_bot ? "bot" : (move.grade ?? (move.loss > 0 && move.margin ? "unclear" : "fine")));
 const isCostly = (move) => move.loss > 0 && !move.by_bot;
 const gameName = (game) => `Game ${game.number}, ${game.outcome}: ${game.names[game.seat]}`;
 const button = (id, text, onclick, attributes) =>
@@ -97,9 +98,9 @@ function summary() {
     h(
       "button.row",
       { type: "button", onclick: () => open(at) },
-      h("span.what", {}, h("bdi", {}, gameName(game)), h("small", {}, game.names.join(" · "))),
+      h("span.what", {}, h("bdi", {}, gameName(game)), h("small", {}, game.names.join(" · ")), h("small", {}, game.verdict)),
       h("span.spark", {}, curve(game)),
-      h("b", {}, percent(game.loss)),
+      h("b", {}, percent(game.loss), h("small", {}, margin(game.margin, 0))),
     ),
   );
   return h(
@@ -107,7 +108,7 @@ function summary() {
     {},
     review.notes.map((note) => h("p.panel.note", {}, note)),
     review.summaries.map(lossBreakdown),
-    worst.length > 0 && h("section.panel", {}, h("h2", {}, "The worst moves"), worst),
+    worst.length > 0 && h("section.panel", {}, h("h2", {}, review.worst_heading), worst),
     h("section.panel", {}, h("h2", {}, "The most telling games, and the chance given away"), games),
   );
 }
@@ -122,7 +123,7 @@ function lossBreakdown(summary) {
       {},
       h("th", { scope: "row" }, name),
       h("td", {}, part.decisions.toLocaleString("en")),
-      h("td", {}, percent(part.loss_per_decision, 2)),
+      h("td", {}, percent(part.loss_per_decision, 2), h("small", {}, margin(part.loss_per_decision_margin, 2))),
       part.by_stage.map(share),
       h("td", {}, h("b", {}, percent(part.by_stage.reduce((sum, { share }) => sum + share, 0)))),
     );
@@ -134,7 +135,7 @@ function lossBreakdown(summary) {
     h(
       "table",
       {},
-      h("caption", {}, "Shares of the loss, by kind of move and stage of the game"),
+      h("caption", {}, `Shares of the ${summary.samples ? "graded moves' " : ""}loss, by kind of move and stage`),
       h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))),
       summary.by_kind.map((part) => row(part.kind, part)),
       row("all", summary),
@@ -143,13 +144,15 @@ function lossBreakdown(summary) {
 }
 
 function moveRow(move, place, onclick) {
-  const better = move.best !== move.action && h("small", {}, `Better: ${move.best_move}`);
+  const differs = move.best !== move.action;
+  const choice = differs && h("small", {}, `Judge's choice: ${move.best_move}`);
+  const note = move.by_bot ? "by a bot" : move.grade;
   return h(
     `button.row.${gradeOf(move)}`,
     { type: "button", "data-step": move.step, onclick },
     h("small.place", {}, place),
-    h("span.what", {}, move.move, move.by_bot && " (by a bot)", better),
-    h("b", {}, move.loss > 0 && `−${percent(move.loss, 1)}`),
+    h("span.what", {}, move.move, note && ` (${note})`, choice),
+    h("b", {}, differs && [percent(move.loss, 1), h("small", {}, margin(move.margin, 1))]),
   );
 }
 
@@ -209,7 +212,8 @@ function gameScreen() {
   };
   const control = (id, text, label, onclick) =>
     button(id, text, onclick, { "aria-label": label, title: label });
-  const title = `${game.exact ? "Exact" : "Estimated"} chance of winning, by ${game.judge}`;
+  const caveat = !game.exact && game.margin == null ? ", which gives no margins" : "";
+  const title = `${game.exact ? "Exact" : "Estimated"} chance of winning, by ${game.judge}${caveat}`;
   const list = h("section.panel.moves", {});
   drawMoves(list);
   return h(
@@ -232,9 +236,10 @@ function gameScreen() {
 }
 
 function drawMoves(list) {
-  const { decisions } = current();
+  const { decisions, verdict } = current();
   const worst = decisions.filter(isCostly).sort((a, b) => b.loss - a.loss);
   const shown = state.worstFirst ? worst : decisions;
+  const unsure = worst.some((move) => gradeOf(move) === "unclear");
   const tab = (id, text, worstFirst) => {
     const choose = () => {
       state.worstFirst = worstFirst;
@@ -250,11 +255,12 @@ function drawMoves(list) {
   };
   list.replaceChildren(
     h("div.tabs", {}, tab("worst", "Worst first", true), tab("every", "Every decision", false)),
+    h("p.overall", {}, verdict, unsure && " A loss without a grade may be noise."),
     h(
       "div.list",
       {},
       shown.map((move) => moveRow(move, `Step ${move.step}`, visit(move))),
-      !shown.length && h("p", {}, state.worstFirst ? "No move lost anything." : "No decisions."),
+      !shown.length && decisions.length > 0 && h("p", {}, "No move lost anything."),
     ),
   );
 }
@@ -265,14 +271,14 @@ function drawStep() {
   const focused = document.activeElement.id;
   part("#step").textContent = `Step ${state.step} of ${game.steps}`;
   part(".cursor").style.left = `${(100 * state.step) / Math.max(game.steps, 1)}%`;
-  part(".verdict").replaceChildren(verdict(game));
+  part(".verdict").replaceChildren(stepVerdict(game));
   part(".table").replaceChildren(table(game));
   for (const row of page.querySelectorAll("[data-step]"))
     row.setAttribute("aria-current", Number(row.dataset.step) === state.step);
   document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
-function verdict(game) {
+function stepVerdict(game) {
   const move = game.decisions.find(({ step }) => step === state.step);
   if (!move) {
     const ending = game.outcome === "unfinished" ? "The recording stops here." : gameName(game);
@@ -282,15 +288,22 @@ function verdict(game) {
   const line = (label, text, chance) =>
     h("p", {}, h("small", {}, label), h("span.what", {}, text), h("b", {}, percent(chance, 1)));
   const agreed = move.best === move.action;
-  const cost = `${game.exact ? "" : "about "}${percent(move.loss, 1)} given away`;
-  const judgement = agreed ? "The judge's choice" : move.grade ? `${move.grade}: ${cost}` : cost;
   return h(
     `div.${gradeOf(move)}`,
     {},
-    h("h2", {}, move.by_bot ? "A bot made this move: it does not count" : judgement),
+    h("h2", {}, move.by_bot ? "A bot made this move: it does not count" : judgement(game, move)),
     line("Played", move.move, move.chance - move.loss),
-    !agreed && line("Better", move.best_move, move.chance),
+    !agreed && line("Judge", move.best_move, move.chance),
   );
+}
+
+function judgement(game, move) {
+  if (move.best === move.action) return "The judge's choice";
+  const about = !game.exact && move.margin == null ? "about " : "";
+  const amount = `${about}${percent(Math.abs(move.loss), 1)}${margin(move.margin, 1)}`;
+  const cost = `${amount} ${move.loss < 0 ? "gained" : "given away"}`;
+  const label = move.grade ?? (move.margin != null && "no clear mistake");
+  return label ? `${label}: ${cost}` : cost;
 }
 
 function table(game) {

@@ -10,7 +10,7 @@ from gopoo_env.games.text.wording import Words
 from gopoo_env.render.pages import PAGE_VIEWS
 from gopoo_env.render.templates import read_asset, render_template
 from gopoo_env.show.review.decisions import GameReview
-from gopoo_env.show.review.summary import omissions, summary_sentences
+from gopoo_env.show.review.summary import omissions, summary_sentences, worst_moves_heading
 
 MAX_STEPS = 3000  # A longer game shows its graph and its decisions, but not its cards.
 
@@ -19,6 +19,7 @@ def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
     setups = {game.replay.setup.spec.name: game.replay.setup for game in games}
     data = review | {
         "summaries": [s | {"sentences": summary_sentences(s, review)} for s in review["summaries"]],
+        "worst_heading": worst_moves_heading(review),
         "notes": omissions(review),
         "games": [row | _display(game) for row, game in zip(review["games"], games, strict=True)],
         "cards": {

@@ -16,14 +16,12 @@ from gopoo_env.show.replays.players import PlayerSearch
 from gopoo_env.show.replays.replay import Replay
 from gopoo_env.show.review import page
 from gopoo_env.show.review.decisions import LOST, GameReview
-from gopoo_env.show.review.judges import DEFAULT_SAMPLES, Judges
-from gopoo_env.show.review.summary import Summary
+from gopoo_env.show.review.judges import DEFAULT_SEED, Judges
+from gopoo_env.show.review.summary import Summary, to_dicts
 from gopoo_env.show.review.workers import MAX_WORKERS, Job, run_all
 
-FORMAT, VERSION = "gopoo-review", 1
+FORMAT, VERSION = "gopoo-review", 2
 WORST_MOVES = 10
-# Games after this many get a quick, rougher judgement, and a full one only if they are kept.
-JUDGED_IN_FULL = 100
 DEFAULT_KEEP, MAX_KEEP = 10, 200
 # Terminal play and the environments record the user's own seat under these names.
 USERS_NAMES = ("human", "learner")
@@ -31,7 +29,7 @@ USERS_NAMES = ("human", "learner")
 
 @dataclass(frozen=True)
 class Review:
-    """`summaries` has one entry for each game and number of players in the file."""
+    """`summaries` has one entry for each game and set of options in the file."""
 
     agent: str | None  # whose seats were reviewed, if they were found by name
     summaries: list[dict[str, Any]] = field(repr=False)
@@ -73,8 +71,8 @@ def review_games(
     judge: AgentLike | None = None,
     *,
     keep: int = DEFAULT_KEEP,
-    samples: int = DEFAULT_SAMPLES,
-    seed: int | None = 0,
+    samples: int | None = None,
+    seed: int | None = DEFAULT_SEED,
     workers: int = 1,
     first_number: int = 1,
 ) -> Review:
@@ -82,6 +80,7 @@ def review_games(
 
     It keeps the games with the ten worst moves, and `keep` more: defeats first, then those that
     gave away the most win probability. The number of worker processes does not change the result.
+    `samples` and `seed` are refused if no game's judge has a use for them.
     """
     if seat is not None and agent is not None:
         raise ValueError("choose a seat or an agent, not both")
@@ -95,7 +94,8 @@ def review_games(
     if not isinstance(first, Replay):
         raise TypeError(f"a review takes a replay file or replays, not {brief(first)}")
     agent = _default_agent(first) if seat is None and agent is None else agent
-    search, first_quick, skipped = PlayerSearch(agent), first_number + JUDGED_IN_FULL, 0
+    first_number = whole_number("first_number", first_number, 1, 2**31)
+    search, skipped = PlayerSearch(agent), 0
 
     def jobs() -> Iterator[Job]:
         nonlocal skipped
@@ -106,26 +106,26 @@ def review_games(
                 seats = [wanted] if wanted in seats else []
             skipped += not seats
             if seats:
-                yield Job(number, replay, seats, number >= first_quick)
+                yield Job(number, replay, seats)
 
     summaries: dict[tuple[Any, ...], Summary] = {}
     worst, costliest = _TopGames(WORST_MOVES, _worst_move), _TopGames(keep, _cost)
     with closing(run_all(jobs(), judges, workers)) as results:
         for reviews in results:
             setup = reviews[0].replay.setup
-            key = setup.spec.name, setup.num_players, reviews[0].judge, reviews[0].exact
-            summaries.setdefault(key, Summary(setup, judges.of(setup))).add(reviews)
+            if (key := (setup.spec.name, setup.options)) not in summaries:
+                summaries[key] = Summary(setup, judges.of(setup))
+                if judge is not None:  # the default judge may differ in a later game
+                    judges.refuse_unused([judges.of(setup)])
+            summaries[key].add(reviews)
             for dropped in filter(None, map(worst.add, reviews)):
                 costliest.add(dropped)
     search.require_found()
     if not summaries:
         raise ValueError(f"none of these games has a seat {seat}: seats count from 0")
-    kept = [*worst.games, *costliest.games]
-    for at, game in enumerate(kept):
-        if game.number >= first_quick and judges.of(game.replay.setup).samples:
-            (kept[at],) = Job(game.number, game.replay, [game.seat], quickly=False).run(judges)
-    kept.sort(key=_cost, reverse=True)
-    return Review(agent, [summary.to_dict() for summary in summaries.values()], kept, skipped)
+    judges.refuse_unused([summary.judge for summary in summaries.values()])
+    kept = sorted([*worst.games, *costliest.games], key=_cost, reverse=True)
+    return Review(agent, to_dicts(summaries.values()), kept, skipped)
 
 
 class _TopGames:

@@ -1,29 +1,36 @@
 """Makes a judge of a policy or a value function, by playing moves out on sampled deals."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.interface import blamed_on
+from gopoo_env.agents.networks.belief import BeliefHeads
+from gopoo_env.agents.networks.on_states import StateNetwork
 from gopoo_env.agents.runner import CALLER, Runner
+from gopoo_env.agents.search.planner import Search, roll_out
 from gopoo_env.agents.spec import load
 from gopoo_env.engine.record import SEATS, TERMINATED
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
-# How many moves the judge makes in a rollout before its value function is asked: at first, and
-# when a gap is measured again. That function's errors are as large as the gaps between moves.
-DEPTH, RECHECK_DEPTH = 4, 12
+Z = NormalDist().inv_cdf(0.975)
+# Decisions in a rollout before a value is asked for, whose errors are as large as the gaps between
+# moves: those of all seats in self-play, and the judge's own against the bot.
+SELF_PLAY_DEPTH, DEPTH = 10, 6
 # Without a value function, a bot plays on to the end. The judge moves twice first, so that waiting
 # is not blamed for the bot's next move.
 PLAYOUT_DEPTH = 2
 PLAYOUTS = 4  # for each sample, where the bot plays on: those are quicker, and noisier
-RECHECK_GAP, RECHECK_FACTOR = 0.03, 4  # a gap that may be this wide is redone on 4x the samples
-MAX_ENVS = 2**14  # at once
-
-Pair = tuple[View, int, int]  # a decision, an alternative move, and the move that was made
+WIDE_GAP, WIDE_FACTOR = 0.03, 8  # a gap that may be this wide is measured on 8x the samples
+PSEUDO_SAMPLE = 0.25  # keeps a margin above 0 when a few rollouts happen to agree
+MAX_ENVS = 2**13  # at once
+SURVEY, PILOT, MEASURE = range(3)  # each pass draws its own deals
 
 
 class Critic(NamedTuple):
@@ -33,87 +40,118 @@ class Critic(NamedTuple):
     full: bool  # whether it gets the fields that `memory=False` leaves out
     probabilities: Callable[[np.ndarray, np.ndarray], object] | None
     value: Callable[[np.ndarray], object] | None
+    self_play: tuple[StateNetwork, BeliefHeads] | None  # a network that plays every seat
+    search: Search | None  # chooses in the policy's place, though not within rollouts
+
+
+class Evaluation(NamedTuple):
+    """A judge's answer for N decisions."""
+
+    values: np.ndarray  # (N, A) probabilities of winning; NaN for moves not evaluated
+    best: np.ndarray  # the judge's choices
+    margins: np.ndarray | None  # of the losses, at 95%
 
 
 class Rollouts:
-    """Compares the move made with the judge's likeliest, or with all if it has no policy.
+    """Compares the move made with the judge's choice, on the same deals and random numbers.
 
-    Both moves get the same deals and the same random numbers, so most of the noise cancels. The
-    best of many noisy estimates would overstate every loss, so a policy picks one alternative.
+    The deals that pick a choice, or a number of samples, are never those that measure the loss,
+    and a loss below 0 is kept. Otherwise noise would bias the losses and their sums.
     """
 
     def __init__(self, critic: Critic, samples: int, seed: int) -> None:
         self._critic, self._samples, self._seed = critic, samples, seed
         self._has_policy, self._has_value = bool(critic.probabilities), bool(critic.value)
 
-    def action_values(self, views: Sequence[View], actions: np.ndarray) -> np.ndarray:
+    def evaluate(self, views: Sequence[View], actions: np.ndarray) -> Evaluation:
+        rows, samples = np.arange(len(views)), self._samples
+        legal = np.array([view.action_mask for view in views])[rows, actions] == 1
+        best, shortfalls = self._choices(views, actions)
+        moves = np.stack([best, actions], axis=1)
+        means, margins = np.zeros(moves.shape), np.zeros(len(views))
+
+        def outcomes(at: np.ndarray, width: int, count: int, stage: int) -> np.ndarray:
+            return self._outcomes([views[row] for row in at], moves[at, :width], count, stage)
+
+        compared = legal & (best != actions)
+        if len(alone := rows[~compared]):
+            chances = outcomes(alone, 1, samples, MEASURE)[:, 0]
+            means[alone] = chances.mean(axis=1, keepdims=True)
+            margins[alone] = np.where(legal[alone], 0, _margins(chances))  # a forfeit loses it all
+        if len(pairs := rows[compared]):
+            gaps = _gaps(outcomes(pairs, 2, samples, PILOT))
+            wide = gaps.mean(axis=1) + _margins(gaps) / Z > WIDE_GAP
+            for at, count in ((pairs[~wide], samples), (pairs[wide], WIDE_FACTOR * samples)):
+                if len(at):
+                    measured = outcomes(at, 2, count, MEASURE)
+                    means[at], margins[at] = measured.mean(axis=2), _margins(_gaps(measured))
+        values = np.maximum(means[:, :1] - shortfalls, 0)
+        values[rows, best] = means[:, 0]
+        values[rows[legal], actions[legal]] = means[legal, 1]
+        return Evaluation(values, best, margins)
+
+    def _choices(self, views: Sequence[View], actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The judge's choices, and how far below them each move is, if it had to try them all."""
         observations, masks = stacked(views, self._critic.full)
-        rows = np.arange(len(views))
-        rivals = masks == 1
+        values = np.full(masks.shape, np.nan)
+        if search := self._critic.search:
+            planner, best = Search(search.budget), []
+            for view in views:
+                planner.start(view.seat, view.options, seed_for(view, self._seed))
+                best.append(planner.choose(view))
+            return np.array(best), values
         if self._has_policy:
-            probabilities = self._probabilities(observations, masks)
-            likeliest = np.nanargmax(probabilities, axis=1)
-            agrees = probabilities[rows, actions] == probabilities[rows, likeliest]
-            rivals[:] = False
-            rivals[rows, np.where(agrees, actions, likeliest)] = True
-        made = np.where(masks[rows, actions], actions, rivals.argmax(axis=1))  # if it was legal
-        rivals[rows, made] = False
-
-        gains = np.full(masks.shape, np.nan)
-        gains[rows, made] = 0
-        gains[rivals] = self._gaps(
-            [(views[row], rival, made[row]) for row, rival in np.argwhere(rivals)]
-        )
-        losses = np.nanmax(gains, axis=1, keepdims=True) - gains
-        if self._has_value:
-            values = self._value(observations)
-        else:
-            best = np.nanargmax(gains, axis=1)[:, None].tolist()
-            values = self._outcomes(views, best, self._samples, PLAYOUT_DEPTH).mean(axis=(1, 2))
-        return np.maximum(values, np.nanmax(losses, axis=1))[:, None] - losses
-
-    def _gaps(self, pairs: list[Pair]) -> np.ndarray:
-        """By how much each rival is the better move."""
-
-        def differences(chosen: list[Pair], samples: int, depth: int) -> np.ndarray:
-            views, moves = [pair[0] for pair in chosen], [pair[1:] for pair in chosen]
-            outcomes = self._outcomes(views, moves, samples, depth)
-            return outcomes[:, 0] - outcomes[:, 1]
-
-        if not pairs:
-            return np.zeros(0)
-        first = differences(pairs, self._samples, DEPTH)
-        gaps, errors = first.mean(axis=1), first.std(axis=1) / np.sqrt(first.shape[1])
-        if len(wide := np.flatnonzero(gaps + errors > RECHECK_GAP)):
-            # On fresh deals, since the first were chosen for their result.
-            again = differences(
-                [pairs[at] for at in wide], RECHECK_FACTOR * self._samples, RECHECK_DEPTH
-            )
-            gaps[wide] = again.mean(axis=1)
-        return gaps
+            return first_choices(self._probabilities(observations, masks), actions), values
+        rows, moves = masks.nonzero()
+        tried = self._outcomes([views[row] for row in rows], moves[:, None], self._samples, SURVEY)
+        values[rows, moves] = tried.mean(axis=(1, 2))
+        return first_choices(values, actions), np.nanmax(values, axis=1, keepdims=True) - values
 
     def _outcomes(
-        self, views: Sequence[View], moves: Sequence[Sequence[int]], samples: int, depth: int
+        self, views: Sequence[View], moves: np.ndarray, samples: int, stage: int
     ) -> np.ndarray:
         """(views, moves of each, deals): the probability of winning at the end of each rollout."""
-        setup, width = views[0].setup, len(moves[0])
+        setup, width = views[0].setup, moves.shape[1]
         count = samples * (PLAYOUTS if self._plays_out(setup) else 1)
-        at_once, outcomes = max(MAX_ENVS // (count * width), 1), []
-        for first in range(0, len(views), at_once):
-            deals, streams = [], []
-            for view in views[first : first + at_once]:
-                generator = np.random.default_rng([seed_for(view, self._seed), depth])
-                deals += [view.sample_states(count, int(generator.integers(2**63)))] * width
-                streams += [generator.integers(2**64, size=(count, SEATS), dtype=np.uint64)] * width
-            states = setup.new_states(1, b"".join(deal.tobytes() for deal in deals))
-            actions = np.repeat(moves[first : first + at_once], count)
-            outcomes.append(
-                self._roll_out(views[0], states, np.concatenate(streams), actions, depth)
-            )
-        return np.concatenate(outcomes).reshape(len(views), width, count)
+        at_once = max(MAX_ENVS // (count * width), 1)
+        batches = defaultdict[tuple[int, ...], list[int]](list)
+        for row, own in enumerate(moves.tolist()):  # self-play tries the same moves on all deals
+            batches[tuple(own) if self._critic.self_play else ()].append(row)
+        outcomes = np.empty((len(views), width, count))
+        play = self._in_self_play if self._critic.self_play else self._against_bots
+        for rows in batches.values():
+            for first in range(0, len(rows), at_once):
+                at = rows[first : first + at_once]
+                rngs = [np.random.default_rng([seed_for(views[r], self._seed), stage]) for r in at]
+                deals = [
+                    views[row].sample_states(count, int(rng.integers(2**63))).tobytes()
+                    for row, rng in zip(at, rngs, strict=True)
+                ]
+                outcomes[at] = play(views[0], deals, moves[at], rngs)
+        return outcomes
+
+    def _in_self_play(
+        self, view: View, deals: list[bytes], moves: np.ndarray, rngs: list[np.random.Generator]
+    ) -> np.ndarray:
+        assert self._critic.self_play
+        states, width = view.setup.new_states(1, b"".join(deals)), moves.shape[1]
+        # The oracle head estimates how self-play ends, so only a gap needs the deeper look.
+        depth = SELF_PLAY_DEPTH if width > 1 else 0
+        with one_blas_thread():
+            values = roll_out(*self._critic.self_play, states, view.seat, moves[0], depth, rngs[0])
+        return values.reshape(width, len(deals), -1).swapaxes(0, 1)
+
+    def _against_bots(
+        self, view: View, deals: list[bytes], moves: np.ndarray, rngs: list[np.random.Generator]
+    ) -> np.ndarray:
+        states = view.setup.new_states(1, b"".join(deal * moves.shape[1] for deal in deals))
+        count = len(states) // moves.size
+        drawn = [rng.integers(2**64, size=(count, SEATS), dtype=np.uint64) for rng in rngs]
+        streams = np.repeat(drawn, moves.shape[1], axis=0).reshape(-1, SEATS)
+        return self._roll_out(view, states, streams, moves.repeat(count)).reshape(*moves.shape, -1)
 
     def _roll_out(
-        self, view: View, states: np.ndarray, streams: np.ndarray, actions: np.ndarray, depth: int
+        self, view: View, states: np.ndarray, streams: np.ndarray, actions: np.ndarray
     ) -> np.ndarray:
         setup, seat, match_odds = view.setup, view.seat, self._match_odds(view.setup)
         runner = Runner(setup, len(states), states=states)
@@ -137,7 +175,7 @@ class Rollouts:
 
         runner.choose(envs, seats, actions)
         if self._has_policy:
-            for _ in range((PLAYOUT_DEPTH if self._plays_out(setup) else depth) - 1):
+            for _ in range((PLAYOUT_DEPTH if self._plays_out(setup) else DEPTH) - 1):
                 live, best = ask_next(
                     lambda *seen: np.nanargmax(self._probabilities(*seen), axis=1)
                 )
@@ -173,6 +211,22 @@ class Rollouts:
         with blamed_on(self._critic.name):
             values = self._critic.value(observations)
             return checked_probabilities("value()", values, np.ones(len(observations), bool))
+
+
+def first_choices(scores: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    """Each row's highest score. The move made wins a tie."""
+    tied = scores[np.arange(len(scores)), actions] == np.nanmax(scores, axis=1)
+    return np.where(tied, actions, np.nanargmax(scores, axis=1))
+
+
+def _gaps(outcomes: np.ndarray) -> np.ndarray:
+    return outcomes[:, 0] - outcomes[:, 1]
+
+
+def _margins(samples: np.ndarray) -> np.ndarray:
+    """Half the 95% interval of each row's mean."""
+    count = samples.shape[1]
+    return Z * np.sqrt(count * samples.var(axis=1, ddof=1) + PSEUDO_SAMPLE**2) / count
 
 
 def stacked(views: Sequence[View], full: bool) -> tuple[np.ndarray, np.ndarray]:

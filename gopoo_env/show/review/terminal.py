@@ -9,7 +9,7 @@ from rich.text import Text
 
 from gopoo_env.games.text.wording import printable
 from gopoo_env.show.review.stages import STAGES
-from gopoo_env.show.review.summary import omissions, summary_sentences
+from gopoo_env.show.review.summary import omissions, summary_sentences, worst_moves_heading
 from gopoo_env.show.terminal.screen import MAX_WIDTH
 
 GRAPH_ROWS = 8
@@ -29,8 +29,10 @@ def show(review: Record) -> None:
             console.print(_loss_breakdown(summary), "")
     single = len(review["games"]) == 1
     if review["worst_moves"]:
-        console.print(Text("The worst moves", "bold"))
+        console.print(Text(worst_moves_heading(review), "bold"))
         console.print(_moves(review["worst_moves"], numbered=not single), "")
+    if not single:
+        console.print(Text("The most telling games", "bold"), _games(review["games"]), "")
     if single and (game := review["games"][0])["decisions"]:
         console.print(Text("The chance of winning, from the first decision to the last", "bold"))
         block = "#" if console.options.ascii_only else "█"
@@ -50,16 +52,16 @@ def _table(*headings: str, text_columns: tuple[str, ...]) -> Table:
 
 
 def _loss_breakdown(summary: Record) -> Table:
-    """Shares of the total loss, by kind of move and stage of the game."""
-    table = _table("Move", "Decisions", " Mean loss", "  Share", *STAGES, text_columns=("Move",))
+    """The mean loss and its shares, by kind of move and stage of the game."""
+    table = _table("Move", "Count", " Mean loss", " Share", *STAGES, text_columns=("Move",))
     share = sum(stage["share"] for stage in summary["by_stage"])
     everything: Record = {**summary, "kind": "all", "share": share}
     for row in (*summary["by_kind"], everything):
         table.add_row(
             row["kind"],
             f"{row['decisions']:,}",
-            f"{row['loss_per_decision']:.2%}",
-            *(f"{part['share']:6.0%}" for part in (row, *row["by_stage"])),
+            _loss(row["loss_per_decision"], row["loss_per_decision_margin"], digits=2),
+            *(f"{part['share']:5.0%}" for part in (row, *row["by_stage"])),
             style="bold" if row is everything else "",
         )
     return table
@@ -69,16 +71,34 @@ def _moves(decisions: list[Record], numbered: bool) -> Table:
     moves = ("Move made", "Judge's choice")
     table = _table(*["Game"] * numbered, "Step", *moves, "Chance", "Lost", text_columns=moves)
     for move in decisions:
+        agreed, grade = move["best"] == move["action"], None if move["by_bot"] else move["grade"]
         table.add_row(
             *([str(move["number"])] if numbered else []),
             str(move["step"]),
-            Text(move["move"] + " (by a bot)" * move["by_bot"]),
-            Text("" if move["best"] == move["action"] else move["best_move"]),
+            # The grade is in words too, as colours are lost in a pipe.
+            Text(move["move"] + " (by a bot)" * move["by_bot"] + f" ({grade})" * bool(grade)),
+            Text("the same" if agreed else move["best_move"], "dim" * agreed),
             f"{move['chance']:.0%}",
-            f"{move['loss']:.1%}" if move["loss"] else "",
-            style="dim" if move["by_bot"] else STYLES[move["grade"]],
+            "" if agreed else _loss(move["loss"], move["margin"]),
+            style="dim" if move["by_bot"] else STYLES[grade],
         )
     return table
+
+
+def _games(games: list[Record]) -> Table:
+    table = _table(
+        "Game", "Seat", "Outcome", "Lost", "Verdict", text_columns=("Outcome", "Verdict")
+    )
+    for game in games:
+        loss = _loss(game["loss"], game["margin"])
+        table.add_row(
+            str(game["number"]), str(game["seat"]), game["outcome"], loss, game["verdict"]
+        )
+    return table
+
+
+def _loss(loss: float, margin: float | None, digits: int = 1) -> str:
+    return f"{loss:z.{digits}%}" + ("" if margin is None else f" ±{100 * margin:.{digits}f}")
 
 
 def _graph(decisions: list[Record], width: int, block: str) -> Text:

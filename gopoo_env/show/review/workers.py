@@ -23,12 +23,11 @@ class Job(NamedTuple):
     number: int
     replay: Replay
     seats: list[int]
-    quickly: bool
 
     def run(self, judges: Judges) -> list[GameReview]:
         try:
             judge = judges.of(self.replay.setup)
-            return [judged(self.replay, s, judge, self.number, self.quickly) for s in self.seats]
+            return [judged(self.replay, seat, judge, self.number) for seat in self.seats]
         except ValueError as error:
             error.args = (f"game {self.number}: {error}",)
             raise
