@@ -21,13 +21,13 @@ from gopoo_env.games.view import View
 
 Z = NormalDist().inv_cdf(0.975)
 # Decisions in a rollout before a value is asked for, whose errors are as large as the gaps between
-# moves: those of all seats in self-play, and the judge's own against the bot.
-SELF_PLAY_DEPTH, DEPTH = 10, 6
+# moves. In self-play those of all seats count, and against the bot only the judge's.
+DEPTH = 6
 # Without a value function, a bot plays on to the end. The judge moves twice first, so that waiting
 # is not blamed for the bot's next move.
 PLAYOUT_DEPTH = 2
 PLAYOUTS = 4  # for each sample, where the bot plays on: those are quicker, and noisier
-WIDE_GAP, WIDE_FACTOR = 0.03, 8  # a gap that may be this wide is measured on 8x the samples
+WIDE_GAP, WIDE_FACTOR = 0.03, 6  # a gap that may be this wide is measured on 6x the samples
 PSEUDO_SAMPLE = 0.25  # keeps a margin above 0 when a few rollouts happen to agree
 MAX_ENVS = 2**13  # at once
 SURVEY, PILOT, MEASURE = range(3)  # each pass draws its own deals
@@ -40,7 +40,7 @@ class Critic(NamedTuple):
     full: bool  # whether it gets the fields that `memory=False` leaves out
     probabilities: Callable[[np.ndarray, np.ndarray], object] | None
     value: Callable[[np.ndarray], object] | None
-    self_play: tuple[StateNetwork, BeliefHeads] | None  # a network that plays every seat
+    self_play: tuple[StateNetwork, BeliefHeads] | None  # plays every seat, on its belief's deals
     search: Search | None  # chooses in the policy's place, though not within rollouts
 
 
@@ -64,7 +64,8 @@ class Rollouts:
         self._has_policy, self._has_value = bool(critic.probabilities), bool(critic.value)
 
     def evaluate(self, views: Sequence[View], actions: np.ndarray) -> Evaluation:
-        rows, samples = np.arange(len(views)), self._samples
+        rows, plays_out = np.arange(len(views)), self._plays_out(views[0].setup)
+        samples = self._samples * (PLAYOUTS if plays_out else 1)
         legal = np.array([view.action_mask for view in views])[rows, actions] == 1
         best, shortfalls = self._choices(views, actions)
         moves = np.stack([best, actions], axis=1)
@@ -74,10 +75,11 @@ class Rollouts:
             return self._outcomes([views[row] for row in at], moves[at, :width], count, stage)
 
         compared = legal & (best != actions)
-        if len(alone := rows[~compared]):
-            chances = outcomes(alone, 1, samples, MEASURE)[:, 0]
-            means[alone] = chances.mean(axis=1, keepdims=True)
-            margins[alone] = np.where(legal[alone], 0, _margins(chances))  # a forfeit loses it all
+        if len(agreed := rows[best == actions]):
+            means[agreed] = self._chances([views[row] for row in agreed], best[agreed])[:, None]
+        if len(forfeits := rows[~legal]):
+            lost = outcomes(forfeits, 1, samples, MEASURE)[:, 0]
+            means[forfeits, 0], margins[forfeits] = lost.mean(axis=1), _margins(lost)
         if len(pairs := rows[compared]):
             gaps = _gaps(outcomes(pairs, 2, samples, PILOT))
             wide = gaps.mean(axis=1) + _margins(gaps) / Z > WIDE_GAP
@@ -89,6 +91,15 @@ class Rollouts:
         values[rows, best] = means[:, 0]
         values[rows[legal], actions[legal]] = means[legal, 1]
         return Evaluation(values, best, margins)
+
+    def _chances(self, views: Sequence[View], moves: np.ndarray) -> np.ndarray:
+        """After the judge's own choices, where there is no loss to measure."""
+        if self._critic.self_play:  # its value head estimates what those rollouts would give
+            return self._value(stacked(views, self._critic.full)[0])
+        setup = views[0].setup
+        whole_games = not self._has_value and not self._match_odds(setup)
+        count = self._samples * (PLAYOUTS if whole_games else 1)
+        return self._outcomes(views, moves[:, None], count, MEASURE).mean(axis=(1, 2))
 
     def _choices(self, views: Sequence[View], actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The judge's choices, and how far below them each move is, if it had to try them all."""
@@ -108,23 +119,23 @@ class Rollouts:
         return first_choices(values, actions), np.nanmax(values, axis=1, keepdims=True) - values
 
     def _outcomes(
-        self, views: Sequence[View], moves: np.ndarray, samples: int, stage: int
+        self, views: Sequence[View], moves: np.ndarray, count: int, stage: int
     ) -> np.ndarray:
         """(views, moves of each, deals): the probability of winning at the end of each rollout."""
-        setup, width = views[0].setup, moves.shape[1]
-        count = samples * (PLAYOUTS if self._plays_out(setup) else 1)
+        width, self_play = moves.shape[1], self._critic.self_play
+        deal = self_play[1].deals if self_play else View.sample_states
         at_once = max(MAX_ENVS // (count * width), 1)
         batches = defaultdict[tuple[int, ...], list[int]](list)
         for row, own in enumerate(moves.tolist()):  # self-play tries the same moves on all deals
-            batches[tuple(own) if self._critic.self_play else ()].append(row)
+            batches[tuple(own) if self_play else ()].append(row)
         outcomes = np.empty((len(views), width, count))
-        play = self._in_self_play if self._critic.self_play else self._against_bots
+        play = self._in_self_play if self_play else self._against_bots
         for rows in batches.values():
             for first in range(0, len(rows), at_once):
                 at = rows[first : first + at_once]
                 rngs = [np.random.default_rng([seed_for(views[r], self._seed), stage]) for r in at]
                 deals = [
-                    views[row].sample_states(count, int(rng.integers(2**63))).tobytes()
+                    deal(views[row], count, int(rng.integers(2**63))).tobytes()
                     for row, rng in zip(at, rngs, strict=True)
                 ]
                 outcomes[at] = play(views[0], deals, moves[at], rngs)
@@ -135,10 +146,8 @@ class Rollouts:
     ) -> np.ndarray:
         assert self._critic.self_play
         states, width = view.setup.new_states(1, b"".join(deals)), moves.shape[1]
-        # The oracle head estimates how self-play ends, so only a gap needs the deeper look.
-        depth = SELF_PLAY_DEPTH if width > 1 else 0
         with one_blas_thread():
-            values = roll_out(*self._critic.self_play, states, view.seat, moves[0], depth, rngs[0])
+            values = roll_out(*self._critic.self_play, states, view.seat, moves[0], DEPTH, rngs[0])
         return values.reshape(width, len(deals), -1).swapaxes(0, 1)
 
     def _against_bots(
