@@ -36,7 +36,7 @@ MORE_SAMPLES, KEPT_TARGET = 16, 0.9  # the share of grades that must hold under 
 TIMED_GAMES, TIME_TARGET = 50, 2.0  # as a multiple of the earlier release's time
 # A game, and its players. The first is reviewed.
 GRADED = [("gopoo", "easy smart"), ("gopoo", "smart smart"), ("poopyhead", "easy smart smart")]
-TIMED = [*GRADED[:2], ("gopoo", "expert smart"), GRADED[2]]
+TIMED = sorted([*GRADED, ("gopoo", "expert smart"), ("poopyhead", "expert smart smart")])
 
 # Runs under either release, so it uses only the public API. Loading and compiling are not timed.
 REVIEW_A_FILE = """
@@ -158,7 +158,8 @@ def _percent(mean: float, low: float, high: float) -> str:
 
 
 def _rate(hits: np.ndarray) -> str:
-    return f"{hits.sum()} of {len(hits)}, {_percent(hits.mean(), *rate_interval(hits[:, None]))}"
+    low, high = rate_interval(hits[:, None])
+    return f"{hits.sum()} of {len(hits)}: {hits.mean():.0%} ({100 * low:.0f}–{100 * high:.0f})"
 
 
 def _played(game: str, players: str, games: int) -> tuple[str, list[Replay]]:
@@ -194,7 +195,7 @@ def planted_table(flags: argparse.Namespace) -> tuple[str, bool]:
         met &= now.mean() >= max(earlier.mean(), least)
         rows.append([kind, _rate(now), _rate(earlier)])
     heading = "Go Poo!, a move planted in an expert's game"
-    return markdown_table([heading, "Among the three worst, %", "In release 0.2"], rows), met
+    return markdown_table([heading, "Among the three worst", "In release 0.2"], rows), met
 
 
 def grades_table(flags: argparse.Namespace) -> tuple[str, bool]:
@@ -205,7 +206,7 @@ def grades_table(flags: argparse.Namespace) -> tuple[str, bool]:
         met &= kept.mean() >= KEPT_TARGET
         rows.append([label, _rate(kept), _rate(within)])
     heading = f"{flags.graded} games, judged again on {MORE_SAMPLES} times the samples"
-    return markdown_table([heading, "Same grade or worse, %", "Within the margin, %"], rows), met
+    return markdown_table([heading, "Same grade or worse", "Within the margin"], rows), met
 
 
 def time_table(flags: argparse.Namespace) -> tuple[str, bool]:

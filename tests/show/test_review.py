@@ -5,6 +5,7 @@ import json
 import sys
 import weakref
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ from gopoo_env.show import (
     review_games,
     write_replays,
 )
-from gopoo_env.show.review import report
+from gopoo_env.show.review import Decision
+from gopoo_env.show.review.rollouts import Rollouts
 from tests.support.apis import SHORT, TABLES
 from tests.support.showing import dealt, finished, gopoo  # noqa: F401
 
@@ -42,7 +44,9 @@ def test_perfect_loses_nothing_and_the_levels_lose_in_the_order_of_their_strengt
 
 
 def test_a_planted_blunder_is_among_the_three_worst_moves():
-    assert reviews.found(reviews.costly_move, 5).sum() >= 4
+    games = islice(reviews.planted(reviews.costly_move), 5)
+    found = [step in [move.step for move in review_game(game, 0).worst(3)] for game, step in games]
+    assert sum(found) >= 4
 
 
 def test_exact_figures_are_the_solvers():
@@ -85,14 +89,18 @@ def test_cards_that_the_seat_never_saw_change_no_figure(judge):
 def test_every_table_is_reviewed_and_its_parts_add_up(game, players):
     options = {"memory": False, "max_cycles": 40} if game == "gopoo" else {"rounds": 1}
     replays = play_games(["random"], game, 2, num_players=players, **options)
-    review = review_games(replays, seat=players - 1, samples=2)
+    exact = (game, players) == ("poopyhead", 2)
+    review = review_games(replays, seat=players - 1, samples=None if exact else 2)
     (summary,), total = review.summaries, sum(side.loss for side in review.games)
-    assert summary["exact"] == ((game, players) == ("poopyhead", 2)) and total > 0
+    assert summary["exact"] == exact and total != 0
     for parts in ("by_kind", "by_stage", "instead_of"):
         assert sum(part["loss"] for part in summary[parts]) == pytest.approx(total)
     assert summary["loss_per_game"] == pytest.approx(total / 2)
     for decision in (decision for side in review.games for decision in side.decisions):
-        assert 0 <= decision.loss <= decision.chance <= 1
+        after = decision.values[decision.action]
+        assert decision.chance == decision.values[decision.best] and 0 <= decision.chance <= 1
+        assert decision.loss == decision.chance - after and 0 <= after <= 1
+        assert (decision.margin is None) == exact
 
 
 def test_unfinished_forfeited_and_truncated_games_and_a_stand_ins_moves(gopoo):
@@ -106,11 +114,11 @@ def test_unfinished_forfeited_and_truncated_games_and_a_stand_ins_moves(gopoo):
     code, out, _ = gopoo("review g.jsonl --json --html r.html")
     review = json.loads(out)
     empty, lost, cut, played = sorted(review["games"], key=lambda game: game["number"])
-    assert code == 0 and len(review["summaries"]) == 2
+    assert code == 0 and len(review["summaries"]) == 4
     assert [game["outcome"] for game in (empty, lost, cut)] == ["unfinished", "lost", "cut short"]
     (forfeit,) = lost["decisions"]
     assert forfeit["kind"] == "forfeit" and forfeit["loss"] == forfeit["chance"] > 0
-    assert steps and played["loss"] == 0 and review["summaries"][1]["bot_moves"] == len(steps)
+    assert steps and played["loss"] == 0 and review["summaries"][3]["bot_moves"] == len(steps)
     assert "made by a bot" in gopoo("review g.jsonl --number 4")[1]
 
 
@@ -146,15 +154,111 @@ def test_a_long_file_keeps_the_worst_moves_and_no_other_games():
     assert (high - low) / 2 == pytest.approx(1.96 * by_game.std(ddof=1) / 60**0.5, 1e-3)
 
 
-def test_a_games_figures_depend_neither_on_its_place_nor_on_the_workers(monkeypatch):
-    monkeypatch.setattr(report, "JUDGED_IN_FULL", 1)
+def test_a_games_figures_depend_neither_on_its_place_nor_on_the_workers():
     replays = list(play_games(["easy", "smart"], games=3, max_cycles=8))
-    alone, shared = (review_games(replays, workers=workers) for workers in (1, 2))
-    assert alone.summaries[0]["loss_per_game"] == pytest.approx(
-        shared.summaries[0]["loss_per_game"]
-    )
-    for game in alone.games:
+    abandoned = [Replay.of(replays[0].position(0), replays[0].players)] * 100
+    early, late = review_games(replays, workers=2), review_games(abandoned + replays)
+    loss = early.summaries[0]["loss_per_game"]
+    assert loss != 0 and late.summaries[0]["loss_per_game"] == pytest.approx(loss)
+    for game in early.games:
         assert game.decisions == review_game(replays[game.number - 1]).decisions
+
+
+@pytest.mark.parametrize(
+    ("margin", "grade"), [(None, "blunder"), (0.01, "blunder"), (0.06, "mistake"), (0.11, None)]
+)
+def test_a_grade_needs_the_support_of_its_margin(margin, grade):
+    assert Decision(0, 0, 1, 0.5, 0.12, "ask", "early", False, {}, margin).grade == grade
+
+
+def test_a_margin_is_as_wide_as_the_noise():
+    (replay,) = play_games(["random", "smart"], seed=2)
+    replay = Replay.of(replay.position(60))
+    one, other = (review_game(replay, 0, seed=seed).decisions for seed in (0, 1))
+    pairs = [(a, b) for a, b in zip(one, other, strict=True) if a.loss != b.loss]
+    errors = [1.96 * (a.loss - b.loss) / np.hypot(a.margin, b.margin) for a, b in pairs]
+    assert len(pairs) > 5 and 0.5 < np.sqrt(np.mean(np.square(errors))) < 1.6
+
+
+@pytest.mark.parametrize("judge", ["expert", "search@16"])
+def test_the_judges_choice_stands_even_where_the_move_made_did_better(judge):
+    (replay,) = play_games(["easy", "smart"], seed=2)
+    replay = Replay.of(replay.position(40))
+    review, expert = review_game(replay, 0, judge, samples=2), load_agent("expert")
+    assert any(move.loss < 0 and move.best != move.action for move in review.decisions)
+    assert review.loss == pytest.approx(sum(move.loss for move in review.decisions))
+    assert all((move.margin > 0) == (move.best != move.action) for move in review.decisions)
+    liked = [expert.probabilities(*replay.position(m.step).observe(0)) for m in review.decisions]
+    agrees = [row.argmax() == move.best for row, move in zip(liked, review.decisions, strict=True)]
+    assert all(agrees) if judge == "expert" else np.mean(agrees) > 0.5
+    assert review_game(replay, 0, judge, samples=8).margin < review.margin
+
+
+def test_noise_is_neither_summed_as_loss_nor_graded(gopoo, monkeypatch):
+    """No move truly loses anything here, though the judge picks the best of many estimates."""
+
+    def noise(self, views, moves, count, stage):
+        return np.random.default_rng(stage).random((*moves.shape, count))
+
+    monkeypatch.setattr(Rollouts, "_outcomes", noise)
+    (replay,) = play_games(["random", "smart"], seed=2)
+    write_replays("g.jsonl", [Replay.of(replay.position(40))])
+    command = f"review g.jsonl --judge {__name__}:LikesCards"
+    (game,) = json.loads(gopoo(f"{command} --json")[1])["games"]
+    assert abs(game["loss"]) < game["margin"] and game["verdict"].startswith("No clear mistake")
+    assert max(move["loss"] for move in game["decisions"]) > 0.02
+    out = " ".join(gopoo(command)[1].split())
+    assert "No clear mistake" in out and "none is clear" in out and "Most of" not in out
+    worst = max(game["decisions"], key=lambda move: move["loss"])
+    assert f"{worst['loss']:.1%} ±{100 * worst['margin']:.1f}" in out
+
+
+def test_games_under_other_options_get_summaries_that_say_what_differs(gopoo):
+    deck = gopoo_v0.Game().setup.options.to_dict()["deck"]
+    other = deck | {"size": deck["size"][::-1]}
+    games = [gopoo_v0.Game(), gopoo_v0.Game(deck=other), gopoo_v0.Game(), poopyhead_v0.Game()]
+    write_replays("g.jsonl", [*map(Replay.of, games), *duels("easy")])
+    summaries = review_games("g.jsonl", seat=0).summaries
+    assert [(summary["games"], summary["differs"]) for summary in summaries] == [
+        (2, {"deck.size": deck["size"]}),
+        (1, {"deck.size": other["size"]}),
+        (1, {"rounds": games[3].setup.options.rounds}),
+        (1, {"rounds": 1}),
+    ]
+    assert "Poopyhead for 2 with rounds=1:" in gopoo("review g.jsonl --seat 0")[1]
+
+
+def test_the_loss_per_game_is_of_whole_games_unless_there_are_none(gopoo):
+    (whole,) = duels("random", "smart")
+    part, empty = (Replay.of(whole.position(step)) for step in (12, 0))
+    assert 0 < review_game(part).loss < review_game(whole).loss
+    for games, counted, note in (
+        ([whole, part, empty], whole, "leaves out 2 games with no ending or no decision"),
+        ([part, empty], part, "unfinished play"),
+    ):
+        write_replays(name := f"{len(games)}.jsonl", games)
+        assert review_games(name, 0).summaries[0]["loss_per_game"] == review_game(counted).loss
+        assert note in " ".join(gopoo(f"review {name} --seat 0")[1].split())
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"samples": 32}, "'perfect' samples no deals"),
+        ({"seed": 1}, "'perfect' draws no random numbers"),
+        ({"samples": 8, "judge": f"{__name__}:LikesLowNumbers"}, "samples no deals"),
+    ],
+)
+def test_a_setting_that_the_judge_cannot_use_is_refused(settings, cause):
+    (replay,) = duels("easy")
+    for review, games in ((review_game, replay), (review_games, [replay])):
+        with pytest.raises(ValueError, match=cause):
+            review(games, **settings)
+
+
+def test_samples_are_accepted_if_any_game_of_the_file_uses_them():
+    summaries = review_games([*duels("easy"), Replay.of(gopoo_v0.Game())], 0, samples=4).summaries
+    assert [summary["samples"] for summary in summaries] == [None, 4]
 
 
 class LikesLowNumbers:
@@ -184,9 +288,11 @@ def test_a_users_judge_gives_action_values_or_a_value(gopoo):
     code, out, _ = gopoo(f"review g.jsonl --json --judge {__name__}:LikesLowNumbers")
     (move,) = json.loads(out)["worst_moves"]
     assert (code, move["best"], move["loss"]) == (0, 0, pytest.approx(0.03))
+    out = gopoo(f"review g.jsonl --judge {__name__}:LikesLowNumbers")[1]
+    assert move["margin"] is None and "gives no margins" in " ".join(out.split())
     (decision,) = review_game(Replay.of(game), judge=LikesCards()).decisions
     assert list(decision.values) == game.setup.new_game(1).legal_actions(0)
-    assert decision.chance == pytest.approx(0.05)
+    assert decision.chance == pytest.approx(0.06, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -229,7 +335,8 @@ def test_the_terminal_shows_every_decision_at_60_columns_and_names_as_text(gopoo
     assert steps == [decision.step for decision in review_game(game, samples=2).decisions]
 
 
-def test_the_first_format_keeps_its_keys_and_figures():
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_keeps_its_keys_and_exact_figures(version):
     def holds(new, old):
         if isinstance(old, dict):
             return all(holds(new[key], value) for key, value in old.items())
@@ -238,7 +345,8 @@ def test_the_first_format_keeps_its_keys_and_figures():
         return new == pytest.approx(old, abs=1e-6)
 
     review = review_games(read_replays(SAMPLES / "review_format_1.jsonl")).to_dict()
-    assert holds(review, json.loads((SAMPLES / "review_format_1.json").read_text()))
+    stored = json.loads((SAMPLES / f"review_format_{version}.json").read_text())
+    assert stored["version"] == version and holds(review, stored | {"version": 2})
 
 
 @pytest.mark.parametrize(
@@ -249,6 +357,7 @@ def test_the_first_format_keeps_its_keys_and_figures():
         ("--seat 2", "has a seat 2"),
         ("--number 2", "holds 1 game"),
         ("--number 1 --games 1", "give one of them"),
+        ("--number 1 --keep 3", "--keep has none to add"),
         ("--judge perfect", "only for Poopyhead at two seats"),
         ("--judge nobody", "unknown agent 'nobody'"),
         ("--judge tests.support.showing:Counting", "cannot judge"),

@@ -68,7 +68,10 @@ def test_touch_works_on_a_phone_and_names_stay_text(tmp_path):
     worst = review.to_dict()["worst_moves"][0]
     with opened(review, tmp_path, **PHONE) as page:
         assert NAMES[0] in page.inner_text("h1") and page.evaluate(FITS)
+        margin = f"±\xa0{100 * worst['margin']:.1f}"
+        assert margin in page.inner_text(".row")
         page.tap(".row")
+        assert margin in page.inner_text(".verdict")
         assert step_of(page) == worst["step"] and page.evaluate(FITS)
         graph = page.locator(".graph").bounding_box()
         page.touchscreen.tap(graph["x"] + 1, graph["y"] + 5)

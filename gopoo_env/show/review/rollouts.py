@@ -27,7 +27,8 @@ DEPTH = 6
 # is not blamed for the bot's next move.
 PLAYOUT_DEPTH = 2
 PLAYOUTS = 4  # for each sample, where the bot plays on: those are quicker, and noisier
-WIDE_GAP, WIDE_FACTOR = 0.03, 6  # a gap that may be this wide is measured on 6x the samples
+# A gap that may be this wide gets several times the samples; more in self-play, which is quicker.
+WIDE_GAP, WIDE_FACTOR, SELF_PLAY_WIDE_FACTOR = 0.03, 4, 8
 PSEUDO_SAMPLE = 0.25  # keeps a margin above 0 when a few rollouts happen to agree
 MAX_ENVS = 2**13  # at once
 SURVEY, PILOT, MEASURE = range(3)  # each pass draws its own deals
@@ -82,8 +83,9 @@ class Rollouts:
             means[forfeits, 0], margins[forfeits] = lost.mean(axis=1), _margins(lost)
         if len(pairs := rows[compared]):
             gaps = _gaps(outcomes(pairs, 2, samples, PILOT))
-            wide = gaps.mean(axis=1) + _margins(gaps) / Z > WIDE_GAP
-            for at, count in ((pairs[~wide], samples), (pairs[wide], WIDE_FACTOR * samples)):
+            wide = gaps.mean(axis=1) + _errors(gaps) > WIDE_GAP
+            factor = SELF_PLAY_WIDE_FACTOR if self._critic.self_play else WIDE_FACTOR
+            for at, count in ((pairs[~wide], samples), (pairs[wide], factor * samples)):
                 if len(at):
                     measured = outcomes(at, 2, count, MEASURE)
                     means[at], margins[at] = measured.mean(axis=2), _margins(_gaps(measured))
@@ -114,7 +116,9 @@ class Rollouts:
         if self._has_policy:
             return first_choices(self._probabilities(observations, masks), actions), values
         rows, moves = masks.nonzero()
-        tried = self._outcomes([views[row] for row in rows], moves[:, None], self._samples, SURVEY)
+        tried = self._outcomes(
+            [views[r] for r in rows.tolist()], moves[:, None], self._samples, SURVEY
+        )
         values[rows, moves] = tried.mean(axis=(1, 2))
         return first_choices(values, actions), np.nanmax(values, axis=1, keepdims=True) - values
 
@@ -232,10 +236,16 @@ def _gaps(outcomes: np.ndarray) -> np.ndarray:
     return outcomes[:, 0] - outcomes[:, 1]
 
 
-def _margins(samples: np.ndarray) -> np.ndarray:
-    """Half the 95% interval of each row's mean."""
+def _errors(samples: np.ndarray) -> np.ndarray:
+    """The standard error of each row's mean."""
     count = samples.shape[1]
-    return Z * np.sqrt(count * samples.var(axis=1, ddof=1) + PSEUDO_SAMPLE**2) / count
+    return np.sqrt(count * samples.var(axis=1, ddof=1) + PSEUDO_SAMPLE**2) / count
+
+
+def _margins(samples: np.ndarray) -> np.ndarray:
+    """Half the 95% interval of each row's mean, by a close fit to Student's quantile."""
+    degrees = samples.shape[1] - 1
+    return (Z + 2.4 / degrees + 3 / degrees**2 + 5.4 / degrees**3) * _errors(samples)
 
 
 def stacked(views: Sequence[View], full: bool) -> tuple[np.ndarray, np.ndarray]:

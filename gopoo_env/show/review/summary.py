@@ -179,7 +179,7 @@ def to_dicts(summaries: Iterable[Summary]) -> list[dict[str, Any]]:
 
 def _flattened(options: dict[str, Any]) -> dict[str, Any]:
     """A deck becomes an entry for each of its rows, so that a heading names only those needed."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in options.items():
         is_table = isinstance(value, dict)
         flat |= {f"{name}.{key}": row for key, row in value.items()} if is_table else {name: value}
