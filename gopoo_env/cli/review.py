@@ -42,9 +42,7 @@ def command(
     ] = None,
     samples: Annotated[
         int | None,
-        typer.Option(
-            help="Deals for an estimate; four times as many halve a margin. (default: 32)"
-        ),
+        typer.Option(help="Deals for an estimate: more narrow its margin. (default: 32)"),
     ] = None,
     workers: Annotated[
         int | None,

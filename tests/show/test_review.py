@@ -191,7 +191,7 @@ def test_the_judges_choice_stands_even_where_the_move_made_did_better(judge):
     liked = [expert.probabilities(*replay.position(m.step).observe(0)) for m in review.decisions]
     agrees = [row.argmax() == move.best for row, move in zip(liked, review.decisions, strict=True)]
     assert all(agrees) if judge == "expert" else np.mean(agrees) > 0.5
-    assert review_game(replay, 0, judge, samples=8).margin < review.margin
+    assert review_game(replay, 0, judge, samples=32).margin < review.margin
 
 
 def test_noise_is_neither_summed_as_loss_nor_graded(gopoo, monkeypatch):

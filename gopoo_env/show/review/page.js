@@ -301,7 +301,7 @@ function judgement(game, move) {
   if (move.best === move.action) return "The judge's choice";
   const about = !game.exact && move.margin == null ? "about " : "";
   const amount = `${about}${percent(Math.abs(move.loss), 1)}${margin(move.margin, 1)}`;
-  const cost = `${amount} ${move.loss < 0 ? "gained" : "given away"}`;
+  const cost = `${amount} ${move.loss < 0 ? "gained" : "lost"}`;
   const label = move.grade ?? (move.margin != null && "no clear mistake");
   return label ? `${label}: ${cost}` : cost;
 }

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
+from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.interface import blamed_on
 from gopoo_env.agents.networks.belief import BeliefHeads
 from gopoo_env.agents.networks.on_states import StateNetwork
@@ -108,7 +109,7 @@ class Rollouts:
         observations, masks = stacked(views, self._critic.full)
         values = np.full(masks.shape, np.nan)
         if search := self._critic.search:
-            planner, best = Search(search.budget), []
+            planner, best = copy_for_seat(search, self._seed), []
             for view in views:
                 planner.start(view.seat, view.options, seed_for(view, self._seed))
                 best.append(planner.choose(view))
