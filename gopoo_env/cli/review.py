@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from gopoo_env._checks import whole_number
-from gopoo_env._files import check_writable
-from gopoo_env.cli.common import JsonFlag, SeedFlag
+from gopoo_env.cli.common import ForceFlag, JsonFlag, SeedFlag, refuse_unused
 from gopoo_env.cli.output import long_work, print_json
 from gopoo_env.cli.replays import ReplayFile, UsableGames, is_stdout, with_progress
 
@@ -35,6 +34,7 @@ def command(
         ),
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page to step through.")] = None,
+    force: ForceFlag = False,
     number: Annotated[int | None, typer.Option(help="Only this game of the file, from 1.")] = None,
     games: Annotated[int | None, typer.Option(help="Only this many, from the first.")] = None,
     keep: Annotated[
@@ -55,7 +55,7 @@ def command(
     from gopoo_env.envs.thread_pool import all_cores
     from gopoo_env.show.replays.files import count_lines
     from gopoo_env.show.review import review_games
-    from gopoo_env.show.review.report import DEFAULT_KEEP
+    from gopoo_env.show.review.report import DEFAULT_KEEP, page_output
     from gopoo_env.show.review.terminal import show
 
     if number is not None and games is not None:
@@ -66,7 +66,9 @@ def command(
     last = number if games is None else whole_number("--games", games, 1, 2**31)
     piped = html is not None and is_stdout(html, as_json)
     if html:
-        check_writable(html)
+        page_output(html, force).check(inputs=[file])
+    else:
+        refuse_unused("there is no --html", force=force)
     usable, lines = UsableGames(file, first), count_lines(file)
     total = lines and min(lines, last or lines)
     replays = islice(with_progress(islice(usable, last), "Reviewing", total), first - 1, None)
@@ -87,7 +89,7 @@ def command(
         )
     review = replace(review, damage=usable.damage)
     if html:
-        review.write_html(html)
+        review.write_html(html, force=force)
     if as_json:
         print_json(review.to_dict())
     elif not piped:

@@ -67,7 +67,9 @@ class SelfPlayCallback(_Periodic):
         if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
             raise ValueError(f"share must be above 0 and at most 1, not {brief(share)}")
         self.share: float = float(share)
-        self.snapshots: deque[BasePolicy] = deque(maxlen=whole_number("keep", keep, 1, MAX_SNAPSHOTS))
+        self.snapshots: deque[BasePolicy] = deque(
+            maxlen=whole_number("keep", keep, 1, MAX_SNAPSHOTS)
+        )
 
     def _on_training_start(self) -> None:
         super()._on_training_start()

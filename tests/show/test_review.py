@@ -363,7 +363,7 @@ def test_each_format_keeps_its_keys_and_exact_figures(version):
         ("--judge tests.support.showing:Counting", "cannot judge"),
         ("--samples 0", "samples must be"),
         ("--html .", "folder"),
-        ("--html g.jsonl", "the replay file itself"),
+        ("--html g.jsonl", "is an input"),
         ("--html g.jsonl/r.html", "cannot write"),
     ],
 )
@@ -372,3 +372,20 @@ def test_a_mistake_gets_one_line(flags, cause, gopoo):
     code, _, err = gopoo(f"review g.jsonl {flags}")
     assert code == 2 and cause in err and err.count("\n") == 1
     assert [path.name for path in Path().iterdir()] == ["g.jsonl"]
+
+
+class Guesses:
+    """A judge with a generator of its own, which also draws from the global one."""
+
+    generator = np.random.default_rng()
+
+    def value(self, observations):
+        return (self.generator.random(len(observations)) + np.random.rand()) / 2
+
+
+def test_a_judges_random_numbers_depend_on_the_game_alone():
+    first, second = play_games(["easy"], games=2, max_cycles=4)
+    alone = review_game(second, 0, Guesses(), samples=2)
+    review = review_games([first, second], 0, judge=Guesses(), samples=2)
+    (later,) = (game for game in review.games if game.number == 2)
+    assert alone.decisions and later.decisions == alone.decisions

@@ -15,7 +15,7 @@ from gopoo_env.games.scene import Scene
 from gopoo_env.games.text.wording import Words
 from gopoo_env.games.view import View
 from gopoo_env.show.replays.replay import Replay
-from gopoo_env.show.review.judges import DEFAULT_SEED, Judge, Judges
+from gopoo_env.show.review.judges import DEFAULT_SEED, Evaluate, Judge, Judges
 from gopoo_env.show.review.stages import FORFEIT, kind_of, stages_of
 
 GRADES = {"blunder": 0.10, "mistake": 0.05, "inaccuracy": 0.02}  # the least loss of each
@@ -151,9 +151,14 @@ def judged(replay: Replay, seat: int, judge: Judge, number: int = 1) -> GameRevi
     seat = whole_number("the seat", seat, 0, setup.num_players - 1)
     if (length := len(replay.transcript.steps)) > MAX_STEPS:
         raise ValueError(f"a review takes games of up to {MAX_STEPS:,} steps, not {length:,}")
-    evaluate = judge.for_game(replay.position(0).view(seat))
+    with judge.for_game(replay.position(0).view(seat)) as evaluate:
+        decisions = tuple(_decisions(replay, seat, evaluate))
+    return GameReview(replay, seat, judge.name, judge.exact, decisions, number, judge.samples)
+
+
+def _decisions(replay: Replay, seat: int, evaluate: Evaluate) -> Iterator[Decision]:
     by_bot = {step for step, moved in replay.bot_moves if moved == seat}
-    decisions, choices = [], _choices(replay, seat)
+    setup, choices = replay.setup, _choices(replay, seat)
     while chunk := list(islice(choices, VIEWS_AT_ONCE)):
         steps, views, actions = zip(*chunk, strict=True)
         stages = stages_of(setup, np.array([view.observation for view in views]))
@@ -161,7 +166,7 @@ def judged(replay: Replay, seat: int, judge: Judge, number: int = 1) -> GameRevi
         for at, (step, action) in enumerate(zip(steps, actions, strict=True)):
             values = {move: p for move, p in enumerate(rows[at].tolist()) if not isnan(p)}
             best = int(preferred[at])
-            decisions.append(
+            yield (
                 Decision(
                     step,
                     action,
@@ -175,9 +180,6 @@ def judged(replay: Replay, seat: int, judge: Judge, number: int = 1) -> GameRevi
                     margin=None if margins is None else float(margins[at]),
                 )
             )
-    return GameReview(
-        replay, seat, judge.name, judge.exact, tuple(decisions), number, judge.samples
-    )
 
 
 def grades_sentence(grades: Mapping[str, int], sampled: bool) -> str:

@@ -1,8 +1,8 @@
 """Judges: each gives the probability of winning after a move, from one seat's views alone."""
 
 import functools
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -17,7 +17,8 @@ from gopoo_env.agents.networks.on_states import planner_of
 from gopoo_env.agents.policy import BasePolicy
 from gopoo_env.agents.search.perfect import Perfect
 from gopoo_env.agents.search.planner import Search
-from gopoo_env.agents.spec import AgentLike, AgentSpec
+from gopoo_env.agents.seeding import seeded
+from gopoo_env.agents.spec import OUR_MODELS, AgentLike, AgentSpec
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.show.review.rollouts import (
@@ -65,8 +66,14 @@ class Judge:
             return self._critic.name if self._critic.self_play else "smart"
         return self.name if isinstance(self.model, Perfect) else None
 
-    def for_game(self, first: View) -> Evaluate:
-        """For one seat's decisions in one game, in order."""
+    @contextmanager
+    def for_game(self, first: View) -> Iterator[Evaluate]:
+        """For one seat's decisions in one game, in order. Its draws depend on that game."""
+        seeds = np.random.SeedSequence(seed_for(first, self._seed))
+        with nullcontext() if type(self.model) in OUR_MODELS else seeded([self.model], seeds):
+            yield self._evaluate(first)
+
+    def _evaluate(self, first: View) -> Evaluate:
         if self._critic and self.samples:
             return Rollouts(self._critic, self.samples, self._seed).evaluate
         action_values = self._action_values(first)

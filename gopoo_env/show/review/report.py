@@ -8,7 +8,8 @@ from os import PathLike as OsPath
 from typing import Any
 
 from gopoo_env._checks import brief, whole_number
-from gopoo_env._files import PathLike, write_atomically
+from gopoo_env._files import PathLike
+from gopoo_env._outputs import Output
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.engine.record import SEATS
 from gopoo_env.show.replays.files import read_replays
@@ -60,8 +61,12 @@ class Review:
         """A self-contained page. It reveals every card, hidden ones included."""
         return page.html(self.to_dict(), self.games)
 
-    def write_html(self, path: PathLike) -> None:
-        write_atomically(path, self.to_html())
+    def write_html(self, path: PathLike, *, force: bool = False) -> None:
+        page_output(path, force).check().write(self.to_html())
+
+
+def page_output(path: PathLike, force: bool) -> Output:
+    return Output(path, "review's page", force)
 
 
 def review_games(

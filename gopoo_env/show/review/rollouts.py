@@ -101,7 +101,7 @@ class Rollouts:
             return self._value(stacked(views, self._critic.full)[0])
         setup = views[0].setup
         whole_games = not self._has_value and not self._match_odds(setup)
-        count = self._samples * (PLAYOUTS if whole_games else 1)
+        count = self._samples * PLAYOUTS if whole_games else -(-self._samples // 2)
         return self._outcomes(views, moves[:, None], count, MEASURE).mean(axis=(1, 2))
 
     def _choices(self, views: Sequence[View], actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
