@@ -1,7 +1,6 @@
-"""How quickly `gopoo train` and MaskablePPO learn two-seat Go Poo!, for docs/training.md.
+"""How quickly `gopoo train` learns two-seat Go Poo!, for docs/training.md.
 
     python -m baselines.learning [--beside CHECKOUT]   about 8 minutes, and 6 more for a checkout
-    python -m baselines.learning --sb3                 about 25 minutes
 
 It wants two cores to itself, on Linux. CHECKOUT is another release, which runs in between.
 """
@@ -10,21 +9,14 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections import deque
 from pathlib import Path
-from typing import Any
 
-import torch
 import typer
-from sb3_contrib import MaskablePPO
 
 from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
 from gopoo_env import evaluate
-from gopoo_env.sb3 import make_vec_env, save_agent
 from gopoo_env.training.runs.curve import GAMES_PER_POINT
 from gopoo_env.training.runs.folder import RunFolder
-from training.train_sb3 import TUNED
 
 GAMES = 20_000
 MINUTES = 2
@@ -59,47 +51,14 @@ def ours(name: str, seed: int, cores: int = 1, checkout: Path = ROOT) -> list[st
         return row(name, end.seconds, end.steps, next(winning, None), run.agent)
 
 
-def maskable_ppo(
-    name: str, minutes: float, tables: int, reward: str = "win", **settings: Any
-) -> list[str]:
-    env = make_vec_env("GoPoo-v0", tables, seed=2**40, opponents="smart", reward=reward)
-    model = MaskablePPO("MlpPolicy", env, seed=0, device="cpu", **settings)
-    model.learn(1)  # compiles
-    latest: deque[bool] = deque(maxlen=GAMES_PER_POINT)
-    started, reached = time.perf_counter(), None
-
-    def goes_on(variables: dict[str, Any], _: Any) -> bool:
-        nonlocal reached
-        seconds = time.perf_counter() - started
-        latest.extend(info["is_success"] for info in variables["infos"] if "episode" in info)
-        if reached is None and variables["dones"].any() and 2 * sum(latest) >= GAMES_PER_POINT:
-            reached = seconds
-        return seconds < 60 * minutes
-
-    model.learn(10**12, callback=goes_on)
-    seconds = time.perf_counter() - started
-    with tempfile.TemporaryDirectory() as out:
-        save_agent(model, agent := f"{out}/agent.safetensors")
-        return row(name, seconds, model.num_timesteps, reached, agent)
-
-
-def main(beside: Path | None = None, sb3: bool = False) -> None:
-    torch.set_num_threads(1)
-    if sb3:
-        rows = [
-            maskable_ppo("MaskablePPO, its defaults", 5, tables=1),
-            maskable_ppo("MaskablePPO, as in `train_sb3.py`", 10, tables=256, **TUNED),
-            maskable_ppo('The same, with `reward="score"`', 10, 256, reward="score", **TUNED),
-        ]
-    else:
-        rows = []
-        for seed in range(3):
-            rows.append(ours(f"`gopoo train --seed {seed}`, one core", seed))
-            if beside:
-                ours(f"{beside}, seed {seed}", seed, checkout=beside)  # printed, not published
-        rows.append(ours("`gopoo train --seed 0`, two cores", 0, cores=2))
-    marker = "sb3" if sb3 else "learning"
-    rewrite_between_markers(ROOT / "docs/training.md", marker, markdown_table(HEADINGS, rows))
+def main(beside: Path | None = None) -> None:
+    rows = []
+    for seed in range(3):
+        rows.append(ours(f"`gopoo train --seed {seed}`, one core", seed))
+        if beside:
+            ours(f"{beside}, seed {seed}", seed, checkout=beside)  # printed, not published
+    rows.append(ours("`gopoo train --seed 0`, two cores", 0, cores=2))
+    rewrite_between_markers(ROOT / "docs/training.md", "learning", markdown_table(HEADINGS, rows))
 
 
 if __name__ == "__main__":

@@ -13,21 +13,26 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
-_limits: list[Any] = []  # one for each active caller; only the first sets a limit
+# For each active caller, the libraries that it limited, with their counts. Only the first has any.
+_limited: list[list[tuple[Any, int]]] = []
 
 
 @functools.cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _libraries() -> list[Any]:
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
+    """threadpoolctl's own `limit` also gathers details, which takes longer than a small product."""
     with _lock:
-        _limits.append(None if _limits else _controller().limit(limits=1))
+        counts = [] if _limited else [(each, each.num_threads) for each in _libraries()]
+        _limited.append([(library, count) for library, count in counts if count != 1])
+        for library, _ in _limited[-1]:
+            library.set_num_threads(1)
     try:
         yield
     finally:
         with _lock:
-            if limit := _limits.pop():
-                limit.restore_original_limits()
+            for library, count in _limited.pop():
+                library.set_num_threads(count)

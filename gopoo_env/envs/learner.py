@@ -26,7 +26,6 @@ MIN_EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True,
 MAX_STEPS = 2**62
 ILLEGAL_ACTIONS = ("raise", "forfeit", "replace")
 REPLACEMENT_PENALTY = 0.02  # small beside a win, yet a learner soon picks up the masks from it
-NOT_YET = -1  # the opponent in the info of a game in progress
 LearnerTables = migrations.Refused  # pickles from 0.2 and earlier name it
 
 
@@ -235,11 +234,11 @@ class LearnerEnvs(VersionedPickle):
         return {"events": self._events.take(envs, axis=0), "observation": vectors}
 
     def infos(self) -> dict[str, np.ndarray]:
-        """The figures in an info, by env. Who was met is not told before the end."""
+        """The figures in an info, by env. Any may be the last, since a wrapper can end an episode."""
         forfeited = self.runner.states["offenders"] >> self.seats & 1
         infos = {"illegal_action": forfeited | self._replaced}
         if self.has_pool:
-            infos["opponent"] = np.where(self.finished, self._met, NOT_YET)
+            infos["opponent"] = self._met.copy()
         return infos
 
     def won(self) -> np.ndarray:

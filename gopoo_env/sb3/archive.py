@@ -67,7 +67,7 @@ def read_sb3_zip(path: PathLike, setup: Setup) -> Weights:
 def weights_in(content: bytes, setup: Setup) -> Weights:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         data = json.loads(_member(archive, "data", MAX_FILE_BYTES))
-        bound = _bound_of(data["observation_space"])
+        bound = _bound_of(data.get("observation_space", {}))
         purpose = data.get("gopoo_env") or Weights.purpose(assumed_setup(setup, bound))
         if NOTE in archive.namelist():
             note = _checked_note(json.loads(_member(archive, NOTE, MAX_INDEX_BYTES)))
@@ -111,9 +111,9 @@ def weights_of(
 
 
 def _bound_of(space: dict[str, Any]) -> float | None:
-    """The upper bound of a Box, if it has one for all entries. SB3 also stores a space as text."""
+    """The first upper bound of a Box, from the printed array that SB3 stores beside the pickle."""
     with suppress(KeyError, ValueError):
-        return float(space["high_repr"])
+        return float(space["high"].strip("[]").split()[0])
     return None
 
 

@@ -1,6 +1,7 @@
 """Callbacks for Stable-Baselines3: self-play, and win rates with their intervals."""
 
 import copy
+import random
 from collections import deque
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -11,7 +12,7 @@ from gopoo_env._checks import MAX_SEED, brief, whole_number
 from gopoo_env._extras import needs_extra
 from gopoo_env._imports import name_of
 from gopoo_env.agents.policy import BasePolicy
-from gopoo_env.agents.spec import AgentLike, AgentSpec, load
+from gopoo_env.agents.spec import AgentLike, AgentSpec, load_all, parse_opponents
 from gopoo_env.arena.evaluation import MAX_GAMES, evaluate
 from gopoo_env.arena.results import Report
 from gopoo_env.games.setup import Setup
@@ -21,7 +22,7 @@ from gopoo_env.sb3.model import live_policy
 with needs_extra("train", "gopoo_env.sb3"):
     from stable_baselines3.common.callbacks import BaseCallback
 
-MAX_STEPS, MAX_SNAPSHOTS = 2**62, 64
+MAX_STEPS, MAX_SNAPSHOTS = 2**62, 1000
 MAX_LABEL = 20  # SB3's table cuts longer keys, and fails if two are then alike
 
 
@@ -58,11 +59,12 @@ class _Periodic(BaseCallback):
 class SelfPlayCallback(_Periodic):
     """Adds snapshots of the model to the env's opponents, and takes them out again at the end.
 
-    Every `every` steps it takes a snapshot. The latest `keep` of them, which are in `snapshots`,
-    get `share` of the games between them. The opponents that the env began with get the rest.
+    Every `every` steps it takes a snapshot, and keeps the latest `keep` in `snapshots`. One of them
+    then gets `share` of the games: half the time the newest, and otherwise any. The opponents that
+    the env began with get the rest.
     """
 
-    def __init__(self, share: float = 0.2, every: int = 200_000, keep: int = 3) -> None:
+    def __init__(self, share: float = 0.2, every: int = 100_000, keep: int = 20) -> None:
         super().__init__(every)
         if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
             raise ValueError(f"share must be above 0 and at most 1, not {brief(share)}")
@@ -78,19 +80,21 @@ class SelfPlayCallback(_Periodic):
             raise ValueError("self-play needs the same opponents in all envs: give them one pool")
         self._own_pool: dict[object, float] = pools[0]
         if self.snapshots:
-            self._seat_snapshots()
+            self._seat_snapshot()
 
     def _on_period(self) -> None:
         self.snapshots.append(snapshot_of(self.model, self._setup))
-        self._seat_snapshots()
+        self._seat_snapshot()
 
     def _on_training_end(self) -> None:
         self.training_env.env_method("swap_opponents", self._own_pool)
 
-    def _seat_snapshots(self) -> None:
+    def _seat_snapshot(self) -> None:
+        """One at a time, since the env asks each network separately, and every call takes time."""
+        chance = random.Random(f"{self.model.seed} {self.num_timesteps}")
+        snapshot = self.snapshots[-1] if chance.random() < 0.5 else chance.choice(self.snapshots)
         pool = {entry: (1 - self.share) * part for entry, part in self._own_pool.items()}
-        pool |= dict.fromkeys(self.snapshots, self.share / len(self.snapshots))
-        self.training_env.env_method("swap_opponents", pool)
+        self.training_env.env_method("swap_opponents", pool | {snapshot: self.share})
 
 
 def _described(pool: dict[tuple[AgentSpec, ...], float]) -> list[object]:
@@ -119,7 +123,9 @@ class WinRateCallback(_Periodic):
     def _on_training_start(self) -> None:
         super()._on_training_start()
         for opponent in self.against.values():
-            load(opponent, self._setup)  # so that a mistake shows now
+            load_all(
+                parse_opponents(opponent, self._setup), self._setup
+            )  # so that a mistake shows now
 
     def _on_period(self) -> None:
         agent, setup = snapshot_of(self.model, self._setup), self._setup

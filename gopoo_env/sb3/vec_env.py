@@ -11,7 +11,7 @@ from gopoo_env._extras import needs_extra
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.envs.common import checked_num_envs, chosen_deal, env_seeds, not_reset
-from gopoo_env.envs.learner import NOT_YET, LearnerEnvs, one_by_one
+from gopoo_env.envs.learner import LearnerEnvs, one_by_one
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
 
@@ -74,12 +74,10 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        figures = learner.infos()
-        start = {name: NOT_YET if name == "opponent" else 0 for name in figures}
-        start["TimeLimit.truncated"] = False
+        start = {"illegal_action": 0, "TimeLimit.truncated": False}
         infos: list[dict[str, Any]] = [start.copy() for _ in range(self.num_envs)]
-        for index in np.flatnonzero(figures["illegal_action"] | dones).tolist():
-            infos[index] |= {name: int(by_env[index]) for name, by_env in figures.items()}
+        for index in np.flatnonzero(learner.infos()["illegal_action"]).tolist():
+            infos[index]["illegal_action"] = 1
         if dones.any():
             finished = np.flatnonzero(dones)
             self._describe_endings(finished, truncated & ~terminated, infos)
@@ -143,7 +141,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
 
     def _describe_endings(self, finished: np.ndarray, truncated: np.ndarray, infos: Any) -> None:
         learner, elapsed = self._learner, round(time.time() - self._started, 6)
-        won = learner.won()
+        won, figures = learner.won(), learner.infos()
         observations = one_by_one(learner.observe(finished)[0])
         for index, observation in zip(finished.tolist(), observations, strict=True):
             episode: dict[str, Any] = {
@@ -151,6 +149,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
                 "l": int(self._lengths[index]),
             }
             infos[index] |= {
+                **{name: int(by_env[index]) for name, by_env in figures.items()},
                 "TimeLimit.truncated": bool(truncated[index]),
                 "terminal_observation": observation,
                 "is_success": bool(won[index]),

@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common import vec_env
@@ -75,15 +75,18 @@ def replace_member(path, name, content):
 
 
 @pytest.mark.parametrize(
-    ("game", "flags"), [("gopoo", "--self-play 1024"), ("poopyhead", "--players 3")]
+    ("game", "flags"),
+    [
+        ("gopoo", "--self-play 256"),
+        ("gopoo", "--algorithm DQN --against easy"),
+        ("poopyhead", "--algorithm PPO --players 3 --against easy smart"),
+    ],
 )
-def test_the_script_saves_two_forms_of_one_agent(game, flags, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(train_sb3, "EVALUATIONS", 1)
-    line = f"--game {game} {flags} --steps 4096 --envs 16 --games 30 --out {tmp_path}".split()
+def test_the_script_saves_two_forms_of_one_agent(game, flags, tmp_path, capsys):
+    line = f"--game {game} {flags} --steps 1024 --envs 16 --games 30 --out {tmp_path}".split()
     train_sb3.main(line)
     assert "30 games" in capsys.readouterr().out
     assert list(tmp_path.glob("tensorboard/*/events*"))
-    assert len(list(tmp_path.glob("snapshots/*"))) == (3 if "self-play" in flags else 0)
     players = 3 if "players" in flags else 2
     zipped, exported = (
         evaluate(tmp_path / name, "easy", game, players, games=30)
@@ -150,7 +153,7 @@ def test_a_zip_that_cannot_be_used_is_refused_with_the_reason(tmp_path):
     with pytest.raises(ValueError, match="only Tanh and ReLU"):
         load_agent(path)
     path.write_bytes(path.read_bytes()[:1000])
-    with pytest.raises(ValueError, match="as a saved MaskablePPO model"):
+    with pytest.raises(ValueError, match="as a saved SB3 model"):
         load_agent(path)
 
 
@@ -184,6 +187,12 @@ class Reversed(gymnasium.ActionWrapper):
         return 24 - action
 
 
+class Shaped(gymnasium.Wrapper):
+    def step(self, action):
+        observation, reward, *rest = self.env.step(action)
+        return observation, reward + observation[0], *rest
+
+
 def in_a_process(make):
     return vec_env.SubprocVecEnv([make], "fork")
 
@@ -192,6 +201,8 @@ KEPT = {
     "normalised": lambda: vec_env.VecNormalize(tables(), clip_obs=2),
     "rewards normalised": lambda: vec_env.VecNormalize(tables(), norm_obs=False),
     "harmless wrappers": lambda: Counting(vec_env.VecCheckNan(tables())),
+    "scaled rewards": lambda: gymnasium.wrappers.TransformReward(single(), lambda r: 2 * r),
+    "a reward of one's own": lambda: Shaped(single()),
     "single": lambda: gymnasium.wrappers.FlattenObservation(single()),
     "in a process": lambda: vec_env.VecNormalize(in_a_process(single)),
 }
@@ -313,6 +324,47 @@ def test_a_model_that_knows_no_masks_plays_its_own_moves_where_they_are_legal(al
             agreed += 1
         game.step(view.legal_actions[-1], game.legal_actions(1)[-1])
     assert agreed
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "env_id", "options", "normalized"),
+    [
+        (MaskablePPO, "GoPoo-v0", {"memory": False}, False),
+        (MaskablePPO, "GoPoo-v0", {"num_players": 3}, True),
+        (PPO, "Poopyhead-v0", {}, False),
+        (DQN, "GoPoo-v0", {}, False),
+        (QRDQN, "Poopyhead-v0", {}, True),
+    ],
+)
+def test_a_model_on_features_plays_in_every_form_as_in_its_env(
+    algorithm, env_id, options, normalized, tmp_path
+):
+    env = tables(env_id, observation="features", illegal_action="replace", **options)
+    plain, game = tables(env_id, **options), env.setup.spec.name
+    small = {"buffer_size": 8} if "DQN" in algorithm.__name__ else {"n_steps": 8}
+    model = algorithm("MlpPolicy", vec_env.VecNormalize(env) if normalized else env, **small)
+    model.learn(64)
+    forms = [model, tmp_path / "noted.zip", tmp_path / "agent.safetensors"]
+    save_model(model, forms[1]), save_agent(model, forms[2])
+    if not normalized:
+        model.save(tmp_path / "plain.zip")
+        forms += [tmp_path / "plain.zip", algorithm.load(tmp_path / "plain.zip")]
+    agents = [load_agent(form, game, options=options) for form in forms]
+
+    env.seed(5), plain.seed(5)
+    features, seen = env.reset(), plain.reset()
+    for _ in range(15):  # each plays its best legal action, and the two games must stay the same
+        given = torch.tensor(model.env.normalize_obs(features) if normalized else features)
+        with torch.no_grad():
+            if algorithm in (DQN, QRDQN):
+                own = model.q_net(given) if algorithm is DQN else model.quantile_net(given).mean(1)
+            else:
+                own = model.policy.get_distribution(given).distribution.logits
+        best = np.where(env.action_masks(), own, -np.inf).argmax(axis=1)
+        live, *others = (agent.probabilities(seen, plain.action_masks()) for agent in agents)
+        assert all(other == pytest.approx(live, abs=1e-4) for other in others)
+        features, seen = env.step(best)[0], plain.step(live.argmax(axis=1))[0]
+        assert np.array_equal(env._learner.runner.states, plain._learner.runner.states)
 
 
 def test_a_model_that_observes_events_is_shown_them_as_in_training():

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from gopoo_env import gopoo_v0, poopyhead_v0
+from gopoo_env.envs.features import FeatureObserver
 from gopoo_env.games.event_log import EventLog
 from tests.support.apis import IDS, MODULES, brisk, every_game
 from tests.support.twins import first_round, hands_reshuffled, with_secrets_moved, witnessed
@@ -27,6 +28,9 @@ def given_by_game(game, seat):
     sample = view.sample(5)
     return {
         "observation and mask": [array.tolist() for array in game.observe(seat)],
+        "features": [
+            part.tolist() for part in FeatureObserver(game.setup).observe_game(game, seat)
+        ],
         "to move": (game.to_move, game.legal_actions(seat)),
         "rewards": (game.rewards, game.returns),
         "history": game.history(seat),

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from gopoo_env import gopoo_v0
+from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.games.features import features_of
 from gopoo_env.games.features.events import tally_events
-from gopoo_env.games.features.from_states import compiled
+from gopoo_env.games.features.from_states import Featurizer, compiled
 from gopoo_env.games.gopoo.cards import CARD_NAMES, DEFAULT_DECK
 from gopoo_env.games.gopoo.features import compiled as compiled_features
 
@@ -44,6 +44,21 @@ def test_the_compiled_frame_leaves_out_only_zeros(players, seats, options, remem
         assert (actions == expected.actions).all()
         assert (masks == np.take_along_axis(step.action_mask[:, 0], expected.actions, 1)).all()
         step = batch.step(batch.bot_actions("normal" if number % 3 else "easy"))
+
+
+@pytest.mark.parametrize(("players", "seats"), [(2, 2), (2, 4), (3, 3), (4, 4)])
+def test_poopyheads_compiled_features_are_the_numpy_ones(players, seats):
+    batch = poopyhead_v0.batch_env(48, num_players=players, seed=0, rounds=3)
+    featurizer, step, rows = Featurizer(batch.setup, seats), batch.reset(), np.arange(48)
+    for _ in range(120):
+        masks = step.action_mask[:, 1].view(bool)
+        expected = featurizer.of_state_vectors(batch.state()[:, 1], masks)
+        found = featurizer.of_states(
+            batch.records(rows), rows, rows * 0 + 1, featurizer.privileged_size
+        )
+        for ours, theirs in zip(found, expected, strict=True):
+            assert np.allclose(ours, theirs, atol=1e-5)
+        step = batch.step(batch.bot_actions("normal"))
 
 
 def test_the_second_frame_adds_to_the_first_what_an_ask_would_cost():
