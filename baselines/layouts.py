@@ -1,4 +1,4 @@
-"""Rewrites the tables of observations, actions and events in the docs, from the code.
+"""Rewrites the tables of observations, features, actions and events in the docs, from the code.
 
 python -m baselines.layouts
 """
@@ -6,13 +6,15 @@ python -m baselines.layouts
 from collections.abc import Iterator
 from pathlib import Path
 
-from baselines.pages import rewrite_between_markers
+from baselines.pages import markdown_table, rewrite_between_markers
 from gopoo_env.engine.event_rows import COLUMNS
 from gopoo_env.games import GAMES, set_up
-from gopoo_env.games.layout import Encoding
+from gopoo_env.games.features.layout import FeatureLayout
+from gopoo_env.games.layout import Encoding, Layout
 
 DOCS = Path(__file__).parents[1] / "docs"
 ACTION_COLUMNS = 3
+GROUPS = {"gopoo": "category", "poopyhead": "kind"}
 
 
 def field_table(encoding: Encoding, first: int = 0) -> str:
@@ -20,12 +22,33 @@ def field_table(encoding: Encoding, first: int = 0) -> str:
     for field in encoding.layout.fields:
         at = encoding.layout.slices[field.name]
         if at.start >= first:
-            entries = f"{at.start}–{at.stop - 1}" if field.size > 1 else str(at.start)
             shape = " × ".join(map(str, field.shape)) or "scalar"
             limit = str(encoding.field_limits[field.name])
             limit += f" ({field.limit})" if isinstance(field.limit, str) else ""
-            rows.append(f"| {entries} | `{field.name}` | {shape} | {limit} | {field.meaning} |")
+            rows.append(
+                f"| {_entries(at)} | `{field.name}` | {shape} | {limit} | {field.meaning} |"
+            )
     return "\n".join(rows) + "\n"
+
+
+def feature_tables(layout: FeatureLayout, group: str) -> str:
+    def table(part: Layout, first: int) -> str:
+        rows = [
+            [_entries(part.slices[field.name], first), f"`{field.name}`", field.meaning]
+            for field in part.fields
+        ]
+        return markdown_table(["Entries", "Field", "Meaning"], rows)
+
+    return (
+        f"There are {layout.size} features. Each {group} has {layout.group.size} in turn, which are "
+        f"these for the first:\n\n{table(layout.group, 0)}\n"
+        f"The rest describe the whole position:\n\n{table(layout.overall, layout.groups_size)}"
+    )
+
+
+def _entries(at: slice, first: int = 0) -> str:
+    start, last = first + at.start, first + at.stop - 1
+    return f"{start}–{last}" if last > start else str(start)
 
 
 def action_table(names: tuple[str, ...]) -> str:
@@ -71,6 +94,8 @@ def tables() -> Iterator[tuple[Path, str, str]]:
         yield page, "observation", field_table(setup.full)
         yield page, "state", field_table(setup.state, setup.full.size)
         yield page, "actions", action_table(setup.spec.action_names)
+        features = feature_tables(setup.spec.features.LAYOUT, GROUPS[game])
+        yield DOCS / "features.md", f"features-{game}", features
 
 
 if __name__ == "__main__":

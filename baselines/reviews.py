@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -120,13 +121,13 @@ def grades_kept(replays: Sequence[Replay], judge: str | None) -> tuple[np.ndarra
         closer = review_game(replay, 0, judge, MORE_SAMPLES * DEFAULT_SAMPLES, seed=1)
         for move, again in zip(usual.decisions, closer.decisions, strict=True):
             if move.grade:
-                kept.append(GRADES.get(again.grade, 0) >= GRADES[move.grade])
+                kept.append(GRADES.get(again.grade or "", 0) >= GRADES[move.grade])
             if move.margin:
                 within.append(abs(move.loss - again.loss) <= move.margin)
     return np.array(kept), np.array(within)
 
 
-def _reviewed_by(release: Path, task: str, replays: Sequence[Replay], judge: str | None):
+def _reviewed_by(release: Path, task: str, replays: Sequence[Replay], judge: str | None) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         write_replays(path := f"{folder}/games.jsonl", replays)
         command = [sys.executable, "-c", REVIEW_A_FILE, json.dumps([task, path, judge])]

@@ -124,7 +124,7 @@ def share_of_ppo_time(env_id: str) -> float:
 
     torch.set_num_threads(1)
     env = gopoo_env.sb3.make_vec_env(env_id, 256, seed=0, num_players=loops.SEATS)
-    # The settings of training/train_sb3.py: far quicker than SB3's defaults, so a harder test.
+    # These settings are far quicker than SB3's defaults, so a harder test.
     model = MaskablePPO("MlpPolicy", env, n_steps=64, batch_size=2048, n_epochs=4, device="cpu")
     model.learn(1)  # compiles
     spent = [0.0]

@@ -37,7 +37,7 @@ CHANGED_OBSERVATIONS = (
     "a connector or a wrapper, such as MeanStdFilter, changes this module's observations, and "
     "save_agent cannot keep that. They are already scaled: leave it out"
 )
-ByAgent = dict[str, Any]
+ByAgent = dict[Any, Any]
 
 
 class MultiAgentTable(VersionedPickle, MultiAgentEnv):

@@ -1,6 +1,6 @@
 """AgileRL's PPO in self-play, on Poopyhead's flat Parallel environment. Needs the [agilerl] extra.
 
-    python training/train_agilerl.py --against easy
+    python training/train_agilerl.py --against smart
 
 AgileRL 2.58's IPPO will not do: it fails on masks that are arrays, and its update drops them.
 """
@@ -23,8 +23,11 @@ class Seats:
     """The seats of many tables as one vector environment, so that they share a network."""
 
     def __init__(self, seed: int) -> None:
-        options = {"num_players": PLAYERS, "reward": "score", "illegal_action": "raise"}
-        self.envs = [poopyhead_v0.parallel_env(flat=True, **options) for _ in range(TABLES)]
+        options: dict[str, Any] = {"observation": "features", "flat": True, "reward": "score"}
+        self.envs = [
+            poopyhead_v0.parallel_env(num_players=PLAYERS, illegal_action="raise", **options)
+            for _ in range(TABLES)
+        ]
         self.shown = [env.reset(seed=seed + table) for table, env in enumerate(self.envs)]
 
     def reset(self) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -50,9 +53,9 @@ class Seats:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--against", default="easy", help="in the evaluations")
-    add("--iterations", type=int, default=40)
-    add("--games", type=int, default=2000, help="for each evaluation")
+    add("--against", default="smart", help="in the evaluations")
+    add("--iterations", type=int, default=200)
+    add("--games", type=int, default=4000, help="for each evaluation")
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.manual_seed(args.seed)
@@ -64,6 +67,8 @@ def main() -> None:
     ppo = PPO(*spaces, num_envs=TABLES * PLAYERS, learn_step=4096, batch_size=512, lr=1e-3)
 
     class Player:
+        observation = "features"  # what `evaluate` is to show it
+
         def act(self, observation: np.ndarray, action_mask: np.ndarray) -> np.ndarray:
             return ppo.get_action(observation, action_mask=action_mask)[0]
 

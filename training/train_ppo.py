@@ -1,6 +1,6 @@
 """Masked PPO in one file, to copy and change. It plays a bot on the batch environment.
 
-    python training/train_ppo.py --game gopoo --players 2 --against normal
+    python training/train_ppo.py --game gopoo --players 2 --against smart
 
 It needs PyTorch and nothing else.
 """
@@ -26,7 +26,7 @@ def parse_args() -> argparse.Namespace:
     add = parser.add_argument
     add("--game", choices=GAMES, default="gopoo")
     add("--players", type=int, choices=(2, 3, 4), default=2)
-    add("--against", choices=("random", "easy", "normal", "smart"), default="normal")
+    add("--against", choices=("random", "easy", "normal", "smart"), default="smart")
     add("--iterations", type=int, default=100)
     add("--envs", type=int, default=512)
     add("--rollout-steps", type=int, default=64, help="of each table, the bots' moves included")
@@ -52,6 +52,8 @@ def mlp(inputs: int, outputs: int, last_gain: float) -> nn.Sequential:
 
 
 class Agent(nn.Module):
+    observation = "features"  # what `evaluate` is to show it
+
     def __init__(self, features: int, actions: int) -> None:
         super().__init__()
         self.actor = mlp(features, actions, last_gain=0.01)
@@ -77,9 +79,8 @@ def main() -> None:
     torch.set_num_threads(1)  # the network is too small to gain from more
 
     # Table i plays seed + i, so this keeps training's deals apart from the evaluation's.
-    envs = GAMES[args.game].batch_env(
-        args.envs, seed=args.seed + 2**32, num_players=args.players, reward="score"
-    )
+    options = {"num_players": args.players, "observation": "features", "reward": "score"}
+    envs = GAMES[args.game].batch_env(args.envs, seed=args.seed + 2**32, **options)
     step = envs.reset()
     tables = np.arange(args.envs)
     seats = tables % args.players  # the learner's, at each table

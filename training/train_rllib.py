@@ -56,7 +56,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--runners", type=int, default=0, help="Ray actors that play; 0: none")
     parser.add_argument("--ray", default="local", help="local, auto or HOST:PORT")
-    parser.add_argument("--against", default="easy", help="the opponent in the evaluations")
+    parser.add_argument("--against", default="smart", help="the opponent in the evaluations")
     parser.add_argument("--games", type=int, default=4_000, help="in each evaluation")
     parser.add_argument("--out", type=Path, help="default: runs/rllib-GAME-PLAYERS.safetensors")
     given = parser.parse_args(arguments)
@@ -72,6 +72,7 @@ def main(arguments: list[str] | None = None) -> Any:
     given = parse(arguments)
     # RLlib plays too few games a minute to learn from wins alone, so it is paid the points.
     env_config = {"game": given.game, "num_players": given.players, "reward": "score"}
+    env_config["observation"] = "features"
 
     def save_and_evaluate(algorithm: Any, when: str) -> Any:
         save_agent(algorithm.get_module(POLICY), given.out, env_config)
@@ -86,7 +87,7 @@ def main(arguments: list[str] | None = None) -> Any:
         return report
 
     with connected(given.ray):
-        algorithm = configure(env_config, given.runners, given.seed).build_algo()
+        algorithm: Any = configure(env_config, given.runners, given.seed).build_algo()
         try:
             save_and_evaluate(algorithm, "before")
             steps = 0

@@ -1,6 +1,6 @@
 """Masked PPO with Tianshou, on the Gymnasium environment. Needs the [libraries] extra.
 
-python training/train_tianshou.py --game gopoo --against easy
+python training/train_tianshou.py --game gopoo --against smart
 """
 
 import argparse
@@ -40,6 +40,8 @@ class WithMask(gymnasium.ObservationWrapper):
 class Actor(MLP):
     """Tianshou's on-policy algorithms know no masks, so the actor applies them to its logits."""
 
+    observation = "features"  # what `evaluate` is to show it
+
     def forward(self, batch: Batch, state: Any = None, info: Any = None) -> Any:
         return super().forward(batch.obs).masked_fill(torch.tensor(batch.mask == 0), -1e9), state
 
@@ -58,10 +60,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--game", choices=ENV_IDS, default="gopoo")
-    add("--against", default="easy")
-    add("--iterations", type=int, default=40)
+    add("--against", default="smart")
+    add("--iterations", type=int, default=200)
     add("--steps", type=int, default=2048, help="in an iteration")
-    add("--games", type=int, default=2000, help="for each evaluation")
+    add("--games", type=int, default=4000, help="for each evaluation")
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.manual_seed(args.seed)
@@ -69,7 +71,7 @@ def main() -> None:
     torch.set_num_threads(1)
 
     def make_env() -> WithMask:
-        options = {"opponents": args.against, "illegal_action": "raise"}
+        options = {"opponents": args.against, "observation": "features", "illegal_action": "raise"}
         return WithMask(gymnasium.make(ENV_IDS[args.game], **options))
 
     env, envs = make_env(), DummyVectorEnv([make_env] * ENVS)
@@ -80,7 +82,8 @@ def main() -> None:
         policy=DiscreteActorPolicy(actor=actor, action_space=env.action_space),
         critic=Critic(input_dim=features, output_dim=1, hidden_sizes=[64, 64]),
         optim=AdamOptimizerFactory(lr=2e-3),
-        gamma=1.0,
+        gamma=0.999,
+        gae_lambda=0.9,
     )
     collector = Collector(ppo, envs, VectorReplayBuffer(args.steps, ENVS))
     collector.reset()

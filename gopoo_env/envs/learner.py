@@ -234,7 +234,7 @@ class LearnerEnvs(VersionedPickle):
         return {"events": self._events.take(envs, axis=0), "observation": vectors}
 
     def infos(self) -> dict[str, np.ndarray]:
-        """The figures in an info, by env. Any may be the last, since a wrapper can end an episode."""
+        """The figures in an info, by env. Any may be the last, as a wrapper can end episodes."""
         forfeited = self.runner.states["offenders"] >> self.seats & 1
         infos = {"illegal_action": forfeited | self._replaced}
         if self.has_pool:
