@@ -40,8 +40,8 @@ def feature_tables(layout: FeatureLayout, group: str) -> str:
         return markdown_table(["Entries", "Field", "Meaning"], rows)
 
     return (
-        f"There are {layout.size} features. Each {group} has {layout.group.size} in turn, which are "
-        f"these for the first:\n\n{table(layout.group, 0)}\n"
+        f"There are {layout.size} features. Each {group} has {layout.group.size} in turn, "
+        f"which are these for the first:\n\n{table(layout.group, 0)}\n"
         f"The rest describe the whole position:\n\n{table(layout.overall, layout.groups_size)}"
     )
 

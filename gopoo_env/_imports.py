@@ -27,6 +27,8 @@ def search_in(folder: str) -> None:
 def imported(reference: str, what: str) -> Any:
     """Only for a name that the user gave: importing runs code."""
     module, _, attribute = reference.strip().rpartition(":")
+    if os.path.isfile(module) and module.endswith(".py"):  # as in "mine.py:agent"
+        module = module.removesuffix(".py")
     if "" not in sys.path:  # the `gopoo` command, unlike `python -m`, does not look here by itself
         search_in(os.getcwd())
     try:

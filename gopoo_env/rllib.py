@@ -15,7 +15,7 @@ from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.networks.exporting import real_positions, save_export, unlike
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import Weights, inputs_named
-from gopoo_env.envs.common import chosen_deal, game_over, not_reset
+from gopoo_env.envs.common import chosen_deal, game_over, not_reset, seed_after
 from gopoo_env.envs.features import observation_space, observer_for
 from gopoo_env.games import set_up
 from gopoo_env.games.features import PLAIN_NAME, are_features, in_features, in_game_order
@@ -37,7 +37,7 @@ CHANGED_OBSERVATIONS = (
     "a connector or a wrapper, such as MeanStdFilter, changes this module's observations, and "
     "save_agent cannot keep that. They are already scaled: leave it out"
 )
-ByAgent = dict[Any, Any]
+ByAgent = Any  # a dict, which the signatures of RLlib and Gymnasium type differently
 
 
 class MultiAgentTable(VersionedPickle, MultiAgentEnv):
@@ -60,6 +60,7 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         self.observation_spaces = dict.fromkeys(self.agents, seen)
         self.action_spaces = {agent: spaces.Discrete(setup.num_actions) for agent in self.agents}
         self.game: Game | None = None
+        self._next_seed: int | None = None
         self._runner = getattr(env_config, "worker_index", 0)  # RLlib passes an EnvContext
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
@@ -67,9 +68,9 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
             # RLlib gives env i of runner r the seed + r + i, which most runners' envs would share.
             mixed = np.random.SeedSequence(seed_or_entropy(seed), spawn_key=[self._runner])
             seed = int(mixed.generate_state(1, np.uint64)[0])
-        elif seed is None and self.game is not None:
-            seed = int(self.setup.next_seeds([self.game.seed])[0])
+        seed = self._next_seed if seed is None else seed
         self.game = self.setup.new_game(seed, chosen_deal(options))
+        self._next_seed = seed_after(self.setup, seed)
         super().reset(seed=self.game.seed)
         self._unpaid = np.zeros(self.setup.num_players)
         self._have_acted: set[int] = set()

@@ -61,7 +61,8 @@ class Function(VersionedPickle):
 
     def act(self, observation: np.ndarray, action_mask: np.ndarray) -> int | np.ndarray:
         if np.ndim(observation) > 1:
-            return np.array(list(map(self.act, observation, action_mask)), np.int64)
+            rows = zip(observation, action_mask, strict=True)
+            return np.array([self.act(*row) if np.any(row[1]) else 0 for row in rows], np.int64)
         return self.setup.spec.checked_action(self._function(observation, action_mask))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from gopoo_env._checks import seed_or_entropy
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.interface import Events
+from gopoo_env.agents.recurrent_states import RecurrentStates
 from gopoo_env.games.setup import Setup
 
 
@@ -47,7 +48,10 @@ class Policy(BasePolicy):
     """A subclass supplies `compute_probabilities`; this class checks the input and samples."""
 
     def act(self, observation: Any, action_mask: Any) -> Any:
-        """An int for one position; an (N,) array for (N, D) observations."""
+        """An int for one position; an (N,) array for (N, D) observations.
+
+        A row with an empty mask, such as a finished game in a vector env, gets action 0.
+        """
         probabilities = self.probabilities(observation, action_mask)
         rows = probabilities.reshape(-1, self.setup.num_actions)
         actions = sample(rows, self._generator.random(len(rows)))
@@ -62,9 +66,14 @@ class Policy(BasePolicy):
         vectors = self.checked(observation)
         masks = checked_masks(action_mask, (*vectors.shape[:-1], self.setup.num_actions))
         rows = vectors.reshape(-1, vectors.shape[-1])
-        return self.compute_probabilities(rows, masks.reshape(-1, masks.shape[-1])).reshape(
-            masks.shape
-        )
+        legal = masks.reshape(-1, masks.shape[-1])
+        live = legal.any(axis=1)
+        if live.all():
+            return self.compute_probabilities(rows, legal).reshape(masks.shape)
+        probabilities = np.zeros(legal.shape, np.float32)
+        if live.any():
+            probabilities[live] = self.compute_probabilities(rows[live], legal[live])
+        return probabilities.reshape(masks.shape)
 
     def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """(N, A) probabilities for checked (N, D) observations and (N, A) masks."""
@@ -98,7 +107,14 @@ class StatefulPolicy(BasePolicy):
         if self.reads_events and events is None:
             raise ValueError(f"agent {self.name!r} reads events: pass events=(events, counts)")
         masks = checked_masks(action_masks, (len(observations), self.setup.num_actions))
-        return self.advance(observations, masks, state, events)
+        ended = np.flatnonzero(~masks.any(axis=1))
+        masks[ended, 0] = True
+        probabilities, state = self.advance(observations, masks, state, events)
+        if len(ended):  # their next observations are of new games
+            states = RecurrentStates(state, len(masks))
+            states[ended] = self.initial_state(len(ended))
+            probabilities[ended], state = 0, states[np.arange(len(masks))]
+        return probabilities, state
 
     def step(
         self, observations: Any, action_masks: Any, state: Any, events: Events | None = None
@@ -110,10 +126,10 @@ class StatefulPolicy(BasePolicy):
 def sample(probabilities: np.ndarray, random: np.ndarray) -> np.ndarray:
     """An action for each row, given a random number in [0, 1).
 
-    An action of probability 0 is never taken, whatever the rounding.
+    An action of probability 0 is never taken, whatever the rounding. A row of zeros gives 0.
     """
     totals = np.cumsum(probabilities, axis=1, dtype=np.float64)
-    return (totals <= random[:, None] * totals[:, -1:]).sum(axis=1)
+    return (totals > random[:, None] * totals[:, -1:]).argmax(axis=1)
 
 
 def checked_masks(action_mask: Any, shape: tuple[int, ...]) -> np.ndarray:
@@ -125,7 +141,7 @@ def checked_masks(action_mask: Any, shape: tuple[int, ...]) -> np.ndarray:
     legal = masks == 1
     if not (legal | (masks == 0)).all():
         raise ValueError("an action mask holds only zeros and ones")
-    if not legal.any(axis=-1).all():
+    if legal.ndim == 1 and not legal.any():
         raise ValueError(
             "the action mask is all zeros: that seat is not to move, or the game is over"
         )

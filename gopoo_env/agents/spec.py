@@ -1,22 +1,21 @@
 """Parses whatever a user hands in as an agent, and loads it.
 
-A new built-in name or kind of file is added here, and a new form of Python object in `adapters`.
+A new built-in name is added here, a kind of file in `files`, and a form of object in `adapters`.
 """
 
 import hashlib
 import os
 import re
 import sys
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from gopoo_env._checks import brief, checked_options
 from gopoo_env._imports import already_imported, imported, is_reference, name_of, reference_to
 from gopoo_env.agents.adapters import FORMS, Adapter, Function, OnFeatures, adapt, form_of
 from gopoo_env.agents.bots import Bot
+from gopoo_env.agents.files import file_meant_by, weights_in
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.networks.custom import CustomNetwork
 from gopoo_env.agents.networks.expert import EXPERTS, Expert
@@ -35,11 +34,10 @@ from gopoo_env.games.setup import GAME_CLASSES, Setup
 AgentLike: TypeAlias = object
 
 ALIASES = BOT_ALIASES | {"expert": "expert-v1", "search": "search-v1"}
-SUFFIXES = (".safetensors", ".zip")
 OUR_MODELS = (Bot, Expert, Network, Recurrent, Perfect, Search)  # and not their subclasses
 ACCEPTED = (
     f"an agent is one of {', '.join(LEVELS)}, expert, search, perfect; "
-    "the path of a .safetensors or an SB3 .zip; an SB3 model; module:attribute; "
+    "the path of a run, a .safetensors or an SB3 .zip; an SB3 model or policy; module:attribute; "
     + "; or ".join(form.description for form in FORMS if form.description)
 )
 
@@ -65,8 +63,8 @@ class AgentSpec:
             return cls(text, built_in=name)
         reference, at, path = text.partition("@")
         if at and is_reference(reference) and not os.path.exists(text):
-            return cls(text, file=path, reference=reference)
-        if file := _file_meant_by(text):
+            return cls(text, file=file_meant_by(path) or path, reference=reference)
+        if file := file_meant_by(text):
             return cls(text, file=file)
         if is_reference(text):
             return cls(text, reference=text.strip())
@@ -119,7 +117,7 @@ class AgentSpec:
             return _built_in(self.built_in, setup, seed)
         instance = self.imported().instance
         if self.file:
-            name, weights = str(self.text) if instance else self.file, _weights_in(self.file, setup)
+            name, weights = str(self.text) if instance else self.file, weights_in(self.file, setup)
             return network_from(name, weights, setup, seed, instance)
         return _checked(instance, self.reference or name_of(instance), setup, seed)
 
@@ -232,31 +230,12 @@ def _built_in(name: str, setup: Setup, seed: int | None) -> object:
     return Bot(name, setup, seed)
 
 
-def _file_meant_by(text: str) -> str | None:
-    """As in SB3, the suffix may be left out."""
-    if Path(text.strip()).suffix.lower() in SUFFIXES:
-        return text
-    found = [text + end for end in ("", *SUFFIXES) if os.path.isfile(text + end)]
-    if len(found) > 1:
-        raise ValueError(f"{text} could mean {' or '.join(found)}: give the whole name")
-    return found[0] if found else None
-
-
-def _weights_in(path: str, setup: Setup) -> Weights:
-    suffix = Path(path.strip()).suffix.lower()
-    if suffix == ".zip" or (suffix != ".safetensors" and zipfile.is_zipfile(path)):
-        from gopoo_env.sb3.archive import read_sb3_zip
-
-        return read_sb3_zip(path, setup)
-    return Weights.load(path)
-
-
 def _checked(model: object, name: str, setup: Setup, seed: int | None) -> object:
     """A user's object, made ready for `setup`."""
     if isinstance(model, type):
         raise TypeError(f"{name} is a class: pass an instance, {name}()")
     sb3 = sys.modules.get("stable_baselines3.common.base_class")
-    if sb3 and isinstance(model, sb3.BaseAlgorithm):
+    if sb3 and isinstance(model, sb3.BaseAlgorithm | sb3.BasePolicy):
         from gopoo_env.sb3.model import live_policy
 
         return live_policy(model, setup, name, seed)

@@ -1,7 +1,7 @@
 """`Report`: the figures of an evaluation, and its games."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import version
 from pickle import UnpicklingError
 from typing import Any
@@ -22,21 +22,21 @@ REPORT_FORMAT = 1  # of `to_dict`
 PICKLE_FORMAT = 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """Rates are fractions. Intervals are 95%, over deals."""
 
     agent: str
     against: tuple[str, ...]
-    setup: Setup = field(repr=False)
+    setup: Setup
     seed: int
-    outcomes: Outcomes = field(repr=False)
+    outcomes: Outcomes
     greedy: bool = False
     # The agent's, then its opponents': what aliases such as `smart` stood for.
-    permanent_names: tuple[str, ...] = field(default=(), repr=False)
-    _opponent_keys: tuple[str, ...] = field(default=(), repr=False)  # see `opponents.py`
-    _playback: Playback | None = field(default=None, repr=False)
-    _moves: Moves | None = field(default=None, repr=False)
+    permanent_names: tuple[str, ...] = ()
+    _opponent_keys: tuple[str, ...] = ()  # see `opponents.py`
+    _playback: Playback | None = None
+    _moves: Moves | None = None
 
     def __post_init__(self) -> None:
         vars(self)["permanent_names"] = self.permanent_names or (self.agent, *self.against)
@@ -205,6 +205,8 @@ class Report:
         if aliases := [f"{name} is {meant}" for name, meant in names.items() if name != meant]:
             lines.append(f"  {', '.join(aliases)}")
         return "\n".join(lines)
+
+    __repr__ = __str__  # so that a notebook shows the result
 
 
 def versions() -> dict[str, str]:

@@ -38,13 +38,13 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         self._stepped = True
         self._seat = self.game.to_move[0]
         self.agent_selection = self.possible_agents[self._seat]
-        if self.render_mode == "human":
-            self.render()
+        if self._renderer.follows:
+            self._renderer.follow(self.game, self._seat, is_new=True)
 
     def observe(self, agent: str) -> Observation:
         seat = self._seat_of(agent)
         vector, mask = self._observe(self.game, seat)
-        if seat != self._seat:
+        if seat < self._seat:  # it has chosen already, or it is not to move
             mask.fill(0)
         return {"observation": vector, "action_mask": mask}
 
@@ -110,8 +110,8 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             seat = game.to_move[0] if game.to_move else 0
         self._seat = seat
         self.agent_selection = self.possible_agents[seat]
-        if self.render_mode == "human":
-            self.render()
+        if self._renderer.follows:
+            self._renderer.follow(game, seat, is_new=False)
 
     def render(self) -> Any:
         game = self.game

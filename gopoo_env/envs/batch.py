@@ -9,7 +9,7 @@ from gopoo_env._pickling import VersionedPickle
 from gopoo_env.engine.batch_kernels import BLOCK, Batch, Outputs
 from gopoo_env.engine.record import RANDOM, SEATS
 from gopoo_env.envs.buffer_pool import BufferPool, aligned
-from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.common import Seeding, checked_num_envs, not_reset
 from gopoo_env.envs.thread_pool import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
 from gopoo_env.games.game import warn_of_forfeit
@@ -62,7 +62,8 @@ class BatchEnv(VersionedPickle):
         self.num_players = setup.num_players
         self._threads = ThreadPool(whole_number("threads", threads, 1, MAX_THREADS))
         self._copy = flag("copy", copy)
-        self._first_seeds = env_seeds(seed, count)
+        self._seeding = Seeding(count)
+        self._first_seeds = self._seeding.for_reset(seed, np.zeros(count, np.uint64))
         self._dealt = False
         # States are stored as int64 words, which NumPy copies far faster than structured arrays.
         self._words = setup.new_states(count).view(np.int64).reshape(count, -1)
@@ -76,8 +77,8 @@ class BatchEnv(VersionedPickle):
         In a list of seeds, None stands for what that env would get with no seed.
         """
         setup, states, everyone = self.setup, self._batch.states, np.arange(self.num_envs)
-        unseeded = setup.next_seeds(states["seed"]) if self._dealt else self._first_seeds
-        seeds = reset_seeds(seed, unseeded)
+        following = setup.next_seeds(states["seed"]) if self._dealt else self._first_seeds
+        seeds = self._seeding.for_reset(seed, following)
         setup.spec.kernels.start_some(states, everyone, seeds, self._streams, seeds)
         if self._log is not None:
             self._log.start(states, everyone)
@@ -243,16 +244,6 @@ class BatchEnv(VersionedPickle):
                 states, finished, setup.observed.scale, observations
             )
         return observations
-
-
-def reset_seeds(seed: Any, unseeded: np.ndarray) -> np.ndarray:
-    """The seeds that `reset(seed)` deals from, given those that `reset()` would."""
-    if seed is None:
-        return unseeded
-    seeds = env_seeds(seed, len(unseeded))
-    if isinstance(seed, list | tuple):
-        return np.where([each is None for each in seed], unseeded, seeds)
-    return seeds
 
 
 def checked_actions(

@@ -1,5 +1,6 @@
 """Spaces, seeds and errors that the environments have in common."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from gopoo_env._checks import brief, seed_or_entropy, whole_number
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.layout import Encoding
+from gopoo_env.games.setup import Setup
 
 MAX_ENVS = 2**20
 FIXED_WHEN_MADE = {"opponents", "seat", "events", "observation"}.union(
@@ -36,9 +38,44 @@ class DealsFromNpRandom(VersionedPickle):
         self._np_random_seed: int | None = -1  # Gymnasium's "unknown"
         self._generator_assigned = True
 
-    def _generator_to_deal_from(self, dealt: bool) -> np.random.Generator | None:
-        fresh, self._generator_assigned = self._generator_assigned or not dealt, False
-        return self.np_random if fresh else None
+    def _generator_to_deal_from(self) -> np.random.Generator | None:
+        assigned, self._generator_assigned = self._generator_assigned, False
+        return self.np_random if assigned else None
+
+
+class Seeding:
+    """Knows which envs were ever given a seed.
+
+    The others draw a new one for each deal. Libraries make their vector envs by copying or forking
+    one env, and the copies would otherwise all play the same games.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.seeded = np.zeros(count, bool)
+
+    def for_reset(
+        self, seed: Any, following: np.ndarray, chosen: np.ndarray | bool = True
+    ) -> np.ndarray:
+        """Every env's seed, given those of their next games. Only the `chosen` envs are reset."""
+        seeds, given = env_seeds(seed, len(following)), given_seeds(seed)
+        self.seeded = self.seeded | (given & chosen)
+        return np.where(given, seeds, self.or_random(following))
+
+    def or_random(self, following: np.ndarray, envs: Any = slice(None)) -> np.ndarray:
+        seeded = self.seeded[envs]
+        if seeded.all():
+            return following
+        return np.where(seeded, following, np.frombuffer(os.urandom(8 * len(seeded)), np.uint64))
+
+
+def given_seeds(seed: Any) -> np.ndarray:
+    """Which envs a `seed` argument gives a seed: one bool for all, or one for each."""
+    return np.array([each is not None for each in seed] if np.ndim(seed) else seed is not None)
+
+
+def seed_after(setup: Setup, seed: int | None) -> int | None:
+    """For an env of one game. As in `Seeding`, a game without a seed is followed by another."""
+    return None if seed is None else int(setup.next_seeds([seed])[0])
 
 
 def checked_num_envs(num_envs: Any, name: str = "num_envs") -> int:

@@ -32,8 +32,9 @@ class FlatTurnEnv(TurnEnv):
     def _put_masks_in_infos(self) -> None:
         """In fresh dicts, since wrappers hand out `infos` itself and callers keep it."""
         masks = {agent: np.zeros(self.setup.num_actions, np.int8) for agent in self.infos}
-        if not self.game.done:
-            masks[self.agent_selection] = self._observe(self.game, self._seat)[1]
+        for seat in self.game.to_move:
+            agent = self.possible_agents[seat]
+            masks[agent] = super().observe(agent)["action_mask"]
         self.infos = {a: info | {"action_mask": masks[a]} for a, info in self.infos.items()}
 
 

@@ -12,10 +12,10 @@ from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.runner import Runner
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.engine.record import TERMINATED, TRUNCATED
-from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.common import Seeding, checked_num_envs, env_seeds, given_seeds, not_reset
 from gopoo_env.envs.features import observation_space, observer_for
 from gopoo_env.envs.opponents import Opponents, load_opponents
-from gopoo_env.envs.rendering import Renderer
+from gopoo_env.envs.rendering import Renderer, warn_of_no_mode
 from gopoo_env.games import set_up
 from gopoo_env.games.event_log import EVENT_DTYPE, padded
 from gopoo_env.games.features import PLAIN_NAME
@@ -41,6 +41,8 @@ class _Pool(NamedTuple):
 
 class LearnerEnvs(VersionedPickle):
     """With `events`, an observation is a dict that also has the events since the last one."""
+
+    runner: Runner
 
     def __init__(
         self,
@@ -68,6 +70,7 @@ class LearnerEnvs(VersionedPickle):
         self._keep_games = keep_games or self.renderer.mode is not None
         self.everyone = np.arange(self.count, dtype=np.int64)
         self.seats = np.zeros(self.count, np.int64)
+        self._seeding = Seeding(self.count)
         self.dealt = False
         self.has_pool = False  # once it has had one, the infos say who was met
         self._met = np.zeros(self.count, np.int64)  # each game's entry of its pool
@@ -125,11 +128,10 @@ class LearnerEnvs(VersionedPickle):
         runner = Runner(self.setup, self.count, keep_games=self._keep_games, events=events)
         pool = _Pool.of(loaded, runner)
         self.report_games(self.everyone)
-        self.runner, self._pools, self._pool_numbers = (
-            runner,
-            [pool],
-            np.zeros(self.count, np.int64),
-        )
+        if self.dealt:  # so that the next games follow from the last
+            runner.states["seed"] = self.runner.states["seed"]
+        self.runner, self._pools = runner, [pool]
+        self._pool_numbers = np.zeros(self.count, np.int64)
         self.has_pool |= loaded.is_pool
         self.dealt = False
 
@@ -146,16 +148,22 @@ class LearnerEnvs(VersionedPickle):
         """The opponents of its next episode, as a pool that `swap_opponents` takes."""
         return dict(self._pools[self._pool_numbers[env]].opponents.shares)
 
-    def seeds_for(self, seed: Any, generator: np.random.Generator | None = None) -> np.ndarray:
-        """For a reset with Gymnasium's `seed`. An env that is given none draws one from
-        `generator`, or else goes on from its last game."""
-        given = np.array([each is not None for each in seed] if np.ndim(seed) else seed is not None)
-        seeds = env_seeds(seed, self.count)
-        if generator is not None and not given.all():
-            return np.where(given, seeds, generator.integers(MAX_SEED, size=self.count, dtype="u8"))
-        if self.dealt:
-            return np.where(given, seeds, self.setup.next_seeds(self.runner.states["seed"]))
-        return seeds
+    def reset(
+        self,
+        seed: Any,
+        deal: Any = None,
+        generator: np.random.Generator | None = None,
+        chosen: np.ndarray | bool = True,
+    ) -> None:
+        """Deals the `chosen` envs from Gymnasium's `seed`. One that is given none draws its seed
+        from `generator`, or else goes on from its last game."""
+        if generator is not None:
+            drawn = generator.integers(MAX_SEED, size=self.count, dtype="u8")
+            seed = np.where(given_seeds(seed), env_seeds(seed, self.count), drawn)
+        following = self.setup.next_seeds(self.runner.states["seed"])
+        seeds = self._seeding.for_reset(seed, following, chosen)
+        envs = np.flatnonzero(np.broadcast_to(chosen, self.count))
+        self.deal(envs, seeds[envs], deal)
 
     def deal(self, envs: np.ndarray, seeds: np.ndarray | None = None, deal: Any = None) -> None:
         """Starts these envs' next games, or those of `seeds`, up to the learner's first move."""
@@ -168,7 +176,7 @@ class LearnerEnvs(VersionedPickle):
         self.dealt = False  # if an opponent raises, the games are half played, and need a reset
         for _ in range(MAX_REDEALS):
             if seeds is None:
-                seeds = setup.next_seeds(runner.states["seed"][envs])
+                seeds = self._seeding.or_random(setup.next_seeds(runner.states["seed"][envs]), envs)
             seats = np.full(len(envs), self._seat or 0, np.int64)
             if self._seat is None:
                 setup.spec.kernels.draw_seats(seeds, setup.num_players, seats)
@@ -181,6 +189,7 @@ class LearnerEnvs(VersionedPickle):
                 self._collect_events(dealing)
                 if self._max_steps is not None:
                     self._steps[dealing] = 0
+                self._show(dealing, is_new=True)
                 return
         raise ValueError(
             f"{MAX_REDEALS} games in a row ended before the learner's first move: "
@@ -212,6 +221,7 @@ class LearnerEnvs(VersionedPickle):
         if self._watcher:
             self._unwatched[envs] = True
             self.report_games(envs[self.finished[envs]])
+        self._show(envs)
         return rewards, status == TERMINATED, truncated
 
     def observe(self, envs: np.ndarray | None = None) -> tuple[Any, np.ndarray]:
@@ -235,22 +245,25 @@ class LearnerEnvs(VersionedPickle):
 
     def infos(self) -> dict[str, np.ndarray]:
         """The figures in an info, by env. Any may be the last, as a wrapper can end episodes."""
-        forfeited = self.runner.states["offenders"] >> self.seats & 1
-        infos = {"illegal_action": forfeited | self._replaced}
+        states = self.runner.states
+        won = (states["status"] == TERMINATED) & (states["winners"] >> self.seats & 1 == 1)
+        forfeited = states["offenders"] >> self.seats & 1
+        infos = {"illegal_action": forfeited | self._replaced, "is_success": won}
         if self.has_pool:
             infos["opponent"] = self._met.copy()
         return infos
 
-    def won(self) -> np.ndarray:
-        """By env. A truncated game is no win."""
-        states = self.runner.states
-        return (states["status"] == TERMINATED) & (states["winners"] >> self.seats & 1 == 1)
-
     def render(self, index: int) -> Any:
+        if self.renderer.mode is None:
+            return warn_of_no_mode()
         if not self.dealt:
             raise not_reset()
-        self.renderer.require_mode()
         return self.renderer.render(self.runner.games[index], int(self.seats[index]), index)
+
+    def _show(self, envs: np.ndarray, is_new: bool = False) -> None:
+        if self.renderer.follows:
+            for env in envs.tolist():
+                self.renderer.follow(self.runner.games[env], int(self.seats[env]), is_new, env)
 
     def _draw_lineups(self, envs: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         lineups = np.empty((len(envs), self.setup.num_players), np.int64)

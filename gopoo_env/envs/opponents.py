@@ -33,6 +33,11 @@ class Opponents(NamedTuple):
 
 def load_opponents(given: AgentLike, setup: Setup) -> Opponents:
     """A mapping is a pool: each key is an agent, or a tuple of them, and each value its share."""
+    if given is None:
+        raise ValueError(
+            "this environment has no opponents, as when it comes from a data set whose games were "
+            "not all against the same built-in agents: pass opponents=..."
+        )
     is_pool = isinstance(given, Mapping)
     entries = _checked_pool(given) if isinstance(given, Mapping) else [(given, 1.0)]
     shares, lineups = {}, []

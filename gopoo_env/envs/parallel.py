@@ -17,6 +17,8 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         self._deal(seed, options)
+        if self._renderer.follows:
+            self._renderer.follow(self.game, 0, is_new=True)
         return self._look(offenders=())
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
@@ -38,6 +40,8 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             self.agents = []
             if self._watcher:
                 self._watcher(game)
+        if self._renderer.follows:
+            self._renderer.follow(game, 0, is_new=False)
         observations, infos = self._look(offenders)
         return (
             observations,
@@ -58,6 +62,4 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             observations[agent] = {"observation": vector, "action_mask": mask}
             # No mask here: TorchRL fails on one that is in both the observation and the info.
             infos[agent] = {"illegal_action": int(seat in offenders)}
-        if self.render_mode == "human":
-            self.render()
         return observations, infos

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from gopoo_env._checks import brief
 from gopoo_env._pickling import VersionedPickle
-from gopoo_env.envs.common import chosen_deal, not_reset, vector_space
+from gopoo_env.envs.common import chosen_deal, not_reset, seed_after, vector_space
 from gopoo_env.envs.features import observation_space, observer_for
 from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from gopoo_env.games.game import Game
@@ -24,6 +24,7 @@ class PettingZooBase(VersionedPickle):
         self._features = observer_for(observation, setup)
         self._observe = self._features.observe_game if self._features else Game.observe
         self._game: Game | None = None
+        self._next_seed: int | None = None
         self._watcher: Callable[[Game], None] | None = None
         self._abandoned: Game | None = None
         self.render_mode = renderer.mode
@@ -94,9 +95,9 @@ class PettingZooBase(VersionedPickle):
             raise ValueError(f"there is no agent {brief(agent)}; the agents are {agents}") from None
 
     def _deal(self, seed: int | None, options: Any) -> None:
-        if seed is None and self._game is not None:
-            seed = int(self.setup.next_seeds([self._game.seed])[0])
+        seed = self._next_seed if seed is None else seed
         game = self.setup.new_game(seed, chosen_deal(options))
+        self._next_seed = seed_after(self.setup, seed)
         self._abandon_game()
         self._game = game
         self.agents = self.possible_agents.copy()

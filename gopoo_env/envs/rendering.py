@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gopoo_env.render.window import Window
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
+LIST_MODES = ("ansi_list", "rgb_array_list")  # `render` gives the frames since it was last called
 RENDER_FPS = 2
 SPECTATOR = "spectator"
 
@@ -25,12 +26,14 @@ class Renderer:
     def __init__(
         self, mode: str | None = None, view: int | str | None = None, language: str = "en"
     ) -> None:
-        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES + LIST_MODES)
         self.view = view
         self.language = checked_language(language)
         self._window: Window | None = None
         self._may_open_window = self.mode == "human"
-        if self.mode == "rgb_array":
+        self.follows = self.mode in ("human", *LIST_MODES)  # whether `follow` needs calling
+        self._frames: dict[int, list[Any]] = {}  # by env
+        if self.mode in ("rgb_array", "rgb_array_list"):
             with needs_extra("render", "render_mode='rgb_array'"):
                 import PIL  # noqa: F401
 
@@ -49,19 +52,29 @@ class Renderer:
         if self.view is not None and not isinstance(self.view, str):
             self.view = whole_number("render_view", self.view, 0, num_players - 1)
 
-    def require_mode(self) -> None:
-        if self.mode is None:
-            raise RuntimeError(f"to render, make the env with a render_mode from {RENDER_MODES}")
+    def follow(self, game: Game, acting_seat: int, is_new: bool, env: int = 0) -> None:
+        """Shows or keeps the frame after a deal or a step. A deal drops the last game's frames."""
+        frame = self._draw(game, acting_seat, env)
+        if is_new:
+            self._frames.pop(env, None)
+        if self.mode in LIST_MODES:
+            self._frames.setdefault(env, []).append(frame)
 
     def render(self, game: Game, acting_seat: int, env: int = 0) -> Any:
+        if self.mode is None:
+            return warn_of_no_mode()
+        if self.mode in LIST_MODES:
+            return self._frames.pop(env, [])
+        return self._draw(game, acting_seat, env)
+
+    def _draw(self, game: Game, acting_seat: int, env: int) -> Any:
         """Of several envs, a window shows the first."""
-        self.require_mode()
         viewer = acting_seat if self.view is None else self.view
         scene = Scene.of_game(game, None if isinstance(viewer, str) else viewer)
         words = Words.for_scene(scene, self.language)
-        if self.mode == "ansi":
+        if self.mode in ("ansi", "ansi_list"):
             return words.describe(scene)
-        if self.mode == "rgb_array":
+        if self.mode != "human":
             return _frame(scene, words)
         if self._may_open_window:
             self._window, self._may_open_window = _open_window(game.spec.title), False
@@ -78,6 +91,10 @@ class Renderer:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy opens its own window."""
         return type(self), (self.mode, self.view, self.language)
+
+
+def warn_of_no_mode() -> Any:
+    warnings.warn(f"to render, make the env with a render_mode from {RENDER_MODES}", stacklevel=3)
 
 
 def _frame(scene: Scene, words: Words) -> np.ndarray:

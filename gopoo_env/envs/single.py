@@ -53,8 +53,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
         if seed is not None:
             seed = seed_or_entropy(seed)
             super().reset(seed=seed)
-        seeds = learner.seeds_for(seed, self._generator_to_deal_from(learner.dealt))
-        learner.deal(learner.everyone, seeds, deal)
+        learner.reset(seed, deal, self._generator_to_deal_from())
         return self._observe()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -91,8 +90,6 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         observation, mask = self._seen()
-        if self.render_mode == "human":
-            self.render()
         figures = {name: by_env.item() for name, by_env in self._learner.infos().items()}
         info = {"action_mask": mask, **figures, "seat": self.seat}
         return self._learner.with_events(observation, 0), info

@@ -11,7 +11,7 @@ from gopoo_env._checks import brief, seed_or_entropy
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.envs.common import DealsFromNpRandom, chosen_deal, env_seeds, not_reset
 from gopoo_env.envs.learner import LearnerEnvs, one_by_one
-from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from gopoo_env.envs.rendering import LIST_MODES, RENDER_FPS, RENDER_MODES, warn_of_no_mode
 from gopoo_env.games.setup import Setup
 
 COMMON_ATTRIBUTES = (
@@ -29,7 +29,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
     """Plays the same games as a `SyncVectorEnv` of the single env, in compiled code."""
 
     metadata = {  # noqa: RUF012
-        "render_modes": list(RENDER_MODES),
+        "render_modes": [*RENDER_MODES, *LIST_MODES],
         "render_fps": RENDER_FPS,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
@@ -72,10 +72,7 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
             learner.setup.spec.read_deal(deal, learner.setup.options)
         if seed is not None and not np.ndim(seed):
             super().reset(seed=seed_or_entropy(seed))
-        seeds = learner.seeds_for(seed, self._generator_to_deal_from(learner.dealt))
-        learner.deal(np.flatnonzero(chosen), seeds[chosen], deal)
-        if self.render_mode == "human":
-            self.render()
+        learner.reset(seed, deal, self._generator_to_deal_from(), chosen)
         return self._observe(chosen)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
@@ -94,8 +91,6 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         if len(due):
             learner.deal(due)
         observations, info = self._observe()
-        if self.render_mode == "human":
-            self.render()
         return observations, rewards, terminated, truncated, info | endings
 
     def action_masks(self) -> np.ndarray:
@@ -107,8 +102,10 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What a `SyncVectorEnv` would get from each env's method or attribute."""
-        if name in ("action_masks", "render"):
-            return tuple(getattr(self, name)(*args, **kwargs))
+        if name == "action_masks":
+            return tuple(self.action_masks())
+        if name == "render":
+            return tuple(map(self._learner.render, range(self.num_envs)))
         if name == "swap_opponents":
             self.swap_opponents(*args, **kwargs)
             return (None,) * self.num_envs
@@ -127,8 +124,8 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
     def set_attr(self, name: str, values: Any) -> None:
         raise AttributeError(f"cannot set {brief(name)}: pass options to make_vec instead")
 
-    def render(self) -> tuple[Any, ...]:
-        return tuple(map(self._learner.render, range(self.num_envs)))
+    def render(self) -> Any:
+        return self.call("render") if self.render_mode else warn_of_no_mode()
 
     def close_extras(self, **kwargs: Any) -> None:
         self._learner.renderer.close()

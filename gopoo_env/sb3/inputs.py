@@ -1,7 +1,9 @@
 """Finds which game a Stable-Baselines3 model observes, and how wrappers change what it sees."""
 
 import copy
+import gc
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,29 @@ class Normalizer:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         scaled = (values - self.statistics.mean) / self.std
         return np.asarray(scaled.clip(-self.clip, self.clip), np.float32)
+
+
+def model_of(given: Any) -> Any:
+    """A bare policy's model, since only that knows the game and the wrappers that it learned in.
+
+    If the model is gone, or the policy came from a file, a stand-in says that there is no env.
+    """
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
+    if isinstance(given, BaseAlgorithm):
+        return given
+    for each in gc.get_objects():
+        if BaseAlgorithm in type(each).__mro__ and vars(each).get("policy") is given:
+            return each
+    return SimpleNamespace(
+        policy=given,
+        observation_space=given.observation_space,
+        action_space=given.action_space,
+        _last_obs=None,
+        _last_original_obs=None,
+        get_env=lambda: None,
+        get_vec_normalize_env=lambda: None,
+    )
 
 
 def trained_setup(model: Any) -> Setup | None:

@@ -21,6 +21,7 @@ from gopoo_env.sb3.archive import weights_of
 from gopoo_env.sb3.inputs import (
     assumed_setup,
     in_space,
+    model_of,
     normalizers_of,
     observes_features,
     positions_for,
@@ -30,17 +31,18 @@ from gopoo_env.sb3.inputs import (
 _ONE_AT_A_TIME = threading.Lock()  # a policy keeps its latest distribution in itself
 
 
-def live_policy(model: Any, setup: Setup, name: str, seed: int | None = None) -> "_Live":
+def live_policy(given: Any, setup: Setup, name: str, seed: int | None = None) -> "_Live":
+    """`given` is a model, or its policy alone."""
     try:
-        vector = getattr(model.observation_space, "spaces", {}).get(
-            "observation", model.observation_space
-        )
+        model = model_of(given)
+        space = model.observation_space
+        vector = getattr(space, "spaces", {}).get("observation", space)
         bound = np.max(getattr(vector, "high", 0))
         inference = Inference(model, trained_setup(model) or assumed_setup(setup, bound))
         kind = LiveStatefulModel if inference.recurrent or inference.event_rows else LiveModel
         return kind(name, inference, setup, seed)
     except ValueError as error:
-        raise ValueError(f"cannot use this {type(model).__name__} as an agent: {error}") from None
+        raise ValueError(f"cannot use this {type(given).__name__} as an agent: {error}") from None
 
 
 class Inference:

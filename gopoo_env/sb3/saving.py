@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import PathLike
 from gopoo_env._outputs import Output
+from gopoo_env.agents.files import is_sb3_model
 from gopoo_env.agents.networks.exporting import save_export, with_suffix
 from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
@@ -44,7 +45,7 @@ def save_model(model: Any, path: PathLike | BinaryIO, *, force: bool = False) ->
         archive = _with_note(archive, refused=str(error))
     if isinstance(path, str | os.PathLike):
         path = with_suffix(path, ".zip")
-        Output(path, "SB3 model", force or _is_saved_model(path)).write(archive)
+        Output(path, "SB3 model", force or is_sb3_model(path)).write(archive)
     else:
         path.write(archive)
 
@@ -61,13 +62,6 @@ def save_agent(model: Any, path: PathLike, *, force: bool = False) -> None:
     except ValueError as error:
         raise ValueError(f"cannot export this {type(model).__name__}: {error}") from None
     save_export(weights, path, force)
-
-
-def _is_saved_model(path: PathLike) -> bool:
-    if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return {"data", "policy.pth"} <= set(archive.namelist())
 
 
 def _setup_of(model: Any) -> Setup:

@@ -12,7 +12,7 @@ from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.spec import AgentLike
 from gopoo_env.envs.common import checked_num_envs, chosen_deal, env_seeds, not_reset
 from gopoo_env.envs.learner import LearnerEnvs, one_by_one
-from gopoo_env.envs.rendering import RENDER_FPS, RENDER_MODES
+from gopoo_env.envs.rendering import LIST_MODES, RENDER_FPS, RENDER_MODES
 from gopoo_env.games import GAMES
 
 with needs_extra("train", "gopoo_env.sb3"):
@@ -26,7 +26,8 @@ def make_vec_env(
     games = {entry.gymnasium_id: game for game, entry in GAMES.items()}
     name = env_id.removeprefix("gopoo_env:") if isinstance(env_id, str) else env_id
     env = NativeVecEnv(games[one_of("env_id", name, games)], n_envs, **options)
-    env.seed(seed)
+    if seed is not None:
+        env.seed(seed)
     return env
 
 
@@ -44,7 +45,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         self._started = time.time()
         super().__init__(learner.count, learner.observation_space, Discrete(setup.num_actions))
         self.metadata: dict[str, Any] = {
-            "render_modes": list(RENDER_MODES),
+            "render_modes": [*RENDER_MODES, *LIST_MODES],
             "render_fps": RENDER_FPS,
         }
 
@@ -57,8 +58,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         learner = self._learner
         if any(chosen_deal(options) is not None for options in self._options):
             raise ValueError("a chosen deal needs single envs, such as those in a DummyVecEnv")
-        fresh = self._seeds[0] is not None or not learner.dealt
-        learner.deal(learner.everyone, env_seeds(self._seeds, self.num_envs) if fresh else None)
+        learner.reset(None if self._seeds[0] is None else self._seeds)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
@@ -92,11 +92,7 @@ class NativeVecEnv(VersionedPickle, VecEnv):
 
     def set_opponents(self, opponents: AgentLike) -> Any:
         """Abandons the games in progress and deals against other opponents, as `reset` does."""
-        learner = self._learner
-        seeds = self.setup.next_seeds(learner.runner.states["seed"]) if learner.dealt else None
-        learner.seat_opponents(opponents)
-        if seeds is not None:
-            self._seeds = seeds.tolist()
+        self._learner.seat_opponents(opponents)
         return self.reset()
 
     def swap_opponents(self, opponents: AgentLike) -> None:
@@ -133,15 +129,16 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         return self.env_method("render")
 
     def render(self, mode: str | None = None) -> Any:
-        """Pictures are tiled; text comes as a list, one for each env."""
-        return super().render(mode) if self.render_mode == "rgb_array" else self.get_images()
+        """Pictures are tiled. Text and lists of frames come in a list, one for each env."""
+        is_listed = self.render_mode in ("ansi", *LIST_MODES)
+        return self.get_images() if is_listed else super().render(mode)
 
     def close(self) -> None:
         self._learner.renderer.close()
 
     def _describe_endings(self, finished: np.ndarray, truncated: np.ndarray, infos: Any) -> None:
         learner, elapsed = self._learner, round(time.time() - self._started, 6)
-        won, figures = learner.won(), learner.infos()
+        figures = learner.infos()
         observations = one_by_one(learner.observe(finished)[0])
         for index, observation in zip(finished.tolist(), observations, strict=True):
             episode: dict[str, Any] = {
@@ -149,10 +146,9 @@ class NativeVecEnv(VersionedPickle, VecEnv):
                 "l": int(self._lengths[index]),
             }
             infos[index] |= {
-                **{name: int(by_env[index]) for name, by_env in figures.items()},
+                **{name: by_env[index].item() for name, by_env in figures.items()},
                 "TimeLimit.truncated": bool(truncated[index]),
                 "terminal_observation": observation,
-                "is_success": bool(won[index]),
                 "episode": episode | {"t": elapsed},
             }
         self._returns[finished] = self._lengths[finished] = 0

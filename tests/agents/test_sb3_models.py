@@ -367,6 +367,14 @@ def test_a_model_on_features_plays_in_every_form_as_in_its_env(
         assert np.array_equal(env._learner.runner.states, plain._learner.runner.states)
 
 
+def test_a_bare_policy_plays_as_its_model_does(tmp_path):
+    normalized = new_model(KEPT["normalised"]()).learn(8)
+    assert_plays_as(normalized.policy, normalized)
+    model = new_model()
+    model.policy.save(tmp_path / "policy.pth")
+    assert_plays_as(MaskableActorCriticPolicy.load(tmp_path / "policy.pth"), model)
+
+
 def test_a_model_that_observes_events_is_shown_them_as_in_training():
     env = gymnasium.make("GoPoo-v0", events=True)
     model = new_model(env, "MultiInputPolicy")

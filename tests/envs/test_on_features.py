@@ -149,7 +149,9 @@ def test_go_poos_features_are_what_the_docs_say():
 def test_poopyheads_features_are_what_the_docs_say():
     batch = poopyhead_v0.batch_env(8, seed=0, **FEATURES)
     twin = poopyhead_v0.batch_env(8, seed=0)
-    batch.reset(), twin.reset()
+    none = batch.reset().observation[:0]
+    assert poopyhead_v0.decode(none, **FEATURES)["held"].shape == (0, 2, 12)
+    twin.reset()
     for _ in range(150):
         step = batch.step(batch.bot_actions("normal"))
         ours = poopyhead_v0.decode(step.observation, **FEATURES)

@@ -386,7 +386,19 @@ def test_minari_loads_what_the_gymnasium_api_gave(game, options, minari, path):
         stored += episode.rewards, episode.terminations, episode.truncations
         for column, expected in zip(stored, columns, strict=True):
             np.testing.assert_array_equal(column, expected)
-    assert dataset.recover_environment().unwrapped.reset(seed=0)[0] in dataset.observation_space
+    recovered = dataset.recover_environment()
+    assert recovered.spec.kwargs["opponents"] == ["normal"] * 2
+    assert np.array_equal(recovered.reset(seed=2)[0], lived[-1][0][0])
+
+
+def test_a_data_set_against_unknown_or_mixed_opponents_asks_for_them(minari):
+    games = list(play_games(["smart", "easy"], games=1, **SHORT["gopoo"]))
+    mixed = export_minari(games, "mixed-v0")
+    unknown = export_minari([replace(games[0], players=("Ann", "smart"))], "old-v0", player="Ann")
+    for dataset in (mixed, unknown):
+        with pytest.raises(ValueError, match="pass opponents"):
+            dataset.recover_environment()
+        assert dataset.recover_environment(opponents="easy").reset()[0] in dataset.observation_space
 
 
 def test_an_export_that_fails_leaves_no_data_set_and_spares_an_old_one(minari):

@@ -10,8 +10,8 @@ import numpy as np
 from gopoo_env._checks import as_array, one_of, whole_number, whole_numbers
 from gopoo_env._extras import needs_extra
 from gopoo_env.engine.record import SEATS
-from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where, reset_seeds
-from gopoo_env.envs.common import checked_num_envs, env_seeds, not_reset
+from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where
+from gopoo_env.envs.common import Seeding, checked_num_envs, not_reset
 from gopoo_env.envs.cuda import gpu
 from gopoo_env.games.setup import Setup
 
@@ -58,7 +58,8 @@ class CudaBatchEnv:
         self.setup = setup
         self.num_envs = count = checked_num_envs(num_envs)
         self.num_players = setup.num_players
-        self._first_seeds = env_seeds(seed, count)
+        self._seeding = Seeding(count)
+        self._first_seeds = self._seeding.for_reset(seed, np.zeros(count, np.uint64))
         self.device = gpu.find_device(device)
         self._dealt = False
         self._words = self._upload(setup.new_states(count).view(np.int64).reshape(count, -1))
@@ -73,11 +74,11 @@ class CudaBatchEnv:
     def reset(self, seed: Any = None) -> CudaStep:
         """Resets every env: from `seed`, else the constructor's, else to its next game."""
         seeds = self._first_seeds
-        if self._dealt and isinstance(seed, list | tuple):  # None means that env's next game
+        follow = int(self._dealt and seed is None and self._seeding.seeded.all())  # on the GPU
+        if self._dealt and not follow:
             states = np.frombuffer(_on_host(self._words), self.setup.spec.dtype)
             seeds = self.setup.next_seeds(states["seed"])
-        seeds = reset_seeds(seed, seeds)
-        follow = int(self._dealt and seed is None)
+        seeds = self._seeding.for_reset(seed, seeds)
         self._launch(
             "start",
             self.num_envs,

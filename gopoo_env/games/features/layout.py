@@ -29,7 +29,8 @@ class FeatureLayout:
         array = np.asarray(features, np.float32)
         if array.shape[-1:] != (self.size,):
             raise ValueError(f"the features are {self.size} numbers, not of shape {array.shape}")
-        groups = array[..., : self.groups_size].reshape(*array.shape[:-1], self.count, -1)
+        shape = *array.shape[:-1], self.count, self.group.size
+        groups = array[..., : self.groups_size].reshape(shape)
         return self.group.split(groups) | self.overall.split(array[..., self.groups_size :])
 
     def could_be(self, features: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 
 import gymnasium
 
+from gopoo_env.games import GAMES
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.children import Child, ChildDied
 
@@ -20,10 +21,18 @@ BATCH = 64  # episodes written each time that the file is opened
 
 
 def write_dataset(
-    root: Path, env_id: str, setup: Setup, episodes: Iterable[dict[str, Any]], **metadata: Any
+    root: Path,
+    setup: Setup,
+    episodes: Iterable[dict[str, Any]],
+    opponents: Callable[[], list[str] | None],
+    **metadata: Any,
 ) -> None:
-    """Writes below `root`, as if that were Minari's folder. A failure is an OSError."""
-    episodes = iter(episodes)
+    """Writes below `root`, as if that were Minari's folder. A failure is an OSError.
+
+    `opponents`, for the env that Minari recovers, is called after the last episode.
+    """
+    episodes, dataset_id = iter(episodes), metadata["dataset_id"]
+    make = partial(gymnasium.make, GAMES[setup.spec.name].gymnasium_id, **setup.options.to_dict())
     with closing(Child(quiet=True)) as child:
         cause, report = child.callback()
 
@@ -31,11 +40,12 @@ def write_dataset(
             return child.submit(partial(_or_give_up, partial(step, *arguments), report))
 
         try:
-            written = write(_create, root, env_id, setup.options.to_dict(), metadata)
+            written = write(_create, root, make, metadata)
             while batch := list(islice(episodes, BATCH)):  # while the child writes the last one
                 written.result()
-                written = write(_append, metadata["dataset_id"], batch)
+                written = write(_append, dataset_id, batch)
             written.result()
+            write(_name_env, dataset_id, make, opponents()).result()
         except ChildDied as error:
             why = f"its writer {error}" if cause.exception() else cause.result()
             free = shutil.disk_usage(root).free / 1e6
@@ -43,12 +53,21 @@ def write_dataset(
             raise OSError(message) from None
 
 
-def _create(root: Path, env_id: str, options: dict[str, Any], metadata: dict[str, Any]) -> None:
+def _create(root: Path, make: Callable[[], gymnasium.Env], metadata: dict[str, Any]) -> None:
     import minari
 
     os.environ["MINARI_DATASETS_PATH"] = str(root)
-    env = gymnasium.make(env_id, **options)
-    minari.create_dataset_from_buffers(buffer=[], env=env, data_format="hdf5", **metadata)
+    env = make()
+    spaces = {"observation_space": env.observation_space, "action_space": env.action_space}
+    minari.create_dataset_from_buffers(buffer=[], data_format="hdf5", **spaces, **metadata)
+
+
+def _name_env(dataset_id: str, make: Callable[[], Any], opponents: list[str] | None) -> None:
+    import minari
+
+    spec = make().spec
+    spec.kwargs["opponents"] = opponents
+    minari.load_dataset(dataset_id).storage.update_metadata({"env_spec": spec.to_json()})
 
 
 def _append(dataset_id: str, episodes: list[dict[str, Any]]) -> None:

@@ -5,6 +5,7 @@ import shutil
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from gopoo_env._checks import brief
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import move, temporary
 from gopoo_env._version import __version__
-from gopoo_env.games import GAMES
+from gopoo_env.agents.spec import built_in_name
 from gopoo_env.games.setup import Setup
 from gopoo_env.show.replays.dataset_writer import write_dataset
 from gopoo_env.show.replays.players import PlayerSearch
@@ -48,12 +49,13 @@ def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None
     if first is None:
         raise ValueError("there are no games to export")
     setup = _gymnasium_setup(first)
+    met: set[tuple[str, ...]] = set()
     with _staging(dataset_id, folder) as root:
         write_dataset(
             root,
-            GAMES[setup.spec.name].gymnasium_id,
             setup,
-            _episodes(chain([first], replays), setup, player),
+            _episodes(chain([first], replays), setup, player, met),
+            partial(_opponents_among, met),
             dataset_id=dataset_id,
             algorithm_name=player,
             description=f"Games of {setup.spec.title}, from gopoo-env {__version__}. An "
@@ -96,8 +98,19 @@ def _gymnasium_setup(replay: Replay) -> Setup:
     return replay.setup.changed(illegal_action="forfeit")
 
 
-def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> Iterator[Any]:
-    search, found, skipped = PlayerSearch(player), False, 0
+def _opponents_among(met: set[tuple[str, ...]]) -> list[str] | None:
+    """Those of every episode, if we ship them. An alias may have stood for an earlier version."""
+    (names, *others) = met
+    return (
+        list(names) if names and not others and all(built_in_name(n) == n for n in names) else None
+    )
+
+
+def _episodes(
+    replays: Iterable[Replay], setup: Setup, player: str | None, met: set[tuple[str, ...]]
+) -> Iterator[Any]:
+    """Adds each episode's opponents, clockwise, to `met`."""
+    search, skipped = PlayerSearch(player), 0
     for number, replay in enumerate(replays, 1):
         if _gymnasium_setup(replay).options != setup.options:
             raise ValueError(
@@ -110,13 +123,14 @@ def _episodes(replays: Iterable[Replay], setup: Setup, player: str | None) -> It
             seats, skipped = own, skipped + len(seats) - len(own)
         for seat, episode in enumerate(episodes_of(replay) if seats else ()):
             if seat in seats and len(episode["actions"]):
-                found = True
+                names = replay.players or ()
+                met.add(names[seat + 1 :] + names[:seat])
                 yield episode
     search.require_found()
     if skipped:
         message = f"left out {skipped:,} of {player}'s games, in which a bot made some of its moves"
         warnings.warn(message, stacklevel=4)
-    if not found:
+    if not met:
         raise ValueError(f"no seat{f' named {brief(player)}' if player else ''} made a move")
 
 

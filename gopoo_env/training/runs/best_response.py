@@ -4,7 +4,8 @@ import dataclasses
 from typing import Any
 
 from gopoo_env._files import PathLike
-from gopoo_env.agents.networks.weights import GRU, MLP, Weights
+from gopoo_env.agents.files import file_meant_by, weights_in
+from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.agents.spec import AgentLike, load, network_from
 from gopoo_env.arena.evaluation import evaluate
 from gopoo_env.arena.results import Report
@@ -54,7 +55,10 @@ def run_agent(path: PathLike, settings: Settings) -> AgentLike:
         return path
     if isinstance(settings.network, str):
         return f"{settings.network}@{path}"
-    return network_from(str(path), Weights.load(path), settings.setup(), None, settings.network)
+    file = file_meant_by(str(path)) or str(path)
+    return network_from(
+        str(path), weights_in(file, settings.setup()), settings.setup(), None, settings.network
+    )
 
 
 def final_report(

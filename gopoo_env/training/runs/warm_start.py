@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from gopoo_env.agents.files import file_meant_by, weights_in
 from gopoo_env.agents.networks.expert import EXPERTS, shipped_weights
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.agents.spec import built_in_name, network_from
@@ -86,7 +87,7 @@ def _on_later_features(weights: Weights, model: Model) -> Weights:
 def _weights(source: str, settings: Settings) -> Weights:
     if source in EXPERTS:
         return shipped_weights(source, settings.game, max(settings.player_counts))
-    return Weights.load(source)
+    return weights_in(file_meant_by(source) or source, settings.setup())
 
 
 def _shapes(weights: Weights) -> dict[str, tuple[int, ...]]:
