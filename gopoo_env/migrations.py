@@ -43,7 +43,10 @@ def opponent_to_resume(source: str) -> str:
 
 
 def run_settings(stored: Stored, found: int, start_key: str) -> Stored:
-    """Format 1 lacked three settings, and did not record what its agents' names meant."""
+    """Before format 3 a run was not evaluated as it went. Format 1 also lacked three settings, and
+    did not record what its agents' names meant."""
+    if found < 3:
+        stored = {"eval_against": []} | stored
     if found != 1:
         return stored
     start = stored.get("start_from")

@@ -37,6 +37,8 @@ FOR_PPO = {
     "gae_lambda": 0.9,
     "ent_coef": 0.02,
 }
+# In Poopyhead a move changes the odds so little that fresh games are worth more than reuse.
+FOR_POOPYHEAD = {"n_epochs": 1, "learning_rate": 4e-3, "gae_lambda": 0.8, "ent_coef": 0.008}
 FOR_DQN = {"batch_size": 512, "train_freq": 1, "gradient_steps": 2, "learning_rate": 1e-3}
 ALGORITHMS: dict[str, tuple[Any, str, dict[str, Any]]] = {
     "MaskablePPO": (MaskablePPO, "MlpPolicy", FOR_PPO),
@@ -83,6 +85,8 @@ def train(args: argparse.Namespace) -> Any:
     torch.set_num_threads(1)  # the network is too small to gain from more
     torch.distributions.Distribution.set_default_validate_args(False)  # the checks are slow
     algorithm, policy, settings = ALGORITHMS[args.algorithm]
+    if args.game == "poopyhead" and algorithm is not DQN:
+        settings = settings | FOR_POOPYHEAD
     model = algorithm(
         policy,
         env,

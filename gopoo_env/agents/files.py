@@ -4,11 +4,12 @@ import os
 import zipfile
 from pathlib import Path
 
+from gopoo_env._files import PathLike
 from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
 
 SUFFIXES = (".safetensors", ".zip")
-RUNS_AGENT = "agent.safetensors"
+RUNS_AGENT, RUNS_SETTINGS = "agent.safetensors", "settings.json"
 IN_PYTHON = "Load it in Python, and pass an object with act(observations, action_masks)"
 OTHER_KINDS = {
     (".py",): "Python code. Name the agent in it as module:attribute, such as {stem}:agent",
@@ -31,9 +32,21 @@ def file_meant_by(text: str) -> str | None:
     found = list(filter(os.path.isfile, candidates)) if text else []
     if len(found) > 1:
         raise ValueError(f"{text} could mean {' or '.join(found)}: give the whole name")
+    if not found and holds_seeds(text):
+        raise ValueError(f"{text} holds several runs: name one, such as {runs_in(text)[0]}")
     if not found and os.path.isdir(text):
         raise ValueError(f"{text} is a folder with no {RUNS_AGENT}: name a run's folder, or a file")
     return found[0] if found else None
+
+
+def runs_in(folder: PathLike) -> list[Path]:
+    return sorted(path.parent for path in Path(folder).glob(f"*/{RUNS_SETTINGS}"))
+
+
+def holds_seeds(folder: PathLike) -> bool:
+    """Whether it is no run itself, and has several in its subfolders."""
+    is_run = any(os.path.exists(Path(folder, name)) for name in (RUNS_AGENT, RUNS_SETTINGS))
+    return os.path.isdir(folder) and not is_run and len(runs_in(folder)) > 1
 
 
 def weights_in(path: str, setup: Setup) -> Weights:
@@ -48,7 +61,7 @@ def weights_in(path: str, setup: Setup) -> Weights:
     return Weights.load(path)
 
 
-def is_sb3_model(path: str | os.PathLike[str]) -> bool:
+def is_sb3_model(path: PathLike) -> bool:
     if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
         return False
     with zipfile.ZipFile(path) as archive:

@@ -8,24 +8,34 @@ import numpy as np
 from gopoo_env._console import printable
 from gopoo_env.agents.spec import identity_of_built_in
 from gopoo_env.arena.results import Report
-from gopoo_env.arena.statistics import Interval, signed_interval
+from gopoo_env.arena.statistics import Interval, clipped, seeds_interval, signed_interval
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is the first agent's win rate less the second's, over `games` games each."""
+    """`difference` is the first agent's win rate less the second's, over `games` games each.
+
+    For a folder of seeds, that is each seed's games, and the interval includes their spread.
+    """
 
     first: str
     second: str
     games: int
     difference: float
     difference_ci: Interval
+    seeds: tuple[int, int] = (1, 1)  # how many each has
 
     @classmethod
     def of(cls, first: str, first_won: np.ndarray, second: str, second_won: np.ndarray) -> Self:
-        """From (deals, games) wins on the same deals."""
-        lead = first_won.astype(np.int8) - second_won
-        return cls(first, second, lead.size, float(lead.mean()), signed_interval(lead))
+        """From (seeds, deals, games) wins on the same deals."""
+        seeds, games = (len(first_won), len(second_won)), first_won[0].size
+        if seeds == (1, 1):
+            lead = first_won[0].astype(np.int8) - second_won[0]
+            return cls(first, second, games, float(lead.mean()), signed_interval(lead))
+        interval = clipped(seeds_interval(first_won, second_won), -1.0)
+        return cls(
+            first, second, games, float(first_won.mean() - second_won.mean()), interval, seeds
+        )
 
     @property
     def real(self) -> bool:
@@ -34,15 +44,18 @@ class Comparison:
         return low > 0 or high < 0
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"difference_ci": list(self.difference_ci), "real": self.real}
+        figures = vars(self) | {"difference_ci": list(self.difference_ci), "real": self.real}
+        del figures["seeds"]
+        return figures | ({"seed_counts": list(self.seeds)} if max(self.seeds) > 1 else {})
 
     def __str__(self) -> str:
         first, second = printable(self.first), printable(self.second)
         low, high = (100 * end for end in self.difference_ci)
         better = first if self.difference > 0 else second
         verdict = f"real: {better} is better" if self.real else "not clear: it may be chance"
+        over = " over {} and {} seeds,".format(*self.seeds) if max(self.seeds) > 1 else ""
         return (
-            f"{first} less {second}, on the same deals: {100 * self.difference:+.1f} points  "
+            f"{first} less {second},{over} on the same deals: {100 * self.difference:+.1f} points  "
             f"(95% interval {low:+.1f} to {high:+.1f})\n  The difference is {verdict}."
         )
 
@@ -79,7 +92,7 @@ def compare(first: Report, second: Report) -> Comparison:
     labels = first.label, second.label
     if first.label == second.label:
         labels = f"the first {first.label}", f"the second {second.label}"
-    return Comparison.of(labels[0], first.won, labels[1], second.won)
+    return Comparison.of(labels[0], first.won_by_seed, labels[1], second.won_by_seed)
 
 
 def _opponent(report: Report, place: int) -> str | None:
@@ -98,5 +111,5 @@ def _conditions(report: Report) -> dict[str, Any]:
         "game": report.setup.spec.name,
         **report.setup.options.fully_observed().to_dict(),
         "seed": report.seed,
-        "number of games": report.games,
+        "number of games": report.won_by_seed[0].size,
     }

@@ -15,6 +15,7 @@ from gopoo_env.arena.matches import Moves, Outcomes, blocks_of
 from gopoo_env.arena.opponents import opponent_keys
 from gopoo_env.arena.playback import Playback
 from gopoo_env.arena.results import Report
+from gopoo_env.arena.seeds import SeedsReport, agents_by_seed
 from gopoo_env.arena.workers import Pool, pool_of
 from gopoo_env.arena.workers.jobs import Failure, Job
 from gopoo_env.games import set_up
@@ -57,7 +58,8 @@ def evaluate(
     `progress` is called with the games played and the total. `workers` processes, or the Ray
     cluster at the address `ray`, share out the games, with the same result as this process alone.
     With `greedy` the agent plays its likeliest move. `record` is a replay file for all the games;
-    with `force` it may replace a file that we did not write.
+    with `force` it may replace a file that we did not write. If `agent` is a folder of seeds, each
+    plays `games` games, and the report is of their mean, with each one's own in `seeds`.
 
     >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
     True
@@ -85,6 +87,10 @@ def evaluate_each(
     deals = math.ceil(whole_number("games", games, 1, MAX_GAMES) / setup.num_players)
     seed = whole_number("seed", seed, 0, MAX_SEED)
     greedy = flag("greedy", greedy)
+    groups = [agents_by_seed(agent) for agent in agents]
+    names, agents = agents, list[AgentLike]()
+    for name, group in zip(names, groups, strict=True):
+        agents += group.values() if group else [name]
     specs = [*map(AgentSpec.parse, agents), *parse_opponents(against, setup)]
     loaded = load_all(specs, setup)
     # They are named together, as all their games may go into one file.
@@ -112,7 +118,13 @@ def evaluate_each(
             deque(played(), maxlen=0)
         else:
             write_replays(record, chain.from_iterable(played()), total, force=force)
-    return [match.report(keys) for match in matches]
+    reports = (match.report(keys) for match in matches)
+    return [
+        SeedsReport.of(str(name), {number: next(reports) for number in group})
+        if group
+        else next(reports)
+        for name, group in zip(names, groups, strict=True)
+    ]
 
 
 class _Player(NamedTuple):

@@ -42,6 +42,11 @@ class Outcomes(NamedTuple):
     def joined(cls, blocks: Iterable[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
+    @classmethod
+    def side_by_side(cls, matches: Iterable[Self]) -> Self:
+        """Merges matches on the same deals into one, with more games for each deal."""
+        return cls(*(np.concatenate(columns, axis=1) for columns in zip(*matches, strict=True)))
+
 
 class Moves(NamedTuple):
     """The moves of consecutive games, a byte each. With the seed, they replay those games.

@@ -115,6 +115,11 @@ class Report:
         return self.outcomes.won
 
     @property
+    def won_by_seed(self) -> np.ndarray:
+        """(training seeds, deals, seats). One agent is one seed."""
+        return self.won[None]
+
+    @property
     def rewards(self) -> np.ndarray:
         """(deals, seats): the agent's return on each deal, from each seat."""
         return self.outcomes.rewards

@@ -14,12 +14,54 @@ Z = 1.959964
 _SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 
 
-def t_quantile(degrees: int) -> float:
-    """Student's t at 97.5%, to within 0.01: Fisher's expansion, and a table where that is poor."""
+def t_quantile(degrees: float) -> float:
+    """Student's t at 97.5%: Fisher's expansion, and a table where that is poor."""
     if degrees in _SMALL_T:
-        return _SMALL_T[degrees]
+        return _SMALL_T[int(degrees)]
+    if degrees < 5:  # its logarithm is nearly linear in 1 / degrees
+        known = _SMALL_T | {5: t_quantile(5)}
+        inverses, logs = [-1 / d for d in known], np.log([*known.values()])
+        return math.exp(np.interp(-1 / degrees, inverses, logs))
     terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, 2.555
     return Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+
+
+def seeds_interval(first: np.ndarray, second: np.ndarray | None = None) -> Interval:
+    """For the mean of (seeds, deals, games) values, less that of `second` on the same deals.
+
+    Training seeds and deals are crossed random effects, so the mean's variance has a part for each.
+    Banerjee's (1960) interval gives each part its own t quantile. Two groups of seeds share one,
+    with Welch's degrees of freedom. An agent with no seeds is a group of one, and adds no variance.
+    """
+    groups = [first.mean(axis=2), *([] if second is None else [-second.mean(axis=2)])]
+    by_deal = np.sum([group.mean(axis=0) for group in groups], axis=0)
+    deals, mean = len(by_deal), float(by_deal.mean())
+    if deals < 2:
+        return -math.inf, math.inf
+    extremes = (0 if second is None and first.dtype == bool else -1, 1)
+    deal_variance = float(np.append(by_deal, extremes).var(ddof=1)) / deals
+    variances, degrees = [], []
+    for group in (group for group in groups if len(group) > 1):
+        seeds = len(group)
+        variances.append(float(group.mean(axis=1).var(ddof=1)) / seeds)
+        degrees.append(seeds - 1)
+        # Each game's own luck is in both parts, and must count once.
+        residuals = group - group.mean(axis=0) - group.mean(axis=1, keepdims=True) + group.mean()
+        deal_variance -= float((residuals**2).sum()) / ((seeds - 1) * (deals - 1) * group.size)
+    square = t_quantile(deals - 1) ** 2 * max(deal_variance, 0)
+    if total := sum(variances):
+        welch = total**2 / sum(v**2 / d for v, d in zip(variances, degrees, strict=True))
+        square += t_quantile(welch) ** 2 * total
+    return mean - math.sqrt(square), mean + math.sqrt(square)
+
+
+def clipped(interval: Interval, least: float, most: float = 1.0) -> Interval:
+    return max(interval[0], least), min(interval[1], most)
+
+
+def group_rate_interval(won: np.ndarray) -> Interval:
+    """For the (seeds, deals, games) wins of one agent, or of several seeds."""
+    return rate_interval(won[0]) if len(won) == 1 else clipped(seeds_interval(won), 0.0)
 
 
 def rate_interval(won: np.ndarray) -> Interval:

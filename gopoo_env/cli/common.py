@@ -42,7 +42,7 @@ RayFlag = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."),
 ]
-AGENT_HELP = "A name such as smart, a .safetensors or SB3 .zip file, or module:attribute."
+AGENT_HELP = "A name such as smart, a run's folder, a weights file, or module:attribute."
 
 
 def game_options(flags: list[str] | None) -> dict[str, Any]:

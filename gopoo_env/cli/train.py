@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -16,6 +16,7 @@ from rich.table import Column
 
 from gopoo_env._console import command_line
 from gopoo_env._files import temporary_folder
+from gopoo_env.agents.files import holds_seeds, runs_in
 from gopoo_env.arena.best_response.match import DEFAULT_DEALS, exact_response
 from gopoo_env.cli.common import (
     AGENT_HELP,
@@ -32,6 +33,10 @@ from gopoo_env.cli.common import (
     refuse_unused,
 )
 from gopoo_env.cli.output import long_work, print_json
+
+if TYPE_CHECKING:
+    from gopoo_env.arena.results import Report
+    from gopoo_env.training.runs.folder import RunFolder
 
 MinutesFlag = Annotated[float | None, typer.Option(help="How long to train (default: 10).")]
 StepsFlag = Annotated[
@@ -60,7 +65,10 @@ DICT_SETTINGS = ("options", "league")  # `--set league.self=0.5` sets one entry 
 def train(
     out: Annotated[Path, typer.Option(help="A new folder for the agent, logs and checkpoint.")],
     recipe: Annotated[
-        Path | None, typer.Argument(help="A TOML file of settings. Flags override it.")
+        Path | None,
+        typer.Argument(
+            help="A TOML file of settings, or a run's settings.json. Flags override it."
+        ),
     ] = None,
     game: Annotated[str | None, typer.Option(help="gopoo (the default) or poopyhead.")] = None,
     players: Annotated[
@@ -68,7 +76,9 @@ def train(
     ] = None,
     minutes: MinutesFlag = None,
     steps: StepsFlag = None,
-    seed: Annotated[int | None, typer.Option(help="Default: 0.")] = None,
+    seed: Annotated[
+        str | None, typer.Option(help="Default: 0. A list, such as 0,1,2, trains a run for each.")
+    ] = None,
     option: OptionFlags = None,
     device: DeviceFlag = None,
     ray: RayFlag = None,
@@ -88,51 +98,85 @@ def train(
 ) -> None:
     """Train an agent by self-play, with masked PPO."""
     from gopoo_env import training
-    from gopoo_env.training.runs.best_response import final_report, run_agent
-    from gopoo_env.training.runs.folder import RunFolder
-    from gopoo_env.training.settings import SELF, changed, label, read_recipe
+    from gopoo_env.training.runs.folder import read_stored
+    from gopoo_env.training.runs.run import settings_file_of
+    from gopoo_env.training.settings import SELF, changed, read_recipe
 
-    folder, trust = RunFolder(out), trust or []
-    if not resume:
+    repeats = recipe is not None and (recipe.is_dir() or recipe.suffix.lower() == ".json")
+    if resume and repeats:
+        raise ValueError(f"--resume takes its settings from --out, so leave out {recipe}")
+    if not (resume or repeats):
         refuse_unused("a new run imports the code that you name", trust=trust or None)
-    flags = _given(game=game, players=players and _parse_value(players), seed=seed, device=device)
-    flags |= _given(minutes=minutes, steps=steps)
-    given = read_recipe(recipe) if recipe else {}
-    base = changed(folder.read_settings().to_dict(), given) if resume else given
-    if resume:  # the stored league must not pass for one that the user has named
+    flags = _given(game=game, players=players and _parse_value(players), device=device)
+    flags |= _given(minutes=minutes, steps=steps, seed=None if seed is None else _parse_value(seed))
+    given = read_recipe(recipe) if recipe and not repeats else {}
+    base, stored, trust = given, {}, trust or []
+    if resume or repeats:
+        original = (
+            read_stored(settings_file_of(recipe)) if recipe and repeats else _first_run(out).read()
+        )
+        base = changed(stored := original.settings.to_dict(), given)
+        # The stored league must not pass for one that the user has named.
         typed = _with_sets(flags, option, set_, base | {"league": {SELF: 1}})
         trust += [*given.get("league", ()), *typed.get("league", ())]
     given = changed(given, _with_sets(flags, option, set_, base))
-    if resume and given.get("league") == folder.read_settings().league:
+    if stored and given.get("league") == stored["league"]:
         del given["league"]
+    seeds = given.pop("seed") if isinstance(given.get("seed"), list) else None
+    if resume and (seeds or holds_seeds(out)):
+        _check_seeds(out, seeds, given, is_typed=seed is not None)
+    how: dict[str, Any] = {"ray": ray, "actors": actors}
     try:
         with long_work(), _training_bar() as show:
             if resume:
-                agent = training.resume(out, show, ray=ray, actors=actors, trust=trust, **given)
+                agent = training.resume(out, show, **how, trust=trust, **given)
+            elif recipe and repeats:
+                agent = training.repeat(recipe, out, show, **how, seeds=seeds, trust=trust, **given)
             else:
-                agent = training.train(
-                    training.Settings(**given), out, show, ray=ray, actors=actors
-                )
+                agent = training.train(training.Settings(**given), out, show, **how, seeds=seeds)
     except KeyboardInterrupt:
-        if folder.is_started:
+        if _first_run(out).is_started:
             again = command_line("gopoo", "train", "--out", out, "--resume")
             print(f"Stopped. To go on from the checkpoint: {again}", file=sys.stderr)
         raise
-    settings = folder.read_settings()
-    against = label(settings.against)
-    with warnings.catch_warnings(action="ignore"):  # resuming has shown them
-        sources = folder.read_references().sources_now(settings, needs_start=False)
-    opponent = _name_or_source(against, sources.get(against, against))
-    measured = dataclasses.replace(settings, against=opponent)
-    reports = [
-        final_report(run_agent(agent, settings), measured, games, size)
-        for size in settings.player_counts
-    ]
+    reports = _final_reports(agent, _first_run(out), games)
     if as_json:
         results = [report.to_dict() for report in reports]
         print_json(results[0] | ({"tables": results} if len(results) > 1 else {}))
     else:
         print(*reports, sep="\n\n")
+
+
+def _first_run(out: Path) -> "RunFolder":
+    from gopoo_env.training.runs.folder import RunFolder
+
+    return RunFolder(runs_in(out)[0] if holds_seeds(out) else out)
+
+
+def _check_seeds(out: Path, seeds: list[Any] | None, given: dict[str, Any], is_typed: bool) -> None:
+    """A folder of seeds resumes as a whole, so `--seed` may only repeat its list."""
+    from gopoo_env.training.runs.folder import RunFolder
+
+    held = sorted(RunFolder(run).read_settings().seed for run in runs_in(out) or [out])
+    given.pop("seed", None)  # a recipe's, which the list replaced
+    if (is_typed or seeds) and sorted(seeds or (), key=str) != sorted(held, key=str):
+        raise ValueError(f"{out} has the seeds {held}, and --resume cannot change them")
+
+
+def _final_reports(agent: Path, run: "RunFolder", games: int) -> list["Report"]:
+    from gopoo_env.training.runs.best_response import final_report, run_agent
+    from gopoo_env.training.settings import label
+
+    settings, references, *_ = run.read()
+    against = label(settings.against)
+    with warnings.catch_warnings(action="ignore"):  # resuming has shown them
+        sources = references.sources_now(settings, needs_start=False)
+    opponent = _name_or_source(against, sources.get(against, against))
+    measured = dataclasses.replace(settings, against=opponent)
+    return [
+        final_report(run_agent(agent, settings), measured, games, size)
+        for size in settings.player_counts
+    ]
 
 
 def exploit(
@@ -189,7 +233,7 @@ def exploit(
 
 def plot(
     runs: Annotated[
-        list[Path], typer.Argument(help="Runs' folders. Seeds of one recipe form a group.")
+        list[Path], typer.Argument(help="Runs, or folders of seeds. Seeds form a group.")
     ],
     out: Annotated[Path, typer.Option(help="A .png, .svg or .pdf.")] = Path("curves.png"),
     metric: Annotated[
@@ -197,12 +241,16 @@ def plot(
     ] = None,
     force: ForceFlag = False,
 ) -> None:
-    """Plot training runs, each group as a mean with its band."""
+    """Plot training runs, each group of seeds as a mean with its 95% interval."""
     from gopoo_env import training
 
     for name, band in training.plot_runs(runs, out, metric, force=force).items():
         low, mean, high = (band[part][-1] for part in ("low", "mean", "high"))
-        print(f"{name}: {mean:.3f} ({low:.3f} to {high:.3f}) at {band['steps'][-1]:,.0f} steps")
+        seeds = ", ".join(f"{value:.3f}" for value in band["seeds"][:, -1])
+        detail = f" (95% interval {low:.3f} to {high:.3f}; seeds {seeds})" * (
+            len(band["seeds"]) > 1
+        )
+        print(f"{name}: {mean:.3f}{detail} at {band['steps'][-1]:,.0f} steps")
     print(f"Wrote {out}")
 
 
@@ -232,7 +280,7 @@ def _with_sets(
             game = flags.get("game") or given.get("game") or base.get("game", "gopoo")
             given[name] = base.get(name) or Settings(game).league
         if not entry:
-            given[name] = _parse_value(text)
+            given[name] = _parse_agents(text) if name == "eval_against" else _parse_value(text)
             continue
         table, entry = given.get(name, {}), entry.strip()
         if name == "league":  # `league.Smart` sets the share of `smart`
@@ -259,6 +307,14 @@ def _parse_value(text: str) -> Any:
         except tomllib.TOMLDecodeError:
             continue
     return plain
+
+
+def _parse_agents(text: str) -> Any:
+    """A list of names needs no quotes either, as in `smart,expert`."""
+    value = _parse_value(text)
+    if not isinstance(value, str):
+        return value
+    return [name.strip() for name in value.strip("[]").split(",") if name.strip()]
 
 
 def _name_or_source(name: str, source: str) -> str:

@@ -10,7 +10,16 @@ with needs_extra("train", "Training"):
     from gopoo_env.training.runs.best_response import exploit
     from gopoo_env.training.runs.metrics import read_metrics
     from gopoo_env.training.runs.plots import plot_runs
-    from gopoo_env.training.runs.run import resume, train
+    from gopoo_env.training.runs.run import repeat, resume, train
     from gopoo_env.training.settings import Settings
 
-__all__ = ["Settings", "Transitions", "exploit", "plot_runs", "read_metrics", "resume", "train"]
+__all__ = [
+    "Settings",
+    "Transitions",
+    "exploit",
+    "plot_runs",
+    "read_metrics",
+    "repeat",
+    "resume",
+    "train",
+]

@@ -57,13 +57,13 @@ def in_turn(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
 
 
 @contextmanager
-def thread_map(settings: Settings) -> Iterator[Map]:
+def thread_map(settings: Settings, cores: int | None = None) -> Iterator[Map]:
     """A `map` on the run's threads. Each does whole pieces of work, on one core.
 
     PyTorch's own threads split each matrix product instead. Our products are too small for that,
     and those threads stall each other on a busy machine.
     """
-    threads, before = settings.threads or min(2, all_cores()), torch.get_num_threads()
+    threads, before = settings.threads or min(2, cores or all_cores()), torch.get_num_threads()
 
     def on_threads(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         first, *rest = items

@@ -120,6 +120,11 @@ def _as_tuple(value: object) -> object:
     return tuple(value) if isinstance(value, list | tuple) else value
 
 
+def _as_agents(value: object) -> object:
+    is_one = value is not None and not isinstance(value, list | tuple)
+    return (value,) if is_one else _as_tuple(value)
+
+
 Flag = Annotated[
     bool,
     BeforeValidator(lambda value: bool(value) if isinstance(value, np.bool_) else value),
@@ -162,6 +167,20 @@ class Settings:
         str | None, BeforeValidator(_path_as_str), _must_be("a name or a path", type_error=True)
     ] = None
     """The initial weights: an expert's name, or an agent.safetensors from this trainer."""
+    eval_against: Annotated[
+        tuple[Annotated[object, BeforeValidator(_path_as_str)], ...] | None,
+        Field(max_length=16),
+        BeforeValidator(_as_agents),
+        _must_be("a list of up to 16 agents"),
+    ] = None
+    """The agents that the learner is measured against now and then, on deals that training never
+    sees. By default it is `against`, if that is a bot, an expert or a weights file."""
+    eval_every: Annotated[int | None, *_whole(1, 10**13)] = None
+    """The steps between those evaluations. By default, they take under 5% of the run's time."""
+    eval_games: Annotated[int | None, *_whole(1, 10**6)] = None
+    """The games against each agent in an evaluation: by default 1,000, or fewer at the start."""
+    snapshot_every: Annotated[int | None, *_whole(1, 10**13)] = None
+    """The steps between the agents that are kept in `snapshots/`."""
 
     hidden: Annotated[
         tuple[Annotated[int, *_whole(1, 2048)], ...] | None,
@@ -303,6 +322,7 @@ class Settings:
             "impatience": (game.features.CAN_STALL, "a game that can stall"),
             "memory_width": (self.network == GRU, 'network "gru"'),
             "anchor_rate": (self.anchor > 0, "an anchor above 0"),
+            **dict.fromkeys(("eval_every", "eval_games"), (bool(self.evaluated), "eval_against")),
             "precision": (self.network in (MLP, GRU), 'network "mlp" or "gru"'),
         }
         for name, (is_used, what) in needs.items():
@@ -312,6 +332,18 @@ class Settings:
         for one, other in combinations(self.league, 2):
             if is_same_opponent(one, other):
                 raise ValueError(f"the league has one opponent twice: as {one}, and as {other}")
+        if len(self.evaluated) < len(self.eval_against or ()):
+            raise ValueError("two agents in eval_against have one name: give each its own")
+
+    @property
+    def evaluated(self) -> dict[str, object]:
+        """The opponents of the periodic evaluations, by label."""
+        agents = self.eval_against
+        if agents is None:  # a slow opponent is played only if the user asks for it
+            spec = spec_of(self.against) if isinstance(self.against, str) else AgentSpec()
+            is_quick = spec.file or (spec.built_in and not spec.built_in.startswith("search"))
+            agents = (self.against,) if is_quick else ()
+        return {label(agent): agent for agent in agents}
 
     @property
     def player_counts(self) -> tuple[int, ...]:
@@ -333,7 +365,8 @@ class Settings:
         """Like `to_dict`, with a label in place of each Python object."""
         labelled = {name: label(getattr(self, name)) for name in ("against", "network", "reward")}
         league = {label(agent): share for agent, share in self.league.items()}
-        return self.to_dict() | labelled | {"league": league}
+        evaluated = None if self.eval_against is None else list(map(label, self.eval_against))
+        return self.to_dict() | labelled | {"league": league, "eval_against": evaluated}
 
     @classmethod
     def from_dict(cls, given: dict[str, Any]) -> Self:

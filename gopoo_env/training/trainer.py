@@ -1,10 +1,9 @@
 """The training loop's body: collect a rollout, then learn from it."""
 
 import dataclasses
-import math
 import os
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -40,10 +39,11 @@ class Trainer:
         self,
         settings: Settings,
         checkpoint: Checkpoint | None,
-        sources: Mapping[str, str] | None = None,
+        sources: Mapping[str, Any] | None = None,
         on_threads: Map = in_turn,
     ) -> None:
         self.settings, self._on_threads = settings, on_threads
+        self.sources = sources = sources or {}
         self.state = checkpoint or Checkpoint()
         device = choose_device(settings)
         with torch.random.fork_rng(devices=[]):
@@ -51,7 +51,7 @@ class Trainer:
             self.model = Model(settings).to(device)
         _check_that_it_fits(self.model)
         if settings.start_from and not checkpoint:
-            start_from(self.model, (sources or {}).get(START, settings.start_from))
+            start_from(self.model, sources.get(START, settings.start_from))
         self.past = self.model.clone()
         self.reference = self.model.clone() if settings.anchor else None
         self.optimizers = ppo.new_optimizers(self.model)
@@ -77,23 +77,25 @@ class Trainer:
 
     @property
     def progress(self) -> float:
-        settings, state = self.settings, self.state
-        if settings.steps is not None:
-            return min(state.steps / settings.steps, 1.0)
-        return min(state.seconds / (60 * (settings.minutes or math.inf)), 1.0)
+        return self.state.progress(self.settings)
 
-    def update(self) -> tuple[Results, dict[str, float]]:
-        """Gives the games' results, and figures to log."""
+    def restarted(self) -> "Trainer":
+        """The trainer that would resume from a checkpoint of this one."""
+        self.state.capture(self.model, self.reference, self.optimizers)
+        return Trainer(self.settings, self.state, self.sources, self._on_threads)
+
+    def update(self, progress: float) -> tuple[Results, dict[str, float]]:
+        """`progress`, from 0 to 1, drives the schedules. Gives the results, and figures to log."""
         state, rng = self.state, rng_for(self.settings, LEARN, self.state.updates)
-        if len(state.snapshots) <= self.progress * SNAPSHOTS:
+        if len(state.snapshots) <= progress * SNAPSHOTS:
             state.snapshots.append(self.model.weights().tensors)
         self.past.load_arrays(state.snapshots[rng.integers(len(state.snapshots))])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
             if self._distiller:
-                learned = self._distiller.fit(self.model, self.past, self.optimizers, self.progress)
+                learned = self._distiller.fit(self.model, self.past, self.optimizers, progress)
             else:
-                learned = self._ppo_iteration()
+                learned = self._ppo_iteration(progress)
         samples, results, figures = learned
         if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
             raise ValueError("training diverged, and is not saved further: lower learning_rate")
@@ -101,7 +103,7 @@ class Trainer:
         state.steps += samples
         return results, figures
 
-    def _ppo_iteration(self) -> tuple[int, Results, dict[str, float]]:
+    def _ppo_iteration(self, progress: float) -> tuple[int, Results, dict[str, float]]:
         model = self.model
         rollout = self.collector.collect(model.eval(), self.past).to(model.value_scale.device)
         if not rollout.samples:
@@ -110,7 +112,7 @@ class Trainer:
             # These returns reach only a few decisions ahead; later ones are a few times larger.
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
-        how = self.progress, self._shares, self._on_threads
+        how = progress, self._shares, self._on_threads
         figures = ppo.update(model, self.reference, self.optimizers, rollout, *how)
         return rollout.samples, rollout.results, figures
 

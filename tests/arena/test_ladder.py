@@ -70,7 +70,7 @@ def test_ratings_recover_known_strengths(seats):
             odds = 10 ** ((true[agent] - true[against]) / 400)
             won = generator.random((3000, seats)) < odds / (odds + seats - 1)
             matches[agent, against] = Outcomes(won, (~won).astype(np.int8), *[None] * 6)
-    fitted = ratings.ratings(list(true), matches, "a", seed=0)
+    fitted = ratings.ratings(list(true), {k: [m] for k, m in matches.items()}, "a", seed=0)
     assert fitted["a"] == (1000, (1000, 1000))
     for name in "bc":
         rating, (low, high) = fitted[name]

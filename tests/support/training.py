@@ -6,6 +6,7 @@ from gopoo_env.training.league import League
 from gopoo_env.training.rollout import Collectors
 
 TINY = {"tables": 64, "rollout_steps": 32, "hidden": (16,), "minibatch": 128, "device": "cpu"}
+TINY["eval_against"] = ()
 TINY_RECIPE = "".join(f"{name} = {json.dumps(value)}\n" for name, value in TINY.items())
 
 

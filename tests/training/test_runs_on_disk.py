@@ -53,7 +53,7 @@ def test_a_checkpoint_restores_the_model_its_anchor_and_its_optimizers(tmp_path)
 
 def test_a_killed_run_is_locked_while_it_lives_and_resumes_afterwards(tmp_path):
     script = (
-        "from gopoo_env import training; training.runs.run.CHECKPOINT_SECONDS = 0\n"
+        "from gopoo_env import training; training.runs.loop.CHECKPOINT_SECONDS = 0\n"
         f"training.train(training.Settings(steps=10**9, **{TINY}), {str(tmp_path)!r})"
     )
     process, folder = start(sys.executable, "-c", script), RunFolder(tmp_path)

@@ -8,6 +8,7 @@ from gopoo_env._checks import brief
 from gopoo_env._console import printable
 from gopoo_env._imports import name_of
 from gopoo_env.agents.spec import AgentLike, built_in_name
+from gopoo_env.arena.seeds import agents_by_seed
 from gopoo_env.games.setup import Setup
 
 MAX_NAME = 200
@@ -32,6 +33,7 @@ BENCHMARK_VERSION = max(PERMANENT_NAMES)
 class Entrant:
     name: str
     source: AgentLike  # not parsed yet: a mistake in one entrant must not stop the ladder
+    group: tuple[str, int] | None = None  # for one of a folder of seeds: its name, and the seed
 
     @property
     def built_in(self) -> str | None:
@@ -66,6 +68,15 @@ def entrants_from(agents: object) -> list[Entrant]:
         source = os.fspath(source) if isinstance(source, os.PathLike) else source
         entrants[name] = Entrant(name, source)
     return list(entrants.values())
+
+
+def by_seed(entrant: Entrant) -> list[Entrant]:
+    """A folder of seeds plays as an entrant for each, and is reported as one."""
+    agents = agents_by_seed(entrant.source) or {}
+    members = [
+        Entrant(f"{entrant.name} (seed {n})", a, (entrant.name, n)) for n, a in agents.items()
+    ]
+    return members or [entrant]
 
 
 def _named(agent: AgentLike) -> tuple[str, AgentLike]:

@@ -17,6 +17,7 @@ from gopoo_env.arena.ladder.entrants import (
     STANDARD_GAMES,
     STANDARD_SEED,
     Entrant,
+    by_seed,
     entrants_from,
     standard_panel,
 )
@@ -75,7 +76,7 @@ def run_ladder(
     time_limit = whole_number("the time limit", time_limit, 1, 10**7)
     benchmark = whole_number("benchmark", benchmark, 1, BENCHMARK_VERSION)
     options = checked_options(options)
-    entrants = entrants_from(agents)
+    entrants = [member for entrant in entrants_from(agents) for member in by_seed(entrant)]
     references = None if panel is None else entrants_from(panel)
     if references == []:
         raise ValueError("the panel needs at least one agent")
@@ -203,8 +204,9 @@ def _renamed_if_taken(entrant: Entrant, panel: list[Entrant]) -> Entrant:
 
 
 def _enter(entrant: Entrant, table: Table) -> None:
-    if entrant.name in table.panel:
-        raise ValueError(f"the panel has an agent named {entrant.name!r}; give yours another name")
+    name = entrant.group[0] if entrant.group else entrant.name
+    if name in table.panel:
+        raise ValueError(f"the panel has an agent named {name!r}; give yours another name")
     try:
         table.seat(entrant)
     except (Exception, SystemExit) as error:  # importing a user's module runs their code

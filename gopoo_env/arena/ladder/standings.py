@@ -1,5 +1,6 @@
 """Works out the figures of one played table, as JSON can hold them."""
 
+import hashlib
 from itertools import combinations
 from typing import Any
 
@@ -10,7 +11,8 @@ from gopoo_env.arena.ladder.ratings import ratings
 from gopoo_env.arena.ladder.tables import Table
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.arena.results import Report
-from gopoo_env.arena.statistics import rate_interval
+from gopoo_env.arena.seeds import SeedsReport
+from gopoo_env.arena.statistics import group_rate_interval
 
 ANCHOR = "normal"  # its play never changes, so the rating scale is fixed to it
 
@@ -18,29 +20,39 @@ ANCHOR = "normal"  # its play never changes, so the rating scale is fixed to it
 def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
     setup, matches = table.setup, table.matches()
     # Agents are ranked by their games against the panel, which no other entrant can affect.
-    with_panel = {
-        name: _side_by_side([matches[name, against] for against in table.panel])
+    with_panel = {  # by seed
+        name: list(
+            map(Outcomes.side_by_side, zip(*(matches[name, p] for p in table.panel), strict=True))
+        )
         for name in table.survivors
     }
-    ranked = sorted(with_panel, key=lambda name: -with_panel[name].won.sum())
+    won = {name: _won(by_seed) for name, by_seed in with_panel.items()}
+    ranked = sorted(won, key=lambda name: -won[name].mean())
     anchor = ANCHOR if ANCHOR in table.panel else table.panel[0]
     fitted = ratings(ranked, matches, anchor, seed) if rated else {}
-    built_in = {name: table.players[name].spec.built_in for name in ranked}
+    built_in = {name: table.players[name].spec.built_in for name in ranked if name in table.players}
     standings = []
     for name in ranked:
-        outcomes, mirror = with_panel[name], matches[name, name].won
+        outcomes, mirror = Outcomes.side_by_side(with_panel[name]), _won(matches[name, name])
         play_stats = outcomes.play_stats.mean(axis=(0, 1)).tolist()
+        seeds = [
+            {"seed": number, "sha256": table.players[player].agent.identity} | _win_rate(own[None])
+            for (number, player), own in zip(
+                table.groups.get(name, {}).items(), won[name], strict=False
+            )
+        ]
         standings.append(
             {
                 "agent": name,
-                "sha256": table.players[name].agent.identity,
-                **_win_rate(outcomes.won),
+                "sha256": _joint_identity(seeds) if seeds else table.players[name].agent.identity,
+                **_win_rate(won[name]),
                 "rating": fitted[name][0] if rated else None,
                 "rating_ci": list(fitted[name][1]) if rated else None,
                 "truncated": int(outcomes.truncated.sum()),
                 "illegal": int(outcomes.illegal.sum()),
                 "habits": dict(zip(setup.spec.play_stats, play_stats, strict=True)),
-                "seats": [_win_rate(mirror[:, [seat]]) for seat in range(setup.num_players)],
+                "seats": [_win_rate(mirror[..., [seat]]) for seat in range(setup.num_players)],
+                **({"seeds": seeds} if seeds else {}),
             }
         )
     return {
@@ -56,23 +68,32 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
         "standings": standings,
         "matches": [
             {"agent": name, "against": against}
-            | Report(name, (against,), setup, seed, matches[name, against]).figures()
+            | _report(table, seed, matches[name, against]).figures()
             for name in ranked
             for against in ranked
         ],
         "comparisons": [
-            Comparison.of(first, with_panel[first].won, second, with_panel[second].won).to_dict()
+            Comparison.of(first, won[first], second, won[second]).to_dict()
             for first, second in combinations(ranked, 2)
         ],
-        "broken": [table.broken[name] for name in sorted(table.broken)],
+        "broken": [*{row["agent"]: row for _, row in sorted(table.broken.items())}.values()],
     }
 
 
-def _side_by_side(matches: list[Outcomes]) -> Outcomes:
-    """Merges matches that were played on the same deals into one, with more games per deal."""
-    return Outcomes(*(np.concatenate(columns, axis=1) for columns in zip(*matches, strict=True)))
+def _report(table: Table, seed: int, by_seed: list[Outcomes]) -> Report:
+    reports = [Report("", ("",), table.setup, seed, outcomes) for outcomes in by_seed]
+    return SeedsReport.of("", dict(enumerate(reports))) if len(reports) > 1 else reports[0]
+
+
+def _won(by_seed: list[Outcomes]) -> np.ndarray:
+    return np.stack([outcomes.won for outcomes in by_seed])
 
 
 def _win_rate(won: np.ndarray) -> dict[str, Any]:
-    interval = list(rate_interval(won))
+    interval = list(group_rate_interval(won))
     return {"games": won.size, "win_rate": float(won.mean()), "win_rate_ci": interval}
+
+
+def _joint_identity(seeds: list[dict[str, Any]]) -> str | None:
+    identities = [row["sha256"] for row in seeds]
+    return hashlib.sha256("".join(identities).encode()).hexdigest() if all(identities) else None

@@ -58,12 +58,23 @@ class Table:
     players: dict[str, Player] = field(default_factory=dict)
     broken: dict[str, dict[str, str]] = field(default_factory=dict)
     played: dict[Block, Outcomes] = field(default_factory=dict)
+    groups: dict[str, dict[int, str]] = field(default_factory=dict)  # folders' players, by seed
 
     @property
-    def survivors(self) -> list[str]:
-        return [name for name in self.players if name not in self.broken]
+    def survivors(self) -> dict[str, list[str]]:
+        """The players behind each name in the results. If one seed breaks, its group is out."""
+        rows = {self.group_of(name): [name] for name in self.players}
+        rows |= {name: [*players.values()] for name, players in self.groups.items()}
+        return {name: own for name, own in rows.items() if self.broken.keys().isdisjoint(own)}
+
+    def group_of(self, player: str) -> str:
+        """The name of its group, or its own if it has none."""
+        return next((name for name, own in self.groups.items() if player in own.values()), player)
 
     def seat(self, entrant: Entrant, in_panel: bool = False) -> None:
+        if entrant.group:
+            group, seed = entrant.group
+            self.groups.setdefault(group, {})[seed] = entrant.name
         spec = AgentSpec.parse(entrant.source)
         agent = spec.load(self.setup)
         if in_panel:
@@ -74,23 +85,31 @@ class Table:
 
     def mark_broken(self, name: str, stage: str, message: str) -> None:
         error = printable(" ".join(message.split())[:MAX_MESSAGE])
-        self.broken[name] = {"agent": name, "stage": stage, "error": error}
+        self.broken[name] = {"agent": self.group_of(name), "stage": stage, "error": error}
 
     def blocks(self) -> Iterator[Block]:
         """Everyone against everyone, itself included.
 
         Matches with the panel come first: there a crash has only one suspect.
         """
-        pairs = product(self.players, repeat=2)
+        pairs = [pair for own in self._pairs().values() for pair in own]
         for agent, against in sorted(pairs, key=lambda pair: len(set(pair) - set(self.panel))):
             agents = self.players[agent].agent, self.players[against].agent
             for deals in blocks_of(self.deals, agents):
                 yield Block(self, agent, against, deals)
 
-    def matches(self) -> dict[tuple[str, str], Outcomes]:
-        """The whole matches between agents that did not break, by (agent, against)."""
-        parts = {pair: list[Outcomes]() for pair in product(self.survivors, self.survivors)}
+    def matches(self) -> dict[tuple[str, str], list[Outcomes]]:
+        """The whole matches between survivors, by (agent, against): one for each seed."""
+        pairs = self._pairs()
+        parts = {pair: list[Outcomes]() for own in pairs.values() for pair in own}
         for block in self.blocks():
-            if not block.cancelled:
-                parts[block.agent, block.against].append(self.played[block])
-        return {pair: Outcomes.joined(blocks) for pair, blocks in parts.items()}
+            parts[block.agent, block.against].append(self.played[block])
+        return {key: [Outcomes.joined(parts[pair]) for pair in own] for key, own in pairs.items()}
+
+    def _pairs(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
+        """Two groups meet seed by seed, so that their matches are independent of each other."""
+        rows, pairs = self.survivors, {}
+        for (agent, ours), (against, theirs) in product(rows.items(), repeat=2):
+            are_groups = min(len(ours), len(theirs)) > 1
+            pairs[agent, against] = list((zip if are_groups else product)(ours, theirs))
+        return pairs

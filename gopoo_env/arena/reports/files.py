@@ -20,6 +20,7 @@ from gopoo_env.render.templates import render_template
 LADDER_FORMAT = 1
 RECEIPTS = ".receipts"
 MAX_BYTES = 64 << 20
+NOT_IN_CSV = ("habits", "seats", "sha256", "seeds")
 BOM = "\ufeff"  # Without it, Excel garbles names that are not ASCII.
 
 
@@ -89,7 +90,9 @@ def _standings_csv(results: Figures) -> str:
         keys = _key_columns(results, table)
         for rank, row in enumerate(table["standings"], 1):
             play_stats = {f"{name}_per_game": mean for name, mean in row["habits"].items()}
-            figures = {name: row[name] for name in row if name not in ("habits", "seats", "sha256")}
+            figures = {name: row[name] for name in row if name not in NOT_IN_CSV}
+            if "seeds" in row:
+                figures["seed_win_rates"] = " ".join(f"{s['win_rate']:.6f}" for s in row["seeds"])
             place = {"rank": rank, "in_panel": row["agent"] in table["panel"], "par": table["par"]}
             rows.append(keys | figures | place | {"error": ""} | play_stats)
         for row in table["broken"]:

@@ -15,10 +15,12 @@ def print_standings(results: Figures, console: Console) -> None:
     console.print(Text(wording.benchmark_title(results), "bold"))
     console.print(Text(f"In brackets are 95% intervals. {wording.aliases(results)}", "dim"))
     for table in results["tables"]:
-        games = table["standings"][0]["games"]
+        games = min(row["games"] for row in table["standings"])
         detail = f"{games:,} games each against the panel, par {table['par']:.1%}"
         console.print(Text.assemble("\n", (wording.table_title(table), "bold"), f": {detail}"))
         console.print(_standings(table, console))
+        for sentence in wording.seeds(table):
+            console.print(Text(sentence))
         for key, what in (("truncated", "Truncated"), ("illegal", "Forfeited")):
             counts = [f"{row['agent']} {row[key]:,}" for row in table["standings"] if row[key]]
             if counts:

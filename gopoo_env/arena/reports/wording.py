@@ -36,6 +36,16 @@ def unreadable_replies(table: Figures) -> str:
     return f"Unreadable replies against the panel: {', '.join(counts)}." if counts else ""
 
 
+def seeds(table: Figures) -> list[str]:
+    """A sentence for each folder of seeds, with each seed's win rate."""
+    return [
+        f"{row['agent']} is the mean of {len(row['seeds'])} seeds, and its intervals include their "
+        f"spread: {', '.join(win_rate(each)[0] for each in row['seeds'])}."
+        for row in table["standings"]
+        if "seeds" in row
+    ]
+
+
 def table_title(table: Figures) -> str:
     return f"{table['title']}, {table['num_players']} players"
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,10 +12,8 @@ import numpy as np
 import torch
 
 from gopoo_env._checks import whole_number
-from gopoo_env._imports import imported, is_reference
 from gopoo_env.parallel.cluster import connected
-from gopoo_env.parallel.digest import code_digest, require_same_code
-from gopoo_env.parallel.packing import pack, pickled_with_code, unpack
+from gopoo_env.training.backends.packing import pack_run, unpack_run
 from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import Collectors, Decisions, Rollout, joined
@@ -54,7 +51,8 @@ class ActorCollector:
         self, ray: ModuleType, settings: Settings, league: League, updates: int, count: int
     ) -> None:
         self._ray = ray
-        self._count, self._job = count, _job(settings, league)
+        for_actors = dataclasses.replace(settings, device="cpu", eval_against=())
+        self._count, self._job = count, pack_run(for_actors, league.specs, with_start=False)
         self._streams = ((ON_RAY, updates, number) for number in itertools.count())
         self._parts: dict[Any, int] = {}  # by actor: which of the league's envs it plays
         self._actor_class = ray.remote(num_cpus=1)(_Actor)
@@ -95,7 +93,7 @@ class ActorCollector:
     def _start_actor(self, part: int) -> None:
         actor = self._actor_class.remote()
         self._parts[actor], share = part, (part, self._count, next(self._streams))
-        self.starting[actor.start.remote(code_digest(), self._job, *share)] = actor
+        self.starting[actor.start.remote(self._job, *share)] = actor
 
     def _result(self, actor: Any, future: Any) -> Any:
         """An actor's result; or None if it is lost, and then another is started."""
@@ -111,29 +109,11 @@ class ActorCollector:
             return None
 
 
-def _job(settings: Settings, league: League) -> bytes:
-    """The settings, and all that they name which another machine may not have."""
-    agents = {name: pack(spec.load(settings.setup()), spec) for name, spec in league.specs.items()}
-    code = {name: getattr(settings, name) for name in ("network", "reward")}
-    for name, value in code.items():
-        is_named = isinstance(value, str) and is_reference(value)
-        code[name] = pickled_with_code(imported(value, name) if is_named else value)
-    plain = settings.to_json() | {"device": "cpu", "against": "random"}
-    return pickle.dumps((plain, agents, code))
-
-
 class _Actor:
-    def start(
-        self, expected_code: str, job: bytes, part: int, count: int, stream: tuple[int, ...]
-    ) -> bool:
-        require_same_code(expected_code)
+    def start(self, job: bytes, part: int, count: int, stream: tuple[int, ...]) -> bool:
         torch.set_num_threads(1)
-        plain, packed, code = pickle.loads(job)
-        settings = Settings(**plain)
-        settings = dataclasses.replace(settings, **{n: pickle.loads(c) for n, c in code.items()})
-        league = League(
-            settings, {n: unpack(agent, settings.setup()).model for n, agent in packed.items()}
-        )
+        settings, sources = unpack_run(job)
+        league = League(settings, sources)
         self._collectors = Collectors(settings, league, [league.part(part, count)], stream)
         self._models = Model(settings).eval(), Model(settings).eval()
         return True

@@ -9,7 +9,8 @@ from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.agents.spec import AgentLike, load, network_from
 from gopoo_env.arena.evaluation import evaluate
 from gopoo_env.arena.results import Report
-from gopoo_env.training.runs.run import OnProgress, train
+from gopoo_env.training.runs.loop import OnProgress
+from gopoo_env.training.runs.run import train
 from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.

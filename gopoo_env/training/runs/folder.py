@@ -1,24 +1,29 @@
 """A run's folder: its settings, checkpoint, agent, logs and curve."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 import torch
+from pydantic import TypeAdapter
 
 from gopoo_env import migrations
 from gopoo_env._files import PathLike, is_scratch, read_text, write_atomically
+from gopoo_env.agents.files import RUNS_AGENT, RUNS_SETTINGS, holds_seeds
 from gopoo_env.agents.networks.weights import Tensors, load_tensors, tensors_as_bytes
+from gopoo_env.arena.seeds import MAX_SETTINGS_BYTES
 from gopoo_env.training.model import Model
 from gopoo_env.training.runs.curve import Curve, Pending
+from gopoo_env.training.runs.history import Course, Launch
 from gopoo_env.training.runs.references import START, References
-from gopoo_env.training.settings import MAX_RECIPE_BYTES, Settings
+from gopoo_env.training.settings import Settings
 
-SETTINGS_FORMAT = 2
+SETTINGS_FORMAT = 3
 CHECKPOINT_FORMAT = 2
 MAX_CHECKPOINT_BYTES = 2**32
 COUNTERS = ("updates", "steps", "seconds", "curve", "pending")
@@ -37,6 +42,11 @@ class Checkpoint:
     anchor: Tensors = field(default_factory=dict)  # the KL regulariser's reference policy
     optimizer: Tensors = field(default_factory=dict)  # named "optimizer.parameter.what"
     snapshots: list[Tensors] = field(default_factory=list)
+
+    def progress(self, settings: Settings) -> float:
+        if settings.steps is not None:
+            return min(self.steps / settings.steps, 1.0)
+        return min(self.seconds / (60 * (settings.minutes or math.inf)), 1.0)
 
     def capture(self, model: Model, reference: Model | None, optimizers: Optimizers) -> None:
         self.model, self.anchor = model.arrays(), reference.arrays() if reference else {}
@@ -62,14 +72,24 @@ class Checkpoint:
             optimizer.load_state_dict(state)
 
 
+class Stored(NamedTuple):
+    """The content of settings.json."""
+
+    settings: Settings
+    references: References
+    course: Course
+    launches: list[Launch]
+
+
 class RunFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        self.agent = self.path / "agent.safetensors"
+        self.agent = self.path / RUNS_AGENT
         self.curve = self.path / "curve.png"
         self.metrics = self.path / "metrics.jsonl"
         self.tensorboard = self.path / "tensorboard"
-        self._settings = self.path / "settings.json"
+        self.snapshots = self.path / "snapshots"
+        self._settings = self.path / RUNS_SETTINGS
         self._checkpoint = self.path / "checkpoint.safetensors"
         self._lock = self.path / ".lock"
 
@@ -78,7 +98,7 @@ class RunFolder:
         return self._settings.exists()
 
     def require_unused(self) -> None:
-        if self.is_started:
+        if self.is_started or holds_seeds(self.path):
             raise ValueError(f"{self.path} holds another run: use --resume, or a new folder")
         if self.path.exists() and (
             not self.path.is_dir()
@@ -104,28 +124,22 @@ class RunFolder:
         finally:
             lock.release()
 
-    def write_settings(self, settings: Settings, references: References) -> None:
+    def write(self, stored: Stored) -> None:
+        settings, references, course, launches = stored
         saved = {"format": SETTINGS_FORMAT, **settings.to_json(), "pins": vars(references)}
+        saved |= {"launches": launches, "course": vars(course)}
         write_atomically(self._settings, json.dumps(saved, indent=2) + "\n")
 
-    def read_settings(self) -> Settings:
-        return self._read()[0]
-
-    def read_references(self) -> References:
-        return self._read()[1]
-
-    def _read(self) -> tuple[Settings, References]:
+    def read(self) -> Stored:
         if not self.is_started:
             raise ValueError(f"there is no run to resume in {self.path}: it has no settings.json")
-        try:
-            saved: Any = json.loads(read_text(self._settings, MAX_RECIPE_BYTES, "settings file"))
-            if (found := saved.pop("format", None)) not in range(1, SETTINGS_FORMAT + 1):
-                raise ValueError(f"its format is {found}, not {SETTINGS_FORMAT}: upgrade gopoo-env")
-            saved = migrations.run_settings(saved, found, START)
-            references = References(**saved.pop("pins", {}))
-            return Settings.from_dict(saved), references
-        except (ValueError, TypeError, AttributeError) as error:
-            raise ValueError(f"cannot use {self._settings}: {error}") from None
+        return read_stored(self._settings)
+
+    def read_settings(self) -> Settings:
+        return self.read().settings
+
+    def read_references(self) -> References:
+        return self.read().references
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         groups = {name: getattr(checkpoint, name) for name in ("model", "anchor", "optimizer")}
@@ -158,3 +172,17 @@ class RunFolder:
         }
         snapshots = [groups[f"snapshot{n}"] for n in range(len(groups))]
         return Checkpoint(**counters, **parts, snapshots=snapshots)
+
+
+def read_stored(path: PathLike) -> Stored:
+    try:
+        saved: Any = json.loads(read_text(path, MAX_SETTINGS_BYTES, "settings file"))
+        if (found := saved.pop("format", None)) not in range(1, SETTINGS_FORMAT + 1):
+            raise ValueError(f"its format is {found}, not {SETTINGS_FORMAT}: upgrade gopoo-env")
+        saved = migrations.run_settings(saved, found, START)
+        references = References(**saved.pop("pins", {}))
+        history = saved.pop("course", {}), saved.pop("launches", [])
+        course, launches = TypeAdapter(tuple[Course, list[Launch]]).validate_python(history)
+        return Stored(Settings.from_dict(saved), references, course, launches)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise ValueError(f"cannot use {path}: {error}") from None

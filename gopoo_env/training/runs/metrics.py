@@ -11,6 +11,7 @@ from gopoo_env.training.runs.folder import RunFolder
 
 METRICS_FORMAT = 1
 MAX_METRICS_BYTES = 2**30
+EVAL_WIN_RATE, EVAL_GAMES = "eval_win_rate/", "eval_games/"  # each comes before an agent's name
 
 Metrics = dict[str, float]
 

@@ -8,42 +8,51 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from gopoo_env._files import PathLike, replacing
 from gopoo_env._outputs import Output
+from gopoo_env.agents.files import holds_seeds
 from gopoo_env.agents.networks.weights import GRU, MLP
 from gopoo_env.agents.spec import built_in_name
+from gopoo_env.arena.seeds import INCIDENTAL, seeds_in
+from gopoo_env.arena.statistics import t_quantile
 from gopoo_env.training.runs.curve import Curve
 from gopoo_env.training.runs.folder import RunFolder
-from gopoo_env.training.runs.metrics import read_metrics
+from gopoo_env.training.runs.metrics import EVAL_WIN_RATE, Metrics, read_metrics
 from gopoo_env.training.settings import PAST, SELF, Settings, label
 
 POINTS = 60
-OUR_OWN = {
-    None,
-    SELF,
-    PAST,
-    MLP,
-    GRU,
-    "win",
-    "score",
-}  # in the settings, they name no agent or code
+OUR_OWN = {None, SELF, PAST, MLP, GRU, "win", "score"}  # these name no agent or code
+WIN_RATES = {EVAL_WIN_RATE: "on fresh deals", "win_rate/": "in training"}
 PICTURES = (".png", ".svg", ".pdf")
-IGNORED_IN_GROUPING = ("seed", "device", "threads")
+IGNORED_IN_GROUPING = ("seed", *INCIDENTAL)
 
 
-def draw_curve(path: Path, curve: Curve, settings: Settings) -> None:
+def draw_curve(path: Path, curve: Curve, metrics: list[Metrics], settings: Settings) -> None:
     figure, axes = _figure()
     for name, points in curve.items():
-        if name != SELF or len(curve) == 1:
+        if name != SELF or (len(curve) == 1 and not settings.evaluated):
             steps, rates = [p[0] / 1e6 for p in points], [100 * p[3] / p[2] for p in points]
             width, marker = 2 if name == label(settings.against) else 1, "o" * (len(points) < 10)
             axes.plot(steps, rates, label=_plain(Path(name).name), linewidth=width, marker=marker)
-    if not curve:
+    colours = {line.get_label(): line.get_color() for line in axes.lines}
+    for name in settings.evaluated:
+        if lines := [line for line in metrics if EVAL_WIN_RATE + name in line]:
+            shown = _plain(Path(name).name)
+            axes.plot(
+                [line["steps"] / 1e6 for line in lines],
+                [100 * line[EVAL_WIN_RATE + name] for line in lines],
+                "o--",
+                markersize=3,
+                color=colours.get(shown),
+                label=f"{shown}, evaluated",
+            )
+    if not axes.lines:
         axes.text(0.5, 0.7, "No game has finished yet", ha="center", transform=axes.transAxes)
     par = np.mean([settings.setup(size).options.par() for size in settings.player_counts])
     axes.axhline(100 * par, color="grey", linestyle=":", label="par")
-    axes.set(ylabel="% of training games won", ylim=(-1, 101))
+    axes.set(ylabel="% of games won", ylim=(-1, 101))
     players = ", ".join(map(str, settings.player_counts))
     axes.set_title(f"{settings.setup().spec.title}, {players} players: win rate by opponent")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
@@ -54,36 +63,59 @@ def draw_curve(path: Path, curve: Curve, settings: Settings) -> None:
 def plot_runs(
     runs: Any, out: PathLike, metric: str | None = None, *, force: bool = False
 ) -> dict[str, dict[str, Any]]:
-    """Draws each group of runs as a mean, in a band from its lowest run to its highest.
+    """Draws each group of runs as its mean, in a 95% interval, with each run as a thin line.
 
-    `runs` maps labels to lists of folders. In a plain list, runs that are known to differ only in
-    their seed form a group. `metric` is a key of metrics.jsonl: by default, the win rate against
-    the first run's `against`. Gives each group's `steps`, `mean`, `low` and `high`.
+    `runs` maps labels to folders, or to lists of them. In a plain list, each folder of seeds is a
+    group, and so are single runs that are known to differ only in their seed. `metric` is a key of
+    metrics.jsonl. By default it is the first run's first evaluation, if all have that, or else its
+    win rate in training against `against`.
+
+    Gives each group's `steps`, `mean`, `low`, `high` and, with a row for each run, `seeds`.
     """
     if Path(out).suffix.lower() not in PICTURES:
         raise ValueError(f"the plot's file must end in {', '.join(PICTURES)}, unlike {out}")
     output = Output(out, "plot", force).check()
     groups = (
-        {n: _listed(r) for n, r in runs.items()} if isinstance(runs, Mapping) else _grouped(runs)
+        {n: _with_seeds(r) for n, r in runs.items()}
+        if isinstance(runs, Mapping)
+        else _grouped(runs)
     )
     if not groups or not all(groups.values()):
         raise ValueError("name at least one run's folder to plot, in each group")
-    first = next(iter(groups.values()))[0]
-    metric = metric or f"win_rate/{RunFolder(first).read_settings().against}"
+    metric = metric or _default_metric([run for group in groups.values() for run in group])
     figure, axes = _figure()
     bands = {name: _band(folders, metric) for name, folders in groups.items()}
     for name, band in bands.items():
         count, steps = len(groups[name]), band["steps"] / 1e6
-        legend = f"{_plain(name)} ({count} run{'s' * (count > 1)})"
-        (line,) = axes.plot(steps, band["mean"], label=legend, marker="o" * (len(steps) < 10))
-        axes.fill_between(steps, band["low"], band["high"], color=line.get_color(), alpha=0.2, lw=0)
-    axes.set(
-        ylabel=_plain(metric), title="The mean of each group, from its lowest run to its highest"
-    )
-    figure.legend(loc="outside lower center", frameon=False)
+        legend = f"{_plain(name)} ({count} seed{'s' * (count > 1)})"
+        (line,) = axes.plot(steps, band["mean"], label=legend, marker="o" * (len(steps) < 10), lw=2)
+        colour = line.get_color()
+        axes.plot(steps, band["seeds"].T, color=colour, alpha=0.45, lw=0.5)
+        axes.fill_between(steps, band["low"], band["high"], color=colour, alpha=0.2, lw=0)
+    kind, _, opponent = metric.partition("/")
+    if where := WIN_RATES.get(f"{kind}/"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+    axes.set_ylabel(_plain(f"wins against {Path(opponent).name}, {where}" if where else metric))
+    if any(len(group) > 1 for group in groups.values()):
+        axes.set_title("Means over seeds, with 95% intervals; thin lines are seeds", size="medium")
+    figure.legend(loc="outside lower center", frameon=False, ncols=1 + (max(map(len, bands)) < 25))
     with output.writing() as scratch:
         _save(figure, scratch)
     return bands
+
+
+def _default_metric(runs: list[PathLike]) -> str:
+    first, *others = (RunFolder(run).read_settings() for run in runs)
+    shared = [name for name in first.evaluated if all(name in s.evaluated for s in others)]
+    return EVAL_WIN_RATE + shared[0] if shared else f"win_rate/{first.against}"
+
+
+def _with_seeds(runs: Any) -> list[PathLike]:
+    """With the runs of each folder of seeds in its place."""
+    each = (
+        [*seeds_in(f, finished=False).values()] if holds_seeds(f) else [f] for f in _listed(runs)
+    )
+    return _listed(run for folder in each for run in folder)
 
 
 def _listed(runs: Any) -> list[PathLike]:
@@ -93,15 +125,18 @@ def _listed(runs: Any) -> list[PathLike]:
 
 
 def _grouped(runs: Any) -> dict[str, list[PathLike]]:
-    """Each group is labelled by what sets it apart."""
-    folders = _listed(runs)
+    """A folder of seeds is labelled by its path, and other groups by what sets them apart."""
+    listed = _listed(runs)
+    groups = {os.fspath(folder): _with_seeds(folder) for folder in listed if holds_seeds(folder)}
+    folders = [folder for folder in listed if os.fspath(folder) not in groups]
     recipes = list(map(_recipe_of, folders))
-    groups: dict[str, list[PathLike]] = {}
     for folder, own in zip(folders, recipes, strict=True):
         # What a name stood for counts only among the runs that use that name.
         differing = [n for n in own if any(own[n] != other.get(n, own[n]) for other in recipes)]
         name = ", ".join(f"{name}={own[name]}" for name in differing)
-        groups.setdefault(name or "all", []).append(folder)
+        groups.setdefault(name or ("all" if folders == listed else str(folders[0])), []).append(
+            folder
+        )
     return groups
 
 
@@ -124,11 +159,11 @@ def _recipe_of(run: PathLike) -> dict[str, object]:
 
 
 def _band(folders: list[PathLike], metric: str) -> dict[str, Any]:
-    """Over the steps that all the runs have had, in bins. A win rate is weighted by its games."""
-    runs = []
+    """Over the steps that all the runs have had, with Student's interval for their mean."""
+    runs, is_rate = list[np.ndarray](), metric.startswith(tuple(WIN_RATES))
     for folder in folders:
         lines = read_metrics(folder)
-        games = metric.replace("win_rate/", "games/") if metric.startswith("win_rate/") else ""
+        games = metric.replace("win_rate/", "games/", 1) if is_rate else ""
         points = [
             (line["steps"], line[metric], line.get(games, 1)) for line in lines if metric in line
         ]
@@ -139,14 +174,24 @@ def _band(folders: list[PathLike], metric: str) -> dict[str, Any]:
             )
         runs.append(np.array(points, float).T)
     end, count = min(run[0, -1] for run in runs), min(POINTS, *(run.shape[1] for run in runs))
-    grid, curves = np.linspace(0, end, count + 1)[1:], []
-    for steps, values, weights in runs:
-        bins = np.ceil(steps / end * count).astype(int)
-        totals = np.bincount(bins, weights)
-        middles, means = (np.bincount(bins, a * weights)[totals > 0] for a in (steps, values))
-        curves.append(np.interp(grid, middles / totals[totals > 0], means / totals[totals > 0]))
-    low, high = np.min(curves, axis=0), np.max(curves, axis=0)
-    return {"steps": grid, "mean": np.mean(curves, axis=0), "low": low, "high": high}
+    points = [_in_bins(run, end) if run.shape[1] > POINTS else run[:2] for run in runs]
+    grid = np.unique(np.linspace(min(end, max(steps[0] for steps, _ in points)), end, count))
+    grid[-1] = end
+    curves = np.array([np.interp(grid, *each) for each in points])
+    mean, half = curves.mean(axis=0), 0.0
+    if len(curves) > 1:
+        half = t_quantile(len(curves) - 1) * curves.std(axis=0, ddof=1) / len(curves) ** 0.5
+    low, high = np.clip([mean - half, mean + half], *((0, 1) if is_rate else (-np.inf, np.inf)))
+    return {"steps": grid, "mean": mean, "low": low, "high": high, "seeds": curves}
+
+
+def _in_bins(run: np.ndarray, end: float) -> np.ndarray:
+    """The mean steps and values of each bin. A win rate is weighted by its games."""
+    steps, values, weights = run
+    bins = np.ceil(steps / end * POINTS).astype(int)
+    sums = np.array([np.bincount(bins, each * weights) for each in (1, steps, values)])
+    sums = sums[:, sums[0] > 0]
+    return sums[1:] / sums[0]
 
 
 def _figure() -> tuple[Figure, Any]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -23,13 +24,14 @@ class References:
     digests: dict[str, str] = field(default_factory=dict)  # of those files, and of those modules
 
     @classmethod
-    def of(cls, settings: Settings, start: str | None) -> Self:
-        """Call it once the agents have been loaded. `start` is the expert that it starts from."""
-        sources = {name: permanent(name) for name in _names(settings)}
-        sources |= {START: start or sources[settings.start_from]} if settings.start_from else {}
+    def of(cls, settings: Settings, known: Mapping[str, str], folder: str = "") -> Self:
+        """Call it once the agents have been loaded. `known` has the sources that are settled."""
+        sources = {name: known.get(name) or permanent(name) for name in _names(settings)}
+        if settings.start_from:
+            sources[START] = known.get(START) or sources[settings.start_from]
         digests = {name: _digest(source) for name, source in sources.items()}
         digests |= {code: _digest(code) for code in _code_in(settings, sources)}
-        return cls(os.getcwd(), sources, {name: d for name, d in digests.items() if d})
+        return cls(folder or os.getcwd(), sources, {name: d for name, d in digests.items() if d})
 
     def sources_now(self, settings: Settings, needs_start: bool) -> dict[str, str]:
         """For a resumed run. A file may have moved along with the run, but not have changed."""
@@ -73,7 +75,8 @@ class References:
 
 
 def _names(settings: Settings, with_start: bool = True) -> list[str]:
-    agents = [*settings.league, settings.against, with_start and settings.start_from]
+    agents = [*settings.league, settings.against, *(settings.eval_against or ())]
+    agents.append(with_start and settings.start_from)
     return [agent for agent in agents if isinstance(agent, str)]
 
 

@@ -26,7 +26,7 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
     choices = [name] if name in EXPERTS else [source]
     if source.strip().lower() == "expert":
         choices += reversed(EXPERTS)
-    widths = {choice: _weights(choice, settings).widths for choice in choices}
+    widths = {choice: starting_weights(choice, settings).widths for choice in choices}
     hidden = settings.hidden or widths[choices[0]]
     fitting = [choice for choice in choices if widths[choice] == hidden]
     if not fitting:
@@ -35,15 +35,16 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
             f"with hidden={[*hidden]}: leave hidden out"
         )
     frame = settings.frame or (
-        _weights(fitting[0], settings).feature_version if settings.features else None
+        starting_weights(fitting[0], settings).feature_version if settings.features else None
     )
     settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
     return settled, fitting[0] if name in EXPERTS else None
 
 
-def start_from(model: Model, source: str) -> None:
+def start_from(model: Model, given: str | Weights) -> None:
     settings, ours = model.settings, model.weights()
-    theirs = _weights(source, settings)
+    source = given if isinstance(given, str) else str(settings.start_from)
+    theirs = starting_weights(given, settings) if isinstance(given, str) else given
     network_from(source, theirs, model.setup, network=model.own_class if model.is_own else None)
     if (
         theirs.feature_version
@@ -84,7 +85,7 @@ def _on_later_features(weights: Weights, model: Model) -> Weights:
     return dataclasses.replace(weights, tensors=tensors, inputs=model.weights().inputs)
 
 
-def _weights(source: str, settings: Settings) -> Weights:
+def starting_weights(source: str, settings: Settings) -> Weights:
     if source in EXPERTS:
         return shipped_weights(source, settings.game, max(settings.player_counts))
     return weights_in(file_meant_by(source) or source, settings.setup())
