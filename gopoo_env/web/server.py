@@ -25,6 +25,8 @@ from gopoo_env.web.store import Store
 DEFAULTS = Settings()
 FRAME_FACTOR = 16  # a message this many times over the limit is not read: its socket is closed
 PING_SECONDS = 10  # a dead connection is noticed within twice this
+# Whose X-Forwarded-For is believed. The last is how a socket on "::" sees the first.
+LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"
 
 
 class Running(NamedTuple):
@@ -76,6 +78,7 @@ async def running(
                 lifespan="off",
                 log_config=None,
                 access_log=False,
+                forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", LOCAL_PROXIES),
                 ws_max_size=FRAME_FACTOR * settings.message_bytes,
                 ws_ping_interval=PING_SECONDS,
                 ws_ping_timeout=PING_SECONDS,
@@ -107,10 +110,12 @@ def _listen(host: str, port: int) -> socket.socket:
         raise ValueError("the host is empty: give 127.0.0.1 for this machine, or 0.0.0.0 for all")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server(
+            (host, port), family=family, backlog=2048, dualstack_ipv6=host == "::"
+        )
     except OSError as error:
-        code = error.errno or 0
-        cause = os.strerror(code) if code > 0 else "no such address here"
+        # Not `os.strerror`, which does not know the codes of Windows' sockets.
+        cause = str(error.strerror).partition(" (while attempting")[0]
         raise ValueError(
             f"cannot listen on {host}, port {port}: {cause}. Choose another --host or --port"
         ) from None

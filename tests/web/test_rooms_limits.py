@@ -3,12 +3,14 @@
 import asyncio
 import http.client
 import json
+import socket
 from contextlib import closing
 
 import pytest
+from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
-from gopoo_env.web import Settings, connection
+from gopoo_env.web import Settings, connection, running
 from gopoo_env.web.protocol import Refusal, parse
 from tests.support.rooms import eventually, serving, synchronous
 
@@ -101,6 +103,31 @@ async def test_other_sites_and_other_names_are_refused(tmp_path):
             status, policy = await asyncio.to_thread(get, path, host)
             assert status == expected
             assert "default-src 'self'" in policy
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
+@synchronous
+async def test_the_ipv6_wildcard_takes_both_protocols_and_believes_a_proxy_on_either(tmp_path):
+    hello = json.dumps({"type": "create", "game": "gopoo", "players": 2, "name": "Ann"})
+    async with running(tmp_path, "::") as server:
+        for proxy in ("127.0.0.1", "[::1]"):
+            address = f"ws://{proxy}:{server.url.rpartition(':')[2]}/socket"
+            headers = {"X-Forwarded-For": "192.0.2.7"}
+            async with connect(address, proxy=None, additional_headers=headers) as client:
+                await client.send(hello)
+                code = json.loads(await client.recv())["code"]
+                assert server.lobby.rooms[code].opened_from == "192.0.2.7"
+
+
+@synchronous
+async def test_a_busy_port_is_named_in_the_systems_own_words(tmp_path, monkeypatch):
+    def busy_on_windows(*_):
+        raise OSError(10048, "Only one usage of each socket address is normally permitted")
+
+    monkeypatch.setattr(socket.socket, "bind", busy_on_windows)
+    with pytest.raises(ValueError, match=r"port 8000: Only one usage .* permitted\. Choose"):
+        async with running(tmp_path, port=8000):
+            pass
 
 
 @synchronous
