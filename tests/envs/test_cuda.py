@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from baselines import gpu as gpu_script
 from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.agents.adapters import PolicyAdapter
+from tests.support.apis import MODULES
 
 each_game = pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
 needs_compiler = pytest.mark.needs("numba_cuda_mlir", "torch")
@@ -93,11 +95,14 @@ def test_games_are_bit_identical_to_the_cpus(any_gpu, game, options):
     assert gpu_script.compare(game, options, tables=150, steps=300) >= 20
 
 
-@each_game
-@pytest.mark.parametrize("name", KERNELS)
-def test_every_kernel_compiles_for_an_h100(stand_in, game, name):
-    made = stand_in.stand_in(game.Game.spec).compiled(name).metadata
-    assert ".target sm_90" in made["ptx"]
+# From sm_100 on, the compiler has another back end. It is slow, so CI gives it only one kernel.
+@pytest.mark.parametrize(
+    ("game", "name", "chip"),
+    [*product(("gopoo", "poopyhead"), KERNELS, ["sm_90"]), ("poopyhead", "step", "sm_120")],
+)
+def test_a_kernel_compiles_for_a_chip(stand_in, game, name, chip):
+    made = stand_in.stand_in(MODULES[game].Game.spec).compiled(name, chip).metadata
+    assert f".target {chip}" in made["ptx"]
     assert made["cubin"].startswith(b"\x7fELF")
     assert made["func_name"].encode() + b"\0" in made["cubin"]
     # These are fused, or may be, which rounds differently from the CPU and from the stand-in.

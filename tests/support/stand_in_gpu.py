@@ -68,7 +68,8 @@ def install(monkeypatch):
 
 class StandInGpu:
     def __init__(self, spec):
-        self.compiled = functools.cache(Compiler(spec, CHIP).compile)
+        compiler = functools.cache(lambda chip: Compiler(spec, chip))
+        self.compiled = functools.cache(lambda name, chip: compiler(chip).compile(name))
         self._built = functools.cache(self._build)
 
     def launch(self, name, threads, *arguments):
@@ -86,7 +87,7 @@ class StandInGpu:
         assert ctypes.c_int32.from_address(error).value == 0
 
     def _build(self, name):
-        compiled = self.compiled(name)
+        compiled = self.compiled(name, CHIP)
         symbol, text = compiled.metadata["func_name"], get_llvmir(compiled.cres)
         kinds = re.search(rf"define ptx_kernel void @{symbol}\((.*)\)", text)[1].split(", ")
         kinds = ["ptr" if kind.endswith("*") else kind for kind in kinds]
