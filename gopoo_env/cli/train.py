@@ -38,7 +38,7 @@ StepsFlag = Annotated[
     int | None, typer.Option(help="Decisions to learn from, instead: the weights are repeatable.")
 ]
 GamesFlag = Annotated[int, typer.Option(min=1, max=10**7, help="Fresh games to measure it on.")]
-DeviceFlag = Annotated[str | None, typer.Option(help="cpu, cuda or auto (the default).")]
+DeviceFlag = Annotated[str | None, typer.Option(help="cpu or cuda. The default, auto, is cpu.")]
 SetFlags = Annotated[
     list[str] | None,
     typer.Option(

@@ -17,12 +17,11 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
 
 def choose_device(settings: Settings) -> torch.device:
-    if settings.device == "cpu" or settings.method == "heads":  # too small to gain from a GPU
+    if settings.device != "cuda":  # no measurement yet shows that a GPU is faster
         return torch.device("cpu")
-    problem = gpu_problem()
-    if settings.device == "cuda" and problem:
+    if problem := gpu_problem():
         raise ValueError(f"device is cuda, but {problem}; use --device cpu")
-    return torch.device("cpu" if problem else "cuda")
+    return torch.device("cuda")
 
 
 def gpu_problem() -> str:
@@ -40,7 +39,7 @@ def gpu_problem() -> str:
 def uses_bfloat16(settings: Settings) -> bool:
     if settings.precision != "auto":
         return settings.precision == "bfloat16"
-    return cpu_has_bfloat16() and (settings.device == "cpu" or bool(gpu_problem()))
+    return settings.device != "cuda" and cpu_has_bfloat16()
 
 
 @functools.cache

@@ -204,8 +204,8 @@ class Settings:
     """The coefficient of the value loss."""
 
     device: Annotated[str, *_choice("auto", "cpu", "cuda")] = "auto"
-    """With "cuda", the envs and the network both run on the GPU. With "auto", the envs run on the
-    CPU, and the network on a GPU if there is one."""
+    """With "cuda", the envs and the network both run on the GPU. "auto" means the CPU, even on a
+    machine with a GPU."""
     threads: Annotated[int | None, *_whole(1, 256)] = None
     """By default two, or one on a single core. One and two give the same weights."""
 
@@ -285,7 +285,7 @@ class Settings:
         if self.device == "cuda" and not one_kind:
             raise ValueError(
                 "envs on a GPU take one number of players, the win reward, and no gru; "
-                'device "auto" keeps the envs on the CPU and still trains on the GPU'
+                'use device "cpu"'
             )
 
     def check_for_new_run(self) -> None:

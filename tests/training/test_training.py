@@ -156,13 +156,20 @@ def test_a_short_runs_curve_is_not_blank(tmp_path):
     assert (np.ptp(pixels, axis=2) > 0.3).sum() > 20
 
 
-def test_a_gpu_that_pytorch_cannot_use_is_not_chosen(monkeypatch):
+def test_auto_means_the_cpu_even_beside_a_working_gpu(monkeypatch):
+    monkeypatch.setattr(devices, "gpu_problem", lambda: "")
+    monkeypatch.setattr(devices, "cpu_has_bfloat16", lambda: True)
+    each = [Settings(device=name) for name in ("auto", "cpu", "cuda")]
+    assert [devices.choose_device(settings).type for settings in each] == ["cpu", "cpu", "cuda"]
+    assert list(map(devices.uses_bfloat16, each)) == [True, True, False]
+
+
+def test_a_gpu_that_pytorch_cannot_use_is_refused(monkeypatch):
     def no_kernel(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available")
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", no_kernel)
-    assert devices.choose_device(Settings(device="auto")).type == "cpu"
     with pytest.raises(ValueError, match="no kernel image"):
         devices.choose_device(Settings(device="cuda"))
 

@@ -26,7 +26,7 @@ from gopoo_env.training.settings import PAST, SELF, Settings
 class DeviceCollector:
     def __init__(self, settings: Settings, league: League, rng: np.random.Generator) -> None:
         if any(agent.needs.memory for agent in league.agents.values()):
-            raise ValueError('an opponent with a memory needs its envs on the CPU: use "auto"')
+            raise ValueError('an opponent with a memory needs its envs on the CPU: use "cpu"')
         self.settings, self.setup, self.league, self.rng = settings, settings.setup(), league, rng
         self.batch: Any = (
             DeviceBatch(self.setup, settings.tables)
