@@ -64,6 +64,15 @@ def critic_weight(weight: np.ndarray, inputs: int) -> np.ndarray:
     return np.pad(weight, [(0, 0), (0, max(inputs - weight.shape[1], 0))])
 
 
+# Text agents' transcripts.
+
+
+def transcript_reply(line: Stored) -> Stored:
+    """Format 1 had no finish reason, but `evaluate_llm.py` marked a reply that was cut off."""
+    text = str(line["reply"]).removesuffix(" [cut off]")
+    return line | {"reply": text, "finish_reason": "stop" if text == line["reply"] else "length"}
+
+
 # Pickles of a `Game`, `View`, `Replay` or `Report`.
 
 

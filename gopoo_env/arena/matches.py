@@ -37,6 +37,7 @@ class Outcomes(NamedTuple):
     # For text agents, (deals, seats, 2): the agent's count, then its opponents'. 0.1 had none.
     prompts: np.ndarray = NOT_COUNTED
     unreadable: np.ndarray = NOT_COUNTED
+    incomplete: np.ndarray = NOT_COUNTED  # nor had 0.2 this one
 
     @classmethod
     def joined(cls, blocks: Iterable[Self]) -> Self:
@@ -175,10 +176,13 @@ def _play_together(runner: _MatchRunner, seed: int, games: np.ndarray) -> tuple[
         own.label_game(int(deals[env]), int(seats[env]), runner.names_in(env))
     runner.run()
 
-    prompts, unreadable = np.zeros((2, len(games), 2), np.int32)
+    prompts, unreadable, incomplete = np.zeros((3, len(games), 2), np.int32)
     for env, seat, own in text_agents:
         side = int(seat != seats[env])
         prompts[env, side] += own.prompts
         unreadable[env, side] += own.unreadable
-    outcomes = outcomes_of(runner, seats)._replace(prompts=prompts, unreadable=unreadable)
+        incomplete[env, side] += own.incomplete
+    outcomes = outcomes_of(runner, seats)._replace(
+        prompts=prompts, unreadable=unreadable, incomplete=incomplete
+    )
     return outcomes, runner.moves()

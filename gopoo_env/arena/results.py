@@ -98,8 +98,13 @@ class Report:
 
     @property
     def unreadable(self) -> int:
-        """Its replies that did not state exactly one legal move."""
+        """Its whole replies that did not state exactly one legal move."""
         return int(self.outcomes.unreadable[..., 0].sum())
+
+    @property
+    def incomplete(self) -> int:
+        """Its replies that were cut off at the token limit or filtered, and so were not read."""
+        return int(self.outcomes.incomplete[..., 0].sum())
 
     @property
     def opponent_prompts(self) -> int:
@@ -108,6 +113,10 @@ class Report:
     @property
     def opponent_unreadable(self) -> int:
         return int(self.outcomes.unreadable[..., 1].sum())
+
+    @property
+    def opponent_incomplete(self) -> int:
+        return int(self.outcomes.incomplete[..., 1].sum())
 
     @property
     def won(self) -> np.ndarray:
@@ -160,7 +169,8 @@ class Report:
             "opponent_illegal": self.opponent_illegal,
         }
         if self.prompts or self.opponent_prompts:
-            counts = ("prompts", "unreadable", "opponent_prompts", "opponent_unreadable")
+            counts = ["prompts", "unreadable", "incomplete"]
+            counts += [f"opponent_{name}" for name in counts]
             figures |= {name: getattr(self, name) for name in counts}
         return figures
 
@@ -194,11 +204,15 @@ class Report:
         ]
         if self.prompts:
             lines.append(f"  prompts {self.prompts:,}, unreadable replies {self.unreadable:,}")
+        if self.incomplete:
+            lines.append(f"  replies cut off at the token limit or filtered {self.incomplete:,}")
         if self.opponent_prompts:
             lines.append(
                 f"  opponents' prompts {self.opponent_prompts:,}, "
                 f"unreadable replies {self.opponent_unreadable:,}"
             )
+        if self.opponent_incomplete:
+            lines.append(f"  opponents' replies cut off or filtered {self.opponent_incomplete:,}")
         if self.greedy:
             lines.append("  greedy: it played its likeliest move, never sampling")
         names = dict(zip((self.agent, *self.against), self.permanent_names, strict=True))

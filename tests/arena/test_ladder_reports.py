@@ -14,7 +14,7 @@ from gopoo_env import evaluate
 from gopoo_env.arena import read_results, run_ladder, write_reports
 from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.terminal import print_standings
-from gopoo_env.show import TextAgent
+from gopoo_env.show import Completion, TextAgent
 from tests.support import arena_agents as agents
 
 SAMPLE = Path(__file__).parents[1] / "samples/ladder_format_1.json"
@@ -169,12 +169,15 @@ def test_publishing_replaces_only_what_is_between_the_markers(tmp_path, monkeypa
     assert read_results(tmp_path / "results/ladder.json") == results
 
 
-def test_a_text_agents_unreadable_replies_are_reported(tmp_path):
+def test_a_text_agents_unplayed_replies_are_reported(tmp_path):
     settings = {"game": "poopyhead", "num_players": 2, "games": 2, "options": {"rounds": 1}}
-    mumbles = TextAgent(lambda prompt: "hmm")
+    mumbles = TextAgent(lambda prompt: "hmm" if "cut off" in prompt else Completion("", "length"))
     results = run_ladder({"llm": mumbles}, tmp_path, panel="easy", workers=0, **settings)
     alone = evaluate(mumbles, "easy", **settings)
-    line = f"Unreadable replies against the panel: llm {alone.unreadable} of {alone.prompts}."
-    assert line == wording.unreadable_replies(results["tables"][0])
+    line = (
+        f"Unreadable replies against the panel: llm {alone.unreadable} of {alone.prompts}. "
+        f"Cut-off or filtered replies against the panel: llm {alone.incomplete} of {alone.prompts}."
+    )
+    assert line == wording.unplayed_replies(results["tables"][0])
     assert line in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert len(list((tmp_path / ".games").iterdir())) == 1

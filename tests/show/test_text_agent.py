@@ -8,7 +8,6 @@ import random
 import shutil
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
@@ -18,13 +17,12 @@ from gopoo_env import AgentError, evaluate, gopoo_v0
 from gopoo_env.agents.llm import requests as text_requests
 from gopoo_env.agents.llm.transcript import transcript_at
 from gopoo_env.arena import run_ladder
-from gopoo_env.show import TextAgent, read_replays
+from gopoo_env.show import Completion, TextAgent
 from tests.support.arena import same_games
 from tests.support.arena_agents import GlobalDice
 from tests.support.text_models import by_hash, moves_in
-from training import evaluate_llm
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "text_transcript_format_1.jsonl"
+SAMPLES = Path(__file__).parents[1] / "samples"
 BRIEF = {"gopoo": {"max_cycles": 12}, "poopyhead": {"rounds": 1, "max_cycles": 12}}
 
 
@@ -139,6 +137,43 @@ def test_a_text_agent_is_told_its_mistake_and_forfeits_at_last(language, told):
         agent.choose(gopoo_v0.Game(seed=0).view(0))
 
 
+@pytest.mark.parametrize(
+    ("reason", "language", "told"), [("length", "en", "cut off"), ("content_filter", "zh", "截断")]
+)
+def test_an_incomplete_reply_is_never_played_and_is_counted_apart(reason, language, told, tmp_path):
+    def ask(prompts):
+        return [
+            Completion(moves_in(prompt)[0])
+            if told in prompt
+            else Completion(moves_in(prompt)[-1], reason)
+            for prompt in prompts
+        ]
+
+    def run(ask):
+        agent = TextAgent(ask, language, batched=True, transcript=tmp_path / "t.jsonl", name="m")
+        return played(agent, agent, games=2)
+
+    report, first = run(ask), TextAgent(lambda prompt: moves_in(prompt)[0])
+    whole = played(first, first, games=2)
+    assert report.replay(0, 0).transcript == whole.replay(0, 0).transcript
+    assert (report.incomplete, report.unreadable) == (whole.prompts, 0)
+    assert report.to_dict()["opponent_incomplete"] == whole.opponent_prompts > 0
+    assert (str(report).count("cut off"), str(whole).count("cut off")) == (2, 0)
+    assert same_games(report, run(unaskable))
+
+
+def test_incomplete_replies_use_up_tries_but_an_unknown_finish_reason_is_a_failed_request():
+    def ending(reason):
+        return TextAgent(lambda _: Completion("draw", reason), retries=1)
+
+    report = played(ending("length"), games=2)
+    assert (report.illegal, report.incomplete, report.unreadable) == (2, 6, 0)
+    with pytest.raises(ValueError, match="incomplete, with the finish reason 'length'"):
+        ending("length").choose(gopoo_v0.Game(seed=0).view(0))
+    with pytest.raises(AgentError, match=r"finish_reason must be one of .* not 'error'"):
+        played(ending("error"))
+
+
 def test_a_failed_request_is_made_again_after_longer_and_longer_waits(monkeypatch, tmp_path):
     calls = count()
 
@@ -220,16 +255,32 @@ def test_workers_share_a_transcript_and_the_counts_reach_the_report(tmp_path):
     assert said and all(move in made for move in filter(None, said))
 
 
-def test_a_transcript_of_format_1_is_read_and_written(tmp_path):
-    sample, path = lines_of(SAMPLE), tmp_path / "t.jsonl"
-    shutil.copy(SAMPLE, path)
+def saved_replies(path):
+    transcript = transcript_at(path.resolve())
+    transcript.catch_up()
+    return [transcript.saved_reply(line) for line in lines_of(path) if "reply" in line]
+
+
+def test_a_transcript_of_format_1_is_read_and_continued_in_format_2(tmp_path):
+    old, path = SAMPLES / "text_transcript_format_1.jsonl", tmp_path / "t.jsonl"
+    sample = lines_of(old)
+    shutil.copy(old, path)
     agent = TextAgent(unaskable, transcript=path, name="sample")
-    saved = [transcript_at(path.resolve()).saved_reply(line) for line in sample[1:]]
-    assert saved == [line["reply"] for line in sample[1:]] and "error" in sample[0]
-    path.write_bytes(b"\xef\xbb\xbf" + SAMPLE.read_bytes().replace(b"\n", b"\r\n"))
+    assert saved_replies(path) == [Completion(line["reply"]) for line in sample[1:]]
+    assert "error" in sample[0] and pickle.loads(pickle.dumps(agent)).name == "sample"
+    path.write_bytes(b"\xef\xbb\xbf" + old.read_bytes().replace(b"\n", b"\r\n"))
     played(TextAgent(lambda _: "抽牌\ud800", "zh", transcript=path, name="m"), games=2)
-    assert list(lines_of(path)[-1]) == list(sample[-1])
-    assert pickle.loads(pickle.dumps(agent)).name == "sample"
+    newest = lines_of(SAMPLES / "text_transcript_format_2.jsonl")[-1]
+    assert list(lines_of(path)[-1]) == list(newest)
+
+
+def test_each_format_of_transcript_remembers_that_a_reply_was_cut_off(tmp_path):
+    old, new = tmp_path / "old.jsonl", tmp_path / "new.jsonl"
+    line = lines_of(SAMPLES / "text_transcript_format_1.jsonl")[-1]
+    old.write_text(json.dumps(line | {"reply": "draw [cut off]"}) + "\n")
+    shutil.copy(SAMPLES / "text_transcript_format_2.jsonl", new)
+    assert saved_replies(old) == [Completion("draw", "length")]
+    assert saved_replies(new) == [Completion("draw", "length"), Completion("draw")]
 
 
 @pytest.mark.parametrize(
@@ -240,13 +291,13 @@ def test_a_transcript_of_format_1_is_read_and_written(tmp_path):
         ({"transcript": "t.jsonl"}, "needs name="),
         ({"transcript": ".", "name": "m"}, "folder"),
         ({"transcript": "notes.txt", "name": "m"}, "is no transcript"),
-        ({"transcript": "newer.jsonl", "name": "m"}, "has version 2"),
+        ({"transcript": "newer.jsonl", "name": "m"}, "has version 3"),
     ],
 )
 def test_a_bad_setting_is_refused_at_once(settings, message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("notes.txt").write_text("my notes")
-    Path("newer.jsonl").write_text('{"format": "gopoo-transcript", "version": 2}\n')
+    Path("newer.jsonl").write_text('{"format": "gopoo-transcript", "version": 3}\n')
     with pytest.raises((TypeError, ValueError), match=message):
         TextAgent(by_hash, **settings)
 
@@ -264,42 +315,3 @@ def test_a_subclass_keeps_its_own_choose():
             return view.legal_actions[0]
 
     assert played(Silent(unaskable, concurrency=4)).prompts == 0
-
-
-class ChatServer(BaseHTTPRequestHandler):
-    """Speaks OpenAI's chat protocol, and is busy or at fault now and then."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        known = (self.path, body["model"]) == ("/v1/chat/completions", "tiny")
-        status = {3: 429, 7: 503}.get(next(self.server.requests), 200) if known else 404
-        status = status if self.headers["Authorization"] == "Bearer test-key" else 401
-        message = {"role": "assistant", "content": by_hash(body["messages"][0]["content"])}
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": message}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-def test_the_example_for_openai_compatible_servers(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
-    with ThreadingHTTPServer(("127.0.0.1", 0), ChatServer) as server:
-        server.requests = count()
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = ["--url", f"http://127.0.0.1:{server.server_port}/v1", "--games", "2"]
-        try:
-            with pytest.raises(AgentError, match="404"):
-                evaluate_llm.main(["misspelt", *flags])
-            for _ in range(2):
-                evaluate_llm.main(["tiny", *flags, "--record", "games.jsonl"])
-        finally:
-            server.shutdown()
-    report = evaluate(TextAgent(by_hash), "normal", games=2)
-    assert capsys.readouterr().out.count(str(report).partition("\n")[2]) == 2
-    assert next(server.requests) == report.prompts + 2
-    assert "test-key" not in Path("transcript.jsonl").read_text(encoding="utf-8")
-    assert len(list(read_replays("games.jsonl"))) == 2

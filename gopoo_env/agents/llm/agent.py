@@ -6,6 +6,7 @@ from typing import Any
 from gopoo_env._checks import brief, flag, whole_number
 from gopoo_env._files import PathLike
 from gopoo_env._pickling import VersionedPickle
+from gopoo_env.agents.llm.completion import TRY_AGAIN, Completion
 from gopoo_env.agents.llm.requests import Errors, request
 from gopoo_env.agents.llm.threads import overlapped, waiting_for_model
 from gopoo_env.agents.llm.transcript import Record, checked_transcript_path, transcript_at
@@ -25,6 +26,7 @@ class TextAgent(VersionedPickle):
 
     A reply without exactly one legal move is sent back with the cause. After `tries` of them the
     agent forfeits, which an evaluation counts; where the options allow no forfeits, it raises.
+    If `ask` returns a `Completion`, a reply that was cut off or filtered is sent back unread.
 
     `ask` may be `async`. An evaluation keeps `concurrency` prompts in flight, in threads, or
     with `batched` in one call, from a list of prompts to a list of replies. A request that raises
@@ -42,7 +44,7 @@ class TextAgent(VersionedPickle):
     shared_attributes = ("_ask",)
 
     # Per game: each game has its own copy of the agent.
-    prompts = unreadable = 0
+    prompts = unreadable = incomplete = 0
     _seed: int | None = None
     _match: Record | None = None
 
@@ -84,7 +86,7 @@ class TextAgent(VersionedPickle):
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
         """Prompts are self-contained, so the seed serves only as part of the transcript's key."""
         self._seed = int(seed)
-        self.prompts = self.unreadable = 0
+        self.prompts = self.unreadable = self.incomplete = 0
 
     def label_game(self, deal: int, seat: int, players: Sequence[str]) -> None:
         """For the transcript: this is the game of `report.replay(deal, seat)`."""
@@ -157,27 +159,41 @@ class _Decision:
         return False
 
     def receive(self, reply: Any, saved: bool = False) -> None:
-        if not isinstance(reply, str):
+        reply = Completion(reply) if isinstance(reply, str) else reply
+        if not isinstance(reply, Completion):
             hint = "; if ask takes a list of prompts, pass batched=True"
             raise TypeError(
-                f"its reply must be text, not {brief(reply)}"
+                f"its reply must be text or a Completion, not {brief(reply)}"
                 + (hint if isinstance(reply, list) and not self._agent.batched else "")
             )
-        if len(reply) > MAX_REPLY:
-            raise ValueError(f"a reply is at most {MAX_REPLY:,} characters, not {len(reply):,}")
-        agent, scene = self._agent, Scene.of_view(self._view)
-        vocabulary = Words.for_scene(scene).vocabulary(scene)
-        reading = read_reply(reply, vocabulary)
-        if not saved:
-            move = None if reading.action is None else vocabulary.names[reading.action]
-            self.note({"reply": reply, "move": move, "fault": reading.fault})
-        self._action = reading.action
+        if (length := len(reply.text)) > MAX_REPLY:
+            raise ValueError(f"a reply is at most {MAX_REPLY:,} characters, not {length:,}")
+        request, agent = self._identity(), self._agent  # before a correction joins the prompt
+        if reply.finish_reason == "stop":
+            outcome = self._read(reply.text)
+        else:  # a move in it may be one that the model was about to reject
+            outcome = {"move": None, "fault": "incomplete"}
+            agent.incomplete += 1
+            self._cause = f"it was incomplete, with the finish reason {reply.finish_reason!r}"
+            self.prompt += "\n\n" + TRY_AGAIN[agent.language]
         self._tried += 1
         agent.prompts += 1
+        if self._transcript and not saved:
+            received = {"reply": reply.text, "finish_reason": reply.finish_reason}
+            self._transcript.append(request | received | outcome)
+
+    def _read(self, text: str) -> Record:
+        """Takes the reply's move, or adds a correction to the prompt. Gives the outcome to log."""
+        agent, scene = self._agent, Scene.of_view(self._view)
+        vocabulary = Words.for_scene(scene).vocabulary(scene)
+        reading = read_reply(text, vocabulary)
+        self._action = reading.action
         if reading.fault:
             agent.unreadable += 1
             self._cause = prompts.cause_of(reading, "en")
             self.prompt += "\n\n" + prompts.correction(self._view, reading, agent.language)
+        move = None if reading.action is None else vocabulary.names[reading.action]
+        return {"move": move, "fault": reading.fault}
 
     def note(self, outcome: Record) -> None:
         if self._transcript:

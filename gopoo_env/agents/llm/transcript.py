@@ -14,11 +14,13 @@ from typing import Any
 
 from filelock import FileLock
 
+from gopoo_env import migrations
 from gopoo_env._checks import brief
 from gopoo_env._files import PathLike, check_writable, is_stream
+from gopoo_env.agents.llm.completion import Completion
 
 FORMAT = "gopoo-transcript"
-VERSION = 1
+VERSION = 2
 # A saved reply is used only for a request that is the same in all of these.
 IDENTITY = ("agent", "match", "seat", "seed", "events", "try", "prompt")
 LINE_START = f'{{"format": "{FORMAT}"'.encode()
@@ -49,7 +51,7 @@ class TextTranscript:
                 line = line if file.read(1) == b"\n" else b"\n" + line
             file.write(line)
 
-    def saved_reply(self, request: Record) -> str | None:
+    def saved_reply(self, request: Record) -> Completion | None:
         """The cached reply to this request, as of the last `catch_up`."""
         with self._thread_lock:
             offset = self._offsets.get(_digest(request))
@@ -64,7 +66,9 @@ class TextTranscript:
                 )
         with open(self.path, "rb") as file:
             file.seek(offset)
-            return str(json.loads(file.readline())["reply"])
+            record = json.loads(file.readline())
+        record = migrations.transcript_reply(record) if record["version"] == 1 else record
+        return Completion(str(record["reply"]), record["finish_reason"])
 
     def catch_up(self) -> None:
         with self._thread_lock:
@@ -98,10 +102,10 @@ class TextTranscript:
             record = None
         if not isinstance(record, dict) or record.get("format") != FORMAT:
             raise ValueError(f"{self.path} is no transcript: it has the line {brief(line)}")
-        if record.get("version") != VERSION:
+        if record.get("version") not in (1, VERSION):
             raise ValueError(
                 f"the transcript {self.path} has version {brief(record.get('version'))}; "
-                f"this gopoo-env reads version {VERSION}: upgrade it"
+                f"this gopoo-env reads up to version {VERSION}: upgrade it"
             )
         return record
 

@@ -23,8 +23,8 @@ def print_standings(results: Figures, console: Console) -> None:
             counts = [f"{row['agent']} {row[key]:,}" for row in table["standings"] if row[key]]
             if counts:
                 console.print(Text(f"{what} games: {', '.join(counts)}"))
-        if unreadable := wording.unreadable_replies(table):
-            console.print(Text(unreadable))
+        if unplayed := wording.unplayed_replies(table):
+            console.print(Text(unplayed))
 
 
 def _standings(table: Figures, console: Console) -> Table:

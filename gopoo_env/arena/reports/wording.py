@@ -24,16 +24,22 @@ def aliases(results: Figures) -> str:
     return f"Here {', '.join(meanings)}." if meanings else ""
 
 
-def unreadable_replies(table: Figures) -> str:
-    """A sentence that counts text agents' unparsable replies against the panel; empty if none."""
+def unplayed_replies(table: Figures) -> str:
+    """Sentences that count text agents' replies that gave no move; empty if there are none."""
+    unreadable = _count_replies(table, "unreadable", "Unreadable replies")
+    incomplete = _count_replies(table, "incomplete", "Cut-off or filtered replies")
+    return f"{unreadable} {incomplete}".strip()
+
+
+def _count_replies(table: Figures, kind: str, label: str) -> str:
     counts = []
     for row in table["standings"]:
         own = (m for m in table["matches"] if m["agent"] == row["agent"])
         matches = [match for match in own if match["against"] in table["panel"]]
-        prompts, failed = (sum(m.get(key, 0) for m in matches) for key in ("prompts", "unreadable"))
+        prompts, failed = (sum(m.get(key, 0) for m in matches) for key in ("prompts", kind))
         if failed:
             counts.append(f"{row['agent']} {failed:,} of {prompts:,}")
-    return f"Unreadable replies against the panel: {', '.join(counts)}." if counts else ""
+    return f"{label} against the panel: {', '.join(counts)}." if counts else ""
 
 
 def table_title(table: Figures) -> str:
