@@ -3,6 +3,8 @@
 A `Traced` array implements NumPy's protocols. Each operation adds nodes to a graph, and is also
 done on an example, from which NumPy itself gives the shape and type. It knows only the operations
 that our networks use, and any other raises a TypeError. Slices are copies, not views.
+
+Where NumPy would use float64, the graph uses float32: runtimes on the web and on phones lack it.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,7 +28,7 @@ END = 2**62
 
 class Traced(NDArrayOperatorsMixin):
     def __init__(self, graph: Graph, name: str, example: Any) -> None:
-        self.graph, self.name, self.example = graph, name, np.asarray(example)
+        self.graph, self.name, self.example = graph, name, _narrowed(example)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,6 +61,10 @@ class Traced(NDArrayOperatorsMixin):
         dtype = np.result_type(*examples) if example.dtype == bool else example.dtype
         operands = [self.lifted(each, dtype) for each in inputs]
         result = operands[0].apply(OPERATORS[ufunc.__name__], example, *operands[1:])
+        if ufunc is np.subtract and getattr(inputs[1], "dtype", None) == np.float64:
+            # Also subtract what rounding took from the constant. If it is a normaliser's mean, a
+            # tiny standard deviation would magnify that error up to 10,000 times.
+            result = result - _narrowed(inputs[1] - _narrowed(inputs[1]))
         return out[0].become(result) if out else result
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
@@ -96,9 +102,10 @@ class Traced(NDArrayOperatorsMixin):
         )
 
     def astype(self, dtype: Any) -> "Traced":
-        if self.example.dtype == dtype:
+        example = _narrowed(self.example.astype(dtype, copy=False))
+        if example.dtype == self.example.dtype:
             return self
-        return self.apply("Cast", self.example.astype(dtype), to=element_type(dtype))
+        return self.apply("Cast", example, to=element_type(example.dtype))
 
     def reshape(self, *shape: int) -> "Traced":
         example = self.example.reshape(shape)
@@ -136,7 +143,7 @@ class Traced(NDArrayOperatorsMixin):
         """Converts any array or number to a `Traced` in this graph."""
         if isinstance(values, Traced):
             return values if dtype is None else values.astype(dtype)
-        values = np.asarray(values, dtype)
+        values = _narrowed(np.asarray(values, dtype))
         if any(map(follows_batch, values.shape)):
             raise TypeError(f"a size that is a multiple of {ROWS} cannot be traced")
         return Traced(self.graph, self.graph.constant(values), values)
@@ -153,6 +160,11 @@ def traced_input(graph: Graph, name: str, dtype: Any, *row: int | str) -> Traced
     return Traced(
         graph, name, np.zeros([ROWS, *(n if isinstance(n, int) else 2 for n in row)], dtype)
     )
+
+
+def _narrowed(values: Any) -> np.ndarray:
+    array = np.asarray(values)
+    return array.astype(np.float32) if array.dtype == np.float64 else array
 
 
 def _example(value: Any) -> Any:

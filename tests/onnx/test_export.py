@@ -12,7 +12,7 @@ onnx = pytest.importorskip("onnx")
 from gopoo_env import load_agent  # noqa: E402
 from gopoo_env.agents.networks.expert import shipped_weights  # noqa: E402
 from gopoo_env.agents.networks.mlp import Network  # noqa: E402
-from gopoo_env.agents.networks.weights import Weights  # noqa: E402
+from gopoo_env.agents.networks.weights import NORMALIZED, Weights  # noqa: E402
 from gopoo_env.cli import main  # noqa: E402
 from gopoo_env.envs.batch import BatchEnv  # noqa: E402
 from gopoo_env.games import set_up  # noqa: E402
@@ -24,6 +24,11 @@ every_game = pytest.mark.parametrize("game", ["gopoo", "poopyhead"])
 
 def session_of(path):
     onnx.checker.check_model(path, full_check=True)
+    graph = onnx.shape_inference.infer_shapes(onnx.load(path), strict_mode=True).graph
+    values = *graph.input, *graph.value_info, *graph.output
+    types = {value.name: value.type.tensor_type.elem_type for value in values}
+    types |= {tensor.name: tensor.data_type for tensor in graph.initializer}
+    assert onnx.TensorProto.DOUBLE not in {types[name] for n in graph.node for name in n.input}
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(path, settings)
@@ -102,6 +107,52 @@ def test_sb3_exports(normalized, tmp_path):
     model = MaskablePPO("MlpPolicy", envs, n_steps=16, learning_rate=0.01, seed=0).learn(128)
     save_agent(model, tmp_path / "a.safetensors")
     assert_plays_alike(tmp_path / "a.safetensors", "gopoo", tmp_path)
+
+
+@pytest.mark.needs("sb3_contrib")
+@pytest.mark.parametrize(
+    ("algorithm", "env_id", "observation", "normalized"),
+    [
+        ("PPO", "GoPoo-v0", "features", False),
+        ("PPO", "Poopyhead-v0", "features", True),
+        ("DQN", "GoPoo-v0", "plain", True),
+        ("DQN", "Poopyhead-v0", "features", False),
+    ],
+)
+def test_an_sb3_model_and_its_zip_play_as_the_live_model(
+    algorithm, env_id, observation, normalized, tmp_path
+):
+    import stable_baselines3
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from gopoo_env.sb3 import make_vec_env, save_model
+
+    envs = make_vec_env(env_id, n_envs=8, seed=0, observation=observation, illegal_action="replace")
+    game, small = envs.setup.spec.name, {"PPO": {"n_steps": 8}, "DQN": {"buffer_size": 8}}
+    model = getattr(stable_baselines3, algorithm)(
+        "MlpPolicy", VecNormalize(envs) if normalized else envs, seed=0, **small[algorithm]
+    ).learn(64)
+    if algorithm == "PPO":
+        model.policy.action_net.weight.data *= 100  # far from uniform, so that a mistake shows
+    save_model(model, tmp_path / "model.zip")
+    assert_plays_alike(model, game, tmp_path)
+    export_onnx(tmp_path / "model.zip", tmp_path / "zip.onnx", game)
+    assert (tmp_path / "zip.onnx").read_bytes() == (tmp_path / "a.onnx").read_bytes()
+
+
+def test_a_tiny_standard_deviation_does_not_magnify_rounding(tmp_path):
+    """After long training, an input that is always 1 has these statistics."""
+    setup, rng = set_up("poopyhead"), np.random.default_rng(0)
+    mean, std = np.zeros(setup.observed.size), np.ones(setup.observed.size)
+    seated = setup.observed.layout.start("seated")
+    mean[seated], std[seated] = 1 - 2e-8, 1e-4
+    tensors = random_layer(rng, "policy.0", len(mean), setup.num_actions)
+    tensors["policy.0.weight"][0, seated] = 100
+    tensors |= random_layer(rng, "value.0", len(mean), 1)
+    tensors |= {"normalizer.mean": mean, "normalizer.std": std, "normalizer.clip": np.array([10.0])}
+    about = {"inputs": NORMALIZED, "activation": "tanh", "value": "return"}
+    Weights(tensors, **Weights.purpose(setup), **about).save(tmp_path / "a.safetensors")
+    assert export_onnx(tmp_path / "a.safetensors", tmp_path / "a.onnx", "poopyhead") < 1e-5
 
 
 @every_game
