@@ -23,17 +23,20 @@ def main() -> None:
     add("--against", default="easy", help="in the evaluations")
     add("--episodes", type=int, default=4500)
     add("--games", type=int, default=600, help="for each evaluation")
+    add("--perfect-recall", action="store_true", help="learn from information-state tensors")
     add("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
 
     game = pyspiel.load_game("python_poopyhead", OPTIONS)
-    env = rl_environment.Environment(game)
+    kinds = rl_environment.ObservationType
+    kind = kinds.INFORMATION_STATE if args.perfect_recall else kinds.OBSERVATION
+    env = rl_environment.Environment(game, observation_type=kind)
     env.seed(args.seed)
     learners = [
         nfsp.NFSP(
             seat,
-            game.observation_tensor_size(),
+            env.observation_spec()["info_state"][0],
             game.num_distinct_actions(),
             hidden_layers_sizes=[64],
             reservoir_buffer_capacity=20_000,
@@ -51,7 +54,8 @@ def main() -> None:
 
     def report(stage: str) -> None:
         """NFSP's result is its average policy, and not its latest best response."""
-        agent = as_agent(JointRLAgentPolicy(game, dict(enumerate(learners)), True), "NFSP")
+        policy = JointRLAgentPolicy(game, dict(enumerate(learners)), env.use_observation)
+        agent = as_agent(policy, "NFSP")
         match = args.against, "poopyhead", 2, args.games, args.seed, OPTIONS
         average = nfsp.MODE.AVERAGE_POLICY
         with learners[0].temp_mode_as(average), learners[1].temp_mode_as(average):

@@ -7,6 +7,7 @@ import numpy as np
 
 from gopoo_env.games.history import History, apply_deal
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import Event
 
 Weights = Mapping[int, int]  # the outcomes of a chance node, each with its number of ways
 Numbers = tuple[int, ...]
@@ -14,6 +15,8 @@ Numbers = tuple[int, ...]
 
 class Adapter(Protocol):
     """A module with these functions. A `record` is a state record, as bytes."""
+
+    PRIVATE_FIELDS: tuple[str, ...]  # of the observation; the others are public
 
     def resolve(
         self, setup: Setup, record: bytes | None, actions: Numbers, outcomes: Numbers
@@ -30,6 +33,15 @@ class Adapter(Protocol):
 
     def points_range(self, setup: Setup) -> tuple[int, int]:
         """Bounds on a return under reward="score"."""
+
+    def token_names(self, setup: Setup) -> tuple[str, ...]:
+        """The information-state tensor's vocabulary: at most 63 names, the actions among them."""
+
+    def tokens(self, setup: Setup, event: Event) -> tuple[str, ...]:
+        """What a seat learns from an event as it saw it, beyond what the earlier ones imply."""
+
+    def most_tokens(self, setup: Setup) -> int:
+        """A bound on one seat's tokens in a game."""
 
     def replay(
         self, state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Generator

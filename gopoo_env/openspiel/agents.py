@@ -6,7 +6,7 @@ import numpy as np
 import pyspiel
 from open_spiel.python.policy import Policy as SpielPolicy
 
-from gopoo_env._checks import brief, seed_or_entropy, whole_number
+from gopoo_env._checks import brief, flag, seed_or_entropy, whole_number
 from gopoo_env._imports import name_of
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.interface import StochasticAgent, Turns, blamed_on
@@ -14,9 +14,18 @@ from gopoo_env.agents.seated import SeatedAgent
 from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
-from gopoo_env.openspiel.game import SpielGame, SpielState
+from gopoo_env.openspiel.game import SpielGame
 from gopoo_env.openspiel.node import Node
 from gopoo_env.openspiel.observer import observe
+from gopoo_env.openspiel.turn_based import (
+    as_turn_based,
+    is_turn_based,
+    resample_from_infostate,
+    setup_of,
+    unwrapped,
+)
+
+PER_SEAT = "pass as_agent a function (game, seat, seed) -> bot"
 
 
 def as_bot(agent: AgentLike, game: Any, player_id: int, seed: int | None = None) -> pyspiel.Bot:
@@ -32,17 +41,24 @@ def as_policy(agent: AgentLike, game: Any, seed: int = 0) -> SpielPolicy:
     return AgentPolicy(agent, game, seed)
 
 
-def as_agent(player: Any, name: str | None = None) -> "SpielAgent":
+def as_agent(
+    player: Any, name: str | None = None, *, turn_based: bool | None = None
+) -> "SpielAgent":
     """An OpenSpiel policy, a bot, or a function `(game, seat, seed) -> bot`, as an agent of ours.
 
     For each move it is given a state resampled from what its seat has seen, never the true one.
     So a bot is not told of the others' actions; its `restart_at` is called, if it defines one.
+
+    `turn_based` says whether it plays Poopyhead in OpenSpiel's turn-based form. By default that is
+    so for one that was made with such a game, for IS-MCTS, and for one written in C++.
     """
     if not (_is_policy(player) or isinstance(player, pyspiel.Bot) or callable(player)):
         raise TypeError(
             f"{brief(player)} is no OpenSpiel policy, bot, or function (game, seat, seed) -> bot"
         )
-    return SpielAgent(player, name or name_of(player))
+    _refuse_cpp_ismcts(player)
+    turn_based = None if turn_based is None else flag("turn_based", turn_based)
+    return SpielAgent(player, name or name_of(player), turn_based)
 
 
 class AgentBot(pyspiel.Bot):
@@ -61,10 +77,10 @@ class AgentBot(pyspiel.Bot):
         self._seated = SeatedAgent(self._agent, self._setup, self._seat, seed)
         self._last: Node | None = None
 
-    def restart_at(self, state: SpielState) -> None:
+    def restart_at(self, state: pyspiel.State) -> None:
         self.restart()
 
-    def step(self, state: SpielState) -> int:
+    def step(self, state: pyspiel.State) -> int:
         node = _decision(state, self._seat)
         if self._last is not None and self._last not in node.path()[:-1]:
             self.restart()  # another game, or another branch: what it remembers is wrong there
@@ -98,9 +114,9 @@ class AgentPolicy(VersionedPickle, SpielPolicy):
 class SpielAgent(VersionedPickle):
     shared_attributes = ("_player",)  # a policy's table or network is no memory of a game
 
-    def __init__(self, player: Any, name: str) -> None:
+    def __init__(self, player: Any, name: str, turn_based: bool | None) -> None:
         self.name = name
-        self._player = player
+        self._player, self._turn_based = player, turn_based
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
         self._rng = np.random.default_rng(seed)
@@ -110,46 +126,99 @@ class SpielAgent(VersionedPickle):
         if self._game is None:
             self._game = SpielGame(view.setup.changed(illegal_action="raise"))
             self._own = self._seated(self._game, view.seat)
-        state = self._game.sample_state(view.seat, view.history, self._rng)
-        if _is_policy(self._own):
-            by_action = self._own.action_probabilities(state, view.seat)
-            weights = np.array([*by_action.values()], np.float64)
-            if not abs(weights.sum() - 1) < 1e-3:
-                raise ValueError(f"its probabilities add up to {weights.sum()}, not 1")
-            return int(self._rng.choice([*by_action], p=weights / weights.sum()))
-        if type(self._own).restart_at is not pyspiel.Bot.restart_at:
-            self._own.restart_at(state)
-        return int(self._own.step(state))
+        own, seat = self._own, view.seat
+        state = self._game.sample_state(seat, view.history, self._rng)
+        turn_based = _expects_turns(own) if self._turn_based is None else self._turn_based
+        if turn_based and view.setup.spec.simultaneous:
+            state = as_turn_based(state, seat, self._rng, {})
+            if hasattr(own, "set_resampler") and not getattr(own, "_resampler_cb", None):
+                own.set_resampler(resample_from_infostate)  # a turn-based state has no such method
+        if _is_policy(own):
+            return _policy_move(own, state, seat, self._rng)
+        return _bot_move(own, state, seat)
 
     def _seated(self, game: SpielGame, seat: int) -> Any:
-        player = self._player
+        player, setup = self._player, game.setup
         if not (_is_policy(player) or isinstance(player, pyspiel.Bot)):
-            player = player(game, seat, int(self._rng.integers(2**31)))
-        made_for = getattr(player, "game", game)
-        if isinstance(made_for, SpielGame) and made_for.setup.spec is not game.setup.spec:
-            raise ValueError(f"it was made for {made_for.setup.spec.title}")
-        if isinstance(made_for, SpielGame) and made_for.num_players() != game.num_players():
-            raise ValueError(f"it was made for {made_for.num_players()} players")
+            convert = self._turn_based and setup.spec.simultaneous
+            given = pyspiel.convert_to_turn_based(game) if convert else game
+            player = player(given, seat, int(self._rng.integers(2**31)))
+            _refuse_cpp_ismcts(player)
+        made_for = setup_of(_game_of(player)) or setup
+        if made_for.spec is not setup.spec:
+            raise ValueError(f"it was made for {made_for.spec.title}")
+        if made_for.num_players != setup.num_players:
+            raise ValueError(f"it was made for {made_for.num_players} players")
         if callable(getattr(player, "player_id", None)) and player.player_id() != seat:
             raise ValueError(
-                f"this bot is for seat {player.player_id()}, and was given seat {seat}: "
-                "pass as_agent a function (game, seat, seed) -> bot"
+                f"this bot is for seat {player.player_id()}, and was given seat {seat}: {PER_SEAT}"
             )
         return player
+
+
+def _policy_move(policy: Any, state: pyspiel.State, seat: int, rng: np.random.Generator) -> int:
+    if _is_cpp(policy):  # only the base class's method takes a seat
+        by_action = dict(pyspiel.Policy.get_state_policy(policy, state, seat))
+    else:
+        by_action = policy.action_probabilities(state, seat)
+    if not by_action:
+        raise ValueError("it has no probabilities for this information state")
+    weights = np.array([*by_action.values()], np.float64)
+    if not 0 < weights.sum() < 1 + 1e-3:  # Deep CFR leaves a share with the illegal actions
+        raise ValueError(f"its probabilities add up to {weights.sum()}, not 1")
+    return int(rng.choice([*by_action], p=weights / weights.sum()))
+
+
+def _bot_move(bot: Any, state: pyspiel.State, seat: int) -> int:
+    restart_at = getattr(type(bot), "restart_at", pyspiel.Bot.restart_at)
+    if _is_cpp(bot) or restart_at is not pyspiel.Bot.restart_at:
+        bot.restart_at(state)
+    if not _is_cpp(bot) and type(bot).step is not pyspiel.MCTSBot.step:
+        return int(bot.step(state))
+    # A C++ bot does not tell its seat, and at another it would index an empty list and crash.
+    if bot.provides_policy() and not bot.get_policy(state):
+        raise ValueError(f"this bot has no move at seat {seat}. If it is for another, {PER_SEAT}")
+    # `MCTSBot.step` releases the GIL, without which cloning a Python state crashes. This keeps it.
+    return int(pyspiel.Bot.step(bot, state))
+
+
+def _refuse_cpp_ismcts(player: Any) -> None:
+    if isinstance(player, pyspiel.ISMCTSBot):
+        raise TypeError(
+            "pyspiel.ISMCTSBot cannot resample a game that is written in Python: "
+            "use open_spiel.python.algorithms.ismcts.ISMCTSBot"
+        )
+
+
+def _expects_turns(player: Any) -> bool:
+    """OpenSpiel's C++ solvers and searches take no simultaneous game, nor does its IS-MCTS."""
+    return _is_cpp(player) or hasattr(player, "set_resampler") or is_turn_based(_game_of(player))
+
+
+def _is_cpp(player: Any) -> bool:
+    return type(player).__module__ == pyspiel.__name__
 
 
 def _is_policy(player: Any) -> bool:
     return hasattr(player, "action_probabilities")
 
 
+def _game_of(player: Any) -> Any:
+    """OpenSpiel's Python policies keep their game under the first name, its bots the second."""
+    return getattr(player, "game", None) or getattr(player, "_game", None)
+
+
 def _setup_of(game: Any) -> Setup:
-    if not isinstance(game, SpielGame):
+    if not (setup := setup_of(game)):
         raise TypeError(f"the game must be python_gopoo or python_poopyhead, not {brief(game)}")
-    return game.setup
+    return setup
 
 
 def _decision(state: Any, seat: int) -> Node:
-    node: Node = state.node
-    if seat not in node.to_move:
-        raise ValueError(f"player {seat} is not among those to move here, {list(node.to_move)}")
+    node = unwrapped(state).node
+    to_move = [
+        n for n in node.to_move if state.is_simultaneous_node() or n == state.current_player()
+    ]
+    if seat not in to_move:
+        raise ValueError(f"player {seat} is not among those to move here, {to_move}")
     return node

@@ -14,8 +14,9 @@ from gopoo_env.games.gopoo.cards import CATEGORY_NAMES
 from gopoo_env.games.history import History
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import actions_in
+from gopoo_env.openspiel.information_state import InformationStateObserver, line_for, tensor_layout
 from gopoo_env.openspiel.node import ADAPTERS, Node
-from gopoo_env.openspiel.observer import InformationStateObserver, Observer, line_for
+from gopoo_env.openspiel.observer import Observer
 
 LONGEST = 10**9  # OpenSpiel counts moves in 32 bits
 CHANCE, SIMULTANEOUS, TERMINAL = (
@@ -56,13 +57,16 @@ class SpielGame(pyspiel.Game):
         if isinstance(iig_obs_type, dict):  # from C++, with no type, the parameters come first
             iig_obs_type, params = None, iig_obs_type
         kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if (
-            params
-            or not kind.public_info
-            or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER
-        ):
-            raise ValueError("observers show one seat's public and private information together")
-        return InformationStateObserver() if kind.perfect_recall else Observer(self.setup)
+        if params:
+            raise ValueError(f"observers take no parameters, and were given {params}")
+        public, private = kind.public_info, kind.private_info != pyspiel.PrivateInfoType.NONE
+        if kind.private_info == pyspiel.PrivateInfoType.ALL_PLAYERS or not (public or private):
+            raise ValueError("an observer shows the public information, one seat's own, or both")
+        if not kind.perfect_recall:
+            return Observer(self.setup, public, private)
+        if not (public and private):
+            raise ValueError("an information state has public and private information together")
+        return InformationStateObserver(self.setup)
 
     def sample_state(self, seat: int, seen: History, rng: np.random.Generator) -> "SpielState":
         """A state in which that seat has seen these events, made from them and `rng` alone.
@@ -161,9 +165,10 @@ def _game_type(setup: Setup) -> pyspiel.GameType:
         max_num_players=SEATS,
         min_num_players=2,
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=tensor_layout(setup) is not None,
         provides_observation_string=True,
         provides_observation_tensor=True,
+        provides_factored_observation_string=True,
         parameter_specification=parameters_of(set_up(spec.name)),
     )
 

@@ -23,12 +23,14 @@ from gopoo_env.games.poopyhead.cards import (
 )
 from gopoo_env.games.poopyhead.rules import followers
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import Event
 from gopoo_env.openspiel.adapter import Numbers, Weights, cards_left, first_record
 
 NO_RACE = KINDS  # outcomes below it are cards
 QUICKEST = NO_RACE + 1  # + seat
 TICK_EVENTS = ("play", "call", "countdown", "stuck", "quiet")  # each tick has one
 MIXING_SWAPS = 200
+PRIVATE_FIELDS: tuple[str, ...] = ("hand",)
 
 
 def resolve(
@@ -60,7 +62,11 @@ def _stepped(setup: Setup, record: bytes, actions: Numbers, quickest: int) -> np
 
 
 def outcome_names(setup: Setup) -> tuple[str, ...]:
-    return (*CARD_NAMES, "no race", *(f"seat {n} is quickest" for n in range(setup.num_players)))
+    return (*CARD_NAMES, *map(_race_name, (None, *range(setup.num_players))))
+
+
+def _race_name(quickest: int | None) -> str:
+    return "no race" if quickest is None else f"seat {quickest} is quickest"
 
 
 def longest_game(setup: Setup) -> tuple[int, int]:
@@ -72,6 +78,27 @@ def longest_game(setup: Setup) -> tuple[int, int]:
 
 def points_range(setup: Setup) -> tuple[int, int]:
     return -setup.options.limits()["rounds"], 0
+
+
+def token_names(setup: Setup) -> tuple[str, ...]:
+    return (*ACTION_NAMES, *outcome_names(setup))
+
+
+def tokens(setup: Setup, event: Event) -> tuple[str, ...]:
+    match event.kind:
+        case "deal":
+            return event.cards
+        case "choose":
+            return (str(event.topic),)
+        case "play" | "call":
+            return (_race_name(event.seat), *event.cards)
+    return (_race_name(None),) if event.kind in TICK_EVENTS else ()
+
+
+def most_tokens(setup: Setup) -> int:
+    """Each tick's choice and race; and in each round, the seat's hand and the cards that land."""
+    cards = HAND_SIZE * (1 + setup.num_players)
+    return 2 * longest_game(setup)[0] + setup.options.limits()["rounds"] * cards
 
 
 def replay(state: Any, setup: Setup, seat: int, seen: History, rng: np.random.Generator) -> None:

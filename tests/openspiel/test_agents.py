@@ -1,5 +1,8 @@
 """Agents that cross between OpenSpiel and this package."""
 
+from textwrap import dedent
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -12,6 +15,7 @@ from open_spiel.python.policy import UniformRandomPolicy  # noqa: E402
 from gopoo_env import AgentError, evaluate, gopoo_v0, load_agent, poopyhead_v0  # noqa: E402
 from gopoo_env.agents import SeatedAgent  # noqa: E402
 from gopoo_env.openspiel import as_agent, as_bot, as_policy  # noqa: E402
+from tests.support.processes import python  # noqa: E402
 from tests.support.spiel import decisions, load  # noqa: E402
 
 SHORT = {"gopoo": {"max_cycles": 12}, "poopyhead": {"rounds": 1}}
@@ -111,12 +115,50 @@ def test_a_policy_is_an_agent_in_worker_processes_too():
     assert here.agent == "UniformRandomPolicy" and np.array_equal(here.rewards, there.rewards)
 
 
+@every_game
+def test_cpp_policies_and_bots_play_or_are_refused(name):
+    """In a process of its own, because a mistake here crashes the interpreter."""
+    code = f"""
+        import pyspiel, gopoo_env
+        from gopoo_env.openspiel import as_agent
+
+        game = pyspiel.load_game_as_turn_based("python_{name}", dict(max_cycles=4))
+        rollouts = pyspiel.RandomRolloutEvaluator(1, 0)
+        solver = pyspiel.OutcomeSamplingMCCFRSolver(game)
+        solver.run_iteration()
+        for player in [
+            pyspiel.UniformPolicy(),
+            solver.average_policy(),
+            pyspiel.MCTSBot(game, rollouts, 2.0, 3, 100, False, 0, False),
+            lambda game, seat, seed: pyspiel.make_uniform_random_bot(seat, seed),
+            pyspiel.make_stateful_random_bot,
+            pyspiel.make_uniform_random_bot(0, 0),
+            pyspiel.TabularPolicy(dict()),
+            pyspiel.ISMCTSBot(0, rollouts, 2.0, 3),
+            lambda game, seat, seed: pyspiel.ISMCTSBot(seed, rollouts, 2.0, 3),
+        ]:
+            try:
+                match = "easy", "{name}", 2, 2, 0, dict(max_cycles=4)
+                print("forfeits", gopoo_env.evaluate(as_agent(player), *match).illegal)
+            except (TypeError, gopoo_env.AgentError) as error:
+                print(*str(error).split())
+    """
+    expected = ["forfeits 0"] * 5 + ["no move at seat 1", "no probabilities"]
+    expected += ["algorithms.ismcts"] * 2
+    for line, words in zip(python("-c", dedent(code))[0].splitlines(), expected, strict=True):
+        assert words in line
+
+
 def test_mistakes_are_named():
     game = load("gopoo")
     with pytest.raises(AgentError, match="for seat 0, and was given seat 1"):
         evaluate(as_agent(UniformRandomBot(0, np.random.RandomState(0))), games=2)
     with pytest.raises(AgentError, match="made for 2 players"):
         evaluate(as_agent(UniformRandomPolicy(game)), num_players=3, games=3)
+    for each in (0, 2):
+        broken = SimpleNamespace(action_probabilities=lambda state, seat, each=each: {0: each})
+        with pytest.raises(AgentError, match=f"add up to {each}"):
+            evaluate(as_agent(broken), games=2)
     with pytest.raises(TypeError, match="no OpenSpiel policy"):
         as_agent("smart")
     with pytest.raises(TypeError, match="python_gopoo or python_poopyhead"):

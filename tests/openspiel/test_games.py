@@ -13,7 +13,7 @@ pyspiel = pytest.importorskip("pyspiel")
 from open_spiel.python.observation import make_observation  # noqa: E402
 
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0  # noqa: E402
-from gopoo_env.openspiel.observer import line_for  # noqa: E402
+from gopoo_env.openspiel.information_state import line_for  # noqa: E402
 from tests.support.processes import python  # noqa: E402
 from tests.support.spiel import SMALL_DECK, decisions, load, playthrough, seen_by  # noqa: E402
 
@@ -161,7 +161,7 @@ def test_others_cards_and_choices_stay_hidden_at_chance_nodes(name):
     game = load(name, 3)
     one, two = game.new_initial_state(), game.new_initial_state()
     while one.is_chance_node():
-        assert seen_by(one, 0)[:3] == seen_by(two, 0)[:3]
+        assert seen_by(one, 0)[:4] == seen_by(two, 0)[:4]
         others = len(one.history()) >= {"gopoo": 5, "poopyhead": 12}[name]
         one.apply_action(one.legal_actions()[0])
         two.apply_action(two.legal_actions()[-1 if others else 0])
@@ -169,7 +169,7 @@ def test_others_cards_and_choices_stay_hidden_at_chance_nodes(name):
     if name == "poopyhead":
         one.apply_actions([0, 0, 0])
         two.apply_actions([0, 13, 13])
-        assert seen_by(one, 0)[:3] == seen_by(two, 0)[:3]
+        assert seen_by(one, 0)[:4] == seen_by(two, 0)[:4]
 
 
 @every_game
@@ -206,6 +206,34 @@ def test_the_observer_names_its_fields_and_refuses_other_kinds():
     )
     with pytest.raises(ValueError, match="public and private"):
         make_observation(game, public)
+    everyone = pyspiel.IIGObservationType(
+        perfect_recall=False, private_info=pyspiel.PrivateInfoType.ALL_PLAYERS
+    )
+    with pytest.raises(ValueError, match="one seat's own"):
+        make_observation(game, everyone)
+    with pytest.raises(ValueError, match="no parameters"):
+        make_observation(game, params={"colour": True})
+
+
+@every_game
+def test_the_public_observation_holds_no_seats_secrets_and_the_private_one_holds_the_rest(name):
+    game, kinds = load(name, 3, **SHORT[name]), pyspiel.PrivateInfoType
+    public, private, whole = (
+        make_observation(game, pyspiel.IIGObservationType(shared, False, own))
+        for shared, own in [
+            (True, kinds.NONE),
+            (False, kinds.SINGLE_PLAYER),
+            (True, kinds.SINGLE_PLAYER),
+        ]
+    )
+    for state in decisions(game, 0)[::9]:
+        twin = state.resample_from_infostate(1, lambda: 0.5)
+        assert public.string_from(state, 0) == public.string_from(twin, 2)
+        for observer in (public, private, whole):
+            observer.set_from(state, 0)
+        assert [*private.tensor, *public.tensor] == whole.tensor.tolist()
+        assert private.string_from(state, 1) == private.string_from(twin, 1)
+        assert state.observation_string(1).startswith(private.string_from(state, 1) + "\n")
 
 
 def test_a_deck_file_is_a_parameter(tmp_path):

@@ -12,6 +12,10 @@ def load(game, players=2, **parameters):
     return pyspiel.load_game(f"python_{game}", {"players": players, **parameters})
 
 
+def turn_based(players=2, **parameters):
+    return pyspiel.load_game_as_turn_based("python_poopyhead", {"players": players, **parameters})
+
+
 def playthrough(game, seed, agent="random"):
     """Yields a clone of every state of one game, from the root to the end."""
     rng, state, policy = (
@@ -45,6 +49,7 @@ def seen_by(state, seat):
     """All that OpenSpiel gives a seat."""
     return (
         state.information_state_string(seat),
+        state.information_state_tensor(seat),
         state.observation_string(seat),
         state.observation_tensor(seat),
         state.legal_actions(seat),

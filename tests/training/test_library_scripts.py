@@ -26,6 +26,9 @@ def win_rates(script, flags, monkeypatch, capsys):
         pytest.param("train_tianshou", "--iterations 2 --steps 256", marks=needs("tianshou")),
         pytest.param("train_agilerl", "--iterations 1", marks=needs("agilerl")),
         pytest.param("openspiel_nfsp", "--episodes 50", marks=needs("pyspiel", "tree")),
+        pytest.param(
+            "openspiel_nfsp", "--episodes 10 --perfect-recall", marks=needs("pyspiel", "tree")
+        ),
         pytest.param("openspiel_ismcts", "--simulations 3", marks=needs("pyspiel")),
     ],
 )
