@@ -78,7 +78,7 @@ def compare(first: Report, second: Report) -> Comparison:
             )
     for place, name in enumerate(first.against):
         key = _opponent(first, place)
-        if key is None or key != _opponent(second, place):
+        if first is not second and (key is None or key != _opponent(second, place)):
             other = second.against[place]
             cause = f"not {name!r} and {other!r}"
             if name == other:

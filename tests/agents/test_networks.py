@@ -118,7 +118,7 @@ def test_weights_of_format_2_play_as_they_did():
 
 def test_our_products_leave_the_users_blas_threads_as_they_were(monkeypatch):
     def threads():
-        return {pool["num_threads"] for pool in blas._controller().info()}
+        return {library.num_threads for library in blas._libraries()}
 
     forward, inside = Network.forward, []
     monkeypatch.setattr(Network, "forward", lambda *a: inside.append(threads()) or forward(*a))
@@ -160,7 +160,7 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_reason(spoil, complaint, 
         ({"version": 1}, "trained for gopoo_v1"),
         ({"layout": []}, "another layout"),
         ({"inputs": "frame-99"}, "frame-99"),
-        ({"temperature": 0}, "temperature"),
+        ({"temperature": -1}, "temperature"),
         ({"impatience": 2}, "impatience"),
         ({"tensors": {}}, "value head"),
         ({"tensors": {"x": np.array([np.nan])}}, "NaN"),

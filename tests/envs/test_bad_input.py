@@ -99,7 +99,7 @@ def test_a_bad_seat_or_opponent_is_refused_at_construction(game, api):
             api(game, seat)
     for opponents, message in [
         ("smrat", "unknown agent 'smrat'.*random, easy, normal, smart"),
-        (None, "None is no agent"),
+        (None, "no opponents"),
         (["easy"] * 2, "a list of 1, not 2"),
         ("no_such_module:agent", "cannot load the agent no_such_module:agent"),
         (load_agent("easy", next(other for other in MODULES if other != game)), "plays .*, not "),

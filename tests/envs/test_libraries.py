@@ -91,9 +91,9 @@ def test_the_turn_based_converter_plays_a_whole_game(game):
     env, rng = conversions.turn_based_aec_to_parallel(MODULES[game].raw_env()), random.Random(0)
     seen, _ = env.reset(seed=0)
     while env.agents:
-        legal = {agent: np.flatnonzero(seen[agent]["action_mask"]) for agent in env.agents}
-        (acting,) = (agent for agent in env.agents if len(legal[agent]))
-        seen, rewards, *_ = env.step({acting: brisk(legal[acting], rng)})
+        acting = env.aec_env.agent_selection
+        legal = np.flatnonzero(seen[acting]["action_mask"])
+        seen, rewards, *_ = env.step({acting: brisk(legal, rng)})
     assert tuple(rewards.values()) == env.unwrapped.game.returns != (0, 0)
 
 

@@ -50,7 +50,9 @@ class Evaluator:
             ]
             figures[EVAL_WIN_RATE + name] = float(np.mean([each.win_rate for each in reports]))
             figures[EVAL_GAMES + name] = sum(each.games for each in reports)
-        self._last_steps, self._last_progress = steps, progress
-        self._last_seconds = time.monotonic() - started
-        self.seconds += self._last_seconds
-        return figures | {"eval_seconds": self._last_seconds}
+        self.note(steps, progress, seconds := time.monotonic() - started)
+        return figures | {"eval_seconds": seconds}
+
+    def note(self, steps: int, progress: float, seconds: float) -> None:
+        self._last_steps, self._last_progress, self._last_seconds = steps, progress, seconds
+        self.seconds += seconds

@@ -174,10 +174,10 @@ def _band(folders: list[PathLike], metric: str) -> dict[str, Any]:
             )
         runs.append(np.array(points, float).T)
     end, count = min(run[0, -1] for run in runs), min(POINTS, *(run.shape[1] for run in runs))
-    points = [_in_bins(run, end) if run.shape[1] > POINTS else run[:2] for run in runs]
-    grid = np.unique(np.linspace(min(end, max(steps[0] for steps, _ in points)), end, count))
+    thinned = [_in_bins(run, end) if run.shape[1] > POINTS else run[:2] for run in runs]
+    grid = np.unique(np.linspace(min(end, max(steps[0] for steps, _ in thinned)), end, count))
     grid[-1] = end
-    curves = np.array([np.interp(grid, *each) for each in points])
+    curves = np.array([np.interp(grid, *each) for each in thinned])
     mean, half = curves.mean(axis=0), 0.0
     if len(curves) > 1:
         half = t_quantile(len(curves) - 1) * curves.std(axis=0, ddof=1) / len(curves) ** 0.5

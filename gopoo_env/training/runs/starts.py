@@ -52,7 +52,9 @@ class New:
         began, references = stored.settings, stored.references
         settings = Settings(**changed(began.to_dict(), changes))
         _require_objects(settings, "training.repeat(run, out, {}=...)")
-        require_consent(began, references, _named_code(trust, changes))
+        # A changed league may have been made from the stored one, so it vouches only for new names.
+        named = _named_code((), changes) - set(map(code_in, began.league)) | _named_code(trust, {})
+        require_consent(began, references, named)
         same_start = settings.start_from == began.start_from
         sources = references.sources_now(settings, needs_start=same_start)
         if changes:
