@@ -4,14 +4,12 @@ import ast
 import importlib
 import os
 import sys
-import sysconfig
 from contextlib import suppress
 from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-# Python's own modules, and ours, which an editable install leaves outside site-packages.
-NOT_THE_USERS = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parent) + os.sep)
+from gopoo_env._user_errors import errors_after, is_installed_file
 
 
 def is_reference(text: str) -> bool:
@@ -31,14 +29,11 @@ def imported(reference: str, what: str) -> Any:
         module = module.removesuffix(".py")
     if "" not in sys.path:  # the `gopoo` command, unlike `python -m`, does not look here by itself
         search_in(os.getcwd())
-    try:
+    with errors_after(f"cannot load the {what} {module}:{attribute}"):
         found = importlib.import_module(module)
         for part in attribute.split("."):
             found = getattr(found, part)
         return found
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f"cannot load the {what} {module}:{attribute}: {cause}") from error
 
 
 def already_imported(reference: str) -> Any:
@@ -67,7 +62,7 @@ def is_installed(module: str) -> bool:
     file = getattr(sys.modules.get(module), "__dict__", {}).get("__file__")
     if not isinstance(file, str):
         return module.partition(".")[0] in sys.stdlib_module_names
-    return "site-packages" in file or "dist-packages" in file or file.startswith(NOT_THE_USERS)
+    return is_installed_file(file)
 
 
 def source_files(module: str) -> list[str]:

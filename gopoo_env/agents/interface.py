@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
+from gopoo_env._user_errors import described, place_of
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
@@ -103,10 +104,10 @@ def blamed_on(name: str, culprit: Agent | None = None) -> Iterator[None]:
         error.culprit = culprit
         raise
     except SystemExit as error:
-        raise AgentError(f"agent {name!r} called sys.exit({error})", culprit) from error
+        message = f"agent {name!r} called sys.exit({error}){place_of(error)}"
+        raise AgentError(message, culprit) from error
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise AgentError(f"agent {name!r} failed: {cause}", culprit) from error
+        raise AgentError(f"agent {name!r} failed: {described(error)}", culprit) from error
 
 
 def check_measurable(agent: Agent, setup: Setup) -> None:

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 
 from gopoo_env._checks import brief, checked_options
 from gopoo_env._imports import already_imported, imported, is_reference, name_of, reference_to
+from gopoo_env._user_errors import errors_after
 from gopoo_env.agents.adapters import FORMS, Adapter, Function, OnFeatures, adapt, form_of
 from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.files import file_meant_by, weights_in
@@ -104,12 +105,9 @@ class AgentSpec:
         if self.reference is None or self.instance is not None:
             return self
         found = imported(self.reference, "network" if self.file else "agent")
-        try:
-            is_agent_class = isinstance(found, type) and not self.file
+        is_agent_class = isinstance(found, type) and not self.file
+        with errors_after(f"cannot load the agent {self.reference}"):
             return replace(self, instance=found() if is_agent_class else found)
-        except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise ValueError(f"cannot load the agent {self.reference}: {cause}") from error
 
     def model(self, setup: Setup, seed: int | None = None) -> object:
         """The agent in the form that users call, with `act`, `choose` or `step`."""

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from gopoo_env._extras import MissingExtraError
+from gopoo_env._user_errors import described, place_of
 from gopoo_env._version import __version__
 from gopoo_env.cli import evaluate, ladder, onnx, play, replays, review, serve, train
 from gopoo_env.cli.output import command_streams
@@ -65,7 +66,7 @@ def _run(arguments: list[str]) -> int:
     except SystemExit as error:
         if error.code:
             raise
-        message = "an agent called sys.exit() before the work was done"
+        message = f"an agent called sys.exit(){place_of(error)} before the work was done"
     except Exception as error:
         if _is_out_of_memory(error):
             setting = MEMORY_SETTINGS.get(arguments[0])
@@ -73,6 +74,8 @@ def _run(arguments: list[str]) -> int:
         # Typer's usage errors are told by this method, as their class moves between its releases.
         elif hasattr(error, "format_message"):
             message = error.format_message()
+        elif place_of(error):  # from the user's own code, such as a property of an agent
+            message = described(error)
         elif isinstance(error, ValueError | TypeError | OSError | MissingExtraError):
             message = str(error)
         else:

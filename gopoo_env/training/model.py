@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gopoo_env import migrations
 from gopoo_env._imports import imported, reference_to
+from gopoo_env._user_errors import errors_after
 from gopoo_env.agents.networks.custom import built
 from gopoo_env.agents.networks.weights import (
     BELIEF_PREFIX,
@@ -87,7 +88,8 @@ class Model(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The moves' logits; the value; and the critic's value, given the privileged inputs."""
         if self.is_own:
-            logits, value = self.own(inputs := inputs.float())
+            with errors_after(f"the network {self.own_class.__name__} failed"):
+                logits, value = self.own(inputs := inputs.float())
         else:
             with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
                 inputs = inputs.to(torch.bfloat16 if self.in_bfloat16 else torch.float32)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env._imports import imported
+from gopoo_env._user_errors import errors_after
 from gopoo_env.training.settings import Settings, label
 
 # The columns of an outcome: what a seat has accumulated since its last decision, in that game.
@@ -65,11 +66,8 @@ class RewardFunction:
         return rewards
 
     def _checked(self, step: Transitions) -> Any:
-        try:
+        with errors_after(f"the reward {self._name} failed"):
             rewards = np.asarray(self._function(step), np.float32)
-        except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise ValueError(f"the reward {self._name} failed: {cause}") from error
         if rewards.shape != step.action.shape or not np.isfinite(rewards).all():
             raise ValueError(
                 f"the reward {self._name} must give a finite number for each of its "

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 
+from gopoo_env._user_errors import described, place_of
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.seated import SeatedAgent
 from gopoo_env.agents.spec import AgentSpec
@@ -109,7 +110,7 @@ def _load(source: str) -> dict[str, list[int]]:
             setup.new_game().view(0)  # loads the compiled rules before a player is waiting
             sizes.setdefault(game, []).append(size)
         except (ValueError, TypeError, OSError, ImportError) as error:
-            errors.append(str(error))
+            errors.append(described(error) if place_of(error) else str(error))
     if not sizes:
         raise CallError(errors[0][:LONGEST_REPORT])
     return sizes

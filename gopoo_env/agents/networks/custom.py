@@ -6,6 +6,7 @@ import numpy as np
 
 from gopoo_env._checks import brief
 from gopoo_env._extras import needs_extra
+from gopoo_env._user_errors import errors_after
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.games.setup import Setup
@@ -20,15 +21,10 @@ def built(network: Any, inputs: int, actions: int, hidden: tuple[int, ...]) -> A
 
     if not (isinstance(network, type) and issubclass(network, torch.nn.Module)):
         raise ValueError(f"a network is a subclass of torch.nn.Module, not {brief(network)}")
-    try:
+    with errors_after(f"{network.__name__}(inputs, actions, hidden) failed on {inputs} inputs"):
         module = network(inputs, actions, hidden).eval()
         with torch.no_grad():
             shapes = [tuple(output.shape) for output in module(torch.zeros(3, inputs))]
-    except Exception as error:
-        raise ValueError(
-            f"{network.__name__}(inputs, actions, hidden) failed on {inputs} inputs: "
-            f"{type(error).__name__}: {error}"
-        ) from error
     if shapes != [(3, actions), (3,)]:
         raise ValueError(
             f"{network.__name__} must give (logits, values) of shapes (N, {actions}) and (N,); "

@@ -56,7 +56,7 @@ class Network(Policy):
             _check_numbers(weights, setup)
             self._build()
         except (ValueError, TypeError, KeyError, IndexError) as error:
-            raise ValueError(f"cannot use {name}: {error}") from None
+            raise ValueError(f"cannot use {name}: {error}") from error.__cause__
 
     def under(self, setup: Setup) -> Self:
         other = type(self)(self.name, self.weights, setup)

@@ -9,6 +9,7 @@ from typing import Any
 from gopoo_env._checks import MAX_SEED, checked_options, whole_number
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._files import PathLike, check_writable
+from gopoo_env._user_errors import described, place_of
 from gopoo_env.arena.evaluation import evaluation_setup
 from gopoo_env.arena.ladder import ratings
 from gopoo_env.arena.ladder.entrants import (
@@ -209,7 +210,8 @@ def _enter(entrant: Entrant, table: Table) -> None:
         table.seat(entrant)
     except (Exception, SystemExit) as error:  # importing a user's module runs their code
         explained = isinstance(error, ValueError | TypeError | ImportError | OSError)
-        table.mark_broken(entrant.name, "load", str(error) if explained else repr(error))
+        message = str(error) if explained and not place_of(error) else described(error)
+        table.mark_broken(entrant.name, "load", message)
 
 
 def _folder_for_games(out: Path, force: bool) -> Path:

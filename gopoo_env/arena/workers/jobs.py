@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gopoo_env._user_errors import described
 from gopoo_env.agents.adapters import Greedy
 from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.agents.spec import AgentLike, load
@@ -48,8 +49,7 @@ def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
             try:
                 unpacked[each] = unpack(each, job.setup)
             except (Exception, SystemExit) as error:
-                cause = f"{type(error).__name__}: {error}"
-                return Failure(f"a worker could not load the agent: {cause}", (index,))
+                return Failure(f"a worker could not load the agent: {described(error)}", (index,))
     agents = [unpacked[each] if isinstance(each, Packed) else each for each in job.agents]
     if job.time_limit:
         _warm_up(job.setup, agents)
