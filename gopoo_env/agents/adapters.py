@@ -288,6 +288,9 @@ class OnFeatures(Agent):
         turns, order = self._translated(turns)
         return order[np.arange(len(order)), self._agent.decide(turns)]
 
+    def action_order(self, turns: Turns, turn: int) -> np.ndarray:
+        return self._translated(turns)[1][turn]
+
     def _translated(self, turns: Turns) -> tuple[Turns, np.ndarray]:
         features, masks, order = in_features(self._setup, turns.observations, turns.masks)
         return turns._replace(observations=features, masks=masks), order

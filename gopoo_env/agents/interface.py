@@ -74,6 +74,10 @@ class Agent(Protocol):
     def decide(self, turns: Turns) -> np.ndarray:
         """An action for each turn. It is in the action space, but may be illegal."""
 
+    def action_order(self, turns: Turns, turn: int) -> np.ndarray | None:
+        """For messages: the game's actions as its model numbers them, if that is different."""
+        return None
+
 
 @runtime_checkable
 class StochasticAgent(Agent, Protocol):

@@ -22,7 +22,8 @@ from gopoo_env.agents.interface import (
 from gopoo_env.engine.event_rows import IGNORED
 from gopoo_env.engine.record import LIVE, OUTSIDE, OUTSIDE_UNLESS_FORCED, SEATS
 from gopoo_env.games.event_log import EventLog
-from gopoo_env.games.game import Game, warn_of_forfeit
+from gopoo_env.games.forfeits import warn_of_forfeit
+from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
@@ -44,13 +45,16 @@ def ask(agent: Agent, turns: Turns, setup: Setup, legal: np.ndarray) -> np.ndarr
     """An agent's actions. `legal` has a bit for each legal action of each turn."""
     with blamed_on(agent.name, agent):
         actions = agent.decide(turns)
-    for turn in (~legal >> actions & 1).nonzero()[0][:1]:
+    if len(wrong := (~legal >> actions & 1).nonzero()[0]):
+
+        def describe() -> str:
+            who, turn = f"agent {agent.name!r}", wrong[0]
+            order = agent.action_order(turns, turn)
+            return setup.spec.illegal_message(who, actions[turn], int(legal[turn]), order)
+
         if not setup.forfeits:
-            who = f"agent {agent.name!r}"
-            raise AgentError(
-                setup.spec.illegal_message(who, actions[turn], int(legal[turn])), agent
-            )
-        warn_of_forfeit()
+            raise AgentError(describe(), agent)
+        warn_of_forfeit(describe)
     return actions
 
 

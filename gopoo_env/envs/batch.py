@@ -12,7 +12,7 @@ from gopoo_env.envs.buffer_pool import BufferPool, aligned
 from gopoo_env.envs.common import Seeding, checked_num_envs, not_reset
 from gopoo_env.envs.thread_pool import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
-from gopoo_env.games.game import warn_of_forfeit
+from gopoo_env.games.forfeits import reject_illegal
 from gopoo_env.games.setup import Setup
 
 WORKING_ARRAYS = {"_batch", "_everywhere", "_env_of_row", "_observations", "_masks", "_reused"}
@@ -263,13 +263,11 @@ def checked_actions(
     if order is not None:
         actions = np.take_along_axis(order, actions[..., None], 2)[..., 0].astype(np.int64)
     wrong = setup.spec.kernels.first_illegal(legal, actions)
-    if wrong >= 0 and not setup.forfeits:
+    if wrong >= 0:
         at = divmod(int(wrong), setup.movers)
         who = f"seat {seats[at]} of env {at[0]}"
         numbering = None if order is None else order[at]
-        raise ValueError(setup.spec.illegal_message(who, actions[at], int(legal[at]), numbering))
-    if wrong >= 0:
-        warn_of_forfeit()
+        reject_illegal(setup, who, actions[at], int(legal[at]), numbering)
     return actions
 
 

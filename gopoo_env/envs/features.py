@@ -9,6 +9,7 @@ from gopoo_env.engine.record import SEATS
 from gopoo_env.envs.common import vector_space
 from gopoo_env.games.features import are_features
 from gopoo_env.games.features.from_states import Featurizer
+from gopoo_env.games.forfeits import reject_illegal
 from gopoo_env.games.game import Game
 from gopoo_env.games.setup import Setup
 
@@ -43,9 +44,9 @@ class FeatureObserver:
         """The game's own number for an action of a seat that is to move."""
         action = game.spec.checked_action(action)
         _, (mask,), (order,) = self.observe(game.record(), _FIRST, _FIRST + seat)
-        if not mask[action] and not game.setup.forfeits:
+        if not mask[action]:
             legal = game.legal_bits[seat - game.to_move[0]]
-            raise ValueError(game.spec.illegal_message(f"seat {seat}", order[action], legal, order))
+            reject_illegal(game.setup, f"seat {seat}", order[action], legal, order)
         return int(order[action])
 
 

@@ -19,7 +19,8 @@ from gopoo_env.envs.rendering import Renderer, warn_of_no_mode
 from gopoo_env.games import set_up
 from gopoo_env.games.event_log import EVENT_DTYPE, padded
 from gopoo_env.games.features import PLAIN_NAME
-from gopoo_env.games.game import Game, warn_of_forfeit
+from gopoo_env.games.forfeits import reject_illegal
+from gopoo_env.games.game import Game
 
 MAX_REDEALS = 1000
 MIN_EVENT_ROWS, MAX_EVENT_ROWS = 64, 4096  # in an observation: for events=True, and at most
@@ -287,14 +288,10 @@ class LearnerEnvs(VersionedPickle):
             self._replaced[:] = False
             self._replaced[envs[wrong]] = True
             setup.spec.kernels.replace_illegal(runner.streams, envs, seats, legal, actions)
-        elif len(wrong) and setup.forfeits:
-            warn_of_forfeit()
         elif len(wrong):
             row, numbering = wrong[0], None if order is None else order[wrong[0]]
             who = "the learner" + (f" in env {envs[row]}" if self.count > 1 else "")
-            raise ValueError(
-                setup.spec.illegal_message(who, actions[row], int(legal[row]), numbering)
-            )
+            reject_illegal(setup, who, actions[row], int(legal[row]), numbering)
         return actions
 
     def _collect_events(self, envs: np.ndarray) -> None:

@@ -1,7 +1,5 @@
 """A single game, independent of any RL library."""
 
-import functools
-import warnings
 from array import array
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -12,6 +10,7 @@ from numpy import empty, float32, frombuffer, int8
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env.engine import referee
 from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, MOVE_SHIFTS
+from gopoo_env.games.forfeits import reject_illegal
 from gopoo_env.games.history import (
     History,
     HistoryBuilder,
@@ -140,9 +139,7 @@ class Game:
         number = self.spec.checked_action(action)
         legal = self.legal_bits[seat - self.to_move[0]]
         if not legal >> number & 1:
-            if not self.setup.forfeits:
-                raise ValueError(self.spec.illegal_message(f"seat {seat}", number, legal))
-            warn_of_forfeit()
+            reject_illegal(self.setup, f"seat {seat}", number, legal)
         return number
 
     @property
@@ -301,15 +298,3 @@ class Game:
             self._history_builder = HistoryBuilder(self.setup, self._origin)
         self._history_builder.catch_up(self._log)
         return self._history_builder
-
-
-@functools.cache
-def warn_of_forfeit() -> None:
-    """Cached, so that it warns once per process."""
-    warnings.warn(
-        "An illegal action forfeited a game. Choose only where the action mask is 1 "
-        "(observation['action_mask'], info['action_mask'] or env.action_masks()), "
-        "or pass illegal_action='raise' to get an error instead. For a learner that takes no "
-        "masks, such as SB3's PPO, pass illegal_action='replace'.",
-        stacklevel=4,
-    )

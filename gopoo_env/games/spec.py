@@ -93,11 +93,13 @@ class GameSpec:
     ) -> str:
         """`order` has the game's actions as the caller numbers them, if it does so differently."""
 
-        def named(action: int) -> str:
-            number = action if order is None else order.tolist().index(action)
-            return f"{number} ({self.action_names[action]})"
+        def number(action: int) -> int:
+            return action if order is None else order.tolist().index(action)
 
-        legal = ", ".join(map(named, actions_in(legal_bits)))
+        def named(action: int) -> str:
+            return f"{number(action)} ({self.action_names[action]})"
+
+        legal = ", ".join(map(named, sorted(actions_in(legal_bits), key=number)))
         return f"{who} may not take action {named(action)} now; legal actions: {legal}"
 
 

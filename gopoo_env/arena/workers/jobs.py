@@ -10,6 +10,7 @@ from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.arena.matches import Moves, Outcomes, play_block
 from gopoo_env.arena.workers.time_limits import interrupted_after
+from gopoo_env.games.forfeits import first_forfeit, leave_warning_to_parent, warn_of_forfeit
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.parallel.packing import Packed, unpack
@@ -35,6 +36,23 @@ class Failure(NamedTuple):
 
 
 Result = tuple[Outcomes, Moves] | Failure
+
+
+class Reply(NamedTuple):
+    """What a worker sends back."""
+
+    result: Result
+    forfeit: str | None = None  # the first illegal move that the worker has seen
+
+    def received(self) -> Result:
+        if forfeit := self.forfeit:
+            warn_of_forfeit(lambda: forfeit)
+        return self.result
+
+
+def perform_in_worker(job: Job, on_start: Callable[[], None] = lambda: None) -> Reply:
+    leave_warning_to_parent()
+    return Reply(perform(job, on_start), first_forfeit())
 
 
 def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:

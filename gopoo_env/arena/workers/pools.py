@@ -14,16 +14,18 @@ from gopoo_env._console import printable
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.spec import AgentSpec
 from gopoo_env.arena.matches import Moves
-from gopoo_env.arena.workers.jobs import Failure, Job, Result, perform
+from gopoo_env.arena.workers.jobs import Failure, Job, Reply, Result, perform, perform_in_worker
 from gopoo_env.arena.workers.time_limits import too_slow, watchdog
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.children import Child, ChildDied
 from gopoo_env.parallel.packing import Packed, pack
 
 TRIES = 3  # a job whose worker dies is played again from its start, by a new worker
-DIED = Failure(
-    f"a worker process died on each of {TRIES} tries at the same games; "
-    "if memory is short, lower workers"
+DIED = Reply(
+    Failure(
+        f"a worker process died on each of {TRIES} tries at the same games; "
+        "if memory is short, lower workers"
+    )
 )
 START_SECONDS = 900  # to load the agents and compile the rules, where a job has a time limit
 GRACE_SECONDS = 2  # for a child to time out by itself, and so say which agent was too slow
@@ -83,7 +85,7 @@ class ParallelPool(Pool):
     def submit(self, job: Job) -> Future[Any]:
         raise NotImplementedError
 
-    def collect(self, future: Future[Any]) -> Result:
+    def collect(self, future: Future[Any]) -> Reply:
         return future.result()
 
     def check_health(self) -> None:
@@ -103,7 +105,7 @@ class ParallelPool(Pool):
             while not (done := wait(running, POLL_SECONDS, FIRST_COMPLETED).done):
                 self.check_health()
             for future in done:
-                yield running.pop(future), self.collect(future)
+                yield running.pop(future), self.collect(future).received()
 
 
 class ChildPool(ParallelPool):
@@ -116,10 +118,10 @@ class ChildPool(ParallelPool):
         self._lock = threading.Lock()
         self._closed = False
 
-    def submit(self, job: Job) -> Future[Result]:
+    def submit(self, job: Job) -> Future[Reply]:
         return self._threads.submit(self._play_with_retries, job)
 
-    def _play_with_retries(self, job: Job) -> Result:
+    def _play_with_retries(self, job: Job) -> Reply:
         thread = threading.get_ident()
         for _ in range(TRIES):
             with self._lock:
@@ -145,10 +147,10 @@ def _repeats_itself(moves: Moves) -> bool:
     return np.array_equal(moves.between(0, half).codes, moves.between(half, 2 * half).codes)
 
 
-def _play(job: Job, child: Child) -> Result:
+def _play(job: Job, child: Child) -> Reply:
     """Start-up and play each have a time limit, at which the child is killed."""
     started, on_start = child.callback()
-    result, limit = child.submit(partial(perform, job, on_start)), job.time_limit
+    result, limit = child.submit(partial(perform_in_worker, job, on_start)), job.time_limit
     if not limit:
         return result.result()
     with watchdog(max(limit, START_SECONDS), child.close) as slow_to_start:
@@ -156,5 +158,5 @@ def _play(job: Job, child: Child) -> Result:
     with watchdog(limit + GRACE_SECONDS, child.close) as slow_to_play:
         died = result.exception()
     if died and slow_to_start.is_set():
-        return Failure("a worker took too long to load the agents")
-    return Failure(too_slow(limit)) if died and slow_to_play.is_set() else result.result()
+        return Reply(Failure("a worker took too long to load the agents"))
+    return Reply(Failure(too_slow(limit))) if died and slow_to_play.is_set() else result.result()

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from gopoo_env.arena.workers import pools
-from gopoo_env.arena.workers.jobs import Job, Result, perform
+from gopoo_env.arena.workers.jobs import Job, Reply, perform_in_worker
 from gopoo_env.arena.workers.pools import DIED, POLL_SECONDS, ChildPool, ParallelPool
 from gopoo_env.parallel.digest import code_digest, require_same_code
 
@@ -39,7 +39,7 @@ class RayPool(ParallelPool):
         tasks.append(self._task.remote(code_digest(), job))
         tasks[-1].future().add_done_callback(finish)
 
-    def collect(self, future: Future[Any]) -> Result:
+    def collect(self, future: Future[Any]) -> Reply:
         _, tasks = self._jobs.pop(future)
         if len(tasks) > 1:
             self._cancel(tasks)
@@ -85,11 +85,11 @@ class RayPool(ParallelPool):
         return int(self._ray.cluster_resources().get("CPU", 0))
 
 
-def _perform_on_ray(expected_code: str, pickled: bytes) -> Result:
+def _perform_on_ray(expected_code: str, pickled: bytes) -> Reply:
     require_same_code(expected_code)
     job = pickle.loads(pickled)
     # Ray has no time limits, so a job with one goes to a child, which this worker can stop.
-    return _own_child().submit(job).result() if job.time_limit else perform(job)
+    return _own_child().submit(job).result() if job.time_limit else perform_in_worker(job)
 
 
 @functools.cache
