@@ -9,6 +9,7 @@ from types import FrameType
 
 # Python's own modules, and ours, which an editable install leaves outside site-packages.
 NOT_THE_USERS = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(__file__) + os.sep)
+SENT_BY_VALUE = "<dynamic-code>"  # cloudpickle's file name for the code that it sends to a worker
 
 
 def described(error: BaseException) -> str:
@@ -31,7 +32,7 @@ def place_of(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and _in_own_source(error):  # that code never had a frame
         return _place(str(error.filename), error.lineno)
     frames = traceback.walk_tb(error.__traceback__)
-    own = [(frame.f_code.co_filename, line) for frame, line in frames if _is_own(frame)]
+    own = [(file, line) for frame, line in frames if (file := _own_file(frame))]
     return _place(*own[-1]) if own else ""
 
 
@@ -40,12 +41,16 @@ def is_installed_file(file: str) -> bool:
     return "site-packages" in file or "dist-packages" in file or file.startswith(NOT_THE_USERS)
 
 
-def _is_own(frame: FrameType) -> bool:
-    """By its module's file, because a compiled library's frames name sources that are not here."""
-    source, file = frame.f_code.co_filename, frame.f_globals.get("__file__")
+def _own_file(frame: FrameType) -> str | None:
+    """The file of a frame, if it is the user's own."""
+    source, module_file = frame.f_code.co_filename, frame.f_globals.get("__file__")
+    if source == SENT_BY_VALUE:
+        source = module_file or source
     if source.startswith("<"):  # typed at a prompt, or generated, as a dataclass's methods are
-        return frame.f_globals.get("__name__") == "__main__" and file is None
-    return not is_installed_file(file if isinstance(file, str) else source)
+        is_typed = frame.f_globals.get("__name__") == "__main__" and module_file is None
+        return source if is_typed else None
+    # The module decides, because a compiled library's frames name sources that are not here.
+    return None if is_installed_file(module_file or source) else source
 
 
 def _in_own_source(error: SyntaxError) -> bool:

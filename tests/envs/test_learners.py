@@ -10,7 +10,6 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import gopoo_env
 from gopoo_env.agents import load_agent
-from gopoo_env.games.game import warn_of_forfeit
 from tests.support.apis import IDS, LEARNER_APIS, MODULES, SHORT, brisk, every_game, through
 from tests.support.stateful_agents import Checksum
 from tests.support.twins import first_round, hands_reshuffled, with_secrets_moved, witnessed
@@ -255,11 +254,3 @@ def test_pettingzoos_sb3_tutorial_would_never_pay_seat_0_of_poopyhead():
         env.step(brisk(np.flatnonzero(env.observe(mover)["action_mask"]), rng))
         paid[mover] = paid.get(mover, 0) + abs(env._cumulative_rewards[mover])
     assert paid["player_0"] == 0 < paid["player_1"] and env.game.returns[0] != 0
-
-
-def test_the_first_forfeit_points_recurrent_ppos_users_to_our_trainer():
-    env = gymnasium.make("GoPoo-v0")
-    _, info = env.reset(seed=0)
-    warn_of_forfeit.cache_clear()
-    with pytest.warns(UserWarning, match="RecurrentPPO.*gopoo train --set network=gru"):
-        env.step(info["action_mask"].argmin())

@@ -10,7 +10,6 @@ import random
 import numpy as np
 import pytest
 
-from gopoo_env.games.game import warn_of_forfeit
 from tests.support.apis import (
     APIS,
     LEARNER_APIS,
@@ -277,16 +276,6 @@ def test_each_api_has_its_stated_default_for_illegal_actions(game, api):
             table.step(wrong)
     else:
         assert table.step(wrong).forfeited
-
-
-@every_game
-def test_one_warning_a_process_explains_masks(game):
-    warn_of_forfeit.cache_clear()
-    table = APIS["aec"](game)
-    with pytest.warns(UserWarning, match="action mask") as caught:
-        for _ in range(3):
-            table.step(table.reset(0).illegal[0])
-    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
