@@ -14,6 +14,8 @@ from gopoo_env.agents import blas
 from gopoo_env.agents.networks.expert import FOLDER, shipped_weights
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import MAX_FILE_BYTES, Weights
+from gopoo_env.arena import run_ladder
+from tests.support.apis import SHORT
 from tests.support.processes import ROOT, python
 
 MODULES = {"gopoo": gopoo_v0, "poopyhead": poopyhead_v0}
@@ -176,8 +178,13 @@ def test_weights_for_another_deck_are_refused(path):
     deck = {name: [3, 3, 3, 3, 3] for name in ("person", "size", "color", "consistency", "smell")}
     deck["diarrhea"] = [0, 1, 1, 1, 1]
     for agent in (path, "expert", "search"):
-        with pytest.raises(ValueError, match="trained with deck="):
+        with pytest.raises(ValueError, match=r"default deck.*4 of person-1.* has 3\).*smart"):
             load_agent(agent, options={"deck": deck})
+
+
+def test_a_ladder_on_another_deck_asks_for_a_panel():
+    with pytest.raises(ValueError, match=r"includes expert.*default deck.*--panel smart"):
+        run_ladder("easy", game="gopoo", options=SHORT["gopoo"])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the file would not be sparse")

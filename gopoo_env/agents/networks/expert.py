@@ -22,6 +22,11 @@ def shipped_weights(name: str, game: str, num_players: int) -> Weights:
     return Weights.load(FOLDER / f"{name}-{game}-{num_players}.safetensors")
 
 
+def expert_knows_deck(setup: Setup) -> bool:
+    """The experts were trained on each game's default deck, and play under any other option."""
+    return np.array_equal(setup.deck_counts, setup.game_class.set_up().deck_counts)
+
+
 class Expert(Policy):
     """It reads the number of players from each observation, so one agent plays them all."""
 

@@ -207,11 +207,12 @@ def encoding_size(weights: Weights, setup: Setup) -> int:
     if weights.layout != layout_of(trained):
         raise ValueError("it was trained on another layout of the observation")
 
+    if not np.array_equal(trained.deck_counts, setup.deck_counts):
+        raise ValueError(_other_deck_message(trained, setup))
+
     def misreads(other: Setup) -> bool:
         # Features are made from the decoded integers, so the vector's scale does not matter.
-        scale_differs = trained.full.field_limits != other.full.field_limits
-        rescaled = scale_differs and not weights.feature_version
-        return rescaled or not np.array_equal(trained.deck_counts, other.deck_counts)
+        return trained.full.field_limits != other.full.field_limits and not weights.feature_version
 
     if misreads(setup):
         given, set_up = setup.options.to_dict(), setup.game_class.set_up
@@ -222,3 +223,15 @@ def encoding_size(weights: Weights, setup: Setup) -> int:
         ]
         raise ValueError(f"its observations differ: it was trained with {', '.join(causes)}")
     return trained.observed.size
+
+
+def _other_deck_message(trained: Setup, setup: Setup) -> str:
+    is_default = np.array_equal(trained.deck_counts, setup.game_class.set_up().deck_counts)
+    its_deck = "the default deck" if is_default else "another deck"
+    card = np.flatnonzero(trained.deck_counts != setup.deck_counts)[0]
+    return (
+        f"it was trained on {its_deck} (which has {trained.deck_counts[card]} of "
+        f"{setup.spec.card_names[card]} where this game's has {setup.deck_counts[card]}), and a "
+        "network can play no deck but its own. Use an agent that was trained on this game's deck, "
+        "or the bot smart, which plays any deck"
+    )

@@ -10,6 +10,7 @@ from gopoo_env._checks import MAX_SEED, checked_options, whole_number
 from gopoo_env._extras import MissingExtraError
 from gopoo_env._files import PathLike, check_writable
 from gopoo_env._user_errors import described, place_of
+from gopoo_env.agents.networks.expert import expert_knows_deck
 from gopoo_env.arena.evaluation import evaluation_setup
 from gopoo_env.arena.ladder import ratings
 from gopoo_env.arena.ladder.entrants import (
@@ -87,6 +88,12 @@ def run_ladder(
     if out is None and (fresh or force):
         raise ValueError("fresh and force are about the files in out, which is not given")
     setups = _setups(game, num_players, options)
+    if references is None and not all(map(expert_knows_deck, setups)):
+        raise ValueError(
+            "the standard panel includes expert, which was trained on the default deck and can "
+            "play no other. Name a panel that can, such as --panel smart --panel normal "
+            "(in Python, panel=['smart', 'normal'])"
+        )
     panels = [references or standard_panel(setup, benchmark) for setup in setups]
     _check_size(games, entrants, references or [], panels)
     tables = _tables(setups, games, entrants, panels)
