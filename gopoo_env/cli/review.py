@@ -29,8 +29,9 @@ def command(
     judge: Annotated[
         str | None,
         typer.Option(
-            help="perfect, expert, search, a .safetensors file or module:attribute. "
-            "(default: perfect in two-seat Poopyhead, else expert)"
+            help="perfect, expert, search, smart, a run's folder, a .safetensors file or "
+            "module:attribute. (default: perfect in two-seat Poopyhead, smart on another deck, "
+            "else expert)"
         ),
     ] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page to step through.")] = None,

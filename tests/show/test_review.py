@@ -13,6 +13,7 @@ import pytest
 
 from baselines import reviews
 from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
+from gopoo_env.agents import SeatedAgent
 from gopoo_env.show import (
     Replay,
     append_replay,
@@ -25,7 +26,7 @@ from gopoo_env.show import (
 from gopoo_env.show.review import Decision
 from gopoo_env.show.review.rollouts import Rollouts
 from tests.support.apis import SHORT, TABLES
-from tests.support.showing import dealt, finished, gopoo  # noqa: F401
+from tests.support.showing import dealt, finished, gopoo, untrained_run  # noqa: F401
 
 # ruff: noqa: F811
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -307,6 +308,36 @@ def test_a_users_judge_gives_action_values_or_a_value(gopoo):
 def test_a_judges_wrong_answer_is_an_error(answer, cause):
     with pytest.raises(ValueError, match=f"game 1: .*{cause}"):
         review_games(duels("easy"), judge=Broken(answer))
+
+
+@pytest.mark.parametrize(
+    ("game", "kind"),
+    [
+        ("gopoo", {}),
+        ("gopoo", {"value": "return"}),
+        ("gopoo", {"network": "gru"}),
+        ("poopyhead", {"network": "gru"}),
+    ],
+)
+def test_a_trained_agent_judges_by_the_moves_that_it_would_make(game, kind, tmp_path):
+    replay = Replay.of(finished(game, **SHORT[game]))
+    run = untrained_run(tmp_path / "run", replay.setup, **kind)
+    seated = SeatedAgent(run, replay.setup, 0)
+    choices = {
+        step: seated.probabilities(position.view(0)).argmax()
+        for step, position in enumerate(replay.positions())
+        if 0 in position.to_move
+    }
+    decisions = review_game(replay, 0, run, samples=2).decisions
+    assert 3 < len(decisions) < len(choices), "some moves were forced"
+    assert [move.best for move in decisions] == [choices[move.step] for move in decisions]
+    assert any(move.loss for move in decisions)
+
+
+def test_a_review_says_why_smart_judges_another_deck(gopoo):
+    write_replays("g.jsonl", [Replay.of(finished("gopoo", **SHORT["gopoo"]))])
+    assert "default deck, so smart judges" in gopoo("review g.jsonl --samples 2")[1]
+    assert "default deck" not in gopoo("review g.jsonl --samples 2 --judge smart")[1]
 
 
 def test_damage_is_reported_in_every_output(gopoo):

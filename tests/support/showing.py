@@ -1,5 +1,6 @@
 """Games and a command runner for the tests of words, pictures, replays and the terminal."""
 
+import dataclasses
 import io
 import random
 import sys
@@ -7,6 +8,8 @@ import sys
 import numpy as np
 import pytest
 
+from gopoo_env.agents.networks.expert import shipped_weights
+from gopoo_env.agents.networks.weights import Weights
 from gopoo_env.cli import main
 from tests.support.apis import MODULES, brisk
 
@@ -33,6 +36,26 @@ def dealt(*hands, toilet, **options):
     for card in names:
         deck.setdefault(card[:-2], []).append(deal.count(card))
     return MODULES["gopoo"].Game(len(hands), seed=0, deal=deal, deck=deck, **options)
+
+
+def untrained_run(folder, setup, network="mlp", **changes):
+    """A run's folder whose agent has random weights, as if it were trained under `setup`."""
+    rng, slots = np.random.default_rng(0), setup.spec.features.SLOTS
+    expert, width = shipped_weights("expert-v0", setup.spec.name, 2), 4 * (network == "gru")
+    reads = expert.tensors["trunk.0.weight"].shape[1] + slots.number * width
+    layers = {"policy.0.{}": (setup.num_actions, reads), "value.0.{}": (1, reads)}
+    if width:
+        fed = setup.num_players * len(slots.channels) + len(slots.fields)
+        layers |= {"memory.{}_ih_l0": (3 * width, fed), "memory.{}_hh_l0": (3 * width, width)}
+    tensors = {
+        name.format(part): rng.normal(0, 0.3, size).astype(np.float32)
+        for name, shape in layers.items()
+        for part, size in (("weight", shape), ("bias", shape[0]))
+    }
+    changes |= Weights.purpose(setup) | {"network": network, "temperature": 1.0, "impatience": 0}
+    folder.mkdir()
+    dataclasses.replace(expert, tensors=tensors, **changes).save(folder / "agent.safetensors")
+    return folder
 
 
 def quits(observation, action_mask):

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gopoo_env.agents.blas import one_blas_thread
-from gopoo_env.agents.copies import copy_for_seat
 from gopoo_env.agents.interface import blamed_on
 from gopoo_env.agents.networks.belief import BeliefHeads
 from gopoo_env.agents.networks.on_states import StateNetwork
 from gopoo_env.agents.runner import CALLER, Runner
-from gopoo_env.agents.search.planner import Search, roll_out
+from gopoo_env.agents.search.planner import roll_out
 from gopoo_env.agents.spec import load
 from gopoo_env.engine.record import SEATS, TERMINATED
 from gopoo_env.games.setup import Setup
@@ -36,14 +35,17 @@ SURVEY, PILOT, MEASURE = range(3)  # each pass draws its own deals
 
 
 class Critic(NamedTuple):
-    """A judge's policy, its value function, or both."""
+    """A judge's policy, its value function, or both. A network with a memory has neither here."""
 
     name: str
     full: bool  # whether it gets the fields that `memory=False` leaves out
     probabilities: Callable[[np.ndarray, np.ndarray], object] | None
     value: Callable[[np.ndarray], object] | None
     self_play: tuple[StateNetwork, BeliefHeads] | None  # plays every seat, on its belief's deals
-    search: Search | None  # chooses in the policy's place, though not within rollouts
+
+
+# (N, A) scores for a seat's next N decisions; the highest is the judge's choice.
+Prefer = Callable[[Sequence[View]], np.ndarray]
 
 
 class Evaluation(NamedTuple):
@@ -59,10 +61,13 @@ class Rollouts:
 
     The deals that pick a choice, or a number of samples, are never those that measure the loss,
     and a loss below 0 is kept. Otherwise noise would bias the losses and their sums.
+    `prefer` chooses in the policy's place, though not within rollouts.
     """
 
-    def __init__(self, critic: Critic, samples: int, seed: int) -> None:
-        self._critic, self._samples, self._seed = critic, samples, seed
+    def __init__(
+        self, critic: Critic, samples: int, seed: int, prefer: Prefer | None = None
+    ) -> None:
+        self._critic, self._samples, self._seed, self._prefer = critic, samples, seed, prefer
         self._has_policy, self._has_value = bool(critic.probabilities), bool(critic.value)
 
     def evaluate(self, views: Sequence[View], actions: np.ndarray) -> Evaluation:
@@ -95,6 +100,15 @@ class Rollouts:
         values[rows[legal], actions[legal]] = means[legal, 1]
         return Evaluation(values, best, margins)
 
+    def every_move(self, view: View) -> tuple[np.ndarray, int]:
+        """Each action's probability of winning, NaN if it is illegal, and the judge's choice."""
+        legal, values = np.array(view.legal_actions), np.full(len(view.action_mask), np.nan)
+        values[legal] = self._outcomes([view], legal[None], self._samples, MEASURE)[0].mean(axis=1)
+        best = np.nanargmax(values[None], axis=1)
+        if self._prefer or self._has_policy:
+            best, _ = self._choices([view], best)
+        return values, int(best[0])
+
     def _chances(self, views: Sequence[View], moves: np.ndarray) -> np.ndarray:
         """After the judge's own choices, where there is no loss to measure."""
         if self._critic.self_play:  # its value head estimates what those rollouts would give
@@ -108,12 +122,8 @@ class Rollouts:
         """The judge's choices, and how far below them each move is, if it had to try them all."""
         observations, masks = stacked(views, self._critic.full)
         values = np.full(masks.shape, np.nan)
-        if search := self._critic.search:
-            planner, best = copy_for_seat(search, self._seed), []
-            for view in views:
-                planner.start(view.seat, view.options, seed_for(view, self._seed))
-                best.append(planner.choose(view))
-            return np.array(best), values
+        if self._prefer:
+            return first_choices(self._prefer(views), actions), values
         if self._has_policy:
             return first_choices(self._probabilities(observations, masks), actions), values
         rows, moves = masks.nonzero()
@@ -207,7 +217,7 @@ class Rollouts:
 
     def _match_odds(self, setup: Setup) -> Any:
         """The game's model of winning a match from a round's result, if it has one that applies."""
-        match_odds = setup.spec.match_odds if self._has_policy else None
+        match_odds = setup.spec.match_odds if self._has_policy or not self._has_value else None
         fits = match_odds and setup.options.to_dict()["rounds"] <= match_odds.MOST_ROUNDS
         return match_odds if fits else None
 

@@ -110,6 +110,7 @@ class Summary:
             "num_players": self._setup.num_players,
             "options": self._setup.options.to_dict(),
             "judge": self.judge.name,
+            "judge_note": self.judge.note,
             "opponent": self.judge.opponent,
             "exact": self.judge.exact,
             "samples": self.judge.samples,
@@ -199,6 +200,8 @@ def summary_sentences(summary: dict[str, Any], review: dict[str, Any]) -> list[s
         f"{outcomes}{', counting each of its seats' * several}",
         f"Judged by {summary['judge']}, from what the seat could see. {_certainty(summary)}",
     ]
+    if summary["judge_note"]:
+        sentences.append(summary["judge_note"])
     if summary["decisions"]:
         grades = grades_sentence(summary["grades"], bool(summary["samples"]))
         sentences += [
