@@ -28,6 +28,14 @@ def command(
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same deal.")] = None,
     language: LanguageFlag = "en",
     record: Annotated[Path | None, typer.Option(help="Add the game to this replay file.")] = None,
+    hint: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT",
+            help="Who gives hints, such as your run's folder. "
+            "(default: expert, or smart on another deck)",
+        ),
+    ] = None,
     option: OptionFlags = None,
 ) -> None:
     """Play a game in the terminal."""
@@ -38,4 +46,4 @@ def command(
         game, **{"num_players": len(against) + 1} | options_with_players(players, option)
     )
     replace_unencodable()
-    play(setup, against if len(against) > 1 else against[0], seat, seed, language, record)
+    play(setup, against if len(against) > 1 else against[0], seat, seed, language, record, hint)

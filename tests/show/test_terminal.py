@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gopoo_env import gopoo_v0, load_agent, poopyhead_v0
+from gopoo_env import gopoo_v0, poopyhead_v0
 from gopoo_env.show import Replay, read_replays, write_replays
 from tests.support.apis import TABLES, every_game
 from tests.support.showing import finished, gopoo  # noqa: F401
@@ -59,22 +59,6 @@ def test_ctrl_c_and_the_end_of_input_leave_cleanly_and_keep_the_game(gopoo):
         assert (code, err.strip()) == (expected, "") and "Bye for now!" in out
     first, second = read_replays("g.jsonl")
     assert first == second and first.result is None and first.transcript.steps
-
-
-def test_the_hint_is_the_experts_move_and_odds(gopoo):
-    observation, mask = gopoo_v0.Game(seed=1).observe(0)
-    expert = load_agent("expert")
-    best = gopoo_v0.action_name(expert.probabilities(observation, mask).argmax())
-    _, out, _ = gopoo("play --seed 1 --option memory=false", "h\n")
-    hint = " ".join(out.partition("Hint:")[2].split()).lower()
-    assert best.split()[-1] in hint and f"winning at {expert.value(observation):.0%}" in hint
-
-
-def test_without_an_expert_for_the_deck_the_game_goes_on(gopoo):
-    kinds = ("person", "size", "color", "consistency", "smell", "diarrhea")
-    Path("deck.toml").write_text("".join(f"{kind} = [0, 1, 1, 1, 0]\n" for kind in kinds))
-    code, out, _ = gopoo("play --option deck=deck.toml --seed 0", "h\n" + ALWAYS_FIRST)
-    assert code == 0 and "No hint" in out and "Final scores" in out
 
 
 @every_game

@@ -69,10 +69,23 @@ PHRASES: Phrases = {
         "That is not one clear move. Type a number from 1 to {count}.",
         "没有这个选项。请输入 1 到 {count} 之间的编号。",
     ),
-    "hint": (
-        "Hint: the expert would choose {number}, {move} ({share:.0%} of the time). "
-        "It puts your chance of winning at {chance:.0%}.",
-        "提示：高手会选 {number}，{move}（{share:.0%} 的情况下）。它估计你的胜率是 {chance:.0%}。",
+    "hint wins": (
+        "Hint from {name}, its own choice first, with your chance of winning after each move:",
+        "{name} 的提示，它的选择在最前。后面是走这一步之后你的胜率：",
+    ),
+    "hint estimates": (
+        "These are estimates, for play against {opponent}, so a small gap means little.",
+        "胜率只是估计，对手是 {opponent}，可能高了或低了。",
+    ),
+    "hint shares": (
+        "Hint from {name}, with how often it would make each move (not your chance of winning):",
+        "{name} 的提示。后面是它有多大可能走这一步，不是你的胜率：",
+    ),
+    "hint move": ("Hint from {name}, which would choose:", "{name} 的提示。它会选："),
+    "hint without expert": (
+        "The expert knows only the default deck, so {name} gives the hints. "
+        "For an agent that you trained on this deck, use --hint.",
+        "牌换过了，高手没有玩过，所以改用 {name} 给出提示。要用你的机器人，请加上 --hint。",
     ),
     "no hint": ("No hint: {cause}", "无法提示：{cause}"),
     "goodbye": ("Bye for now!", "下次再玩！"),

@@ -4,17 +4,16 @@ import unicodedata
 
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env._files import PathLike
-from gopoo_env.agents.networks.expert import Expert
 from gopoo_env.agents.seated import SeatedAgent
-from gopoo_env.agents.spec import ALIASES, AgentLike, load_all, parse_opponents
+from gopoo_env.agents.spec import AgentLike, load_all, parse_opponents
 from gopoo_env.games.game import Game
 from gopoo_env.games.scene import Scene
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.text.wording import Words, printable
-from gopoo_env.games.view import View
 from gopoo_env.show.replays.files import append_replay, prepare_to_append
 from gopoo_env.show.replays.recording import recorded_name
 from gopoo_env.show.replays.replay import Replay
+from gopoo_env.show.terminal.hints import Hints
 from gopoo_env.show.terminal.screen import Screen
 
 HINT = ("h", "hint", "提示")
@@ -30,6 +29,7 @@ def play(
     seed: int | None = None,
     language: str = "en",
     record: PathLike | None = None,
+    hinter: AgentLike | None = None,
 ) -> None:
     """One game. However it ends, Ctrl-C included, it is added to the `record` file."""
     count = setup.num_players
@@ -40,6 +40,7 @@ def play(
         place % count: SeatedAgent(agent, setup, place % count, seed, full_observation=True)
         for place, agent in enumerate(load_all(parse_opponents(opponents, setup), setup), seat + 1)
     }
+    hints = Hints(hinter, setup, seat, words)
     if record is not None:
         prepare_to_append(record)
     game = setup.new_game(seed)
@@ -47,7 +48,7 @@ def play(
     others = [words.labelled(words.who(s), printable(players[s])) for s in sorted(agents)]
     screen.say(words.say("welcome", title=words.say("title"), others=words.listed(others)), "bold")
     try:
-        _play_on(game, seat, agents, screen)
+        _play_on(game, seat, agents, screen, hints)
     except EOFError:
         screen.say("\n" + words.say("goodbye"))
     except KeyboardInterrupt:
@@ -59,7 +60,9 @@ def play(
             screen.say(words.say("saved", path=record), "dim")
 
 
-def _play_on(game: Game, seat: int, agents: dict[int, SeatedAgent], screen: Screen) -> None:
+def _play_on(
+    game: Game, seat: int, agents: dict[int, SeatedAgent], screen: Screen, hints: Hints
+) -> None:
     shown = 0
     while True:
         view = game.view(seat)
@@ -73,16 +76,18 @@ def _play_on(game: Game, seat: int, agents: dict[int, SeatedAgent], screen: Scre
             for mover in game.to_move
             if mover != seat
         }
+        if scene.legal_actions:
+            hints.note_turn(view)
         if len(scene.legal_actions) == 1:  # there is nothing to ask
             moves[seat] = scene.legal_actions[0]
         elif scene.legal_actions:
             screen.table(scene)
-            moves[seat] = _choose(view, scene, screen)
+            moves[seat] = _choose(scene, screen, hints)
             screen.say()
         game.step(*(moves[mover] for mover in game.to_move))
 
 
-def _choose(view: View, scene: Scene, screen: Screen) -> int:
+def _choose(scene: Scene, screen: Screen, hints: Hints) -> int:
     words, legal = screen.words, scene.legal_actions
     labels = [words.action_label(scene, action) for action in legal]
     screen.choices(labels)
@@ -92,7 +97,7 @@ def _choose(view: View, scene: Scene, screen: Screen) -> int:
         if answer in QUIT:
             raise EOFError
         if answer in HINT:
-            screen.say(_hint(view, labels, words), "magenta")
+            screen.say("\n".join(hints.lines()), "magenta")
         elif answer in RULES:
             screen.say(f"\n{words.rules()}\n")
             screen.choices(labels)
@@ -112,16 +117,3 @@ def normalised(answer: str) -> str:
 
 def parse_number(answer: str) -> int | None:
     return int(answer) if answer.isdecimal() and len(answer) <= MAX_DIGITS else None
-
-
-def _hint(view: View, labels: list[str], words: Words) -> str:
-    view = view.fully_observed()
-    try:
-        expert = Expert(ALIASES["expert"], view.setup)
-    except ValueError as error:
-        return words.say("no hint", cause=error)
-    probabilities = expert.probabilities(view.observation, view.action_mask)
-    shares = probabilities[view.legal_actions]
-    best = int(shares.argmax())
-    chance = float(expert.value(view.observation))
-    return words.say("hint", number=best + 1, move=labels[best], share=shares[best], chance=chance)
