@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gopoo_env._user_errors import described
 from gopoo_env.agents.adapters import Greedy
 from gopoo_env.agents.interface import Agent, AgentError
 from gopoo_env.agents.spec import AgentLike, load
 from gopoo_env.arena.matches import Moves, Outcomes, play_block
 from gopoo_env.arena.workers.time_limits import interrupted_after
+from gopoo_env.games.forfeits import first_forfeit, leave_warning_to_parent, warn_of_forfeit
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 from gopoo_env.parallel.packing import Packed, unpack
@@ -36,6 +38,23 @@ class Failure(NamedTuple):
 Result = tuple[Outcomes, Moves] | Failure
 
 
+class Reply(NamedTuple):
+    """What a worker sends back."""
+
+    result: Result
+    forfeit: str | None = None  # the first illegal move that the worker has seen
+
+    def received(self) -> Result:
+        if forfeit := self.forfeit:
+            warn_of_forfeit(lambda: forfeit)
+        return self.result
+
+
+def perform_in_worker(job: Job, on_start: Callable[[], None] = lambda: None) -> Reply:
+    leave_warning_to_parent()
+    return Reply(perform(job, on_start), first_forfeit())
+
+
 def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
     """Plays a job. What an agent raises comes back as a `Failure`.
 
@@ -48,8 +67,7 @@ def perform(job: Job, on_start: Callable[[], None] = lambda: None) -> Result:
             try:
                 unpacked[each] = unpack(each, job.setup)
             except (Exception, SystemExit) as error:
-                cause = f"{type(error).__name__}: {error}"
-                return Failure(f"a worker could not load the agent: {cause}", (index,))
+                return Failure(f"a worker could not load the agent: {described(error)}", (index,))
     agents = [unpacked[each] if isinstance(each, Packed) else each for each in job.agents]
     if job.time_limit:
         _warm_up(job.setup, agents)
