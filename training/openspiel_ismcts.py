@@ -46,10 +46,12 @@ def main() -> None:
     add("--simulations", type=int, default=20, help="for each move")
     add("--games", type=int, default=12)
     add("--seed", type=int, default=0)
+    add("--max-cycles", type=int, default=1000, help="turns after which a game is cut short")
     args = parser.parse_args()
     searcher = as_agent(functools.partial(make_bot, simulations=args.simulations), "IS-MCTS")
     for player in ("random", searcher):
-        print(gopoo_env.evaluate(player, args.against, games=args.games, seed=args.seed))
+        match = args.games, args.seed, {"max_cycles": args.max_cycles}
+        print(gopoo_env.evaluate(player, args.against, "gopoo", 2, *match))
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         figures = vars(self) | {"difference_ci": list(self.difference_ci), "real": self.real}
-        del figures["seeds"]
+        figures.pop("seeds", None)
         return figures | ({"seed_counts": list(self.seeds)} if max(self.seeds) > 1 else {})
 
     def __str__(self) -> str:

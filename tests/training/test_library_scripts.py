@@ -29,7 +29,7 @@ def win_rates(script, flags, monkeypatch, capsys):
         pytest.param(
             "openspiel_nfsp", "--episodes 10 --perfect-recall", marks=needs("pyspiel", "tree")
         ),
-        pytest.param("openspiel_ismcts", "--simulations 3", marks=needs("pyspiel")),
+        pytest.param("openspiel_ismcts", "--simulations 3 --max-cycles 12", marks=needs("pyspiel")),
     ],
 )
 def test_a_script_runs_and_keeps_to_the_masks(script, flags, monkeypatch, capsys):

@@ -112,13 +112,13 @@ def test_a_lock_that_fails_is_not_blamed_on_another_trainer(tmp_path, monkeypatc
         training.train(Settings(steps=500, **TINY), tmp_path)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_run_resumes(version, tmp_path):
     sample = ROOT / f"tests/samples/run_format_{version}"
     folder = RunFolder(shutil.copytree(sample, tmp_path / "run"))
     before = folder.read_checkpoint()
     assert 0 < before.steps < folder.read_settings().steps
-    assert folder.read_references().sources["smart"] == f"smart-v{version - 1}"
+    assert folder.read_references().sources["smart"] == f"smart-v{min(version - 1, 1)}"
     load_agent(training.resume(folder.path))
     assert folder.read_checkpoint().steps >= folder.read_settings().steps
     assert training.read_metrics(folder.path)[-1]["steps"] == folder.read_checkpoint().steps

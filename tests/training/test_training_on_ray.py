@@ -1,5 +1,6 @@
 """`gopoo train --ray`, on a real cluster of two nodes."""
 
+import dataclasses
 import json
 import os
 import signal
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from gopoo_env import load_agent, training
+from gopoo_env import evaluate, load_agent, training
 from gopoo_env.agents.networks.expert import shipped_weights
 from gopoo_env.cli import main
 from gopoo_env.parallel.cluster import connected
@@ -86,7 +87,7 @@ def test_the_command_trains_to_the_end_though_its_only_actor_dies(
 
 
 def test_a_node_with_other_rules_is_refused(ray, tmp_path, monkeypatch):
-    monkeypatch.setattr(actors, "code_digest", lambda: "another")
+    monkeypatch.setattr("gopoo_env.training.backends.packing.code_digest", lambda: "another")
     with pytest.raises(ValueError, match="other rules or weights"):
         training.train(training.Settings(**SMALL), tmp_path / "run", ray="auto", actors=1)
     assert not (tmp_path / "run").exists()
@@ -110,3 +111,16 @@ def test_mistakes_are_refused_before_anything_is_written(tmp_path, where, proble
     with pytest.raises(ValueError, match=problem):
         training.train(training.Settings(**SMALL), tmp_path / "run", **where)
     assert not (tmp_path / "run").exists()
+
+
+def test_seeds_train_on_the_nodes_as_they_would_here(ray, tmp_path):
+    settings = training.Settings(**SMALL, game="poopyhead", steps=6000, snapshot_every=2000)
+    out = training.train(settings, tmp_path / "seeds", seeds=[0, 2], ray="auto")
+    alone = training.train(dataclasses.replace(settings, seed=2), tmp_path / "alone")
+    assert (out / "seed-2/agent.safetensors").read_bytes() == alone.read_bytes()
+    for name in ("snapshots/*", "tensorboard/*", "*.png", "*.jsonl"):
+        assert len([*out.glob(f"seed-2/{name}")]) == len([*alone.parent.glob(name)]) > 0
+    with pytest.warns(UserWarning, match="schedules"):
+        training.resume(out, steps=20_000, ray="auto")
+    assert training.read_metrics(out / "seed-0")[-1]["steps"] >= 20_000
+    assert len(evaluate(out, "easy", "poopyhead", games=2).seeds) == 2

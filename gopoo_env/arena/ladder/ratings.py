@@ -77,7 +77,8 @@ def _wins_by_deal(names: Sequence[str], matches: Matches) -> np.ndarray:
     for (agent, against), each in matches.items():
         if agent != against:
             ours, theirs = names.index(agent), names.index(against)
-            won, others_won, *_ = Outcomes.side_by_side(each)
+            won = np.hstack([outcomes.won for outcomes in each])
+            others_won = np.hstack([outcomes.opponents_won for outcomes in each])
             wins[:, ours, theirs] += (won * (seats - 1 - others_won)).sum(axis=1) / len(each)
             wins[:, theirs, ours] += (~won * others_won).sum(axis=1) / len(each)
     return wins

@@ -1,6 +1,7 @@
 """Trains a best response to a frozen agent, and measures a run's agent."""
 
 import dataclasses
+import warnings
 from typing import Any
 
 from gopoo_env._files import PathLike
@@ -38,8 +39,12 @@ def exploit(
     chosen = Settings(**settings)
     if len(chosen.player_counts) > 1:
         raise ValueError("a best response is for one number of players")
-    if not settings.keys() & {*NETWORK_SETTINGS} and _expert_can_play(chosen):
+    is_free = not settings.keys() & {*NETWORK_SETTINGS}
+    if is_free and _expert_can_play(chosen):
         settings["start_from"] = "expert"
+    elif is_free:
+        message = "the expert cannot play under these options, so the response starts from nothing"
+        warnings.warn(message, stacklevel=2)
     chosen = Settings(**(FINE_TUNING if settings.get("start_from") else {}) | settings)
     response = run_agent(train(chosen, out, on_progress), chosen)
     if chosen.start_from:
