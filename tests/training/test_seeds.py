@@ -115,6 +115,8 @@ def test_runs_that_are_not_seeds_of_one_recipe_are_refused(base, tmp_path):
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"seed": 2, "entropy": 1}))
     with pytest.raises(ValueError, match="differ in entropy"):
         evaluate(tmp_path, **MATCH)
+    with pytest.raises(ValueError, match="differ in entropy"):
+        training.resume(tmp_path, steps=10**6)
 
 
 def test_a_seed_that_fails_is_named(tmp_path):

@@ -1,5 +1,6 @@
 """Training runs, from their settings to their saved agents."""
 
+from gopoo_env.arena.seeds import seeds_in
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -90,7 +91,7 @@ def resume(
     if holds_seeds(out):
         _refuse_for_seeds(actors=actors, callback=callback)
         with ExitStack() as stack:
-            folders = list(map(RunFolder, runs_in(out)))
+            folders = list(map(RunFolder, seeds_in(out, finished=False).values()))
             for folder in folders:
                 stack.enter_context(folder.claimed())
             resumed = {folder: Resumed.of(folder, trust, changes) for folder in folders}
