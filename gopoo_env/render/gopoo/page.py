@@ -3,23 +3,26 @@
 from typing import Any
 
 from gopoo_env.games.gopoo.cards import CARD_NAMES
-from gopoo_env.games.gopoo.scene import Standing, category_of, points_of, total
+from gopoo_env.games.gopoo.scene import BAD, Standing, category_of, points_of, total
 from gopoo_env.games.gopoo.words import Words
 from gopoo_env.games.scene import Scene
-from gopoo_env.render.gopoo import COLOURS
 from gopoo_env.render.gopoo.terminal import deductions, headline
 
 
 def faces(words: Words) -> dict[str, dict[str, str]]:
-    """How to draw each card. It shows its category, since actions name categories."""
+    """Each card as the rooms draw it. A hand is grouped by category, since moves name those."""
     return {
         card: {
             "label": words.card_in_full(card),
-            "colour": COLOURS[category_of(card)],
-            "drawing": category_of(card),
-            "badge": str(points_of(card)),
+            "classes": f"card.{category}",
+            "points": str(points_of(card)).replace("-", "−"),
+            "symbol": category,
+            "picture": BAD if category == BAD else card,
+            "title": words.card_name(card),
+            "group": words.say(category),
         }
         for card in CARD_NAMES
+        for category in [category_of(card)]
     }
 
 

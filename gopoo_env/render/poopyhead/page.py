@@ -6,16 +6,17 @@ from gopoo_env.games.poopyhead.cards import CARD_NAMES
 from gopoo_env.games.poopyhead.scene import top_card
 from gopoo_env.games.poopyhead.words import Words
 from gopoo_env.games.scene import Scene
-from gopoo_env.render.poopyhead import COLOURS
 
 
 def faces(words: Words) -> dict[str, dict[str, str]]:
+    """Each card as the rooms draw it."""
     return {
         card: {
             "label": words.card_name(card),
-            "colour": COLOURS[colour],
-            "drawing": symbol,
-            "shape": colour,
+            "classes": f"tile.{colour}",
+            "symbol": colour,
+            "picture": symbol,
+            "title": words.say(symbol),
         }
         for card in CARD_NAMES
         for symbol, colour in [card.split("-")]

@@ -5,6 +5,7 @@ const review = JSON.parse(document.getElementById("review").textContent);
 const page = document.getElementById("page");
 const SVG = new Set(["svg", "use", "path", "line", "circle"]);
 const SWIPE = 45; // pixels
+const WIDE = "(min-width: 820px)"; // as in page.css
 const EVENTS_SHOWN = 5;
 const state = { game: null, step: 0, spectator: false, worstFirst: true };
 
@@ -24,25 +25,28 @@ function h(selector, attributes, ...children) {
 
 const percent = (chance, digits = 0) => `${(100 * chance).toFixed(digits).replace(/^-(?=[0.]+$)/, "")}%`;
 const margin = (half, digits) => (half == null ? "" : ` ±\u00a0${(100 * half).toFixed(digits)}`);
-const art = (name) => h("svg.art", { "aria-hidden": true }, h("use", { href: `#${name}` }));
+const art = (name, kind) => h(kind ? `svg.art.${kind}` : "svg.art", { "aria-hidden": true }, h("use", { href: `#${name}` }));
 const current = () => review.games[state.game];
-const gradeOf = (move) => (move.by_bot ? "bot" : (move.grade ?? (move.loss > 0 && move.margin ? "unclear" : "fine")));
 const isCostly = (move) => move.loss > 0 && !move.by_bot;
 const gameName = (game) => `Game ${game.number}, ${game.outcome}: ${game.names[game.seat]}`;
 const button = (id, text, onclick, attributes) =>
-  h("button", { id, type: "button", onclick, ...attributes }, text);
+  h("button.button", { id, type: "button", onclick, ...attributes }, text);
+const worstFirst = (game) => game.decisions.filter(isCostly).sort((a, b) => b.loss - a.loss);
+const lossFigure = ({ loss, margin: half }, digits) =>
+  h("b", {}, percent(loss, digits), h("small", {}, margin(half, digits)));
 
 // The URL's fragment holds the game and the step, so Back and a reload both work.
 
-function open(game, step = 0) {
-  location.hash = game == null ? "summary" : `${game + 1}/${step}`;
+/** Without a step, a game opens at its worst move. */
+function open(game, step) {
+  location.hash = game == null ? "summary" : [game + 1, step].filter((part) => part != null).join("/");
 }
 
 function followAddress() {
   const [game, step] = location.hash.slice(1).split("/").map(Number);
   const alone = !location.hash && review.games.length === 1;
   state.game = alone ? 0 : review.games[game - 1] ? game - 1 : null;
-  state.step = state.game == null ? 0 : within(Math.round(step) || 0);
+  state.step = state.game == null ? 0 : within(Math.round(step ?? worstFirst(current())[0]?.step) || 0);
   page.replaceChildren(header(), state.game == null ? summary() : gameScreen());
   if (state.game != null) drawStep();
   scrollTo(0, 0);
@@ -60,11 +64,14 @@ function go(step) {
   addressTimer = setTimeout(() => location.hash === from && history.replaceState(null, "", to), 200);
 }
 
-/** The next graded move in a direction; in a game without any, the next that lost something. */
-function nextMistake(direction) {
+/** The graded moves; in a game without any, those that lost something. */
+function mistakes() {
   const costly = current().decisions.filter(isCostly);
-  const graded = costly.some((move) => move.grade) ? costly.filter((move) => move.grade) : costly;
-  const ahead = graded.filter((move) => (move.step - state.step) * direction > 0);
+  return costly.some((move) => move.grade) ? costly.filter((move) => move.grade) : costly;
+}
+
+function nextMistake(direction) {
+  const ahead = mistakes().filter((move) => (move.step - state.step) * direction > 0);
   return ahead.at(direction > 0 ? 0 : -1)?.step ?? state.step;
 }
 
@@ -91,25 +98,28 @@ function header() {
 function summary() {
   const indexOf = ({ number, seat }) =>
     review.games.findIndex((game) => game.number === number && game.seat === seat);
-  const worst = review.worst_moves.map((move) =>
-    moveRow(move, `Game ${move.number}`, () => open(indexOf(move), move.step)),
-  );
+  const worst = review.worst_moves.map((move) => {
+    const at = indexOf(move);
+    const explained = review.games[at].decisions.find(({ step }) => step === move.step);
+    return moveRow(explained, `game ${move.number}, step ${move.step}`, () => open(at, move.step));
+  });
   const games = review.games.map((game, at) =>
     h(
       "button.row",
       { type: "button", onclick: () => open(at) },
       h("span.what", {}, h("bdi", {}, gameName(game)), h("small", {}, game.names.join(" · ")), h("small", {}, game.verdict)),
       h("span.spark", {}, curve(game)),
-      h("b", {}, percent(game.loss), h("small", {}, margin(game.margin, 0))),
+      lossFigure(game, 0),
     ),
   );
+  const list = (heading, hint, rows) => h("section.panel", {}, h("h2", {}, heading), h("p.hint", {}, hint), rows);
   return h(
     "main.summary",
     {},
     review.notes.map((note) => h("p.panel.note", {}, note)),
     review.summaries.map(lossBreakdown),
-    worst.length > 0 && h("section.panel", {}, h("h2", {}, review.worst_heading), worst),
-    h("section.panel", {}, h("h2", {}, "The most telling games, and the chance given away"), games),
+    worst.length > 0 && list(review.worst_heading, "Each figure is the chance of winning that the move gave away.", worst),
+    list("The most telling games", "Each figure adds up what a game's moves gave away, so it can pass 100%.", games),
   );
 }
 
@@ -121,38 +131,44 @@ function lossBreakdown(summary) {
     h(
       "tr",
       {},
-      h("th", { scope: "row" }, name),
-      h("td", {}, part.decisions.toLocaleString("en")),
+      h("th", { scope: "row" }, name, h("small", {}, `×${part.decisions.toLocaleString("en")}`)),
       h("td", {}, percent(part.loss_per_decision, 2), h("small", {}, margin(part.loss_per_decision_margin, 2))),
       part.by_stage.map(share),
       h("td", {}, h("b", {}, percent(part.by_stage.reduce((sum, { share }) => sum + share, 0)))),
     );
-  const headings = ["Move", "Count", "Mean loss", "Early", "Middle", "Late", "All"];
+  const headings = ["Move", "Mean loss", "Early", "Middle", "Late", "All"];
   return h(
     "section.panel.wide",
     {},
     h("div", {}, h("h1", {}, heading), findings.map((sentence) => h("p", {}, sentence))),
     h(
-      "table",
-      {},
-      h("caption", {}, `Shares of the ${summary.samples ? "graded moves' " : ""}loss, by kind of move and stage`),
-      h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))),
-      summary.by_kind.map((part) => row(part.kind, part)),
-      row("all", summary),
+      "details",
+      // On a phone it starts closed, so that the worst moves are near the top.
+      { open: matchMedia(WIDE).matches ? "" : null },
+      h("summary", {}, `Shares of the ${summary.samples ? "graded moves' " : ""}loss, by kind of move and stage`),
+      h(
+        "table",
+        {},
+        h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text))),
+        summary.by_kind.map((part) => row(part.kind, part)),
+        row("all", summary),
+      ),
     ),
   );
 }
 
 function moveRow(move, place, onclick) {
-  const differs = move.best !== move.action;
-  const choice = differs && h("small", {}, `Judge's choice: ${move.best_move}`);
-  const note = move.by_bot ? "by a bot" : move.grade;
   return h(
-    `button.row.${gradeOf(move)}`,
+    `button.row.${move.tone}`,
     { type: "button", "data-step": move.step, onclick },
-    h("small.place", {}, place),
-    h("span.what", {}, move.move, note && ` (${note})`, choice),
-    h("b", {}, differs && [percent(move.loss, 1), h("small", {}, margin(move.margin, 1))]),
+    h(
+      "span.what",
+      {},
+      h("small", {}, h("b.grade", {}, move.heading), `, ${place}`),
+      move.move,
+      move.alternative && h("small", {}, `${move.alternative}: ${move.best_move}`),
+    ),
+    move.alternative && lossFigure(move, 1),
   );
 }
 
@@ -210,44 +226,46 @@ function gameScreen() {
     const [across, down] = [end.clientX - touched.clientX, end.clientY - touched.clientY];
     if (Math.abs(across) > Math.max(SWIPE, Math.abs(down))) go(state.step - Math.sign(across));
   };
-  const control = (id, text, label, onclick) =>
-    button(id, text, onclick, { "aria-label": label, title: label });
-  const caveat = !game.exact && game.margin == null ? ", which gives no margins" : "";
-  const title = `${game.exact ? "Exact" : "Estimated"} chance of winning, by ${game.judge}${caveat}`;
-  const list = h("section.panel.moves", {});
+  const control = (id, text, label, key, onclick) =>
+    button(id, text, onclick, { "aria-label": label, title: `${label} (${key})` });
+  const noun = mistakes().some((move) => !move.grade) ? "loss" : "mistake";
+  const jump = (id, label, key, direction) => control(id, label, label, key, () => go(nextMistake(direction)));
+  const title = `${game.exact ? "Exact" : "Estimated"} chance of winning (${game.judge})`;
+  const list = h("section.panel.decisions", {});
   drawMoves(list);
   return h(
     "main.game",
     {},
-    h("section.panel.chances", {}, h("small", {}, title), graph(game)),
+    // The graph is above all that changes in height, so that it stays under a finger.
+    h("section.panel.chances", {}, h("p.hint", {}, title), graph(game)),
     h("section.panel.verdict", { "aria-live": "polite", ontouchstart, ontouchend }),
-    h("section.panel.table", { ontouchstart, ontouchend }),
+    h("section.board.position", { ontouchstart, ontouchend }),
     list,
     h(
       "nav",
       {},
-      control("earlier", "◀ !", "Previous mistake (↑)", () => go(nextMistake(-1))),
-      control("back", "◀", "Previous step (←)", () => go(state.step - 1)),
+      jump("earlier", `Previous ${noun}`, "↑", -1),
+      control("back", "‹", "Previous step", "←", () => go(state.step - 1)),
       h("output", { id: "step" }),
-      control("forward", "▶", "Next step (→)", () => go(state.step + 1)),
-      control("later", "! ▶", "Next mistake (↓)", () => go(nextMistake(1))),
+      control("forward", "›", "Next step", "→", () => go(state.step + 1)),
+      jump("later", `Next ${noun}`, "↓", 1),
     ),
   );
 }
 
 function drawMoves(list) {
   const { decisions, verdict } = current();
-  const worst = decisions.filter(isCostly).sort((a, b) => b.loss - a.loss);
+  const worst = worstFirst(current());
   const shown = state.worstFirst ? worst : decisions;
-  const unsure = worst.some((move) => gradeOf(move) === "unclear");
-  const tab = (id, text, worstFirst) => {
+  const unsure = worst.some((move) => move.tone === "unclear");
+  const tab = (id, text, byLoss) => {
     const choose = () => {
-      state.worstFirst = worstFirst;
+      state.worstFirst = byLoss;
       drawMoves(list);
       drawStep();
       document.getElementById(id).focus();
     };
-    return button(id, text, choose, { "aria-pressed": state.worstFirst === worstFirst });
+    return button(id, text, choose, { "aria-pressed": state.worstFirst === byLoss });
   };
   const visit = (move) => () => {
     go(move.step);
@@ -259,7 +277,7 @@ function drawMoves(list) {
     h(
       "div.list",
       {},
-      shown.map((move) => moveRow(move, `Step ${move.step}`, visit(move))),
+      shown.map((move) => moveRow(move, `step ${move.step}`, visit(move))),
       !shown.length && decisions.length > 0 && h("p", {}, "No move lost anything."),
     ),
   );
@@ -269,10 +287,17 @@ function drawStep() {
   const game = current();
   const part = (selector) => page.querySelector(selector);
   const focused = document.activeElement.id;
-  part("#step").textContent = `Step ${state.step} of ${game.steps}`;
+  part("#step").replaceChildren(h("b", {}, `Step ${state.step}`), ` of ${game.steps}`);
+  const targets = {
+    earlier: nextMistake(-1),
+    back: within(state.step - 1),
+    forward: within(state.step + 1),
+    later: nextMistake(1),
+  };
+  for (const [id, step] of Object.entries(targets)) part(`#${id}`).setAttribute("aria-disabled", step === state.step);
   part(".cursor").style.left = `${(100 * state.step) / Math.max(game.steps, 1)}%`;
   part(".verdict").replaceChildren(stepVerdict(game));
-  part(".table").replaceChildren(table(game));
+  part(".position").replaceChildren(...position(game));
   for (const row of page.querySelectorAll("[data-step]"))
     row.setAttribute("aria-current", Number(row.dataset.step) === state.step);
   document.getElementById(focused)?.focus({ preventScroll: true });
@@ -280,50 +305,68 @@ function drawStep() {
 
 function stepVerdict(game) {
   const move = game.decisions.find(({ step }) => step === state.step);
-  if (!move) {
-    const ending = game.outcome === "unfinished" ? "The recording stops here." : gameName(game);
-    const text = state.step === game.steps ? ending : "Nothing to decide in this step.";
-    return h("p.quiet", {}, text);
-  }
+  if (!move) return withoutDecision(game);
   const line = (label, text, chance) =>
-    h("p", {}, h("small", {}, label), h("span.what", {}, text), h("b", {}, percent(chance, 1)));
-  const agreed = move.best === move.action;
+    h("p.choice", {}, h("small", {}, label), h("span.what", {}, text), h("b", {}, percent(chance, 1)));
   return h(
-    `div.${gradeOf(move)}`,
+    `div.${move.tone}`,
     {},
-    h("h2", {}, move.by_bot ? "A bot made this move: it does not count" : judgement(game, move)),
+    h("div.heading", {}, h("h2.grade", {}, move.heading), h("small", {}, "Chance of winning")),
     line("Played", move.move, move.chance - move.loss),
-    !agreed && line("Judge", move.best_move, move.chance),
+    move.alternative && line(move.alternative, move.best_move, move.chance),
+    h("p.cost", {}, move.cost),
+    h("p.hint.certainty", {}, h("b", {}, "How sure? "), move.certainty),
   );
 }
 
-function judgement(game, move) {
-  if (move.best === move.action) return "The judge's choice";
-  const about = !game.exact && move.margin == null ? "about " : "";
-  const amount = `${about}${percent(Math.abs(move.loss), 1)}${margin(move.margin, 1)}`;
-  const cost = `${amount} ${move.loss < 0 ? "gained" : "lost"}`;
-  const label = move.grade ?? (move.margin != null && "no clear mistake");
-  return label ? `${label}: ${cost}` : cost;
+function withoutDecision(game) {
+  if (state.step === game.steps)
+    return h("h2", {}, game.outcome === "unfinished" ? "The recording stops here." : gameName(game));
+  const next = game.scenes?.[Number(state.spectator)][state.step + 1].events ?? [];
+  return h(
+    "div",
+    {},
+    h("h2", {}, "Nothing to decide"),
+    next.length > 0 && h("p.hint", {}, "What happened next:"),
+    next.map((text) => h("p", {}, text)),
+  );
 }
 
-function table(game) {
-  if (!game.scenes) return h("p.quiet", {}, "This game is too long to show: see gopoo replay.");
+/** The markup is that of the rooms, whose style sheets draw it. */
+function card({ label, classes, points, symbol, picture, title }) {
+  return h(
+    `span.${classes}`,
+    { role: "img", "aria-label": label, title: label },
+    points ? h("span.corner", {}, h("b", {}, points), art(symbol)) : art(symbol, "shape"),
+    art(picture, "picture"),
+    h("span.title", {}, title),
+  );
+}
+
+function cardsByGroup(faces) {
+  const groups = [...new Set(faces.map((face) => face.group))];
+  const cardsOf = (group) => faces.filter((face) => face.group === group).map(card);
+  return groups.map((group) => h("div.group", {}, h("div", {}, cardsOf(group)), group && h("small", {}, group)));
+}
+
+function position(game) {
+  if (!game.scenes) return [h("p", {}, "This game is too long to show: see gopoo replay.")];
   const scenes = game.scenes[Number(state.spectator)];
   const scene = scenes[state.step];
-  const card = (name) => {
-    const { label, colour, drawing, badge, shape } = review.cards[game.game][name];
-    const attributes = { style: `background: ${colour}`, role: "img", "aria-label": label, title: label };
-    return h("span.card", attributes, h("b", {}, badge, shape && art(shape)), art(drawing));
-  };
+  const faceOf = (name) => review.cards[game.game][name];
   const seat = (number) => {
     const { hand, size, score, notes } = scene.seats[number];
     const backs = Array.from({ length: size }, () => h("span.back", {}));
     return h(
-      `div.seat${number === game.seat ? ".own" : ""}`,
+      "div.seat",
       {},
-      h("p", {}, art(`face-${number}`), h("bdi", {}, game.names[number]), h("b", {}, score)),
-      notes.length > 0 && h("small", {}, notes.join(" · ")),
-      h("div.hand", {}, hand ? hand.map(card) : [backs, h("small", {}, `${size} hidden`)]),
+      h(
+        `div.nameplate${number === game.seat ? ".own" : ""}`,
+        {},
+        h("p", {}, art(`face-${number}`), h("bdi.name", { title: game.names[number] }, game.names[number]), h("b", {}, score)),
+        notes.length > 0 && h("small", {}, notes.join(" · ")),
+      ),
+      hand ? h("div.cards", {}, cardsByGroup(hand.map(faceOf))) : h("div.backs", {}, backs, h("small", {}, `${size} hidden`)),
     );
   };
   const others = scene.seats.map((_, at, all) => (game.seat + at) % all.length).slice(1);
@@ -332,20 +375,18 @@ function table(game) {
     .flatMap(({ events }) => events.map((text) => h(events === scene.events ? "li.new" : "li", {}, text)));
   const { label, drawing, top } = scene.middle;
   const view = state.spectator ? "Hide other hands" : "Show all hands";
-  return h(
-    "div",
-    {},
+  return [
     h(
-      "div.middle",
+      "div.situation",
       {},
-      top ? card(top) : art(drawing),
+      top ? card(faceOf(top)) : art(drawing),
       h("p.what", {}, h("b", {}, label), h("small", {}, scene.status)),
       button("view", view, toggleView, { title: "As the seat saw it, or as a spectator (S)" }),
     ),
-    [game.seat, ...others].map(seat),
+    ...[game.seat, ...others].map(seat),
     h("ol.events", {}, events.reverse().slice(0, Math.max(EVENTS_SHOWN, scene.events.length))),
-    h("small.keys", {}, "← → step · ↑ ↓ mistakes · Home, End · S spectator · Esc summary"),
-  );
+    h("small.shortcuts", {}, "← → step · ↑ ↓ mistakes · Home, End · S spectator · Esc summary"),
+  ];
 }
 
 const KEYS = {

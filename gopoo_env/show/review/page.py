@@ -10,9 +10,12 @@ from gopoo_env.games.text.wording import Words
 from gopoo_env.render.pages import PAGE_VIEWS
 from gopoo_env.render.templates import read_asset, render_template
 from gopoo_env.show.review.decisions import GameReview
+from gopoo_env.show.review.explanations import explain
 from gopoo_env.show.review.summary import omissions, summary_sentences, worst_moves_heading
 
 MAX_STEPS = 3000  # A longer game shows its graph and its decisions, but not its cards.
+# The page takes its colours, panels and cards from the rooms, so that the two cannot differ.
+ROOMS_STYLES = ("page", "table", *(f"games/{game}" for game in PAGE_VIEWS))
 
 
 def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
@@ -21,7 +24,7 @@ def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
         "summaries": [s | {"sentences": summary_sentences(s, review)} for s in review["summaries"]],
         "worst_heading": worst_moves_heading(review),
         "notes": omissions(review),
-        "games": [row | _display(game) for row, game in zip(review["games"], games, strict=True)],
+        "games": [_displayed(row, game) for row, game in zip(review["games"], games, strict=True)],
         "cards": {
             name: PAGE_VIEWS[name].faces(Words.for_setup(setup)) for name, setup in setups.items()
         },
@@ -30,16 +33,21 @@ def html(review: dict[str, Any], games: Sequence[GameReview]) -> str:
     # The page's Content-Security-Policy lets only the script with this hash run.
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return render_template(
-        "show/review/page.html.jinja", data=data, script=script, script_hash=script_hash
+        "show/review/page.html.jinja",
+        data=data,
+        rooms_styles=ROOMS_STYLES,
+        script=script,
+        script_hash=script_hash,
     )
 
 
-def _display(game: GameReview) -> dict[str, Any]:
+def _displayed(row: dict[str, Any], game: GameReview) -> dict[str, Any]:
     replay = game.replay
     shown = len(replay.transcript.steps) <= MAX_STEPS
-    return {
+    return row | {
         "title": replay.setup.spec.title,
         "names": Words.for_setup(replay.setup, names=replay.labels()).names,
+        "decisions": [move | explain(move, game.exact) for move in row["decisions"]],
         "scenes": [_scenes(game, viewer) for viewer in (game.seat, None)] if shown else None,
     }
 
