@@ -3,8 +3,8 @@
 import csv
 import io
 import json
+import warnings
 from html.parser import HTMLParser
-from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -16,8 +16,8 @@ from gopoo_env.arena.reports import wording
 from gopoo_env.arena.reports.terminal import print_standings
 from gopoo_env.show import Completion, TextAgent
 from tests.support import arena_agents as agents
+from tests.support.arena import LONG_NAMES, SAMPLE, ladder_with_long_names
 
-SAMPLE = Path(__file__).parents[1] / "samples/ladder_format_1.json"
 NAMES = ['<img src=x onerror="go()">', "=1+1", "@sum, 'or' \"so\"", "[bold]便便", "\x1b[2J\nwiped"]
 SHOWN = [*NAMES[:-1], r"\x1b[2J\nwiped"]
 
@@ -89,7 +89,7 @@ def test_names_stay_text_in_the_terminal(folder):
     assert all(name in console.file.getvalue() for name in SHOWN)
 
 
-@pytest.mark.parametrize("width", [60, 80])
+@pytest.mark.parametrize("width", [40, 60, 80])
 def test_a_narrow_terminal_shows_every_name_and_figure_whole(width):
     console, results = Console(file=io.StringIO(), width=width), read_results(SAMPLE)
     print_standings(results, console)
@@ -98,6 +98,33 @@ def test_a_narrow_terminal_shows_every_name_and_figure_whole(width):
     for row in (row for table in results["tables"] for row in table["standings"]):
         figures = (*wording.win_rate(row), *wording.rating(row))
         assert all(text in shown for text in (row["agent"], *figures))
+
+
+@pytest.mark.parametrize("width", [40, 56, 76])
+def test_the_terminal_has_forfeits_first_and_tells_long_names_apart(width):
+    console = Console(file=io.StringIO(), width=width)
+    print_standings(ladder_with_long_names(), console)
+    shown = "".join(console.file.getvalue().split())  # wherever the lines break
+    assert "…" not in shown and shown.index("forfeited7ofits") < shown.index("Winrate")
+    for number, (name, rate) in enumerate(zip(LONG_NAMES, (1, 3), strict=True), 1):
+        assert f"[{number}]...ns_runs_lr{rate}_more_more_...is{name}" in shown
+
+
+def test_forfeits_are_counted_wherever_they_happen(tmp_path):
+    settings = {"game": "gopoo", "num_players": 2, "games": 4, "panel": "easy", "workers": 0}
+    with warnings.catch_warnings(action="ignore"):  # only a process's first forfeit warns
+        results = run_ladder({"cheat": lambda _, mask: mask.argmin()}, tmp_path, **settings)
+    assert wording.forfeits(results) == {"cheat": "forfeited 4 of its 4 games against the panel."}
+    assert {"forfeited 4 of 4", "opponents forfeited 4"} <= set(
+        Page(tmp_path / "report.html").texts
+    )
+
+    (table,) = results["tables"]
+    table["standings"][-1]["illegal"] = 0
+    table["matches"] = [match for match in table["matches"] if match["agent"] == "easy"]
+    assert wording.forfeits(results)["cheat"].startswith(
+        "forfeited 4 games, in matches that do not"
+    )
 
 
 def test_a_file_with_a_match_missing_is_not_taken_for_whole(tmp_path):

@@ -87,7 +87,9 @@ def test_the_ladder_ranks_a_folder_as_one_agent(base, tmp_path):
     assert rows.keys() == {*agents, "easy"}
     assert rows["base"]["win_rate_ci"] == pytest.approx(report.win_rate_ci)
     assert rows["base"]["seeds"][1]["win_rate"] == rows["one"]["win_rate"]
-    assert "the mean of 3 seeds" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "<small>mean of 3 seeds</small>" in page and "which played 20 games each" in page
+    assert f"seed 1 won {rows['one']['win_rate']:.1%}, seed 10 won" in page
     assert "seed_win_rates" in (tmp_path / "standings.csv").read_text()
 
 

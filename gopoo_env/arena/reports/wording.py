@@ -10,6 +10,14 @@ from gopoo_env._checks import brief
 
 Figures = dict[str, Any]  # The content of ladder.json, or any object in it.
 
+LONGEST_NAME = 32  # A longer one would crowd out the figures beside it.
+EXCERPT, EXCERPT_LEAD_IN = 22, 10  # characters: in all, and before the first that differs
+FORFEIT_ADVICE = (
+    "An agent forfeits by an illegal move, or a language model by giving no move. It loses that "
+    "game and every other seat wins, so its figures understate its play and overstate its "
+    "opponents'. Choose only where the action mask is 1."
+)
+
 
 def benchmark_title(results: Figures) -> str:
     kind = f"Standard ladder v{results['benchmark']}" if results["standard"] else "Custom ladder"
@@ -20,8 +28,56 @@ def benchmark_title(results: Figures) -> str:
 def aliases(results: Figures) -> str:
     """A sentence that resolves aliases, such as `smart` to `smart-v1`; empty if there are none."""
     named = (pair for t in results["tables"] for pair in t.get("permanent_names", {}).items())
-    meanings = sorted({f"{name} is {target}" for name, target in named if name.lower() != target})
+    short = short_names(results)
+    meanings = sorted({f"{short.get(n, n)} is {meant}" for n, meant in named if n.lower() != meant})
     return f"Here {', '.join(meanings)}." if meanings else ""
+
+
+def short_names(results: Figures) -> dict[str, str]:
+    """For each long name, a numbered excerpt. Paths often differ only in the middle."""
+    names = {row["agent"] for table in results["tables"] for row in table["standings"]}
+    long = sorted(name for name in names if len(name) > LONGEST_NAME)
+    excerpts = {}
+    for number, name in enumerate(long, 1):
+        shared = [_shared_start(name, other) for other in long if other != name]
+        differs_at = max(shared, default=0) or len(name)
+        start = min(max(differs_at - EXCERPT_LEAD_IN, 0), len(name) - EXCERPT)
+        before, after = "..." * (start > 0), "..." * (start + EXCERPT < len(name))
+        excerpts[name] = f"[{number}] {before}{name[start : start + EXCERPT]}{after}"
+    return excerpts
+
+
+def _shared_start(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(first), len(second)))
+
+
+def forfeits(results: Figures) -> dict[str, str]:
+    """For each agent that forfeited a game in any match, what follows its name in a warning."""
+    tables, warnings = results["tables"], {}
+    for name in dict.fromkeys(row["agent"] for table in tables for row in table["standings"]):
+        rows = [(t, row) for t in tables for row in t["standings"] if row["agent"] == name]
+        lost, games = (sum(row[key] for _, row in rows) for key in ("illegal", "games"))
+        if lost:
+            warning = f"forfeited {lost:,} of its {games:,} games against the panel"
+            places = (f"{r['illegal']:,} in {table_title(t)}" for t, r in rows if r["illegal"])
+            warnings[name] = warning + f": {'; '.join(places)}" * (len(tables) > 1) + "."
+        elif elsewhere := sum(_forfeits_in(m, name) for t in tables for m in t["matches"]):
+            count = f"{elsewhere:,} game{'s' * (elsewhere > 1)}"
+            warnings[name] = f"forfeited {count}, in matches that do not count for its win rate."
+    return warnings
+
+
+def _forfeits_in(match: Figures, name: str) -> int:
+    """Among its own copies two may forfeit at once, so only one side of that match counts."""
+    sides = {match["against"]: match["opponent_illegal"], match["agent"]: match["illegal"]}
+    return int(sides.get(name, 0))
+
+
+def name_notes(row: Figures) -> tuple[str, str]:
+    """What goes under a name in the standings: its forfeits, and its seeds. Either may be empty."""
+    forfeited = f"forfeited {row['illegal']:,} of {row['games']:,}" * bool(row["illegal"])
+    return forfeited, f"mean of {len(row['seeds'])} seeds" if "seeds" in row else ""
 
 
 def unplayed_replies(table: Figures) -> str:
@@ -45,11 +101,16 @@ def _count_replies(table: Figures, kind: str, label: str) -> str:
 def seeds(table: Figures) -> list[str]:
     """A sentence for each folder of seeds, with each seed's win rate."""
     return [
-        f"{row['agent']} is the mean of {len(row['seeds'])} seeds, and its intervals include their "
-        f"spread: {', '.join(win_rate(each)[0] for each in row['seeds'])}."
+        f"{row['agent']} is the mean of {len(row['seeds'])} seeds, which played "
+        f"{row['seeds'][0]['games']:,} games each: {', '.join(map(_seed_won, row['seeds']))}. "
+        "Its intervals include their spread."
         for row in table["standings"]
         if "seeds" in row
     ]
+
+
+def _seed_won(seed: Figures) -> str:
+    return f"seed {seed['seed']} won {seed['win_rate']:.1%}"
 
 
 def table_title(table: Figures) -> str:
