@@ -5,7 +5,7 @@ import json
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from gopoo_env import __version__, load_agent, training
+from gopoo_env import __version__, evaluate, load_agent, training
 from gopoo_env.cli import main
 from gopoo_env.training import Settings
 from gopoo_env.training.runs.evaluator import Evaluator
@@ -42,10 +42,19 @@ def test_evaluations_and_snapshots_leave_the_weights_as_they_were(network, tmp_p
     assert len({load_agent(path, "poopyhead").weights.checksum() for path in snapshots}) >= 2
 
 
+@pytest.mark.parametrize("memory", [True, False])
+def test_an_evaluation_is_of_the_agent_that_is_saved(memory, tmp_path):
+    recipe = TINY | {"eval_against": "easy", "eval_games": 600, "options": {"memory": memory}}
+    agent = training.train(Settings(steps=1, **recipe), tmp_path)
+    (line,) = training.read_metrics(tmp_path)
+    report = evaluate(agent, "easy", games=600, options={"memory": memory})
+    assert line["eval_win_rate/easy"] == pytest.approx(report.win_rate, abs=0.09)
+
+
 def test_by_default_evaluations_keep_to_their_share_of_the_time(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: clock)
     clock, measured = 0.0, 0
-    evaluator = Evaluator(Settings(), {}, 0)
+    evaluator = Evaluator(Settings(eval_games=100), {}, 0)
     for update in range(1, 601):
         clock += 1
         if evaluator.is_due(update, update / 600):

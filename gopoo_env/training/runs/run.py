@@ -1,6 +1,5 @@
 """Training runs, from their settings to their saved agents."""
 
-from gopoo_env.arena.seeds import seeds_in
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 from gopoo_env._files import PathLike
 from gopoo_env.agents.files import RUNS_SETTINGS, holds_seeds, runs_in
 from gopoo_env.agents.spec import load
+from gopoo_env.arena.seeds import seeds_in
 from gopoo_env.training.backends.packing import pack_run
 from gopoo_env.training.backends.ray_actors import ActorCollector, actors_on_ray
 from gopoo_env.training.backends.seed_workers import train_side_by_side, workers_for
