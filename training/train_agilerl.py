@@ -54,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--against", default="smart", help="in the evaluations")
-    add("--iterations", type=int, default=200)
+    add("--iterations", type=int, default=100)
     add("--games", type=int, default=4000, help="for each evaluation")
     add("--seed", type=int, default=0)
     args = parser.parse_args()

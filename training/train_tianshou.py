@@ -61,7 +61,7 @@ def main() -> None:
     add = parser.add_argument
     add("--game", choices=ENV_IDS, default="gopoo")
     add("--against", default="smart")
-    add("--iterations", type=int, default=200)
+    add("--iterations", type=int, default=100)
     add("--steps", type=int, default=2048, help="in an iteration")
     add("--games", type=int, default=4000, help="for each evaluation")
     add("--seed", type=int, default=0)

@@ -36,6 +36,11 @@ class BasePolicy(VersionedPickle):
     def checked(self, observation: Any) -> np.ndarray:
         """A caller's observations as float32, refused if they are not this game's."""
         observed = self.setup.observed
+        if np.shape(observation)[-1:] == (self.setup.spec.features.LAYOUT.size,):
+            raise ValueError(
+                f"agent {self.name!r} takes the plain observation, and works out any features "
+                'itself: call it from an environment without observation="features"'
+            )
         as_observed = not self.remembers and np.shape(observation)[-1:] == (observed.size,)
         (observed if as_observed else self.setup.full).counts(observation)
         return np.asarray(observation, np.float32)

@@ -18,7 +18,7 @@ from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import Interval, clipped, group_rate_interval, seeds_interval
 
 MAX_SETTINGS_BYTES = 2**20
-# Runs that differ only in these settings learn alike.
+# Runs that differ only in these settings learn equally well.
 INCIDENTAL = ("device", "threads", "eval_against", "eval_every", "eval_games", "snapshot_every")
 NOT_OF_THE_RECIPE = ("seed", "format", "course", "launches", *INCIDENTAL)
 
@@ -63,7 +63,10 @@ def _read(run: Path) -> tuple[int, dict[str, Any], bool]:
         stored = json.loads(read_text(run / RUNS_SETTINGS, MAX_SETTINGS_BYTES, "settings file"))
         pins = stored.pop("pins", {})
         recipe = {name: value for name, value in stored.items() if name not in NOT_OF_THE_RECIPE}
-        recipe["their agents or code"] = pins.get("sources", {}) | pins.get("digests", {})
+        meanings = pins.get("sources", {}) | pins.get("digests", {})
+        learned_from = [*stored["league"], stored["against"], stored["start_from"]]
+        only_measured = set(stored.get("eval_against") or ()) - set(learned_from)
+        recipe["their agents or code"] = {n: meanings[n] for n in meanings.keys() - only_measured}
         return int(stored["seed"]), recipe, stored.get("course", {}).get("finished", True)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise ValueError(f"cannot use {run / RUNS_SETTINGS}: {error}") from None

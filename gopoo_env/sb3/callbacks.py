@@ -23,12 +23,13 @@ with needs_extra("train", "gopoo_env.sb3"):
     from stable_baselines3.common.callbacks import BaseCallback
 
 MAX_STEPS, MAX_SNAPSHOTS = 2**62, 1000
+SNAPSHOT = "snapshot at"  # how the name of each begins
 MAX_LABEL = 20  # SB3's table cuts longer keys, and fails if two are then alike
 
 
 def snapshot_of(model: Any, setup: Setup) -> BasePolicy:
     """A frozen copy of the model. If it is a plain MLP, the copy runs on NumPy, which is faster."""
-    live = live_policy(model, setup, f"snapshot at {model.num_timesteps:,} steps")
+    live = live_policy(model, setup, f"{SNAPSHOT} {model.num_timesteps:,} steps")
     try:
         return live.exported()
     except ValueError:
@@ -78,7 +79,9 @@ class SelfPlayCallback(_Periodic):
         pools = self.training_env.get_attr("opponent_pool")
         if any(_described(pool) != _described(pools[0]) for pool in pools):
             raise ValueError("self-play needs the same opponents in all envs: give them one pool")
-        self._own_pool: dict[object, float] = pools[0]
+        # After Ctrl-C or an error, SB3 skips `_on_training_end`, and a snapshot is still seated.
+        own = {entry: share for entry, share in pools[0].items() if not _is_snapshot(entry)}
+        self._own_pool: dict[object, float] = own if any(own.values()) else pools[0]
         if self.snapshots:
             self._seat_snapshot()
 
@@ -93,8 +96,13 @@ class SelfPlayCallback(_Periodic):
         """One at a time, since the env asks each network separately, and every call takes time."""
         chance = random.Random(f"{self.model.seed} {self.num_timesteps}")
         snapshot = self.snapshots[-1] if chance.random() < 0.5 else chance.choice(self.snapshots)
-        pool = {entry: (1 - self.share) * part for entry, part in self._own_pool.items()}
+        scale = (1 - self.share) / sum(self._own_pool.values())
+        pool = {entry: scale * part for entry, part in self._own_pool.items()}
         self.training_env.env_method("swap_opponents", pool | {snapshot: self.share})
+
+
+def _is_snapshot(entry: tuple[AgentSpec, ...]) -> bool:
+    return entry[0].text is None and name_of(entry[0].instance).startswith(SNAPSHOT)
 
 
 def _described(pool: dict[tuple[AgentSpec, ...], float]) -> list[object]:

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import warnings
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -58,6 +59,11 @@ def model_of(given: Any) -> Any:
     for each in gc.get_objects():
         if BaseAlgorithm in type(each).__mro__ and vars(each).get("policy") is given:
             return each
+    warnings.warn(
+        "this policy's model is gone, so it gets the observations unchanged. If it was trained in "
+        "a VecNormalize or another wrapper that changes them, pass the model instead",
+        stacklevel=2,
+    )
     return SimpleNamespace(
         policy=given,
         observation_space=given.observation_space,

@@ -60,6 +60,19 @@ def test_snapshots_join_the_pool_stay_frozen_and_leave_at_the_end(algorithm, mak
     model.env.close()
 
 
+def test_a_snapshot_that_an_interruption_left_seated_leaves_at_the_next_end():
+    def interrupt(variables, _):
+        if model.num_timesteps > 70:
+            raise KeyboardInterrupt
+        return True
+
+    model = MaskablePPO("MlpPolicy", native(), **SMALL)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(320, [SelfPlayCallback(every=64), ConvertCallback(interrupt)])
+    model.learn(64, SelfPlayCallback(every=32))
+    assert [*model.env.get_attr("opponent_pool")[0].values()] == pytest.approx([0.75, 0.25])
+
+
 def test_win_rates_are_logged_with_their_intervals_and_do_not_change_the_training(tmp_path):
     def trained(callback):
         model = MaskablePPO("MlpPolicy", native(), **SMALL)

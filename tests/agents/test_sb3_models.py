@@ -372,7 +372,8 @@ def test_a_bare_policy_plays_as_its_model_does(tmp_path):
     assert_plays_as(normalized.policy, normalized)
     model = new_model()
     model.policy.save(tmp_path / "policy.pth")
-    assert_plays_as(MaskableActorCriticPolicy.load(tmp_path / "policy.pth"), model)
+    with pytest.warns(UserWarning, match="model is gone"):
+        assert_plays_as(MaskableActorCriticPolicy.load(tmp_path / "policy.pth"), model)
 
 
 def test_a_model_that_observes_events_is_shown_them_as_in_training():

@@ -175,7 +175,7 @@ def test_an_agent_for_one_game_sits_out_the_other(tmp_path, capsys):
         ({"entrants": ["a=smart", "a=random"]}, "two agents are named 'a'"),
         ({"entrants": ["easy=smart"]}, "the panel has an agent named 'easy'"),
         ({"entrants": ["=smart"]}, "name is 1 to 200 characters"),
-        ({"entrants": [f"{n}=easy" for n in range(31)]}, "at most 32 agents, not 33"),
+        ({"entrants": [f"{n}=easy" for n in range(31)]}, "at most 32 agents or seeds, not 33"),
         ({"entrants": [f"{n}=easy" for n in range(20)], "games": 10**5}, "at most 20,000,000"),
         ({"games": 0}, "games must be a whole number from 1 to 100,000"),
         ({"game": "uno"}, "game must be one of"),

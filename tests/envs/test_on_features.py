@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, parallel_api_test
 
-from gopoo_env import evaluate, gopoo_v0, poopyhead_v0
+from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0
 from gopoo_env.games import set_up
 from gopoo_env.games.features import in_features
 from tests.support.apis import (
@@ -177,3 +177,9 @@ def test_a_users_agent_that_asks_for_features_is_measured_on_them(game):
             return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
     assert evaluate(OnFeatures(), "easy", game, games=8, options=SHORT[game]).illegal == 0
+
+
+def test_one_of_our_agents_that_is_called_with_features_says_so():
+    features, info = gymnasium.make("GoPoo-v0", **FEATURES).reset(seed=0)
+    with pytest.raises(ValueError, match="takes the plain observation"):
+        load_agent("expert").act(features, info["action_mask"])

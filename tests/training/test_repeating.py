@@ -94,8 +94,12 @@ def test_a_repeat_says_if_the_weights_may_differ_and_imports_no_code(tmp_path, c
     stored = json.loads((tmp_path / "first/settings.json").read_text())
     stored["launches"][0]["cpu"] = "abacus"
     (sent := tmp_path / "sent.json").write_text(json.dumps(stored))
-    with pytest.warns(UserWarning, match="the CPU abacus"):
+    with pytest.warns(UserWarning, match="cpu abacus"):
         training.repeat(sent, "again")
+    with pytest.warns(UserWarning, match="shares 2"):
+        training.repeat("first", "wider", threads=3)
+    with pytest.raises(ValueError, match="the same seed"):
+        training.plot_runs(["first", "again"], "twice.png", "entropy")
 
     (tmp_path / "trap.py").write_text("open('sprung', 'w')")
     for change in ({"reward": "trap:f"}, {"eval_against": ["trap:f"]}, {"league": {"trap:f": 1}}):
@@ -104,3 +108,14 @@ def test_a_repeat_says_if_the_weights_may_differ_and_imports_no_code(tmp_path, c
             assert gopoo("train", sent, "--out", "new", *more) == 2
             assert "--trust trap:f" in capsys.readouterr().err
     assert not (tmp_path / "sprung").exists() and not (tmp_path / "new").exists()
+
+
+def test_a_moved_run_is_repeated_from_the_start_that_moved_with_it(tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    training.train(Settings(steps=1, **QUICK), "first")
+    tuned = training.train(Settings(steps=1, start_from="first", **QUICK), "tuned").read_bytes()
+    monkeypatch.chdir((tmp_path / "here").rename(tmp_path / "there"))
+    assert training.repeat("tuned", "again").read_bytes() == tuned
+    agent = training.repeat("first", "expert", start_from="expert")
+    assert load_agent(agent, "poopyhead").weights.widths != QUICK["hidden"]

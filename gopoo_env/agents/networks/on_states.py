@@ -90,7 +90,7 @@ class _StateNetworkAgent(Agent):
 def on_states(agent: Agent, setup: Setup) -> Agent:
     """A faster form of one of our networks, for training; any other agent as it is.
 
-    It has the same policy but draws other samples, so evaluations do not use it.
+    It has the same policy but draws other samples, so `evaluate` does not use it.
     """
     network = network_in(agent.model, setup)
     if (

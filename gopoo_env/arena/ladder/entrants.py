@@ -71,7 +71,10 @@ def entrants_from(agents: object) -> list[Entrant]:
 
 
 def by_seed(entrant: Entrant) -> list[Entrant]:
-    """A folder of seeds plays as an entrant for each, and is reported as one."""
+    """A folder of seeds plays as an entrant for each, and is reported as one.
+
+    Unlike another mistake, a folder that is unfinished or mixed stops the ladder before it begins.
+    """
     agents = agents_by_seed(entrant.source) or {}
     members = [
         Entrant(f"{entrant.name} (seed {n})", a, (entrant.name, n)) for n, a in agents.items()

@@ -152,7 +152,7 @@ def _check_size(
 ) -> None:
     count = len(entrants) + len(references)
     if count > MAX_AGENTS:
-        raise ValueError(f"a ladder takes at most {MAX_AGENTS} agents, not {count}")
+        raise ValueError(f"a ladder takes at most {MAX_AGENTS} agents or seeds, not {count}")
     total = games * sum((len(entrants) + len(panel)) ** 2 for panel in panels)
     if total > MAX_TOTAL_GAMES:
         raise ValueError(

@@ -175,7 +175,7 @@ class _Trains:
                     send(False)
 
                 trainer = Trainer(settings, folder.read_checkpoint(), sources, on_threads)
-                Loop(trainer, folder, this_launch(command, None)).run(
+                Loop(trainer, folder, this_launch(settings, command, None)).run(
                     show, lambda _: not self._stops
                 )
         except BaseException as error:

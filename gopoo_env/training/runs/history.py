@@ -12,6 +12,8 @@ from pydantic import Field
 
 from gopoo_env._console import command_line
 from gopoo_env.arena.results import versions
+from gopoo_env.training.devices import choose_device, uses_bfloat16
+from gopoo_env.training.settings import Settings
 
 MAX_LAUNCHES, MAX_COMMAND = 20, 2000
 
@@ -52,11 +54,18 @@ def this_command() -> str:
     return command_line("gopoo" if is_ours else os.path.basename(program), *arguments)[:MAX_COMMAND]
 
 
-def this_launch(command: str, actors: int | None) -> Launch:
-    """`actors` is the number of Ray actors that play, which affects the deals."""
+def this_launch(settings: Settings, command: str, actors: int | None) -> Launch:
+    """Besides the command, all that affects the weights and may change when a run is resumed."""
     libraries = {"torch": version("torch"), "python": platform.python_version()}
-    cpu = f"{platform.machine()} {get_host_cpu_name()}"
-    return {"command": command, "versions": versions() | libraries, "cpu": cpu, "actors": actors}
+    return {
+        "command": command,
+        "versions": versions() | libraries,
+        "cpu": f"{platform.machine()} {get_host_cpu_name()}",
+        "device": choose_device(settings).type,
+        "precision": "bfloat16" if uses_bfloat16(settings) else "float32",
+        "shares": max(2, settings.threads or 2),  # the parts that work is cut into, for threads
+        "actors": actors or 0,  # on Ray
+    }
 
 
 def with_launch(launches: list[Launch], launch: Launch) -> list[Launch]:
@@ -67,14 +76,12 @@ def with_launch(launches: list[Launch], launch: Launch) -> list[Launch]:
 
 def differences(launches: list[Launch], launch: Launch) -> list[str]:
     """What was otherwise in those launches, of all that can change the weights."""
-    if not launches:
-        return ["an earlier release"]
-    found: dict[str, None] = {}
-    for earlier in launches:
-        now, then = (
-            {"the CPU": each.get("cpu"), "Ray actors": each.get("actors")}
-            | each.get("versions", {})
-            for each in (launch, earlier)
-        )
+    now, found = _flat(launch), dict[str, None]()
+    for then in map(_flat, launches):
         found |= {f"{name} {then.get(name)}": None for name in now if now[name] != then.get(name)}
     return list(found)
+
+
+def _flat(launch: Launch) -> dict[str, Any]:
+    plain = {name: value for name, value in launch.items() if name not in ("command", "versions")}
+    return plain | dict(launch.get("versions") or {})

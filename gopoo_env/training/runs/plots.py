@@ -82,6 +82,8 @@ def plot_runs(
     )
     if not groups or not all(groups.values()):
         raise ValueError("name at least one run's folder to plot, in each group")
+    for folders in groups.values():
+        _require_own_seeds(folders)
     metric = metric or _default_metric([run for group in groups.values() for run in group])
     figure, axes = _figure()
     bands = {name: _band(folders, metric) for name, folders in groups.items()}
@@ -102,6 +104,17 @@ def plot_runs(
     with output.writing() as scratch:
         _save(figure, scratch)
     return bands
+
+
+def _require_own_seeds(group: list[PathLike]) -> None:
+    """A repeat of a run is no further evidence, and would narrow the band."""
+    by_seed: dict[int, PathLike] = {}
+    for run in group:
+        first = by_seed.setdefault(RunFolder(run).read_settings().seed, run)
+        if first != run:
+            raise ValueError(
+                f"{first} and {run} are in one group, with the same seed: leave one out"
+            )
 
 
 def _default_metric(runs: list[PathLike]) -> str:
@@ -162,7 +175,7 @@ def _band(folders: list[PathLike], metric: str) -> dict[str, Any]:
     """Over the steps that all the runs have had, with Student's interval for their mean."""
     runs, is_rate = list[np.ndarray](), metric.startswith(tuple(WIN_RATES))
     for folder in folders:
-        lines = read_metrics(folder)
+        lines = read_metrics(folder) if RunFolder(folder).metrics.exists() else []
         games = metric.replace("win_rate/", "games/", 1) if is_rate else ""
         points = [
             (line["steps"], line[metric], line.get(games, 1)) for line in lines if metric in line

@@ -46,6 +46,8 @@ class References:
                         f"the run's agent {path} {fate} since the run began: put it back, or "
                         "start a new run with start_from set to this one's agent"
                     )
+                if sources.get(START) == sources[name]:
+                    sources[START] = same[0]
                 sources[name] = same[0]
         return sources
 

@@ -6,6 +6,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gopoo_env._checks import brief
 from gopoo_env._files import PathLike
 from gopoo_env.agents.files import RUNS_SETTINGS, holds_seeds, runs_in
 from gopoo_env.agents.spec import load
@@ -126,6 +129,8 @@ def _begin(
         with _trainer(start, ray, actors) as trainer, (folder := RunFolder(out)).claimed():
             return _run(start, trainer, folder, on_progress, callback)
     _refuse_for_seeds(actors=actors, callback=callback)
+    if not isinstance(seeds, Sequence | np.ndarray):
+        raise TypeError(f"seeds is a list such as [0, 1, 2], not {brief(seeds)}")
     each = [dataclasses.replace(start.settings, seed=seed) for seed in seeds[: MAX_SEEDS + 1]]
     if not 2 <= len({settings.seed for settings in each}) == len(seeds) <= MAX_SEEDS:
         raise ValueError(f"a list of seeds has 2 to {MAX_SEEDS} different ones")
@@ -194,7 +199,7 @@ def _run(
     actors = len(collector.playing) if isinstance(collector, ActorCollector) else None
     if plan and actors:  # a restart would leave the actors behind
         plan = dataclasses.replace(plan, restarts=[])
-    launch = this_launch(this_command(), actors)
+    launch = this_launch(start.settings, this_command(), actors)
     start.record(folder, launch)
     Loop(trainer, folder, launch, plan).run(on_progress, callback)
     return folder.agent

@@ -59,7 +59,9 @@ class New:
         sources = references.sources_now(settings, needs_start=same_start)
         if changes:
             settings.check_for_new_run()
-        if not same_start:
+        if not same_start:  # the stored layers and features were those of the earlier start
+            unset = {"hidden": None, "frame": None} | by_setting(changes)
+            settings = Settings(**changed(settings.to_dict(), unset))
             settings, expert = with_start_settled(settings)
             sources = {name: source for name, source in sources.items() if name != START}
             sources |= {START: expert} if expert else {}
@@ -76,7 +78,8 @@ class New:
         references = References.of(self.settings, self.sources, self.code_folder)
         if self.original:
             self.original.references.with_edits_noted()  # it warns of edited code
-            if found := differences(self.original.launches, launch):
+            found = differences(self.original.launches, launch)
+            if found := found if self.plan else ["no whole record of its course", *found]:
                 message = f"the weights may differ, as the original had {', '.join(found)}"
                 warnings.warn(message, stacklevel=4)
         folder.write(Stored(self.settings, references, Course(), []))
