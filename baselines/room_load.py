@@ -5,7 +5,8 @@
 It starts a server of its own on loopback. Half of the rooms play each game, with a socket at all
 four seats; every Poopyhead seat sends a move in every tick. In one more room, an agent keeps a
 core busy for two seconds a move. At the end the server is killed, and each move that it accepted
-is looked up in its database.
+is looked up in its database. That lies in the temporary folder: if this is kept in memory, set
+TMPDIR to one on a disk, or no answer would wait for an fsync.
 """
 
 import argparse
@@ -28,11 +29,11 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from gopoo_env.games import GAMES
 from gopoo_env.web import Settings, serve
+from gopoo_env.web.database import Database
 from gopoo_env.web.server import allow_many_sockets
-from gopoo_env.web.store import Store
 
 SEATS = 4
-TARGET_MS = 100  # for 95% of moves
+TARGET_MS = 50  # for 95% of moves
 TURN_PAUSE = (0.3, 1.2)  # seconds that a player takes over a turn,
 TICK_PAUSE = (0.0, 0.6)  # and to react in a tick
 GRACE = 3  # seconds for the last answers
@@ -137,8 +138,8 @@ def measure(rooms: int, seconds: float) -> dict[str, Any]:
                 crowd = asyncio.run(asyncio.wait_for(work, seconds + 120))
             finally:
                 server.kill()
-        with closing(Store(Path(folder))) as store:
-            steps = {code: store.load(code)[1] for code in store.codes()}
+        with closing(Database(Path(folder))) as database:
+            steps = {code: database.load(code)[1] for code in database.codes()}
     answered = [move for move in crowd.moves if move.delay is not None]
     delays = 1000 * np.array([move.delay for move in answered])
     shares = {"median": 50, "p95": 95, "p99": 99, "slowest": 100}

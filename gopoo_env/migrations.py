@@ -39,6 +39,18 @@ def opponent_to_resume(source: str) -> str:
     return successor
 
 
+# Rooms.
+
+# Format 1 kept the bots' moves in a table of their own, which files from release 0.1 lack.
+ROOMS_FROM_FORMAT_1 = """
+CREATE TABLE IF NOT EXISTS bot_moves (code TEXT, step INTEGER, seats TEXT);
+ALTER TABLE moves ADD COLUMN bot_seats TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE moves ADD COLUMN forced_seats TEXT NOT NULL DEFAULT '[]';
+REPLACE INTO moves
+    SELECT code, step, actions, played, seats, '[]' FROM moves JOIN bot_moves USING (code, step);
+DROP TABLE bot_moves;
+"""
+
 # Training runs.
 
 

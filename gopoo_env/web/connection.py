@@ -29,6 +29,7 @@ from gopoo_env.web.protocol import (
 )
 from gopoo_env.web.rate_limit import RateLimit
 from gopoo_env.web.room import Room
+from gopoo_env.web.store import Commit
 
 BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
 WHOLE_GAME_COST = 5  # in the rate limit, for a request that is answered with a whole game
@@ -47,7 +48,8 @@ class Connection:
         self._lobby = lobby
         self._address = socket.client.host if socket.client else ""
         self._rate_limit = RateLimit(lobby.settings.messages_a_second, 1)
-        self._outbox: asyncio.Queue[str | None] = asyncio.Queue()  # None closes the socket
+        # Each message, with the commit that it waits for. None closes the socket.
+        self._outbox: asyncio.Queue[tuple[str, Commit | None] | None] = asyncio.Queue()
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
         self._sent = (0, 0)  # a match's number, and how many of its events have been sent
@@ -104,18 +106,31 @@ class Connection:
         """Sends the reason, and closes the socket."""
         if not self._dismissed:
             self._dismissed = True
-            self._outbox.put_nowait(_encode(messages.refused(refusal, self._language, True)))
+            self._queue(messages.refused(refusal, self._language, final=True))
             self._outbox.put_nowait(None)
 
     def _send(self, message: Message) -> None:
         if self._outbox.qsize() >= BACKLOG:
             self.dismiss(Refusal("fell_behind"))
         if not self._dismissed:
-            self._outbox.put_nowait(_encode(message))
+            self._queue(message)
+
+    def _queue(self, message: Message) -> None:
+        commit = None
+        if self._seated:
+            seat = self.room.seats.index(self.person) if self.person in self.room.seats else None
+            commit = self._lobby.store.unsaved(self.room.code, seat)
+        self._outbox.put_nowait((_encode(message), commit))
 
     async def _write(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other end has closed
-            while (text := await self._outbox.get()) is not None:
+            while (queued := await self._outbox.get()) is not None:
+                text, commit = queued
+                if commit is not None and not await commit.saved():
+                    self._dismissed = True
+                    refusal = messages.refused(Refusal("not_yet_saved"), self._language, final=True)
+                    await self._socket.send_text(_encode(refusal))
+                    break
                 await self._socket.send_text(text)
             await self._socket.close()
 

@@ -35,13 +35,12 @@ class Lobby:
         self._failed_joins = RateLimit(settings.failed_joins_a_minute, 60)
         self._connections = RateLimit(settings.connections_a_minute, 60)
         self._unreadable: set[str] = set()
-        for code in store.codes():
+        for code in store.database.codes():
             try:
                 self.rooms[code] = Room.restored(code, settings, store, roster)
             except (ValueError, TypeError, LookupError, RuntimeError, sqlite3.Error) as error:
-                log.warning(
-                    "room %s stays in %s, but cannot be opened: %s", code, store.path, error
-                )
+                path = store.database.path
+                log.warning("room %s stays in %s, but cannot be opened: %s", code, path, error)
                 self._unreadable.add(code)
 
     def count_connection(self, address: str) -> None:

@@ -12,13 +12,12 @@ from typing import Literal, Protocol
 
 from gopoo_env.games.game import Game
 from gopoo_env.games.view import View
+from gopoo_env.web.database import SavedStep
 from gopoo_env.web.pace import Timing, timing_of_tick, timing_of_turn
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import SavedStep, Store
-
-RETRY_PAUSE = 1  # seconds, after a step could not be saved
+from gopoo_env.web.store import RETRY_PAUSE, Store
 
 Fault = Literal["missing", "late", "failed"]  # why a bot moved for an agent
 
@@ -102,7 +101,8 @@ class Match:
             raise Refusal("illegal")
         if self._real_time:
             choices = self.choices | {seat: move.action}
-            self._save(SavedStep([choices.get(s) for s in self.game.to_move], played=False))
+            so_far = SavedStep([choices.get(s) for s in self.game.to_move], played=False)
+            self._room.store.save_step(self._room.code, self.step, so_far, seat)
             self.choices = choices
         else:
             self._play(SavedStep([move.action], played=True), {})
@@ -125,12 +125,16 @@ class Match:
 
     def end_tick(self) -> None:
         """Plays the step with what has been chosen by now."""
-        actions, bot_seats, faults = [], [], {}
+        actions, bot_seats, forced_seats, faults = [], [], [], {}
         for seat in self.game.to_move:
             agent = self._room.agent_at(seat)
-            if agent is None or seat in self.choices:
-                # The first legal action is a wait, or else a forced move.
-                actions.append(self.choices.get(seat, self.game.legal_actions(seat)[0]))
+            if seat in self.choices:
+                actions.append(self.choices[seat])
+                continue
+            if agent is None:
+                actions.append(self.game.legal_actions(seat)[0])  # a wait, if that is allowed
+                if self.game.spec.action_names[actions[-1]] != "wait":
+                    forced_seats.append(seat)
                 continue
             answer = self._answer(seat, agent)
             if isinstance(answer, str):
@@ -139,7 +143,7 @@ class Match:
             actions.append(answer)
             if seat in faults or self._room.stands_in_at(seat):
                 bot_seats.append(seat)
-        self._play(SavedStep(actions, True, bot_seats), faults)
+        self._play(SavedStep(actions, True, bot_seats, forced_seats), faults)
 
     def _stop_clock(self) -> None:
         if self._clock is not None:
@@ -149,6 +153,9 @@ class Match:
     async def _run_step(self) -> None:
         """Lasts one step: playing it cancels this task and starts the next."""
         settings, seat = self._room.settings, self.game.to_move[0]
+        if commit := self._room.store.unsaved(self._room.code):
+            await commit.saved()  # nobody sees this step until then, so its time has not begun
+            self._started_at = time.monotonic()
         while not (self._real_time or self._awaited):
             await asyncio.sleep(settings.turn_limit)
             self._room.on_turn_timeout(seat)
@@ -185,7 +192,7 @@ class Match:
         return "failed" if action is None else action
 
     def _play(self, step: SavedStep, faults: dict[int, Fault]) -> None:
-        self._save(step)
+        self._room.store.save_step(self._room.code, self.step, step)
         self._stop_clock()
         self._advance(step)
         self.choices, self._answers = {}, {}
@@ -195,9 +202,6 @@ class Match:
             self._reported_faults.add((seat, fault))
             self._room.on_agent_fault(seat, fault)
         self._room.on_step()
-
-    def _save(self, step: SavedStep) -> None:
-        self._room.store.save_step(self._room.code, self.step, step)
 
     def _advance(self, step: SavedStep) -> None:
         self.game.step(*step.actions)

@@ -9,13 +9,14 @@ from gopoo_env._checks import one_of
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
+from gopoo_env.web.database import SavedStep
 from gopoo_env.web.match import Fault, Match
 from gopoo_env.web.pace import PACES, step_seconds
 from gopoo_env.web.player import Link, Player, Seats
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import SavedStep, Store
+from gopoo_env.web.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Room:
     @classmethod
     def restored(cls, code: str, settings: Settings, store: Store, roster: Roster) -> Self:
         """Rebuilds the room that `_save` stored, by replaying its games from their seeds."""
-        saved, steps = store.load(code)
+        saved, steps = store.database.load(code)
         setup = set_up(saved["game"], **saved["options"])
         if saved["rules"] != setup.spec.version:
             raise ValueError(f"it follows version {saved['rules']} of the rules")

@@ -17,6 +17,7 @@ import uvicorn
 from gopoo_env._checks import brief, whole_number
 from gopoo_env._files import PathLike
 from gopoo_env.web.app import make_app
+from gopoo_env.web.database import Database
 from gopoo_env.web.lobby import Lobby
 from gopoo_env.web.roster import Roster
 from gopoo_env.web.settings import Settings
@@ -51,7 +52,8 @@ def serve(
             if host in ("0.0.0.0", "::"):
                 named = f"http://{socket.gethostname()}:{url.rpartition(':')[2]}"
                 print(f"From other devices: {named}, or the same with this machine's IP address")
-            print(f"Rooms are kept in {lobby.store.path} ({len(lobby.rooms)} open)", flush=True)
+            path = lobby.store.database.path
+            print(f"Rooms are kept in {path} ({len(lobby.rooms)} open)", flush=True)
             await asyncio.Future()
 
     allow_many_sockets()
@@ -70,7 +72,8 @@ async def running(
     """A server on the current event loop, while the block lasts. Port 0 is any free one."""
     roster = Roster(agents or {})
     host_names = (host, *map(_host_name, allow_hosts))
-    with _listen(host, port) as listener, closing(Store(Path(data).expanduser())) as store:
+    folder = Path(data).expanduser()
+    with _listen(host, port) as listener, closing(Store(Database(folder))) as store:
         async with roster.running():
             lobby = Lobby(settings, store, roster)
             config = uvicorn.Config(

@@ -1,134 +1,112 @@
-"""Rooms in SQLite: who sits where, and each game as its options, seed and moves."""
+"""Group commit: a thread writes the rooms' changes to disk, many to each fsync.
 
+A room queues a change here and goes on at once. Its connections then hold their messages back until
+that commit is on the disk, so nobody hears of anything that a power cut could undo.
+"""
+
+import asyncio
 import json
 import logging
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any
 
+from gopoo_env.web.database import Changes, Database, SavedStep
 from gopoo_env.web.protocol import Refusal
 
-FORMAT = 1
-FILE_NAME = "rooms.sqlite3"
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE rooms (code TEXT PRIMARY KEY, room TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE moves (
-    code TEXT NOT NULL,
-    step INTEGER NOT NULL,
-    actions TEXT NOT NULL,
-    played INTEGER NOT NULL,
-    PRIMARY KEY (code, step)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-# Files from version 0.1 lack this table. That version ignores it, so the format is the same.
-BOT_MOVES = """
-CREATE TABLE IF NOT EXISTS bot_moves (
-    code TEXT NOT NULL,
-    step INTEGER NOT NULL,
-    seats TEXT NOT NULL,
-    PRIMARY KEY (code, step)
-) WITHOUT ROWID
-"""
+RETRY_PAUSE = 1  # seconds, after something could not be saved
 
 log = logging.getLogger(__name__)
 
 
-class SavedStep(NamedTuple):
-    actions: list[Any]  # one for each seat to move; None where a seat has yet to choose
-    played: bool  # False for the choices made so far in a tick that is still running
-    bot_seats: Sequence[int] = ()  # where a bot moved under another player's name
+class Commit:
+    def __init__(self) -> None:
+        self.changes = Changes()
+        self.audience: set[tuple[str, int | None]] = set()  # a room, and one seat or else all
+        self._tried = asyncio.Event()
+        self._saved = False
+
+    async def saved(self) -> bool:
+        """Waits for the disk. False means that writing fails for now."""
+        await self._tried.wait()
+        return self._saved
+
+    def settle(self, saved: bool) -> None:
+        self._saved = saved
+        self._tried.set()
 
 
 class Store:
-    """Callers write here first and change their own state after, so a failure changes nothing."""
+    """Callers queue a change first and make it after, so one that is refused changes nothing.
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        # Only the owner may read it, as the seeds give away every card.
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.path.exists():
-            self.path.touch(mode=0o600)
-        try:
-            self._db = sqlite3.connect(self.path, timeout=0)
-            try:
-                self._prepare()
-            except BaseException:
-                self._db.close()
-                raise
-        except sqlite3.Error as error:
-            busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-            cause = "another server is using it" if busy else error
-            raise ValueError(
-                f"cannot keep rooms in {self.path}: {cause}. Choose another folder with --data"
-            ) from None
+    A commit that fails is tried again until it succeeds. Meanwhile every new change is refused.
+    """
 
-    def _prepare(self) -> None:
-        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        (version,) = self._db.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
-            raise ValueError(
-                f"{self.path} is in format {version}, from a newer gopoo-env; this one reads "
-                f"format {FORMAT}. Upgrade, or choose another folder with --data"
-            )
-        # A commit then survives a killed process, without waiting for the disk.
-        self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute("PRAGMA synchronous = NORMAL")
-        self._db.executescript(SCHEMA if version == 0 else "BEGIN EXCLUSIVE; COMMIT")
-        self._db.execute(BOT_MOVES)
-        self.codes()  # a file too damaged to list its rooms is refused here
-
-    def codes(self) -> list[str]:
-        return [code for (code,) in self._db.execute("SELECT code FROM rooms")]
-
-    def load(self, code: str) -> tuple[dict[str, Any], list[SavedStep]]:
-        (room,) = self._db.execute("SELECT room FROM rooms WHERE code = ?", (code,)).fetchone()
-        query = """
-            SELECT step, actions, played, coalesce(seats, '[]')
-            FROM moves LEFT JOIN bot_moves USING (code, step) WHERE code = ? ORDER BY step
-        """
-        steps: list[SavedStep] = []
-        for step, actions, played, seats in self._db.execute(query, (code,)):
-            if step != len(steps):
-                raise ValueError(f"step {len(steps)} is missing")
-            steps.append(SavedStep(json.loads(actions), bool(played), json.loads(seats)))
-        return json.loads(room), steps
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._commits: deque[Commit] = deque()  # unsaved, the oldest first
+        self._open: Commit | None = None  # the newest, until the thread takes it
+        self._failing = False
+        self._thread = ThreadPoolExecutor(1, "rooms-store")
+        self._writer: asyncio.Task[None] | None = None
 
     def save_room(self, code: str, room: dict[str, Any], new_game: bool = False) -> None:
-        with self._writing():
-            self._db.execute("REPLACE INTO rooms VALUES (?, ?)", (code, json.dumps(room)))
-            if new_game:
-                self._delete_moves(code)
+        changes = self._changes_for(code)
+        changes.rooms[code] = json.dumps(room)
+        if new_game:
+            changes.clear_moves(code)
 
-    def save_step(self, code: str, step: int, saved: SavedStep) -> None:
-        with self._writing():
-            row = (code, step, json.dumps(saved.actions), saved.played)
-            self._db.execute("REPLACE INTO moves VALUES (?, ?, ?, ?)", row)
-            if saved.bot_seats:
-                seats = json.dumps(saved.bot_seats)
-                self._db.execute("REPLACE INTO bot_moves VALUES (?, ?, ?)", (code, step, seats))
+    def save_step(self, code: str, number: int, step: SavedStep, seat: int | None = None) -> None:
+        """A secret choice names its `seat`, so that no other learns of it from a delay."""
+        self._changes_for(code, seat).steps[code, number] = step
 
     def delete(self, code: str) -> None:
-        with self._writing():
-            self._db.execute("DELETE FROM rooms WHERE code = ?", (code,))
-            self._delete_moves(code)
+        changes = self._changes_for(code)
+        changes.rooms[code] = None
+        changes.clear_moves(code)
+
+    def unsaved(self, code: str, seat: int | None = None) -> Commit | None:
+        """The commit that must reach the disk before that seat hears more of its room."""
+        listeners = {(code, None), (code, seat)}
+        return next((c for c in reversed(self._commits) if c.audience & listeners), None)
 
     def close(self) -> None:
-        self._db.close()
+        if self._writer is not None:
+            self._writer.cancel()
+        self._thread.shutdown()
+        with suppress(sqlite3.Error):  # nobody has been told of these changes
+            for commit in self._commits:  # writing the first one twice does no harm
+                self.database.write(commit.changes)
+        self.database.close()
 
-    def _delete_moves(self, code: str) -> None:
-        self._db.execute("DELETE FROM moves WHERE code = ?", (code,))
-        self._db.execute("DELETE FROM bot_moves WHERE code = ?", (code,))
+    def _changes_for(self, code: str, seat: int | None = None) -> Changes:
+        if self._failing:
+            raise Refusal("not_saved")
+        if self._open is None:
+            self._open = Commit()
+            self._commits.append(self._open)
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write_all())
+        self._open.audience.add((code, seat))
+        return self._open.changes
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            with self._db:
-                yield
-        except sqlite3.Error as error:
-            log.error("cannot write to %s: %s", self.path, error)
-            raise Refusal("not_saved") from error
+    async def _write_all(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._commits:
+            commit = self._commits[0]
+            if commit is self._open:
+                self._open = None
+            try:
+                await loop.run_in_executor(self._thread, self.database.write, commit.changes)
+            except sqlite3.Error as error:
+                if not self._failing:
+                    log.error("cannot write to %s: %s", self.database.path, error)
+                self._failing = True
+                for waiting in self._commits:
+                    waiting.settle(False)
+                await asyncio.sleep(RETRY_PAUSE)
+            else:
+                self._commits.popleft().settle(True)
+        self._writer, self._failing = None, False

@@ -154,6 +154,11 @@ class Server:
     def match(self, client):
         return self.room(client).match
 
+    async def stored_codes(self):
+        """The rooms on the disk, once it has caught up."""
+        await eventually(lambda: not self.lobby.store._commits)
+        return self.lobby.store.database.codes()
+
     def retune(self, **settings):
         """Changes times on a running server, from each room's next step on."""
         vars(self.lobby.settings).update(settings)

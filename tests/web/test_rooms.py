@@ -75,7 +75,7 @@ async def test_leaving_passes_the_room_on_and_the_last_to_leave_closes_it(tmp_pa
         assert await (await server.resume(cy)).farewell() == "no_seat"
         await bo.refusal("leave")
         assert not server.lobby.rooms
-        assert not server.lobby.store.codes()
+        assert not await server.stored_codes()
 
 
 @synchronous

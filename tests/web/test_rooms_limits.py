@@ -60,7 +60,7 @@ async def test_a_browser_chooses_no_file_module_seed_or_option(tmp_path, monkeyp
             assert await (await server.create(agent=agent)).farewell() == "unknown_agent"
         for fields in ({"seed": 1}, {"deck": "deck.toml"}, {"game": "../x"}, {"players": 5}):
             assert await (await server.create(**fields)).farewell() == "malformed"
-        assert server.lobby.store.codes() == [ann.code]
+        assert await server.stored_codes() == [ann.code]
     assert not (tmp_path / "planted.py.ran").exists()
 
 
@@ -220,9 +220,10 @@ async def test_an_idle_room_closes_and_a_busy_one_stays(tmp_path):
         server.lobby.sweep()
         assert await idle.farewell() == "idle"
         assert "360 minutes" in idle.heard[-1]["text"]
-        assert server.lobby.store.codes() == [busy.code]
+        assert await server.stored_codes() == [busy.code]
     async with serving(tmp_path, idle_limit=0.05) as server:  # it tidies by itself
-        await eventually(lambda: not server.lobby.store.codes())
+        await eventually(lambda: not server.lobby.rooms)
+        assert not await server.stored_codes()
 
 
 @pytest.mark.parametrize("value", [0, -1, float("nan"), float("inf"), "1", None])

@@ -13,8 +13,7 @@ import pytest
 
 from gopoo_env.cli import main
 from gopoo_env.games import GAMES
-from gopoo_env.web import match as match_module
-from gopoo_env.web.store import FILE_NAME
+from gopoo_env.web.database import FILE_NAME
 from tests.support import processes
 from tests.support.rooms import Server, serving, synchronous
 
@@ -124,29 +123,8 @@ async def test_a_damaged_room_is_kept_and_spoils_no_other(tmp_path, caplog, dama
     async with serving(tmp_path) as server:
         assert (await server.resume(good)).table == good.table
         assert await (await server.resume(bad)).farewell() == "no_seat"
-        assert bad.code in server.lobby.store.codes()
+        assert bad.code in await server.stored_codes()
     assert f"room {bad.code}" in caplog.text
-
-
-@synchronous
-async def test_what_cannot_be_saved_does_not_happen(tmp_path, monkeypatch):
-    monkeypatch.setattr(match_module, "RETRY_PAUSE", 0.01)
-    async with serving(tmp_path, tick=0.01) as server:
-        ann, lobby = await server.create(agent="easy"), await server.create()
-        racer = await server.create("poopyhead", agent="easy")
-        database = server.lobby.store._db
-        database.execute("PRAGMA query_only = ON")
-        stalled_at = server.match(racer).step
-        assert await ann.move(0) == "not_saved"
-        assert await lobby.refusal("start") == "not_saved"
-        assert await (await server.join(lobby.code)).farewell() == "not_saved"
-        assert await (await server.create()).farewell() == "not_saved"
-        assert (server.match(ann).step, server.match(racer).step) == (0, stalled_at)
-
-        database.execute("PRAGMA query_only = OFF")
-        assert await ann.move(0) == "accepted"
-        assert (await server.join(lobby.code)).table["seat"] == 1
-        await racer.reach(stalled_at + 1)
 
 
 @synchronous
@@ -158,8 +136,8 @@ async def test_a_folder_that_cannot_be_used_is_refused_untouched(tmp_path):
 
     async with serving(tmp_path):
         await refused("another server is using it")
-    edit(tmp_path, "PRAGMA user_version = 2")
-    await refused("format 2, from a newer gopoo-env")
+    edit(tmp_path, "PRAGMA user_version = 3")
+    await refused("format 3, from a newer gopoo-env")
     (tmp_path / FILE_NAME).write_text("my notes " * 100)
     await refused("not a database")
     assert (tmp_path / FILE_NAME).read_text() == "my notes " * 100

@@ -7,7 +7,7 @@ const HEARTBEAT = 2000; // ms
 const PATIENCE = 5000; // to open, or to be answered, after which the connection is taken for dead
 const LONGEST_RETRY = 4000;
 const FIRST_TRIES = 2; // to take a new seat
-const WORTH_RETRYING = ["too_fast", "fell_behind", "too_many_connections", "no_hello"];
+const WORTH_RETRYING = ["too_fast", "fell_behind", "too_many_connections", "no_hello", "not_yet_saved"];
 
 export class Link {
   #socket;
