@@ -52,9 +52,9 @@ class Connection:
         self._outbox: asyncio.Queue[tuple[str, Commit | None] | None] = asyncio.Queue()
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
-        self._sent = (0, 0)  # a match's number, and how many of its events have been sent
+        self._sent = (0, 0)  # a match's number, and the first step whose events are unsent
         self._version = 1
-        self._opened_at = time.monotonic()
+        self._opened_at = self._heard_at = time.monotonic()
         self._paused = self._silent = False
         self._silence_timer: asyncio.TimerHandle | None = None  # only after a heartbeat
 
@@ -67,7 +67,9 @@ class Connection:
             if self._silence_timer is not None:
                 self._silence_timer.cancel()
             if self._seated:
-                self.room.disconnect(self.person, self)
+                # Only a client with a heartbeat shows when it was last there.
+                silent_for = time.monotonic() - self._heard_at if self._silence_timer else 0
+                self.room.disconnect(self.person, self, silent_for)
             self._outbox.put_nowait(None)
             with suppress(TimeoutError):
                 await asyncio.wait_for(writer, self._lobby.settings.hello_limit)
@@ -90,7 +92,7 @@ class Connection:
             return
         seat = self.room.seats.index(self.person)
         since = self._sent[1] if self._sent[0] == match.number else 0
-        self._sent = (match.number, len(match.views[seat].history))
+        self._sent = (match.number, match.step + 1)
         table = messages.table(self.room, match, seat, self._language, since)
         self._send(table | {"clock": messages.clock(match)} if self._version > 1 else table)
 
@@ -99,8 +101,8 @@ class Connection:
         if self._version > 1 and match is not None and self._sent[0] == match.number:
             self._send({"type": "clock"} | messages.clock(match))
 
-    def notify(self, label: str, **named: Player) -> None:
-        self._send(messages.notice(self.room, label, named, self._language))
+    def notify(self, label: str, **values: Player | int) -> None:
+        self._send(messages.notice(self.room, label, values, self._language))
 
     def dismiss(self, refusal: Refusal) -> None:
         """Sends the reason, and closes the socket."""
@@ -161,6 +163,7 @@ class Connection:
         message = await self._socket.receive()
         if message["type"] != "websocket.receive":
             return None
+        self._heard_at = time.monotonic()
         return message.get("text") or message.get("bytes") or ""
 
     def _take_seat(self, request: Request) -> None:

@@ -60,6 +60,8 @@ class Lobby:
             raise Refusal("too_many_rooms", limit=settings.rooms_an_address)
         setup = set_up(request.game, num_players=request.players)
         room = Room(self._new_code(), setup, request.pace, settings, self.store, self.roster)
+        if request.bots is not None:
+            room.bots = self.roster.checked(request.bots, setup)
         person, token = room.admit(request.name, request.token, request.agent)
         room.opened_from = address
         self.rooms[room.code] = room

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from gopoo_env.games.game import Game
+from gopoo_env.games.spec import Event
 from gopoo_env.games.view import View
 from gopoo_env.web.database import SavedStep
 from gopoo_env.web.pace import Timing, timing_of_tick, timing_of_turn
@@ -54,6 +55,8 @@ class Match:
         self.game = game
         self.played: list[SavedStep] = []
         self.bot_moves: list[tuple[int, int]] = []  # (step, seat) where a bot stood in
+        self.bot_streaks = [0] * game.num_players  # by seat: those since its own last move
+        self.moved_themselves: set[int] = set()
         self.choices: dict[int, int] = {}  # by seat, the actions that people chose in this tick
         self._room = room
         self._real_time = game.spec.simultaneous
@@ -63,11 +66,10 @@ class Match:
         self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest request
         self._answers: dict[int, asyncio.Future[int | None]] = {}  # the requests for this step
         self._reported_faults: set[tuple[int, Fault]] = set()
-        self._events_before = 0
-        for number, step in enumerate(saved):
+        # By seat, where the deal and each step begin and end in its history.
+        self._bounds = [[0, len(game.history(seat))] for seat in range(game.num_players)]
+        for step in saved:
             if step.played:
-                if number >= len(saved) - 2:  # the last step played sets the timing
-                    self._events_before = len(game.history(0))
                 self._advance(step)
             else:
                 chosen = zip(game.to_move, step.actions, strict=True)
@@ -88,6 +90,11 @@ class Match:
     def elapsed(self) -> float | None:
         """Seconds of this step so far; None while the game is paused."""
         return None if self._clock is None else time.monotonic() - self._started_at
+
+    def events(self, seat: int, step: int) -> Sequence[Event]:
+        """What that seat saw happen on the way to that step. Before step 0, it saw the deal."""
+        start, end = self._bounds[seat][step : step + 2]
+        return self.views[seat].history[start:end]
 
     def choose(self, seat: int, move: Move) -> None:
         """A person's move. In real time it is kept secret until the tick ends."""
@@ -204,22 +211,29 @@ class Match:
         self._room.on_step()
 
     def _advance(self, step: SavedStep) -> None:
+        movers = self.game.to_move
         self.game.step(*step.actions)
+        for seat in movers:
+            if seat in step.bot_seats:
+                self.bot_streaks[seat] += 1
+            else:
+                self.bot_streaks[seat] = 0
+                self.moved_themselves.add(seat)
+        for seat, bounds in enumerate(self._bounds):
+            bounds.append(len(self.game.history(seat)))
         self.bot_moves += [(self.step, seat) for seat in step.bot_seats]
         self.played.append(step)
 
     def _update_views(self) -> None:
         """Messages about a running game are built only from these, so no hidden card leaks."""
         self.views: list[View] = [self.game.view(seat) for seat in range(self.game.num_players)]
-        history = self.views[0].history
-        # Only a deal or a story (Go Poo!'s set) shows several cards. All seats see those happen,
-        # so the longer step that follows leaks nothing.
-        self._revealed = any(len(event.cards) > 1 for event in history[self._events_before :])
-        self._events_before = len(history)
 
     def _timing(self, resumed: bool) -> Timing:
-        settings, pace, dealt = self._room.settings, self._room.pace, self._revealed
+        settings, pace = self._room.settings, self._room.pace
+        # Only a deal or a story (Go Poo!'s set) shows several cards. All seats see those happen,
+        # so the longer step that follows leaks nothing.
+        revealed = any(len(event.cards) > 1 for event in self.events(0, self.step))
         if not self._real_time:
-            return timing_of_turn(settings, pace, self._revealed)
-        ended = self.game.done or (dealt and self.step > 0)
-        return timing_of_tick(settings, pace, round_ended=ended, dealt=dealt, resumed=resumed)
+            return timing_of_turn(settings, pace, after_reveal=revealed, game_over=self.game.done)
+        ended = self.game.done or (revealed and self.step > 0)
+        return timing_of_tick(settings, pace, round_ended=ended, dealt=revealed, resumed=resumed)

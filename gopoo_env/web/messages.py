@@ -5,17 +5,18 @@ Until a game is over, messages about it are built from one seat's `View`, so no 
 
 import functools
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
 from gopoo_env.engine.record import SEATS
 from gopoo_env.games import GAMES, set_up
 from gopoo_env.games.scene import Scene
+from gopoo_env.games.spec import Event
 from gopoo_env.games.text.wording import LANGUAGES, Words
 from gopoo_env.show import Replay
 from gopoo_env.web.match import Match
 from gopoo_env.web.pace import DEFAULT_PACE, PACES, step_seconds
-from gopoo_env.web.player import Player, Seats
+from gopoo_env.web.player import Player, Seats, unique_name
 from gopoo_env.web.protocol import PLAYER_COUNTS, Message, Refusal
 from gopoo_env.web.room import Room
 from gopoo_env.web.roster import Roster
@@ -42,7 +43,7 @@ def catalogue(roster: Roster, settings: Settings) -> Message:
 
 
 def table(room: Room, match: Match, seat: int, language: str, since: int) -> Message:
-    """The game as one seat sees it, with the events of its history from index `since` on."""
+    """The game as one seat sees it, with the events that led to the steps from `since` on."""
     view, names = match.views[seat], _names(room, room.seats, language)
     scene = Scene.of_view(view)
     words = Words.for_scene(scene, language, names)
@@ -59,8 +60,9 @@ def table(room: Room, match: Match, seat: int, language: str, since: int) -> Mes
         "status": words.status(scene),
         "fresh": since == 0,
         "events": [
-            event._asdict() | {"text": words.event(event)}
-            for event in words.worth_telling(view.history[since:])
+            event
+            for step in range(since, match.step + 1)
+            for event in _events(match, step, seat, scene, words)
         ],
         "result": _result(match, words) if match.game.done else None,
         "match": match.number,
@@ -82,7 +84,8 @@ def seating(room: Room, person: Player, language: str) -> Message:
         "game": room.setup.spec.name,
         "options": room.setup.options.to_dict(),
         "pace": room.pace,
-        "beat": step_seconds(room.settings, room.pace, room.setup.spec.simultaneous),
+        "beat": _beat(room),
+        "bots": room.roster.listed_as(room.bots),
         "match": room.match.number if room.match else 0,
         "you": room.seats.index(person),
         "host": room.seats.index(room.host),
@@ -99,6 +102,8 @@ def summary(room: Room, language: str) -> Message:
         "game": room.setup.spec.name,
         "names": _names(room, room.seats, language),
         "stage": "lobby" if room.match is None else "over" if room.match.game.done else "playing",
+        "beat": _beat(room),
+        "has_replay": bool(room.previous or (room.match and room.match.game.done)),
     }
 
 
@@ -118,11 +123,34 @@ def refused(refusal: Refusal, language: str, final: bool) -> Message:
     return {"type": "refused", "reason": refusal.reason, "text": text, "final": final}
 
 
-def notice(room: Room, label: str, named: Mapping[str, Player], language: str) -> Message:
+def notice(room: Room, label: str, values: Mapping[str, Player | int], language: str) -> Message:
     """Someone who has left is no longer in a seat, but still has a name."""
     seated = dict(zip(room.seats, _names(room, room.seats, language), strict=True))
-    names = {field: seated.get(player, player.name) for field, player in named.items()}
-    return {"type": "notice", "text": labels("page", language)[label].format(**names)}
+    blanks = {
+        blank: seated.get(value, value.name) if isinstance(value, Player) else value
+        for blank, value in values.items()
+    }
+    return {"type": "notice", "text": labels("page", language)[label].format(**blanks)}
+
+
+def _events(match: Match, step: int, seat: int, scene: Scene, words: Words) -> Iterator[Message]:
+    """What led to that step. A move that was made for this seat is never told as its own try."""
+    played = match.played[step - 1] if step else None
+    bot_seats = played.bot_seats if played else ()
+    # Only its own seat hears that a move was forced, since the others cannot see what it chose.
+    forced = played is not None and seat in played.forced_seats
+    if played and forced:
+        move = words.action_label(scene, played.actions[seat])
+        text = labels("page", words.language)["forced move"].format(move=move)
+        yield Event("forced", seat)._asdict() | {"text": text, "by_bot": False}
+    for event in words.worth_telling(match.events(seat, step)):
+        by_bot = event.seat in bot_seats
+        if not (event.kind == "slow" and (forced or by_bot)):
+            yield event._asdict() | {"text": words.event(event), "by_bot": by_bot}
+
+
+def _beat(room: Room) -> float:
+    return step_seconds(room.settings, room.pace, room.setup.spec.simultaneous)
 
 
 def _game_entry(game: str, language: str, roster: Roster, settings: Settings) -> Message:
@@ -192,19 +220,19 @@ def _players(room: Room, seats: Seats, language: str) -> list[Message | None]:
             "built_in": bool(player.agent and room.roster.is_built_in(player.agent)),
             "online": player.link is not None,
             "away": player.away,
+            "left": player.has_left,
         }
         for player, name in zip(seats, _names(room, seats, language), strict=True)
     ]
 
 
 def _names(room: Room, seats: Seats, language: str) -> list[str]:
-    """By seat. Whoever arrives second with a name gets a number after it."""
+    """By seat. A person's name is fixed on arrival, and an agent's gives way to it."""
     names: dict[Player | None, str] = {None: ""}
+    names |= {player: player.name for player in seats if player and player.name}
     for player in sorted(filter(None, seats), key=lambda player: player.rank):
-        agent, bot = str(player.agent), labels("page", language)[f"bot {player.face}"]
-        name = wanted = player.name or (bot if room.roster.is_built_in(agent) else agent)
-        for number in range(2, SEATS + 1):
-            if name in names.values():
-                name = f"{wanted} {number}"
-        names[player] = name
+        if player not in names:
+            agent, bot = str(player.agent), labels("page", language)[f"bot {player.face}"]
+            wanted = bot if room.roster.is_built_in(agent) else agent
+            names[player] = unique_name(wanted, names.values())
     return [names[player] for player in seats]

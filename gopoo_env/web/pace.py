@@ -25,7 +25,7 @@ COUNTDOWN = 3  # seconds, or ticks if a tick is shorter
 class Timing(NamedTuple):
     """The parts of one step, in order and in seconds. A move may be sent during any of them."""
 
-    recap: float  # the end of the last round stays in view
+    recap: float  # the end of the last round, or the game's last story, stays in view
     countdown: float
     beat: float  # the tick itself, or a bot's pause
 
@@ -38,10 +38,13 @@ def step_seconds(settings: Settings, pace: str | None, real_time: bool) -> float
     return PACES[pace].tick if real_time else PACES[pace].pause
 
 
-def timing_of_turn(settings: Settings, pace: str | None, after_reveal: bool) -> Timing:
-    return Timing(
-        0, 0, step_seconds(settings, pace, False) * (REVEAL_FACTOR if after_reveal else 1)
-    )
+def timing_of_turn(
+    settings: Settings, pace: str | None, *, after_reveal: bool, game_over: bool
+) -> Timing:
+    pause = step_seconds(settings, pace, False) * (REVEAL_FACTOR if after_reveal else 1)
+    if game_over and after_reveal:  # a story in the last move is shown before the scores
+        return Timing(min(pause, LONGEST_RECAP), 0, 0)
+    return Timing(0, 0, pause)
 
 
 def timing_of_tick(

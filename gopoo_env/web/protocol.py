@@ -77,6 +77,7 @@ class Create(Hello):
     players: int = Field(ge=2, le=SEATS)
     name: Name
     agent: str | None = None  # for every other seat, so that the game starts at once
+    bots: str | None = None  # the agent for the seats that are still empty at `start`
     pace: PaceName | None = None
     token: OwnToken | None = None
 

@@ -6,13 +6,12 @@ import time
 from typing import Any, NamedTuple, Self
 
 from gopoo_env._checks import one_of
-from gopoo_env.engine.record import SEATS
 from gopoo_env.games import set_up
 from gopoo_env.games.setup import Setup
 from gopoo_env.web.database import SavedStep
 from gopoo_env.web.match import Fault, Match
 from gopoo_env.web.pace import PACES, step_seconds
-from gopoo_env.web.player import Link, Player, Seats
+from gopoo_env.web.player import Link, Player, Seats, new_player, restored_seats, unique_name
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
@@ -47,6 +46,7 @@ class Room:
         self.store = store
         self.roster = roster
         self.seats: Seats = [None] * setup.num_players
+        self.bots = STAND_IN  # the agent for the seats that are still empty at `start`
         self.match: Match | None = None  # None until the first deal
         self.previous: Finished | None = None  # kept through a rematch
         self.opened_from: str | None = None  # the creator's IP address, for `rooms_an_address`
@@ -62,13 +62,15 @@ class Room:
             raise ValueError(f"it follows version {saved['rules']} of the rules")
         pace = saved.get("pace") and one_of("pace", saved["pace"], PACES)
         room = cls(code, setup, pace, settings, store, roster)
+        if (bots := saved.get("bots")) and roster.plays(bots, setup):
+            room.bots = bots
         if number := saved["match"]:
             room.match = Match(room, number, setup.new_game(int(saved["seed"])), steps)
         if before := saved.get("previous"):
             game = setup.new_game(int(before["seed"]))
             match = Match(room, number - 1, game, [SavedStep(*step) for step in before["steps"]])
-            room.previous = Finished(match, _restored_seats(before, setup))
-        room.seats = _restored_seats(saved, setup)
+            room.previous = Finished(match, restored_seats(before["seats"], setup.num_players))
+        room.seats = restored_seats(saved["seats"], setup.num_players)
         for agent in {player.agent for player in room.seats if player and player.agent}:
             if not roster.plays(agent, setup):
                 log.warning(
@@ -93,7 +95,8 @@ class Room:
     def admit(self, name: str, token: str | None, others: str | None = None) -> tuple[Player, str]:
         """Seats a person, and the agent `others` at every other seat. Returns the seat's token."""
         seats = self.seats.copy()
-        seats[seats.index(None)] = person = _new_player(seats, name=name)
+        name = unique_name(name, [player.name for player in seats if player])
+        seats[seats.index(None)] = person = new_player(seats, name=name)
         token = person.issue_token(token)
         self._reseat(seats if others is None else self._filled(seats, others))
         return person, token
@@ -105,14 +108,16 @@ class Room:
         self.mark_present(person)
         link.show_table()
 
-    def disconnect(self, person: Player, link: Link) -> None:
+    def disconnect(self, person: Player, link: Link, silent_for: float) -> None:
+        """A connection that died without a word is noticed late, and that time counts as away."""
         if person.link is link:
             person.link = None
+            if not person.away:
+                self._time_absence(person, self.settings.away_after - silent_for)
             self._presence_changed()
 
     def mark_present(self, person: Player) -> None:
-        person.away = False
-        self._presence_changed()
+        self._welcome_back(person, self._moves_missed(person))
 
     def leave(self, person: Player) -> None:
         """Before the first deal, this frees the seat. After it, a bot takes the seat over."""
@@ -144,12 +149,12 @@ class Room:
             raise Refusal("only_standing_in")  # a temporary host may not remove the true one
         seats = self.seats.copy()
         seats[seat] = None
-        seats[seat] = None if agent is None else _new_player(seats, agent=agent)
+        seats[seat] = None if agent is None else new_player(seats, agent=agent)
         self._reseat(seats, Refusal("removed"))
 
     def start(self, person: Player) -> None:
         self._check_host(person, in_lobby=True)
-        self._reseat(self._filled(self.seats, STAND_IN))
+        self._reseat(self._filled(self.seats, self.bots))
 
     def rematch(self, person: Player) -> None:
         """The seats move round by one, so that another player goes first."""
@@ -162,9 +167,10 @@ class Room:
     def move(self, person: Player, move: Move) -> None:
         if self.match is None:
             raise Refusal("not_started")
+        missed = self._moves_missed(person)
         self.match.choose(self.seats.index(person), move)
         if person.away:
-            self.mark_present(person)
+            self._welcome_back(person, missed)
 
     def finished(self, person: Player, number: int | None = None) -> tuple[Finished, int]:
         """The current game or the one before it, if it is over, and this person's seat in it."""
@@ -241,7 +247,7 @@ class Room:
     def _filled(self, seats: Seats, agent: str) -> Seats:
         agent, seats = self.roster.checked(agent, self.setup), seats.copy()
         while None in seats:
-            seats[seats.index(None)] = _new_player(seats, agent=agent)
+            seats[seats.index(None)] = new_player(seats, agent=agent)
         return seats
 
     def _reseat(self, seats: Seats, why: Refusal | None = None) -> None:
@@ -275,6 +281,7 @@ class Room:
             "rules": self.setup.spec.version,
             "options": self.setup.options.to_dict(),
             "pace": self.pace,
+            "bots": self.bots,
             "match": match.number if match else 0,
             **_seats_and_seed(match, seats),
             "previous": previous and _seats_and_seed(*previous) | {"steps": previous.match.played},
@@ -289,13 +296,12 @@ class Room:
 
         Nobody is marked away while the room is empty, since the game is paused then.
         """
-        links, loop = self._links(), asyncio.get_running_loop()
+        links = self._links()
         for person in self.people:
             if person.link or person.away or not links:
                 person.cancel_absence()
             elif person.absence is None:
-                delay = self.settings.away_after
-                person.absence = loop.call_later(delay, self._stand_in_for, person)
+                self._time_absence(person, self.settings.away_after)
         for link in links:
             link.show_room()
         self.check_clock()
@@ -316,6 +322,26 @@ class Room:
             self._start_timer.cancel()
             self._start_timer = None
 
+    def _time_absence(self, person: Player, delay: float) -> None:
+        person.absence = asyncio.get_running_loop().call_later(delay, self._stand_in_for, person)
+
+    def _moves_missed(self, person: Player) -> int:
+        """How many moves a bot has made for this person since their own last one."""
+        if self.match is None:
+            return 0
+        seat = self.seats.index(person)
+        missed = self.match.bot_streaks[seat]
+        if person.away and self.previous and seat not in self.match.moved_themselves:
+            missed += self.previous.match.bot_streaks[(seat + 1) % len(self.seats)]
+        return missed
+
+    def _welcome_back(self, person: Player, missed: int) -> None:
+        was_away, person.away = person.away, False
+        self._presence_changed()
+        if person.link and (missed or (was_away and self.match and not self.match.game.done)):
+            label = {0: "missed no move", 1: "missed a move"}.get(missed, "missed moves")
+            person.link.notify(label, count=missed)
+
     def _stand_in_for(self, person: Player) -> None:
         host, person.away = self.host, True
         self._presence_changed()
@@ -325,12 +351,6 @@ class Room:
     def _notify(self, label: str, **named: Player) -> None:
         for link in self._links():
             link.notify(label, **named)
-
-
-def _new_player(seats: Seats, name: str | None = None, agent: str | None = None) -> Player:
-    others = [player for player in seats if player]
-    face = min(set(range(SEATS)) - {player.face for player in others})
-    return Player(face, 1 + max((player.rank for player in others), default=0), name, agent)
 
 
 def _drop_link(person: Player, why: Refusal | None) -> None:
@@ -345,8 +365,3 @@ def _seats_and_seed(match: Match | None, seats: Seats) -> dict[str, Any]:
         "seats": [player and player.saved() for player in seats],
         "seed": match and str(match.game.seed),  # as text: 64 bits overflow SQLite's JSON
     }
-
-
-def _restored_seats(saved: dict[str, Any], setup: Setup) -> Seats:
-    seats = zip(range(setup.num_players), saved["seats"], strict=True)
-    return [player and Player.restored(player) for _, player in seats]

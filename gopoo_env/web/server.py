@@ -25,7 +25,7 @@ from gopoo_env.web.store import Store
 
 DEFAULTS = Settings()
 FRAME_FACTOR = 16  # a message this many times over the limit is not read: its socket is closed
-PING_SECONDS = 10  # a dead connection is noticed within twice this
+PING_SECONDS = 10  # to answer a ping; a dead connection is noticed within 1.5 times this
 # Whose X-Forwarded-For is believed. The last is how a socket on "::" sees the first.
 LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"
 
@@ -83,7 +83,7 @@ async def running(
                 access_log=False,
                 forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", LOCAL_PROXIES),
                 ws_max_size=FRAME_FACTOR * settings.message_bytes,
-                ws_ping_interval=PING_SECONDS,
+                ws_ping_interval=PING_SECONDS / 2,
                 ws_ping_timeout=PING_SECONDS,
                 ws_per_message_deflate=False,
                 timeout_graceful_shutdown=2,

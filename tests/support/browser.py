@@ -24,16 +24,16 @@ MOMENT = 0.5  # seconds, after which new controls can be pressed
 
 
 @asynccontextmanager
-async def browsers(url, *devices, flags=(), frozen=False):
+async def browsers(url, *devices, flags=(), frozen=False, broken=False):
     """A page for each device, sharing nothing. A script error or an outside request fails.
 
     On a `frozen` page no time passes unless the test lets it, however busy the machine is. Wait
-    for it with `shown`, and press its controls with `press`.
+    for it with `shown`, and press its controls with `press`. A `broken` one may log errors.
     """
     faults = []
 
     def note_console(line):
-        if line.type == "error" and "WebSocket connection" not in line.text:
+        if line.type == "error" and not broken and "WebSocket connection" not in line.text:
             faults.append(line.text)
 
     async with playwright.async_playwright() as driver:

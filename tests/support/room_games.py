@@ -10,6 +10,7 @@ from gopoo_env.web.protocol import Move
 
 NEW_GAME = Setup.new_game
 DRAWS = 53  # end a game of Go Poo! for two
+FORCED_RACE = 0  # a seed of Poopyhead for two: if both idle, both must play, and seat 0 is quicker
 
 
 def fix_the_seed(monkeypatch, seed=0, deal=None):

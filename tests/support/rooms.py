@@ -170,12 +170,15 @@ class Server:
 
 
 @asynccontextmanager
-async def serving(folder, agents=None, allow_hosts=(), **settings):
+async def serving(folder, agents=None, allow_hosts=(), fsync=False, **settings):
+    """Without `fsync`, a whole game is played in a fraction of the time."""
     settings = Settings(**STILL | settings)
     async with running(
         folder, agents=agents, allow_hosts=allow_hosts, settings=settings
     ) as started:
         server = Server(*started)
+        if not fsync:
+            server.lobby.store.database._db.execute("PRAGMA synchronous = OFF")
         try:
             yield server
         finally:

@@ -33,7 +33,7 @@ async def send_move(client, action):
 
 @synchronous
 async def test_moves_reach_the_disk_in_groups_before_anyone_hears_of_them(tmp_path):
-    async with serving(tmp_path) as server:
+    async with serving(tmp_path, fsync=True) as server:
         database = server.lobby.store.database
         assert database._db.execute("PRAGMA synchronous").fetchone() == (2,)  # FULL: with an fsync
         (ann, bo), (cy, di) = await server.people(), await server.people("poopyhead")

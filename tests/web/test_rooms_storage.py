@@ -93,6 +93,28 @@ async def test_a_stored_pace_rematch_and_bots_moves_still_open(tmp_path):
 
 
 @synchronous
+async def test_format_1_keeps_its_numbered_names_and_is_upgraded_once(tmp_path):
+    edit(tmp_path, (SAMPLES / "rooms_format_1_rematch.sql").read_text("utf-8"))
+    edit(tmp_path, "UPDATE rooms SET room = json_set(room, '$.seats[0].name', 'Ann')")
+    for _ in range(2):
+        async with serving(tmp_path) as server:
+            ann = await server.hello("resume", code=next(iter(server.lobby.rooms)), token="a" * 32)
+            assert [seat["name"] for seat in ann.seats] == ["Ann 2", "Ann"]
+            assert (ann.table["step"], ann.table["bot_moves"]) == (3, [2, 0])
+
+
+@synchronous
+async def test_format_2_opens(tmp_path):
+    edit(tmp_path, (SAMPLES / "rooms_format_2.sql").read_text("utf-8"))
+    async with serving(tmp_path) as server:
+        (code,) = server.lobby.rooms
+        ann = await server.hello("resume", code=code, token="a" * 32)
+        assert (ann.last["room"]["bots"], ann.table["bot_moves"]) == ("easy", [0, 2])
+        assert "forced" in [event["kind"] for event in ann.table["events"]]
+        assert (ann.table["step"], ann.table["chosen"]) == (6, 0)
+
+
+@synchronous
 async def test_a_stored_bot_stays_the_same_bot(tmp_path):
     async with serving(tmp_path) as server:
         clients = [await server.create(agent=name) for name in ("smart", "smart", "smart-v0")]

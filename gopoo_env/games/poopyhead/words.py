@@ -25,7 +25,7 @@ PHRASES: wording.Phrases = {
     "deal": ("{who} got twelve cards.", "{who}拿到了十二张牌。"),
     "choose": ("{who} chose: {move}.", "{who}选择了：{move}。"),
     "slow": (
-        "{who} tried {card} in the same tick, and lost the lot.",
+        "{who} tried {card} in the same tick, but lost the lucky draw.",
         "{who}同一拍想出{card}，可惜没抽中。",
     ),
     "play": ('{who} played {card}: "{symbol}!"', "{who}打出了{card}：“{symbol}！”"),

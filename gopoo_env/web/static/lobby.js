@@ -41,9 +41,10 @@ function seatRow(player, seat) {
 }
 
 export function lobby() {
-  const { code, game, seats, you, host } = state.room;
+  const { code, game, seats, you, host, bots } = state.room;
   const link = new URL(`#${code}`, location.href).href;
-  const hint = you === host ? label("starts when full") : label("host starts", seats[host]);
+  const hint =
+    you === host ? label("starts when full", { level: agentName(game, bots) }) : label("host starts", seats[host]);
   return h(
     "main.lobby.narrow",
     {},

@@ -1,5 +1,6 @@
 """Nobody loses a seat, or the room, by accident."""
 
+from gopoo_env.web import pace
 from tests.support.browser import DESKTOP, browsers, needs_chromium, press, shown, take_seat
 from tests.support.room_games import play_until
 from tests.support.rooms import eventually, serving, synchronous
@@ -61,7 +62,8 @@ async def test_a_browser_holds_one_seat_in_a_room_and_home_lists_them(tmp_path):
 
 
 @synchronous
-async def test_hosts_come_and_go_in_the_open(tmp_path):
+async def test_hosts_come_and_go_in_the_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(pace, "LONGEST_RECAP", 0)  # the game may end with a story
     async with (
         serving(tmp_path, away_after=0.01) as server,
         browsers(server.url, DESKTOP, frozen=True) as (page,),
