@@ -6,8 +6,7 @@ const SVG_TAGS = ["svg", "use"];
 const drawnFrom = new WeakMap(); // each node's latest description
 
 /** The drawings join the page, since browsers are far quicker to reuse them from there. */
-export async function loadDrawings() {
-  const sheet = await (await fetch("art.svg")).text();
+export function loadDrawings(sheet) {
   const drawings = new DOMParser().parseFromString(sheet, "image/svg+xml").documentElement;
   drawings.classList.add("drawings");
   document.body.append(drawings);

@@ -4,7 +4,7 @@ import { art, h } from "./dom.js";
 import { tables } from "./games/index.js";
 import { button } from "./parts.js";
 import { plainCode, tokens } from "./seats.js";
-import { create, join } from "./session.js";
+import { create, join, lookUp } from "./session.js";
 import { change, showDialog, state } from "./state.js";
 import { recall, remember } from "./storage.js";
 import { about, agentName, agentsFor, gameNames, label, phrase } from "./words.js";
@@ -85,10 +85,10 @@ function heldSeats() {
     );
   const byCode = new Map(state.heldSeats.map((room) => [room.code, room]));
   const rooms = Object.keys(tokens()).reverse().flatMap((code) => byCode.get(code) ?? []);
-  return (
-    rooms.length > 0 &&
-    h("section.panel.held", {}, h("h2.caption", {}, label("your seats")), h("ol.seat-rows", {}, rooms.map(row)))
-  );
+  const retry = () => button(".chip", label("retry"), lookUp);
+  const unknown = state.seatsUnknown && [h("li.seat-row", {}, h("span.waiting", {}, label("seats unknown")), retry())];
+  const rows = rooms.length > 0 ? rooms.map(row) : unknown;
+  return rows && h("section.panel.held", {}, h("h2.caption", {}, label("your seats")), h("ol.seat-rows", {}, rows));
 }
 
 export function home() {
@@ -97,7 +97,7 @@ export function home() {
   const agent = [form.agent, "normal", agents[0]].find((name) => agents.includes(name));
   const { paces } = about(game);
   const paceIsFree = new Set(Object.values(paces)).size > 1;
-  const open = (agent) => () => create({ ...chosenGame(), name: ownName(), agent });
+  const open = (seating) => () => create({ ...chosenGame(), name: ownName(), ...seating });
   return h(
     "main.home",
     {},
@@ -115,8 +115,8 @@ export function home() {
     h(
       "div.actions.begin",
       {},
-      button(".primary", label("play bots"), open(agent), { id: "quick", disabled: busy() }),
-      button("", label("create room"), open(null), { id: "create", disabled: busy() }),
+      button(".primary", label("play bots"), open({ agent }), { id: "quick", disabled: busy() }),
+      button("", label("create room"), open({ bots: agent }), { id: "create", disabled: busy() }),
     ),
     h(
       "form.panel.joining",

@@ -3,10 +3,12 @@
 import { tables } from "./games/index.js";
 import { pressOnce } from "./guard.js";
 import { isPlaying, state } from "./state.js";
+import { language } from "./words.js";
 
 const AVAILABLE_MOVE = "[data-action][aria-disabled=false]:not([tabindex='-1'])";
 
 let inUse = false; // the keyboard, and not a mouse or a finger
+let race = false; // the one in view at the last drawing
 
 addEventListener("keydown", (event) => {
   inUse = true;
@@ -23,14 +25,25 @@ addEventListener("pointerdown", () => (inUse = false));
 // A clicked button takes no focus in a game, or it would catch a Space meant for the cushion.
 addEventListener("mousedown", (event) => isPlaying() && event.target.closest("button") && event.preventDefault());
 
-/** Draws. If that removes what had the focus, the next move on offer gets it, or else the screen. */
+/** Draws, and then puts the focus where the next key press needs it. */
 export function keepingFocus(draw) {
   const before = document.activeElement;
   draw();
   const main = document.querySelector("main");
-  const waiting = before === main && document.activeElement === main;
-  if (!inUse || state.dialog || (before.isConnected && !waiting)) return;
+  const racing = isPlaying() && state.table.real_time && !state.dialog;
+  const lastRace = race;
+  race = racing && `${state.table.match} ${language}`;
+  // A race that starts, or comes back into view, takes Space from the button that was used last.
+  if (racing && race !== lastRace) return focusOn(main);
+  if (!inUse || state.dialog) return;
+  const now = document.activeElement;
   const move = !state.table?.real_time && main.querySelector(AVAILABLE_MOVE);
-  main.tabIndex = -1;
-  (move || main).focus({ preventScroll: true });
+  const lost = !before.isConnected || before.disabled;
+  const idle = now === main || now === document.body || now.matches("[data-action][aria-disabled=true]");
+  if (lost || (idle && move)) focusOn(move || main);
+}
+
+function focusOn(element) {
+  if (element.matches("main")) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
 }

@@ -8,9 +8,10 @@ import { keepingFocus } from "./keyboard.js";
 import { lobby } from "./lobby.js";
 import { button } from "./parts.js";
 import { finishLeaving } from "./seats.js";
-import { ask, followAddress, leave, speak } from "./session.js";
-import { isPlaying, showDialog, showsScores, state, watch } from "./state.js";
+import { followAddress, leave, speak } from "./session.js";
+import { hasReplay, isAway, isAwaited, isPlaying, showDialog, showsScores, state, watch } from "./state.js";
 import { table } from "./table.js";
+import { toasts } from "./toasts.js";
 import { label, language, languages, loadWords, phrase } from "./words.js";
 
 function header() {
@@ -18,7 +19,7 @@ function header() {
   const other = (tag) =>
     tag !== language &&
     button(".chip", label("language", {}, tag), () => speak(tag), { id: "language", lang: tag });
-  const go = () => (isPlaying() || !room ? showDialog("leave", { code }) : leave(code));
+  const go = () => (isPlaying() || hasReplay() || !room ? showDialog("leave", { code }) : leave(code));
   const seated = room || state.connection === "lost";
   return h(
     "header",
@@ -43,19 +44,6 @@ function chooseScreen() {
   return state.invitation ? invitation : loading;
 }
 
-const isAway = () => state.room?.seats[state.room.you].away ?? false;
-
-function toasts() {
-  const lost = state.connection === "lost" && label("reconnecting");
-  const back = button(".chip.primary", label("back"), () => ask({ type: "back" }), { id: "back" });
-  return h(
-    "div.toasts",
-    { role: "alert" },
-    !lost && isAway() && h("p.toast.standing-in", {}, label(isPlaying() ? "standing in" : "marked away"), back),
-    [lost, state.toast].map((text) => text && h("p.toast", { key: text }, text)),
-  );
-}
-
 /** Changes whenever a control appears, moves, or comes to mean something else. */
 function controlsOn(screen) {
   const { room, table, dialog, heldSeats } = state;
@@ -67,16 +55,21 @@ function controlsOn(screen) {
 
 function draw() {
   const screen = chooseScreen();
-  const awaited = isPlaying() && !state.table.real_time && state.table.legal.length > 0;
   document.documentElement.lang = language;
-  document.title = awaited ? `● ${state.table.status}` : label("site");
-  patch(document.getElementById("page"), [header(), screen(), toasts()]);
+  document.title = isAwaited() ? `● ${state.table.status}` : label("site");
+  patch(document.getElementById("page"), [header(), screen(), !state.dialog && toasts()]);
   drawDialog();
   const afterRace = showsScores() && state.table.real_time && state.news.length > 0 && !state.dialog;
   guardControls(controlsOn(screen), afterRace ? 2 * MOMENT : MOMENT);
 }
 
-await Promise.all([loadWords(), loadDrawings()]);
+async function download(file) {
+  const response = await fetch(file);
+  if (!response.ok) throw new Error(`${file} was answered with ${response.status}`);
+  return response.text();
+}
+
+await Promise.all([download("catalogue.json").then(loadWords), download("art.svg").then(loadDrawings)]);
 
 // Changes that arrive together are drawn once, so a slow phone never falls behind the game.
 let drawing = null;

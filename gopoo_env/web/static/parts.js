@@ -2,7 +2,7 @@
 
 import { art, h } from "./dom.js";
 import { offered, play } from "./session.js";
-import { state } from "./state.js";
+import { showDialog, state } from "./state.js";
 import { label } from "./words.js";
 
 export const button = (classes, text, onclick, attributes) =>
@@ -24,11 +24,14 @@ export const keycap = (key) => h("kbd", { "aria-hidden": true }, key);
 export const portrait = ({ face, agent, away }, ...worn) =>
   h("span.portrait", {}, art(`${agent || away ? "robot" : "face"}-${face}`), worn);
 
+/** Whose seat it is, even if a bot plays it just now. */
+export const portraitOfOwner = ({ face, agent, left }, ...worn) => portrait({ face, agent: !left && agent }, ...worn);
+
 /** A seat's name, what plays it, and anything that is amiss there. */
 export function nameTag({ seats, you, host }, seat, botMoves = 0) {
-  const { name, agent, built_in, online, away } = seats[seat];
+  const { name, agent, built_in, online, away, left } = seats[seat];
   const tags = [
-    agent && label(built_in ? `agent ${agent}` : "own agent"),
+    agent && label(left ? "gone" : built_in ? `agent ${agent}` : "own agent"),
     seat === you && label("you"),
     seat === host && seats.some((other, place) => place !== seat && !other?.agent) && label("host"),
   ];
@@ -46,6 +49,18 @@ export function nameAtTable(seat) {
   const { seats } = state.room;
   return nameTag({ ...state.room, host: null }, seat, seats[seat].agent ? state.table.bot_moves[seat] : 0);
 }
+
+/** An event's sentence names the seat's owner, so it is marked if a bot was playing for them. */
+export const eventText = ({ text, by_bot }) => [text, by_bot && [" ", h("small.tag", {}, label("away"))]];
+
+/** For the end of our own row at the table. */
+export const legendButton = () =>
+  h(
+    "button.legend-button",
+    { id: "legend", type: "button", "aria-label": label("symbols"), onclick: () => showDialog("legend") },
+    h("b", {}, "?"),
+    h("span", {}, label("symbols, briefly")),
+  );
 
 /** Seats clockwise from ours, which is how the observation's fields list them. */
 export const seatsFromHere = () =>

@@ -2,13 +2,13 @@
 
 import { art, h } from "./dom.js";
 import { tables } from "./games/index.js";
-import { button, nameTag, portrait } from "./parts.js";
+import { button, nameTag, portraitOfOwner } from "./parts.js";
 import { ask } from "./session.js";
 import { state } from "./state.js";
 import { label, phrase } from "./words.js";
 
-export const replayButton = (match) =>
-  button("", label("replay"), () => ask({ type: "replay", match }), { id: "replay" });
+export const replayButton = (match, text = label("replay")) =>
+  button(".replay", text, () => ask({ type: "replay", match }), { disabled: state.connection !== "open" });
 
 /** `game` has the `seats`, `you` and `host` of a room, and a table's `status` and `result`. */
 export function scoreboard(game) {
@@ -20,7 +20,7 @@ export function scoreboard(game) {
     h(
       "li.score-row",
       { is: { winner: won(seat) } },
-      portrait(seats[seat], won(seat) && art("crown", "crown")),
+      portraitOfOwner(seats[seat], won(seat) && art("crown", "crown")),
       h("span.account", {}, nameTag(game, seat, result.bot_moves[seat]), h("span.sum", {}, result.sums[seat])),
       h("strong.score", {}, !higherIsBetter && art("poop"), result.scores[seat]),
     );

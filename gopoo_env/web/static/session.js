@@ -51,7 +51,7 @@ export function speak(tag) {
   setLanguage(tag);
   link?.send({ type: "language", language });
   if (!link) lookUp();
-  change({ toast: "" });
+  change({ notices: [] });
 }
 
 /** The legal move with this number, if we may choose just now. */
@@ -84,7 +84,7 @@ document.addEventListener("visibilitychange", reportPause);
 function enter(hello) {
   link?.close();
   link = new Link(hello, (message) => HANDLERS[message.type]?.(message));
-  change({ connection: "opening", toast: "" });
+  change({ connection: "opening", notices: [] });
 }
 
 function hangUp(code) {
@@ -100,10 +100,10 @@ function goHome() {
 }
 
 /** What the screens without a seat show: the room that we were invited to, or the seats we hold. */
-async function lookUp() {
+export async function lookUp() {
   const { code } = state;
   const headers = { "Seat-Tokens": Object.values(tokens()).join(" ") };
-  if (!code && !headers["Seat-Tokens"]) return change({ heldSeats: [] });
+  if (!code && !headers["Seat-Tokens"]) return change({ heldSeats: [], seatsUnknown: false });
   const address = code ? `invitation.json?code=${code}&` : "seats.json?";
   const signal = AbortSignal.timeout(LOOKUP_LIMIT);
   const found = await fetch(`${address}language=${language}`, { signal, ...(!code && { headers }) })
@@ -111,7 +111,7 @@ async function lookUp() {
     .catch(() => null);
   if (code !== state.code) return;
   if (code) change({ invitation: found ?? { type: "unknown" } });
-  else if (found) change({ heldSeats: found });
+  else change({ heldSeats: found ?? state.heldSeats, seatsUnknown: !found });
 }
 
 function moveRefused({ reason, text }) {

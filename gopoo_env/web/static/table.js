@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { tables } from "./games/index.js";
-import { button, portrait } from "./parts.js";
+import { button, eventText, portrait, portraitOfOwner } from "./parts.js";
 import { scores } from "./scores.js";
 import { showDialog, showsScores, state } from "./state.js";
 import { label, phrase } from "./words.js";
@@ -11,12 +11,12 @@ const LOG_LENGTH = 80;
 
 function log() {
   const { game, seats, previous } = state.room;
-  const line = ({ kind, seat, text }, age) =>
+  const line = ({ kind, seat, text, by_bot }, age) =>
     h(
       `li.entry.is-${kind}`,
       { key: `${state.table.match} ${state.events.length - age}` },
-      seat === null ? h("span.portrait") : portrait(seats[seat]),
-      h("span", {}, text),
+      seat === null ? h("span.portrait") : by_bot ? portrait({ ...seats[seat], away: true }) : portraitOfOwner(seats[seat]),
+      h("span", {}, eventText({ text, by_bot })),
     );
   const opening = (name, text) => button(".chip", text, () => showDialog(name), { id: name, key: name });
   const hasStories = state.events.some((event) => event.kind === "story");

@@ -5,8 +5,8 @@ import { recall, remember } from "./storage.js";
 let catalogue;
 export let languages, language, gameNames;
 
-export async function loadWords() {
-  catalogue = await (await fetch("catalogue.json")).json();
+export function loadWords(json) {
+  catalogue = JSON.parse(json);
   languages = Object.keys(catalogue);
   const wanted = [recall("language", ""), ...navigator.languages].map((tag) => tag.slice(0, 2));
   language = wanted.find((tag) => languages.includes(tag)) ?? languages[0];

@@ -87,7 +87,7 @@ async def test_two_browsers_and_a_bot_play_a_whole_game(tmp_path, game):
         assert match.step > reloaded_at
 
         async with guest.expect_download() as download:
-            await guest.tap("#replay")
+            await guest.tap(".replay")
         (replay,) = read_replays(await (await download.value).path())
         assert (replay.result, replay.players[:2]) == (match.game.result(), (MARKUP, "小明"))
 

@@ -107,7 +107,7 @@ async def test_the_scores_outlast_frantic_taps_and_the_hosts_rematch(tmp_path, m
         await guest.reload()
         await press(guest, "#previous")
         async with guest.expect_download() as download:
-            await press(guest, "#replay")
+            await press(guest, ".replay")
         (replay,) = read_replays(await (await download.value).path())
         assert (replay.result, replay.players[replay.seat]) == (first.game.result(), "Guest 1")
 
@@ -132,6 +132,22 @@ async def test_the_keyboard_keeps_its_place(tmp_path, monkeypatch):
         play(room, "draw")
         await shown(page, f"{step(5)} .move:focus")
 
+        # The move in focus is spent, or is aimed at someone else.
+        fix_the_seed(monkeypatch, deal=deck_starting_with(*HANDS))
+        ann = await server.create(players=3, agent="easy")
+        await take_seat(page, ann)
+        await centre_of(page, ".move.smell:enabled")
+        await page.focus(".move.smell")
+        await page.keyboard.press("Enter")
+        await shown(page, step(1))
+        play(server.room(ann), "give 1")
+        await shown(page, f"{step(2)} .move[aria-disabled=false]:focus")
+        await page.keyboard.press("ArrowRight")
+        await (await shown(page, ".move.smell:enabled")).focus()
+        await page.keyboard.press("ArrowLeft")
+        await shown(page, ".target[aria-pressed=true]:has-text('Plop')")
+        await shown(page, ".move[aria-disabled=false]:focus")
+
         fix_the_seed(monkeypatch)
         ann, _ = await server.people("poopyhead", pace="steady")
         match, names = server.match(ann), server.room(ann).setup.spec.action_names
@@ -149,6 +165,15 @@ async def test_the_keyboard_keeps_its_place(tmp_path, monkeypatch):
             if sum(match.timing) > match.timing.beat:  # a new round's pause
                 return []
             return [a for a in match.game.legal_actions(0) if names[a].split("-")[-1] in keys]
+
+        # Space goes back to the cushion after the rules, and after a change of language.
+        for control, then in (("#rules", "dialog[open]"), ("#language", ".log:has-text('第1轮')")):
+            await let_pass(page, MOMENT)
+            await page.focus(control)
+            await page.keyboard.press("Enter")
+            await shown(page, then)
+            await page.keyboard.press("Escape")
+            await shown(page, "main:focus")
 
         while keys:
             play_until(server.room(ann), untried)

@@ -17,7 +17,7 @@ from tests.support.rooms import serving, synchronous
 
 pytestmark = needs_chromium
 
-WINDOWS = [(390, 664), (375, 553), (360, 740), (844, 340), (1280, 720)]
+WINDOWS = [(390, 664), (375, 553), (360, 740), (844, 340), (568, 260), (1280, 720)]
 LONG_NAME = "Wolfgang Maximilian"
 APART = [
     (".announcement", "[data-action]"),
@@ -37,10 +37,11 @@ FAULTS = """([wanted, apart]) => {
     const [width, height] = wanted.window;
     const outside = (b) => b.left < 0 || b.top < 0 || b.right > width || b.bottom > height;
     const hasText = (element) => [...element.childNodes].some((node) => node.data?.trim());
+    const bounded = "html, .board, .player, .moves, .move, .answering, .card .title, .recap";
     const faults = {
         "is missing": wanted.parts.filter((selector) => !all(selector).length),
         "is out of view": wanted.parts.flatMap(all).filter((element) => outside(box(element))),
-        "is too wide": all("html, .board, .player, .move, .answering, .card .title, .recap").filter(
+        "is too wide": all(bounded).filter(
             (element) => element.scrollWidth > Math.min(width, element.clientWidth + 4),
         ),
         "has tiny text": all("main *").filter(
@@ -60,8 +61,10 @@ async def faults(page, *parts):
     """In every window. These parts must be in view without scrolling."""
     found = set()
     await shown(page, parts[0])
-    for window in WINDOWS:
-        await page.set_viewport_size(dict(zip(("width", "height"), window, strict=True)))
+    current = page.viewport_size["width"], page.viewport_size["height"]
+    for window in sorted(WINDOWS, key=lambda window: window != current):  # resizing is slow
+        if window != current:
+            await page.set_viewport_size(dict(zip(("width", "height"), window, strict=True)))
         seen = await page.evaluate(FAULTS, [{"window": window, "parts": parts}, APART])
         found |= {f"{window}: {fault}" for fault in seen}
     return sorted(found)
@@ -106,7 +109,7 @@ async def test_every_screen_fits(tmp_path, monkeypatch, locale, players):
         hands = ["smell-1", "smell-2", "smell-3", "diarrhea-2", "diarrhea-3"]
         fix_the_seed(monkeypatch, deal=deck_starting_with(*hands, *["person-1"] * 4, "size-1"))
         room = await table_of("gopoo")
-        table = (".hand .card", ".status", ".player", ".draw-pile")
+        table = (".hand .card", ".status", ".player", ".draw-pile", "#legend")
         play(room, "draw", f"ask +{players - 1} for smell")
         assert await faults(page, ".answer", *table) == []
         story = lambda view: view.history[-1].kind == "story" and view.fields["hand"].any()  # noqa: E731

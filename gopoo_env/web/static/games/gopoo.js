@@ -1,7 +1,7 @@
 // Go Poo!'s table.
 
 import { art, h } from "../dom.js";
-import { bubble, keycap, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
+import { bubble, eventText, keycap, legendButton, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
 import { play } from "../session.js";
 import { change, showDialog, state, watch } from "../state.js";
 import { about, cardCount, label, phrase } from "../words.js";
@@ -94,7 +94,7 @@ function standing(seat, steps) {
       received > 0 && h("span.token.splat", { key: received, title: say("received") }, art(BAD), signed(-received)),
       fields.skipping[steps] > 0 && h("small.tag.warning", {}, say("skipping")),
     ),
-    steps > 0 && speech(seat),
+    steps > 0 ? speech(seat) : legendButton(),
   ];
 }
 
@@ -117,7 +117,7 @@ function feed() {
     if (event === story)
       return h("li.story.announcement", { key, onclick: dismissStory }, storyCards(event), h("p", {}, event.text));
     const is = { fresh: state.news.includes(event) };
-    return event.kind !== "deal" && h(`li.happened.is-${event.kind}`, { key, is }, event.text);
+    return !["deal", "end"].includes(event.kind) && h(`li.happened.is-${event.kind}`, { key, is }, eventText(event));
   };
   return h("ol.feed", {}, state.events.map(line).slice(-RECENT_EVENTS));
 }
@@ -208,6 +208,17 @@ export function board(scores) {
     h("div.near-side", {}, mustAnswer() ? answering() : asking(), own, hand()),
   ];
 }
+
+export const legend = () => ({
+  entries: [
+    [art("star"), label("symbol points")],
+    [h("span.token.told", {}, art("book"), 12), label("symbol stories")],
+    [h("span.token.splat", {}, art(BAD), signed(-3)), label("symbol received")],
+    [art("toilet"), label("symbol toilet")],
+    [h("span.corner.size", {}, h("b", {}, 4), h("small", {}, "×2")), label("symbol corner")],
+  ],
+  groups: [[label("symbol categories"), CATEGORIES]],
+});
 
 export function keys() {
   const actions = mustAnswer()

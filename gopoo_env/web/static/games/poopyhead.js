@@ -1,7 +1,7 @@
 // Poopyhead's table.
 
 import { art, h } from "../dom.js";
-import { bubble, keycap, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
+import { bubble, keycap, legendButton, moveButton, nameAtTable, portrait, seatsFromHere } from "../parts.js";
 import { offered, play } from "../session.js";
 import { state } from "../state.js";
 import { about, cardCount, label, phrase } from "../words.js";
@@ -49,6 +49,8 @@ function setback() {
 function speech(seat, steps) {
   const { fields, step } = state.table;
   const said = state.news.findLast((event) => event.seat === seat);
+  if (steps === 0 && state.news.some((event) => event.kind === "forced"))
+    return bubble(step, label("bubble forced"), "cross");
   if (fields.caller[steps]) return bubble("call", say("caller"), "loud");
   if (said?.kind === "play") return bubble(step, `${say(said.cards[0].split("-")[0])}!`);
   return steps === 0 && setback();
@@ -70,6 +72,7 @@ function player(seat, steps) {
       h("span.figure", { title: say("piles") }, art("poop"), piles[steps]),
     ),
     !isRecap() && speech(seat, steps),
+    steps === 0 && legendButton(),
   );
 }
 
@@ -190,6 +193,17 @@ export function board(scores) {
     h("div.near-side", {}, own, hand()),
   ];
 }
+
+export const legend = () => ({
+  entries: [
+    [art("poop"), label("symbol piles")],
+    [art("cushion"), label("symbol cushion")],
+  ],
+  groups: [
+    [label("symbol order"), SYMBOLS],
+    [label("symbol colours"), COLOURS],
+  ],
+});
 
 export function keys() {
   const playColour = (colour) => () =>
