@@ -29,6 +29,7 @@ from gopoo_env.web.protocol import (
 )
 from gopoo_env.web.rate_limit import RateLimit
 from gopoo_env.web.room import Room
+from gopoo_env.web.store import Commit
 
 BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
 WHOLE_GAME_COST = 5  # in the rate limit, for a request that is answered with a whole game
@@ -47,12 +48,13 @@ class Connection:
         self._lobby = lobby
         self._address = socket.client.host if socket.client else ""
         self._rate_limit = RateLimit(lobby.settings.messages_a_second, 1)
-        self._outbox: asyncio.Queue[str | None] = asyncio.Queue()  # None closes the socket
+        # Each message, with the commit that it waits for. None closes the socket.
+        self._outbox: asyncio.Queue[tuple[str, Commit | None] | None] = asyncio.Queue()
         self._seated = self._dismissed = False
         self._language = LANGUAGES[0]
-        self._sent = (0, 0)  # a match's number, and how many of its events have been sent
+        self._sent = (0, 0)  # a match's number, and the first step whose events are unsent
         self._version = 1
-        self._opened_at = time.monotonic()
+        self._opened_at = self._heard_at = time.monotonic()
         self._paused = self._silent = False
         self._silence_timer: asyncio.TimerHandle | None = None  # only after a heartbeat
 
@@ -65,7 +67,9 @@ class Connection:
             if self._silence_timer is not None:
                 self._silence_timer.cancel()
             if self._seated:
-                self.room.disconnect(self.person, self)
+                # Only a client with a heartbeat shows when it was last there.
+                silent_for = time.monotonic() - self._heard_at if self._silence_timer else 0
+                self.room.disconnect(self.person, self, silent_for)
             self._outbox.put_nowait(None)
             with suppress(TimeoutError):
                 await asyncio.wait_for(writer, self._lobby.settings.hello_limit)
@@ -88,7 +92,7 @@ class Connection:
             return
         seat = self.room.seats.index(self.person)
         since = self._sent[1] if self._sent[0] == match.number else 0
-        self._sent = (match.number, len(match.views[seat].history))
+        self._sent = (match.number, match.step + 1)
         table = messages.table(self.room, match, seat, self._language, since)
         self._send(table | {"clock": messages.clock(match)} if self._version > 1 else table)
 
@@ -97,25 +101,38 @@ class Connection:
         if self._version > 1 and match is not None and self._sent[0] == match.number:
             self._send({"type": "clock"} | messages.clock(match))
 
-    def notify(self, label: str, **named: Player) -> None:
-        self._send(messages.notice(self.room, label, named, self._language))
+    def notify(self, label: str, **values: Player | int) -> None:
+        self._send(messages.notice(self.room, label, values, self._language))
 
     def dismiss(self, refusal: Refusal) -> None:
         """Sends the reason, and closes the socket."""
         if not self._dismissed:
             self._dismissed = True
-            self._outbox.put_nowait(_encode(messages.refused(refusal, self._language, True)))
+            self._queue(messages.refused(refusal, self._language, final=True))
             self._outbox.put_nowait(None)
 
     def _send(self, message: Message) -> None:
         if self._outbox.qsize() >= BACKLOG:
             self.dismiss(Refusal("fell_behind"))
         if not self._dismissed:
-            self._outbox.put_nowait(_encode(message))
+            self._queue(message)
+
+    def _queue(self, message: Message) -> None:
+        commit = None
+        if self._seated:
+            seat = self.room.seats.index(self.person) if self.person in self.room.seats else None
+            commit = self._lobby.store.unsaved(self.room.code, seat)
+        self._outbox.put_nowait((_encode(message), commit))
 
     async def _write(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other end has closed
-            while (text := await self._outbox.get()) is not None:
+            while (queued := await self._outbox.get()) is not None:
+                text, commit = queued
+                if commit is not None and not await commit.saved():
+                    self._dismissed = True
+                    refusal = messages.refused(Refusal("not_yet_saved"), self._language, final=True)
+                    await self._socket.send_text(_encode(refusal))
+                    break
                 await self._socket.send_text(text)
             await self._socket.close()
 
@@ -146,6 +163,7 @@ class Connection:
         message = await self._socket.receive()
         if message["type"] != "websocket.receive":
             return None
+        self._heard_at = time.monotonic()
         return message.get("text") or message.get("bytes") or ""
 
     def _take_seat(self, request: Request) -> None:

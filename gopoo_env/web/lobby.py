@@ -35,13 +35,12 @@ class Lobby:
         self._failed_joins = RateLimit(settings.failed_joins_a_minute, 60)
         self._connections = RateLimit(settings.connections_a_minute, 60)
         self._unreadable: set[str] = set()
-        for code in store.codes():
+        for code in store.database.codes():
             try:
                 self.rooms[code] = Room.restored(code, settings, store, roster)
             except (ValueError, TypeError, LookupError, RuntimeError, sqlite3.Error) as error:
-                log.warning(
-                    "room %s stays in %s, but cannot be opened: %s", code, store.path, error
-                )
+                path = store.database.path
+                log.warning("room %s stays in %s, but cannot be opened: %s", code, path, error)
                 self._unreadable.add(code)
 
     def count_connection(self, address: str) -> None:
@@ -61,6 +60,8 @@ class Lobby:
             raise Refusal("too_many_rooms", limit=settings.rooms_an_address)
         setup = set_up(request.game, num_players=request.players)
         room = Room(self._new_code(), setup, request.pace, settings, self.store, self.roster)
+        if request.bots is not None:
+            room.bots = self.roster.checked(request.bots, setup)
         person, token = room.admit(request.name, request.token, request.agent)
         room.opened_from = address
         self.rooms[room.code] = room

@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from gopoo_env.games.game import Game
+from gopoo_env.games.spec import Event
 from gopoo_env.games.view import View
+from gopoo_env.web.database import SavedStep
 from gopoo_env.web.pace import Timing, timing_of_tick, timing_of_turn
 from gopoo_env.web.protocol import Move, Refusal
 from gopoo_env.web.roster import STAND_IN, Roster
 from gopoo_env.web.settings import Settings
-from gopoo_env.web.store import SavedStep, Store
-
-RETRY_PAUSE = 1  # seconds, after a step could not be saved
+from gopoo_env.web.store import RETRY_PAUSE, Store
 
 Fault = Literal["missing", "late", "failed"]  # why a bot moved for an agent
 
@@ -55,6 +55,8 @@ class Match:
         self.game = game
         self.played: list[SavedStep] = []
         self.bot_moves: list[tuple[int, int]] = []  # (step, seat) where a bot stood in
+        self.bot_streaks = [0] * game.num_players  # by seat: those since its own last move
+        self.moved_themselves: set[int] = set()
         self.choices: dict[int, int] = {}  # by seat, the actions that people chose in this tick
         self._room = room
         self._real_time = game.spec.simultaneous
@@ -64,11 +66,10 @@ class Match:
         self._thinking: dict[int, asyncio.Future[int | None]] = {}  # each seat's latest request
         self._answers: dict[int, asyncio.Future[int | None]] = {}  # the requests for this step
         self._reported_faults: set[tuple[int, Fault]] = set()
-        self._events_before = 0
-        for number, step in enumerate(saved):
+        # By seat, where the deal and each step begin and end in its history.
+        self._bounds = [[0, len(game.history(seat))] for seat in range(game.num_players)]
+        for step in saved:
             if step.played:
-                if number >= len(saved) - 2:  # the last step played sets the timing
-                    self._events_before = len(game.history(0))
                 self._advance(step)
             else:
                 chosen = zip(game.to_move, step.actions, strict=True)
@@ -90,6 +91,11 @@ class Match:
         """Seconds of this step so far; None while the game is paused."""
         return None if self._clock is None else time.monotonic() - self._started_at
 
+    def events(self, seat: int, step: int) -> Sequence[Event]:
+        """What that seat saw happen on the way to that step. Before step 0, it saw the deal."""
+        start, end = self._bounds[seat][step : step + 2]
+        return self.views[seat].history[start:end]
+
     def choose(self, seat: int, move: Move) -> None:
         """A person's move. In real time it is kept secret until the tick ends."""
         if (move.match, move.step) != (self.number, self.step) or self.game.done:
@@ -102,7 +108,8 @@ class Match:
             raise Refusal("illegal")
         if self._real_time:
             choices = self.choices | {seat: move.action}
-            self._save(SavedStep([choices.get(s) for s in self.game.to_move], played=False))
+            so_far = SavedStep([choices.get(s) for s in self.game.to_move], played=False)
+            self._room.store.save_step(self._room.code, self.step, so_far, seat)
             self.choices = choices
         else:
             self._play(SavedStep([move.action], played=True), {})
@@ -125,12 +132,16 @@ class Match:
 
     def end_tick(self) -> None:
         """Plays the step with what has been chosen by now."""
-        actions, bot_seats, faults = [], [], {}
+        actions, bot_seats, forced_seats, faults = [], [], [], {}
         for seat in self.game.to_move:
             agent = self._room.agent_at(seat)
-            if agent is None or seat in self.choices:
-                # The first legal action is a wait, or else a forced move.
-                actions.append(self.choices.get(seat, self.game.legal_actions(seat)[0]))
+            if seat in self.choices:
+                actions.append(self.choices[seat])
+                continue
+            if agent is None:
+                actions.append(self.game.legal_actions(seat)[0])  # a wait, if that is allowed
+                if self.game.spec.action_names[actions[-1]] != "wait":
+                    forced_seats.append(seat)
                 continue
             answer = self._answer(seat, agent)
             if isinstance(answer, str):
@@ -139,7 +150,7 @@ class Match:
             actions.append(answer)
             if seat in faults or self._room.stands_in_at(seat):
                 bot_seats.append(seat)
-        self._play(SavedStep(actions, True, bot_seats), faults)
+        self._play(SavedStep(actions, True, bot_seats, forced_seats), faults)
 
     def _stop_clock(self) -> None:
         if self._clock is not None:
@@ -149,6 +160,9 @@ class Match:
     async def _run_step(self) -> None:
         """Lasts one step: playing it cancels this task and starts the next."""
         settings, seat = self._room.settings, self.game.to_move[0]
+        if commit := self._room.store.unsaved(self._room.code):
+            await commit.saved()  # nobody sees this step until then, so its time has not begun
+            self._started_at = time.monotonic()
         while not (self._real_time or self._awaited):
             await asyncio.sleep(settings.turn_limit)
             self._room.on_turn_timeout(seat)
@@ -185,7 +199,7 @@ class Match:
         return "failed" if action is None else action
 
     def _play(self, step: SavedStep, faults: dict[int, Fault]) -> None:
-        self._save(step)
+        self._room.store.save_step(self._room.code, self.step, step)
         self._stop_clock()
         self._advance(step)
         self.choices, self._answers = {}, {}
@@ -196,26 +210,30 @@ class Match:
             self._room.on_agent_fault(seat, fault)
         self._room.on_step()
 
-    def _save(self, step: SavedStep) -> None:
-        self._room.store.save_step(self._room.code, self.step, step)
-
     def _advance(self, step: SavedStep) -> None:
+        movers = self.game.to_move
         self.game.step(*step.actions)
+        for seat in movers:
+            if seat in step.bot_seats:
+                self.bot_streaks[seat] += 1
+            else:
+                self.bot_streaks[seat] = 0
+                self.moved_themselves.add(seat)
+        for seat, bounds in enumerate(self._bounds):
+            bounds.append(len(self.game.history(seat)))
         self.bot_moves += [(self.step, seat) for seat in step.bot_seats]
         self.played.append(step)
 
     def _update_views(self) -> None:
         """Messages about a running game are built only from these, so no hidden card leaks."""
         self.views: list[View] = [self.game.view(seat) for seat in range(self.game.num_players)]
-        history = self.views[0].history
-        # Only a deal or a story (Go Poo!'s set) shows several cards. All seats see those happen,
-        # so the longer step that follows leaks nothing.
-        self._revealed = any(len(event.cards) > 1 for event in history[self._events_before :])
-        self._events_before = len(history)
 
     def _timing(self, resumed: bool) -> Timing:
-        settings, pace, dealt = self._room.settings, self._room.pace, self._revealed
+        settings, pace = self._room.settings, self._room.pace
+        # Only a deal or a story (Go Poo!'s set) shows several cards. All seats see those happen,
+        # so the longer step that follows leaks nothing.
+        revealed = any(len(event.cards) > 1 for event in self.events(0, self.step))
         if not self._real_time:
-            return timing_of_turn(settings, pace, self._revealed)
-        ended = self.game.done or (dealt and self.step > 0)
-        return timing_of_tick(settings, pace, round_ended=ended, dealt=dealt, resumed=resumed)
+            return timing_of_turn(settings, pace, after_reveal=revealed, game_over=self.game.done)
+        ended = self.game.done or (revealed and self.step > 0)
+        return timing_of_tick(settings, pace, round_ended=ended, dealt=revealed, resumed=resumed)

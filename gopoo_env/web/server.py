@@ -17,6 +17,7 @@ import uvicorn
 from gopoo_env._checks import brief, whole_number
 from gopoo_env._files import PathLike
 from gopoo_env.web.app import make_app
+from gopoo_env.web.database import Database
 from gopoo_env.web.lobby import Lobby
 from gopoo_env.web.roster import Roster
 from gopoo_env.web.settings import Settings
@@ -24,7 +25,7 @@ from gopoo_env.web.store import Store
 
 DEFAULTS = Settings()
 FRAME_FACTOR = 16  # a message this many times over the limit is not read: its socket is closed
-PING_SECONDS = 10  # a dead connection is noticed within twice this
+PING_SECONDS = 10  # to answer a ping; a dead connection is noticed within 1.5 times this
 # Whose X-Forwarded-For is believed. The last is how a socket on "::" sees the first.
 LOCAL_PROXIES = "127.0.0.1,::1,::ffff:127.0.0.1"
 
@@ -51,7 +52,8 @@ def serve(
             if host in ("0.0.0.0", "::"):
                 named = f"http://{socket.gethostname()}:{url.rpartition(':')[2]}"
                 print(f"From other devices: {named}, or the same with this machine's IP address")
-            print(f"Rooms are kept in {lobby.store.path} ({len(lobby.rooms)} open)", flush=True)
+            path = lobby.store.database.path
+            print(f"Rooms are kept in {path} ({len(lobby.rooms)} open)", flush=True)
             await asyncio.Future()
 
     allow_many_sockets()
@@ -70,7 +72,8 @@ async def running(
     """A server on the current event loop, while the block lasts. Port 0 is any free one."""
     roster = Roster(agents or {})
     host_names = (host, *map(_host_name, allow_hosts))
-    with _listen(host, port) as listener, closing(Store(Path(data).expanduser())) as store:
+    folder = Path(data).expanduser()
+    with _listen(host, port) as listener, closing(Store(Database(folder))) as store:
         async with roster.running():
             lobby = Lobby(settings, store, roster)
             config = uvicorn.Config(
@@ -80,7 +83,7 @@ async def running(
                 access_log=False,
                 forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", LOCAL_PROXIES),
                 ws_max_size=FRAME_FACTOR * settings.message_bytes,
-                ws_ping_interval=PING_SECONDS,
+                ws_ping_interval=PING_SECONDS / 2,
                 ws_ping_timeout=PING_SECONDS,
                 ws_per_message_deflate=False,
                 timeout_graceful_shutdown=2,

@@ -154,6 +154,11 @@ class Server:
     def match(self, client):
         return self.room(client).match
 
+    async def stored_codes(self):
+        """The rooms on the disk, once it has caught up."""
+        await eventually(lambda: not self.lobby.store._commits)
+        return self.lobby.store.database.codes()
+
     def retune(self, **settings):
         """Changes times on a running server, from each room's next step on."""
         vars(self.lobby.settings).update(settings)
@@ -165,12 +170,15 @@ class Server:
 
 
 @asynccontextmanager
-async def serving(folder, agents=None, allow_hosts=(), **settings):
+async def serving(folder, agents=None, allow_hosts=(), fsync=False, **settings):
+    """Without `fsync`, a whole game is played in a fraction of the time."""
     settings = Settings(**STILL | settings)
     async with running(
         folder, agents=agents, allow_hosts=allow_hosts, settings=settings
     ) as started:
         server = Server(*started)
+        if not fsync:
+            server.lobby.store.database._db.execute("PRAGMA synchronous = OFF")
         try:
             yield server
         finally:

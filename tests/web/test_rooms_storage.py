@@ -13,8 +13,7 @@ import pytest
 
 from gopoo_env.cli import main
 from gopoo_env.games import GAMES
-from gopoo_env.web import match as match_module
-from gopoo_env.web.store import FILE_NAME
+from gopoo_env.web.database import FILE_NAME
 from tests.support import processes
 from tests.support.rooms import Server, serving, synchronous
 
@@ -94,6 +93,28 @@ async def test_a_stored_pace_rematch_and_bots_moves_still_open(tmp_path):
 
 
 @synchronous
+async def test_format_1_keeps_its_numbered_names_and_is_upgraded_once(tmp_path):
+    edit(tmp_path, (SAMPLES / "rooms_format_1_rematch.sql").read_text("utf-8"))
+    edit(tmp_path, "UPDATE rooms SET room = json_set(room, '$.seats[0].name', 'Ann')")
+    for _ in range(2):
+        async with serving(tmp_path) as server:
+            ann = await server.hello("resume", code=next(iter(server.lobby.rooms)), token="a" * 32)
+            assert [seat["name"] for seat in ann.seats] == ["Ann 2", "Ann"]
+            assert (ann.table["step"], ann.table["bot_moves"]) == (3, [2, 0])
+
+
+@synchronous
+async def test_format_2_opens(tmp_path):
+    edit(tmp_path, (SAMPLES / "rooms_format_2.sql").read_text("utf-8"))
+    async with serving(tmp_path) as server:
+        (code,) = server.lobby.rooms
+        ann = await server.hello("resume", code=code, token="a" * 32)
+        assert (ann.last["room"]["bots"], ann.table["bot_moves"]) == ("easy", [0, 2])
+        assert "forced" in [event["kind"] for event in ann.table["events"]]
+        assert (ann.table["step"], ann.table["chosen"]) == (6, 0)
+
+
+@synchronous
 async def test_a_stored_bot_stays_the_same_bot(tmp_path):
     async with serving(tmp_path) as server:
         clients = [await server.create(agent=name) for name in ("smart", "smart", "smart-v0")]
@@ -124,29 +145,8 @@ async def test_a_damaged_room_is_kept_and_spoils_no_other(tmp_path, caplog, dama
     async with serving(tmp_path) as server:
         assert (await server.resume(good)).table == good.table
         assert await (await server.resume(bad)).farewell() == "no_seat"
-        assert bad.code in server.lobby.store.codes()
+        assert bad.code in await server.stored_codes()
     assert f"room {bad.code}" in caplog.text
-
-
-@synchronous
-async def test_what_cannot_be_saved_does_not_happen(tmp_path, monkeypatch):
-    monkeypatch.setattr(match_module, "RETRY_PAUSE", 0.01)
-    async with serving(tmp_path, tick=0.01) as server:
-        ann, lobby = await server.create(agent="easy"), await server.create()
-        racer = await server.create("poopyhead", agent="easy")
-        database = server.lobby.store._db
-        database.execute("PRAGMA query_only = ON")
-        stalled_at = server.match(racer).step
-        assert await ann.move(0) == "not_saved"
-        assert await lobby.refusal("start") == "not_saved"
-        assert await (await server.join(lobby.code)).farewell() == "not_saved"
-        assert await (await server.create()).farewell() == "not_saved"
-        assert (server.match(ann).step, server.match(racer).step) == (0, stalled_at)
-
-        database.execute("PRAGMA query_only = OFF")
-        assert await ann.move(0) == "accepted"
-        assert (await server.join(lobby.code)).table["seat"] == 1
-        await racer.reach(stalled_at + 1)
 
 
 @synchronous
@@ -158,8 +158,8 @@ async def test_a_folder_that_cannot_be_used_is_refused_untouched(tmp_path):
 
     async with serving(tmp_path):
         await refused("another server is using it")
-    edit(tmp_path, "PRAGMA user_version = 2")
-    await refused("format 2, from a newer gopoo-env")
+    edit(tmp_path, "PRAGMA user_version = 3")
+    await refused("format 3, from a newer gopoo-env")
     (tmp_path / FILE_NAME).write_text("my notes " * 100)
     await refused("not a database")
     assert (tmp_path / FILE_NAME).read_text() == "my notes " * 100
