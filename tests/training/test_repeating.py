@@ -54,12 +54,12 @@ def test_an_evaluation_is_of_the_agent_that_is_saved(memory, tmp_path):
 def test_by_default_evaluations_keep_to_their_share_of_the_time(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: clock)
     clock, measured = 0.0, 0
-    evaluator = Evaluator(Settings(eval_games=100), {}, 0)
+    evaluator = Evaluator(Settings(), {}, 0)
     for update in range(1, 601):
         clock += 1
-        if evaluator.is_due(update, update / 600):
-            clock, measured = clock + 2, measured + 1
-            evaluator.note(update, update / 600, seconds=2)
+        if evaluator.is_due(40_000 * update, update / 600):
+            clock, measured = clock + 2, measured + 1  # however few the games
+            evaluator.note(40_000 * update, update / 600, seconds=2)
     assert measured >= 8 and (evaluator.seconds + 2) / 600 < 0.05
     assert [*Settings().evaluated] == ["smart"] and not Settings(against="search").evaluated
 

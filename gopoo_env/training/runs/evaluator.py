@@ -35,7 +35,8 @@ class Evaluator:
             for name, agent in settings.evaluated.items()
         }
         self._started = time.monotonic()
-        self._last_steps, self._last_progress, self._seconds_per_game = steps, 0.0, 0.0
+        self._last_steps, self._last_progress = steps, 0.0
+        self._last_games, self._last_seconds = MOST_GAMES, 0.0
         self.seconds = 0.0
 
     def is_due(self, steps: int, progress: float) -> bool:
@@ -43,7 +44,7 @@ class Evaluator:
             return steps // every > self._last_steps // every
         budget = TIME_SHARE * (time.monotonic() - self._started - self.seconds)
         # It must pay for this one, and have saved its part of the last.
-        cost = self._seconds_per_game * self._games_at(steps) * (1 + progress)
+        cost = self._last_seconds * self._games_at(steps) / self._last_games * (1 + progress)
         return self.seconds + cost <= budget and progress >= self._last_progress + 1 / MOST_POINTS
 
     def measure(self, model: Model, steps: int, progress: float) -> Metrics:
@@ -66,11 +67,12 @@ class Evaluator:
 
     def note(self, steps: int, progress: float, seconds: float) -> None:
         self._last_steps, self._last_progress = steps, progress
-        self._seconds_per_game = seconds / self._games_at(steps)
+        self._last_games, self._last_seconds = self._games_at(steps), seconds
         self.seconds += seconds
 
     def _games_at(self, steps: int) -> int:
-        usual = min(max(steps // STEPS_PER_GAME, FEWEST_GAMES), MOST_GAMES)
+        """They at most double, or one slow evaluation would make all later ones look too dear."""
+        usual = min(max(steps // STEPS_PER_GAME, FEWEST_GAMES), MOST_GAMES, 2 * self._last_games)
         return self._settings.eval_games or usual
 
 
