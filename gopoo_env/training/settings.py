@@ -178,8 +178,8 @@ class Settings:
     eval_every: Annotated[int | None, *_whole(1, 10**13)] = None
     """The steps between those evaluations. By default, they take under 5% of the run's time."""
     eval_games: Annotated[int | None, *_whole(1, 10**6)] = None
-    """The games against each agent in an evaluation. By default, up to one for every 10,000 steps so
-    far, from 50 to 2,000."""
+    """The games against each agent in an evaluation. By default, up to one for every 10,000 steps
+    so far, from 50 to 2,000."""
     snapshot_every: Annotated[int | None, *_whole(1, 10**13)] = None
     """The steps between the agents that are kept in `snapshots/`."""
 

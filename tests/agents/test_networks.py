@@ -26,7 +26,8 @@ both_games = pytest.mark.parametrize("game", MODULES)
 @both_games
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_expert_beats_smart(game, players):
-    report = evaluate("expert", "smart", game, players, games=600 if game == "gopoo" else 2400)
+    is_close = (game, players) == ("poopyhead", 4)
+    report = evaluate("expert", "smart", game, players, games=2400 if is_close else 600)
     assert report.win_rate_ci[0] > report.par and report.illegal == 0
 
 

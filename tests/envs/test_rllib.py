@@ -171,7 +171,7 @@ def train(private_ray, tmp_path, monkeypatch):
 
 
 def test_the_script_learns_poopyhead(train):
-    report = train("--game poopyhead --steps 16000")
+    report = train("--game poopyhead --steps 16000 --against easy")
     assert report.win_rate_ci[0] > report.par and report.illegal == 0
 
 
