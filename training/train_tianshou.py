@@ -72,7 +72,8 @@ def main() -> None:
 
     def make_env() -> WithMask:
         options = {"opponents": args.against, "observation": "features", "illegal_action": "raise"}
-        return WithMask(gymnasium.make(ENV_IDS[args.game], **options))
+        # It plays too few games a minute to learn from wins alone, so it is paid the points.
+        return WithMask(gymnasium.make(ENV_IDS[args.game], reward="score", **options))
 
     env, envs = make_env(), DummyVectorEnv([make_env] * ENVS)
     envs.seed(args.seed + 2**32)  # apart from the evaluation's deals
@@ -82,8 +83,9 @@ def main() -> None:
         policy=DiscreteActorPolicy(actor=actor, action_space=env.action_space),
         critic=Critic(input_dim=features, output_dim=1, hidden_sizes=[64, 64]),
         optim=AdamOptimizerFactory(lr=2e-3),
-        gamma=0.999,
+        gamma=0.95,
         gae_lambda=0.9,
+        return_scaling=True,
     )
     collector = Collector(ppo, envs, VectorReplayBuffer(args.steps, ENVS))
     collector.reset()

@@ -114,3 +114,18 @@ async def test_an_agent_is_refused_at_a_table_that_it_cannot_play(tmp_path):
         steps = server.match(bo).game.transcript().steps
         asks = [number for number, step in enumerate(steps) if step.actions != (0,)]
         assert (asks[:1], bo.table["bot_moves"]) == ([7], [0, 0, 0])
+
+
+@pytest.mark.needs("stable_baselines3")
+@synchronous
+async def test_an_sb3_model_on_the_features_plays_in_a_room(tmp_path):
+    from stable_baselines3 import PPO
+
+    from gopoo_env.sb3 import make_vec_env
+
+    PPO("MlpPolicy", make_vec_env("GoPoo-v0", observation="features")).save(tmp_path / "model")
+    async with serving(tmp_path, {"mine": str(tmp_path / "model.zip")}, pace=QUICK) as server:
+        ann = await server.create(agent="mine")
+        for _ in range(4):
+            await exchange(ann)
+        assert notices(ann) == 0
