@@ -51,6 +51,11 @@ def cpu_has_bfloat16() -> bool:
         return False
 
 
+def shares_of(settings: Settings) -> int:
+    """Work is cut into the same shares for one thread as for two, so the weights are the same."""
+    return max(2, settings.threads or 2)
+
+
 def in_turn(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     return list(map(function, items))
 

@@ -10,7 +10,7 @@ import torch
 
 from gopoo_env.training import ppo
 from gopoo_env.training.backends.cuda_rollout import DeviceCollector
-from gopoo_env.training.devices import Map, choose_device, in_turn
+from gopoo_env.training.devices import Map, choose_device, in_turn, shares_of
 from gopoo_env.training.distill.heads import HeadDistiller
 from gopoo_env.training.distill.moves import MoveDistiller
 from gopoo_env.training.envs import Results
@@ -58,9 +58,8 @@ class Trainer:
         if checkpoint:
             checkpoint.restore(self.model, self.reference, self.optimizers)
 
-        # Work is cut into the same shares for one thread as for two, so the weights are the same.
         alone = self.model.is_own or device.type != "cpu"
-        self._shares = 1 if alone else max(2, settings.threads or 2)
+        self._shares = 1 if alone else shares_of(settings)
         self.league = league = League(settings, sources)
         self.collector: Collects
         self._distiller: MoveDistiller | HeadDistiller | None = None

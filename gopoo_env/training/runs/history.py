@@ -12,7 +12,7 @@ from pydantic import Field
 
 from gopoo_env._console import command_line
 from gopoo_env.arena.results import versions
-from gopoo_env.training.devices import uses_bfloat16
+from gopoo_env.training.devices import shares_of, uses_bfloat16
 from gopoo_env.training.settings import Settings
 
 MAX_LAUNCHES, MAX_COMMAND = 20, 2000
@@ -63,7 +63,7 @@ def this_launch(settings: Settings, command: str, actors: int | None) -> Launch:
         "cpu": f"{platform.machine()} {get_host_cpu_name()}",
         "device": "cuda" if settings.device == "cuda" else "cpu",
         "precision": "bfloat16" if uses_bfloat16(settings) else "float32",
-        "shares": max(2, settings.threads or 2),  # the parts that work is cut into, for threads
+        "shares": shares_of(settings),
         "actors": actors or 0,  # on Ray
     }
 

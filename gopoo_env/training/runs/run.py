@@ -164,8 +164,9 @@ def _train_seeds(
 
 
 def _refuse_for_seeds(**arguments: object) -> None:
-    for name in (name for name, value in arguments.items() if value is not None):
-        raise ValueError(f"each seed trains in a process of its own, so leave out {name}")
+    for name, value in arguments.items():
+        if value is not None:
+            raise ValueError(f"each seed trains in a process of its own, so leave out {name}")
 
 
 @contextmanager
