@@ -24,16 +24,16 @@ def brief(value: object) -> str:
 
 def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
     """`value` as an int. NumPy integers and 0-d arrays count; bools and floats do not."""
-    wanted = f"{name} must be a whole number from {lowest:,} to {highest:,}"
     try:
         if isinstance(value, bool | np.bool_) or getattr(value, "shape", ()) != ():
             raise TypeError
-        number = operator.index(value)
+        value = operator.index(value)
+        if lowest <= value <= highest:
+            return value
+        error: type[Exception] = ValueError
     except TypeError:
-        raise TypeError(f"{wanted}, not {brief(value)}") from None
-    if not lowest <= number <= highest:
-        raise ValueError(f"{wanted}, not {brief(number)}")
-    return number
+        error = TypeError
+    raise error(f"{name} must be a whole number from {lowest:,} to {highest:,}, not {brief(value)}")
 
 
 def as_array(name: str, values: Any) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 A kernel's annotations are its compiled signature. It trusts its arguments, so callers validate them
 first. It calls `@rule` functions, which are inlined; `jit.linker` fills in the game's own, and the
-sizes below. `batch_kernels`, `bot_kernels` and `events` hold more kernels.
+sizes below. `game_kernels`, `batch_kernels`, `bot_kernels` and `events` hold more kernels.
 """
 
 from typing import Annotated, Any
@@ -12,10 +12,7 @@ import numpy as np
 from gopoo_env.engine.bits import count_bits, nth_bit, scale_run, spread_bits
 from gopoo_env.engine.contract import (
     bot_policy,
-    conceal,
-    deal,
     determinize,
-    mover_count,
     observe,
     observe_hidden,
 )
@@ -30,8 +27,12 @@ from gopoo_env.engine.random_streams import (
     fraction,
     open_stream,
 )
-from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, NOBODY, RANDOM, SEATS, State, unpacked
-from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, update_legal_actions
+from gopoo_env.engine.record import (
+    RANDOM,
+    SEATS,
+    State,
+)
+from gopoo_env.engine.referee import begin, legal_for, next_seed, update_legal_actions
 
 ACTIONS = 0  # the game's number of actions
 FEATURES = 0  # the length of its full observation
@@ -128,47 +129,7 @@ def copy_state(source: Counts, target: Counts) -> None:
         target[index] = source[index]
 
 
-# For a single state: `Game`, and the environments built on it.
-
-
-def start_one(states: States, seed: Seed) -> None:
-    begin(states[0], seed)
-
-
-def deal_one(states: States, cards: Bytes1) -> None:
-    """Replaces the deal just made."""
-    state = states[0]
-    for place in range(len(cards)):
-        state["deck"][place] = cards[place]
-    deal(state)
-    update_legal_actions(state)
-
-
-def step_one(states: States, move: Int) -> int:
-    """Plays a packed move. Returns the first seat to act next, or NOBODY if the game is over."""
-    state = states[0]
-    for mover in range(mover_count(state)):
-        state["choices"][mover] = unpacked(move, mover)
-    state["fixed_race"] = (move >> FIXED_RACE_SHIFT) - 1
-    resolve(state)
-    return state["mover"] if state["status"] == LIVE else NOBODY
-
-
-def observe_one(states: States, seat: Int, scale: Floats1, encoded: Floats1, mask: Bytes1) -> None:
-    state = states[0]
-    observe(state, seat, encoded)
-    encode(encoded, scale, encoded)
-    write_mask(int(legal_for(state, seat)), mask)
-
-
-def conceal_one(states: States, seat: Int) -> None:
-    state = states[0]
-    state["seed"] = 0
-    state["quickest"] = NOBODY
-    for mover in range(mover_count(state)):
-        if state["mover"] + mover != seat:
-            state["legal"][mover] = 0
-    conceal(state, seat)
+# The kernels. `envs` are indices into `states`.
 
 
 def determinize_all(states: States, seat: Int, seed: Seed) -> None:
@@ -179,9 +140,6 @@ def determinize_all(states: States, seat: Int, seed: Seed) -> None:
         state["seed"] = bits_at(stream, 0)
         determinize(state, seat, bits_at(stream, 1))
         update_legal_actions(state)
-
-
-# For many states. `envs` are indices into `states`.
 
 
 def start_some(

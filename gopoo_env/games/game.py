@@ -1,31 +1,32 @@
 """A single game, independent of any RL library."""
 
-from array import array
-from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy import empty, float32, frombuffer, int8
 
 from gopoo_env._checks import seed_or_entropy, whole_number
 from gopoo_env.engine import referee
-from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, MOVE_SHIFTS
+from gopoo_env.engine.game_kernels import NEXT_BITS
+from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, move_of
 from gopoo_env.games.forfeits import reject_illegal
 from gopoo_env.games.history import (
     History,
     HistoryBuilder,
+    MoveLog,
     Origin,
     Transcriber,
     Transcript,
     advance,
     apply_deal,
+    moves_since,
 )
 from gopoo_env.games.result import Result
 from gopoo_env.games.setup import GAME_CLASSES, Setup, shared_setup
-from gopoo_env.games.spec import HIGH_ACTIONS, LOW_ACTIONS, GameSpec
+from gopoo_env.games.spec import GameSpec
 from gopoo_env.games.view import View
 
-_FLOAT32, _INT8 = np.dtype(float32), np.dtype(int8)
+_NEXT = (1 << NEXT_BITS) - 1
+_new = object.__new__
 
 
 class Game:
@@ -41,21 +42,20 @@ class Game:
 
     spec: ClassVar[GameSpec]
     __slots__ = (
-        "_bytes",
+        "_decks",
         "_history_builder",
         "_log",
         "_origin",
-        "_states",
+        "_record",
         "_transcriber",
-        "legal_bits",
         "setup",
         "to_move",
     )
 
+    _log: MoveLog
     _transcriber: Transcriber | None
     setup: Setup
     to_move: tuple[int, ...]  # the seats that choose next; none at the end
-    legal_bits: Sequence[int]  # for each of those, a bit for each legal action
 
     def __init__(
         self, num_players: int = 2, *, seed: int | None = None, deal: Any = None, **options: Any
@@ -82,7 +82,7 @@ class Game:
     @property
     def seed(self) -> int:
         """It fixes every deal, so keep it from the players."""
-        return int(self._states["seed"][0])
+        return int(self.setup.state_in(self._record)["seed"])
 
     @property
     def done(self) -> bool:
@@ -90,48 +90,30 @@ class Game:
 
     def legal_actions(self, seat: int) -> list[int]:
         """Empty for a seat that need not act."""
-        to_move = self.to_move
-        if type(seat) is not int or seat not in to_move:
-            seat = self._checked_seat(seat)
-            if seat not in to_move:
-                return []
-        legal = self.legal_bits[seat - to_move[0]]
-        return LOW_ACTIONS[legal & 0xFF] + HIGH_ACTIONS[legal >> 8]
+        actions = self.setup.list_legal_one(self._record, seat)
+        return self.legal_actions(self._checked_seat(seat)) if actions is None else actions
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
         """That seat's observation and action mask."""
         setup = self.setup
-        if type(seat) is not int or not 0 <= seat < setup.num_players:
-            seat = self._checked_seat(seat)
-        full = setup.full
-        observation, mask = empty(full.size, _FLOAT32), empty(setup.num_actions, _INT8)
-        setup.observe_one(self._states, seat, full.scale, observation, mask)
-        if setup.observed.size < full.size:
-            observation = observation[: setup.observed.size].copy()
-        return observation, mask
+        seen = setup.observe_one(self._record, seat, setup.full.scale)
+        if seen is None:
+            return self.observe(self._checked_seat(seat))
+        return seen if setup.is_full else (seen[0][: setup.observed.size].copy(), seen[1])
 
     def step(self, *actions: Any, quickest: int | None = None) -> None:
         """Plays one action for each seat in `to_move`. An error changes nothing.
 
         `quickest` names the winner of this step's race, to replay a recorded game.
         """
-        to_move, legal = self.to_move, self.legal_bits
-        if len(actions) != len(to_move) or not actions:
+        if quickest is None and not self._decks:
+            played = self.setup.try_step_one(self._record, actions)
+            if played >= 0:
+                self.to_move, self._log = self.setup.to_move[played & _NEXT], (played, self._log)
+                return
+        if len(actions) != len(self.to_move) or not actions:
             raise self._wrong_count_error(actions)
-        if len(actions) == 1:  # the same as the loop below, in half the time
-            move = actions[0]
-            if type(move) is not int or not 0 <= move < 32 or not legal[0] >> move & 1:
-                move = self.checked_action(to_move[0], move)
-        else:
-            move = 0
-            for mover, action in enumerate(actions):
-                if (
-                    type(action) is not int
-                    or not 0 <= action < 32
-                    or not legal[mover] >> action & 1
-                ):
-                    action = self.checked_action(to_move[mover], action)
-                move |= action << MOVE_SHIFTS[mover]
+        move = move_of(map(self.checked_action, self.to_move, actions))
         self.play_move(move if quickest is None else self._with_race_fixed(move, quickest))
 
     def checked_action(self, seat: int, action: Any) -> int:
@@ -148,19 +130,19 @@ class Game:
         setup = self.setup
         if self.to_move and not setup.dense:
             return setup.no_rewards
-        state = self._states[0]
+        state = setup.state_in(self._record)
         return tuple(float(referee.reward(state, seat)) for seat in range(setup.num_players))
 
     @property
     def returns(self) -> tuple[float, ...]:
         """Each seat's rewards so far, summed."""
         setup = self.setup
-        return tuple(map(float, setup.read_paid(self._bytes))) if setup.dense else self.rewards
+        return tuple(map(float, setup.read_paid(self._record))) if setup.dense else self.rewards
 
     def result(self) -> Result:
         if self.to_move:
             raise RuntimeError("the game is not over: step it until game.done, then ask again")
-        return Result.of(self._states[0])
+        return Result.of(self.setup.state_in(self._record))
 
     def history(self, seat: int) -> History:
         """Every event, as that seat saw it."""
@@ -181,24 +163,23 @@ class Game:
     def state(self, seat: int = 0) -> np.ndarray:
         """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
         seats = np.array([self._checked_seat(seat)], np.int64)
-        return self.setup.reveal(self._states, np.zeros(1, np.int64), seats)[0]
+        return self.setup.reveal(self.record(), np.zeros(1, np.int64), seats)[0]
 
     def view(self, seat: int) -> View:
         seat = self._checked_seat(seat)
-        concealed = self.setup.new_states(1, bytes(self._bytes))
+        concealed = self._record.copy()
         self.spec.kernels.conceal_one(concealed, seat)
-        return View(seat, *self.observe(seat), self.history(seat), self.setup, concealed.tobytes())
+        return View(seat, *self.observe(seat), self.history(seat), self.setup, bytes(concealed))
 
     def copy(self) -> Self:
         """An independent game with the same future."""
-        clone = object.__new__(type(self))
+        clone = _new(type(self))
         clone.setup = self.setup
         clone.to_move = self.to_move
         clone._origin = self._origin
-        clone._log = self._log[:]
-        clone._bytes = record = self._bytes[:]
-        clone._states = frombuffer(record, self.spec.dtype)
-        clone.legal_bits = memoryview(record).cast("i")[self.setup.legal_at]
+        clone._decks = self._decks
+        clone._log = self._log
+        clone._record = self._record.copy()
         clone._history_builder = clone._transcriber = None
         return clone
 
@@ -208,7 +189,8 @@ class Game:
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"setup": self.setup, "origin": tuple(self._origin), "log": [*self._log]}
+        moves = moves_since(None, self._log)
+        return {"setup": self.setup, "origin": tuple(self._origin), "log": moves}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._start_at(state["setup"], Origin(*state["origin"]))
@@ -217,18 +199,24 @@ class Game:
 
     def __repr__(self) -> str:
         stage = f"to_move={self.to_move}" if self.to_move else "over"
-        return f"<{self.spec.title} for {self.num_players}, {len(self._log)} steps in, {stage}>"
+        steps = len(moves_since(None, self._log))
+        return f"<{self.spec.title} for {self.num_players}, {steps} steps in, {stage}>"
 
     # For the environments and tools that are built on a Game.
 
     @property
+    def legal_bits(self) -> tuple[int, ...]:
+        """For each seat in `to_move`, a bit for each legal action."""
+        return self.setup.read_legal(self._record)
+
+    @property
     def has_chosen_deals(self) -> bool:
         """Whether `deal=` fixed later rounds. The state record does not hold those."""
-        return bool(self._origin.decks)
+        return bool(self._decks)
 
     def record(self) -> np.ndarray:
         """A copy of the state record, hidden cards too, as an array of length 1."""
-        return frombuffer(self._bytes[:], self.spec.dtype)
+        return np.frombuffer(self._record.copy(), self.spec.dtype)
 
     @classmethod
     def from_setup(cls, setup: Setup, seed: int | None, deal: Any) -> Self:
@@ -245,40 +233,34 @@ class Game:
     def _open(self, setup: Setup, seed: int | None, deal: Any) -> None:
         seed = seed_or_entropy(seed)
         decks = () if deal is None else self.spec.read_deal(deal, setup.options)
-        states = setup.new_states(1)
-        self.spec.kernels.start_one(states, np.uint64(seed))
+        record = bytearray(setup.blank)
+        self.spec.kernels.start_one(record, np.uint64(seed))
         if decks:
-            apply_deal(setup, states, decks[0])
-        self._start_at(setup, Origin(states.tobytes(), decks if len(decks) > 1 else ()))
+            apply_deal(setup, record, decks[0])
+        self._start_at(setup, Origin(bytes(record), decks if len(decks) > 1 else ()))
 
     def _start_at(self, setup: Setup, origin: Origin) -> None:
         self.setup = setup
-        self._origin = origin
-        self._bytes = record = bytearray(origin.state)
-        self._states = frombuffer(record, self.spec.dtype)
-        self._log = array("q")
+        self._origin, self._decks = origin, origin.decks
+        self._record = record = bytearray(origin.state)
+        self._log = None
         self._history_builder: HistoryBuilder | None = None
         self._transcriber = None
-        self.legal_bits = memoryview(record).cast("i")[setup.legal_at]
         live = record[setup.status_at] == LIVE
         self.to_move = setup.to_move[record[setup.mover_at]] if live else ()
 
     def play_move(self, move: int) -> None:
         """Plays a move packed by `engine.record`, unchecked: an illegal action forfeits."""
-        setup = self.setup
-        if self._origin.decks:
-            mover = advance(setup, self._states, move, self._origin.decks)
-        else:
-            mover = setup.step_one(self._states, move)
-        self.to_move = setup.to_move[mover]
-        self._log.append(move)
+        setup, record, decks = self.setup, self._record, self._decks
+        played = advance(setup, record, move, decks) if decks else setup.step_one(record, move)
+        self.to_move, self._log = setup.to_move[played & _NEXT], (played, self._log)
 
     def _with_race_fixed(self, move: int, quickest: int) -> int:
         seat = whole_number("quickest", quickest, 0, self.num_players - 1)
         move |= seat + 1 << FIXED_RACE_SHIFT
         trial = self.copy()
         trial.play_move(move)
-        if trial._states["quickest"][0] != seat:
+        if trial.record()["quickest"][0] != seat:
             raise ValueError(f"seat {seat} cannot be the quickest: it is in no race in this step")
         return move
 

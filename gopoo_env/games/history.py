@@ -1,15 +1,18 @@
 """Histories and transcripts, built on demand by replaying a game's moves, to keep steps fast."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gopoo_env.engine.game_kernels import NEXT_BITS
 from gopoo_env.engine.record import LIVE, NOBODY, State, actions_of
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.spec import Event, hands_as_dealt
 
 History = tuple[Event, ...]
+# A game's packed moves as a linked list, so that its copies share them: what `step_one` returned
+# for the latest, and the list of all earlier ones.
+MoveLog = tuple[int, Any] | None
 
 
 class Step(NamedTuple):
@@ -33,19 +36,26 @@ class Origin(NamedTuple):
     earlier: History = ()  # and what that seat had seen
 
 
-def advance(setup: Setup, states: np.ndarray, move: int, decks: tuple[bytes, ...]) -> int:
+def moves_since(earlier: MoveLog, log: MoveLog) -> list[int]:
+    """The moves that `log` has added to `earlier`, in the order of play."""
+    moves = []
+    while log is not earlier and log is not None:
+        played, log = log
+        moves.append(played >> NEXT_BITS)
+    return moves[::-1]
+
+
+def advance(setup: Setup, record: bytearray, move: int, decks: tuple[bytes, ...]) -> int:
     """Steps a single state. If that starts a new round, deals its deck from `decks`."""
-    if not decks:
-        return setup.step_one(states, move)
-    dealt = int(states["deals"][0])
-    mover = setup.step_one(states, move)
-    if dealt < len(decks) and states["deals"][0] > dealt:
-        apply_deal(setup, states, decks[dealt])
-    return mover
+    dealt = record[setup.deals_at]
+    played = setup.step_one(record, move)
+    if dealt < len(decks) and record[setup.deals_at] > dealt:
+        apply_deal(setup, record, decks[dealt])
+    return played
 
 
-def apply_deal(setup: Setup, states: np.ndarray, deck: bytes) -> None:
-    setup.spec.kernels.deal_one(states, np.frombuffer(bytearray(deck), np.int8))
+def apply_deal(setup: Setup, record: bytearray, deck: bytes) -> None:
+    setup.spec.kernels.deal_one(record, np.frombuffer(bytearray(deck), np.int8))
 
 
 class Transcriber:
@@ -54,24 +64,26 @@ class Transcriber:
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
         self._decks = origin.decks
-        self._states = setup.new_states(1, origin.state)
+        self._record = bytearray(origin.state)
+        self._replayed: MoveLog = None
         self._steps: list[Step] = []
         self._dealt = [self._deck()]
 
-    def transcript(self, log: Sequence[int]) -> Transcript:
-        setup, quickest, deals = self._setup, self._states["quickest"], self._states["deals"]
-        for move in log[len(self._steps) :]:
-            advance(setup, self._states, move, self._decks)
-            winner = quickest.item()
+    def transcript(self, log: MoveLog) -> Transcript:
+        setup, state = self._setup, self._setup.state_in(self._record)
+        for move in moves_since(self._replayed, log):
+            advance(setup, self._record, move, self._decks)
+            winner = int(state["quickest"])
             self._steps.append(
                 Step(actions_of(move, setup.movers), None if winner == NOBODY else winner)
             )
-            if deals.item() > len(self._dealt):
+            if state["deals"] > len(self._dealt):
                 self._dealt.append(self._deck())
+        self._replayed = log
         return Transcript(setup.spec.write_deal(self._dealt), tuple(self._steps))
 
     def _deck(self) -> bytes:
-        state = self._states[0]
+        state = self._setup.state_in(self._record)
         return state["deck"][: state["deck_size"]].tobytes()
 
 
@@ -81,12 +93,12 @@ class HistoryBuilder:
     def __init__(self, setup: Setup, origin: Origin) -> None:
         self._setup = setup
         self._decks = origin.decks
-        self._record = origin.state
-        self._replayed = 0
+        self._record = bytearray(origin.state)
+        self._replayed: MoveLog = None
         self.events: dict[int | None, list[Event]] = {
             seat: [] for seat in (None, *range(setup.num_players))
         }
-        state = setup.new_states(1, origin.state)[0]
+        state = setup.state_in(self._record)
         if origin.sampled_by is None:
             self._add(setup.spec.deal_events(state))
         else:
@@ -94,13 +106,12 @@ class HistoryBuilder:
             self._add(hands_as_dealt(state, setup.spec.card_names))
             self.events[origin.sampled_by] = list(origin.earlier)
 
-    def catch_up(self, log: Sequence[int]) -> None:
-        setup = self._setup
-        for move in log[self._replayed :]:
-            before, states = setup.new_states(1, self._record)[0], setup.new_states(1, self._record)
-            advance(setup, states, move, self._decks)
-            self._record, after = states.tobytes(), states[0]
-            self._replayed += 1
+    def catch_up(self, log: MoveLog) -> None:
+        setup, moves = self._setup, moves_since(self._replayed, log)
+        self._replayed, after = log, setup.state_in(self._record)
+        for move in moves:
+            before = setup.state_in(self._record.copy())
+            advance(setup, self._record, move, self._decks)
             self._add(setup.spec.step_events(before, actions_of(move, setup.movers), after))
             if after["deals"] != before["deals"]:
                 self._add(setup.spec.deal_events(after))

@@ -49,21 +49,31 @@ class Setup:
         fields: Any = spec.dtype.fields
         self.status_at = fields["status"][1]
         self.mover_at = fields["mover"][1]
-        self.legal_at = slice(fields["legal"][1] // 4, fields["legal"][1] // 4 + self.movers)
+        self.deals_at = fields["deals"][1]
+        self.read_legal = struct.Struct(f"={fields['legal'][1]}x{self.movers}i").unpack_from
         self.read_paid = struct.Struct(f"={fields['paid'][1]}x{self.num_players}h").unpack_from
+        seats = range(self.num_players)
         self.to_move = [
-            tuple(range(first, first + self.movers)) for first in range(self.num_players)
+            tuple(range(first, first + self.movers)) if first in seats else ()
+            for first in range(SEATS + 1)
         ]
-        self.to_move.append(())  # at index NOBODY, for a game that is over
         self.no_rewards = (0.0,) * self.num_players
+        self.is_full = self.observed.size == self.full.size
 
-    @functools.cached_property
-    def step_one(self) -> "Kernel":
-        return self.spec.kernels.unchecked("step_one")
+        # The kernels of a single game. They take its record on trust, which must be a `bytearray`.
+        self.step_one = self._compiled_on_first_call("step_one")
+        self.try_step_one = self._compiled_on_first_call("try_step_one")
+        self.observe_one = self._compiled_on_first_call("observe_one")
+        self.list_legal_one = self._compiled_on_first_call("list_legal_one")
 
-    @functools.cached_property
-    def observe_one(self) -> "Kernel":
-        return self.spec.kernels.unchecked("observe_one")
+    def _compiled_on_first_call(self, name: str) -> "Kernel":
+        """It then replaces itself. A cached property would be slower to read at every step."""
+
+        def first_call(*arguments: Any) -> Any:
+            setattr(self, name, kernel := getattr(self.spec.kernels, name))
+            return kernel(*arguments)
+
+        return first_call
 
     def new_game(self, seed: int | None = None, deal: Any = None) -> "Game":
         return self.game_class.from_setup(self, seed, deal)
@@ -77,6 +87,10 @@ class Setup:
 
     def new_states(self, count: int, template: bytes | None = None) -> np.ndarray:
         return np.frombuffer(bytearray(template or self.blank) * count, self.spec.dtype)
+
+    def state_in(self, record: bytearray) -> Any:
+        """The game's `State` that these bytes hold. Writing to it changes them."""
+        return np.frombuffer(record, self.spec.dtype)[0]
 
     def observe(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, full: bool = False

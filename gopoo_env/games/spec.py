@@ -105,13 +105,3 @@ class GameSpec:
 
 def actions_in(legal_bits: int) -> list[int]:
     return [action for action in range(legal_bits.bit_length()) if legal_bits >> action & 1]
-
-
-class _HighActions(dict[int, list[int]]):
-    def __missing__(self, bits: int) -> list[int]:
-        return self.setdefault(bits, actions_in(bits << 8))
-
-
-# `actions_in` for the first byte, and for the rest: two lookups small enough to stay in the cache.
-LOW_ACTIONS = [actions_in(bits) for bits in range(256)]
-HIGH_ACTIONS = _HighActions()

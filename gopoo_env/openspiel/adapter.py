@@ -50,10 +50,10 @@ class Adapter(Protocol):
 
 
 def first_record(setup: Setup, deck: Numbers) -> bytes:
-    states = setup.new_states(1)
-    setup.spec.kernels.start_one(states, np.uint64(0))
-    apply_deal(setup, states, bytes(deck))
-    return states.tobytes()
+    record = bytearray(setup.blank)
+    setup.spec.kernels.start_one(record, np.uint64(0))
+    apply_deal(setup, record, bytes(deck))
+    return bytes(record)
 
 
 def cards_left(copies: list[int], dealt: Numbers) -> dict[int, int]:

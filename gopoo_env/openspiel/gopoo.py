@@ -35,17 +35,17 @@ def resolve(
         if len(outcomes) < HAND_SIZE * setup.num_players:
             return left
         return first_record(setup, (*outcomes, *Counter(left).elements()))
-    states = setup.new_states(1, record)
-    if actions[0] == DRAW and (count := states["toilet"][0]):
-        size = states["deck_size"][0]
-        toilet = states["deck"][0, size - count : size]
+    stepped = bytearray(record)
+    state = setup.state_in(stepped)
+    if actions[0] == DRAW and (count := state["toilet"]):
+        toilet = state["deck"][state["deck_size"] - count : state["deck_size"]]
         cards = toilet.tolist()  # sorted: a card has no place until it is drawn
         if not outcomes:
             return Counter(cards)
         cards.remove(outcomes[0])
         toilet[:] = outcomes[0], *cards
-    setup.step_one(states, actions[0])
-    return states.tobytes()
+    setup.step_one(stepped, actions[0])
+    return bytes(stepped)
 
 
 def outcome_names(setup: Setup) -> tuple[str, ...]:

@@ -60,7 +60,7 @@ class Node:
         to_move = self.to_move
         if seat not in to_move:
             return 0
-        return memoryview(self.record).cast("i")[self.setup.legal_at][seat - to_move[0]]
+        return self.setup.read_legal(self.record)[seat - to_move[0]]
 
     def after_actions(self, actions: Numbers) -> Self:
         to_move = self.to_move

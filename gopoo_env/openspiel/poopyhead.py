@@ -41,24 +41,25 @@ def resolve(
         if not outcomes:
             # The rules say who is in the race: those who can be made to win it.
             trials = {seat: _stepped(setup, record, actions, seat) for seat in range(len(actions))}
-            runners = [seat for seat, after in trials.items() if after["quickest"][0] == seat]
+            runners = [
+                seat for seat, after in trials.items() if setup.state_in(after)["quickest"] == seat
+            ]
             return {QUICKEST + seat: 1 for seat in runners} or {NO_RACE: 1}
-        states, dealt = _stepped(setup, record, actions, outcomes[0] - QUICKEST), outcomes[1:]
-        if states["deals"][0] == setup.new_states(1, record)["deals"][0]:
-            return states.tobytes()
+        stepped, dealt = _stepped(setup, record, actions, outcomes[0] - QUICKEST), outcomes[1:]
+        if stepped[setup.deals_at] == record[setup.deals_at]:
+            return bytes(stepped)
     if left := cards_left([setup.num_players] * KINDS, dealt):
         return left
     if record is None:
         return first_record(setup, dealt)
-    apply_deal(setup, states, bytes(dealt))
-    return states.tobytes()
+    apply_deal(setup, stepped, bytes(dealt))
+    return bytes(stepped)
 
 
-def _stepped(setup: Setup, record: bytes, actions: Numbers, quickest: int) -> np.ndarray:
-    states = setup.new_states(1, record)
-    move = move_of(actions) | quickest + 1 << FIXED_RACE_SHIFT
-    setup.step_one(states, move)
-    return states
+def _stepped(setup: Setup, record: bytes, actions: Numbers, quickest: int) -> bytearray:
+    stepped = bytearray(record)
+    setup.step_one(stepped, move_of(actions) | quickest + 1 << FIXED_RACE_SHIFT)
+    return stepped
 
 
 def outcome_names(setup: Setup) -> tuple[str, ...]:

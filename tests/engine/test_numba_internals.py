@@ -36,7 +36,7 @@ def afresh(monkeypatch, tmp_path):
     internals.fast_rules()
     internals._warn_once.cache_clear()
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    for name in ("cache", "simd", "work_stealing"):
+    for name in ("c_api", "cache", "pipeline", "simd", "work_stealing"):
         monkeypatch.delitem(sys.modules, f"{jit.__name__}.{name}", raising=False)
         monkeypatch.delattr(jit, name, raising=False)
 
@@ -51,6 +51,7 @@ def counted(kernels):
     ("moved", "lost"),
     [
         ("numba.core.caching.CompileResultCacheImpl", "its compile cache"),
+        ("numba.core.codegen.JITCodeLibrary", "its shorter pipeline"),
         ("numba.core.registry.cpu_target", "vector instructions"),
         ("llvmlite.ir.IRBuilder.atomic_rmw", "vector instructions and threads"),
     ],

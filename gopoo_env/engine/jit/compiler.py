@@ -12,19 +12,18 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from gopoo_env.engine import batch_kernels, bot_kernels, events, kernels
+from gopoo_env.engine import batch_kernels, bot_kernels, events, game_kernels, kernels
 from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.fingerprint import fingerprint
-from gopoo_env.engine.jit.linker import Linker, Ruleset
+from gopoo_env.engine.jit.linker import Decorator, Linker, Ruleset
+from gopoo_env.engine.objects import Object
 
 Kernel = Callable[..., Any]
 
-# Rules allocate nothing, so they need no reference counting.
-_as_rule = register_jitable(_nrt=False, forceinline=True, error_model="numpy")
 # Part of the cache key. Read at import, so that a later edit is not taken for the loaded code.
 _COMPILER_SOURCES = tuple(
     Path(__file__).with_name(name).read_bytes()
-    for name in ("compiler.py", "simd.py", "work_stealing.py")
+    for name in ("c_api.py", "compiler.py", "pipeline.py", "simd.py", "work_stealing.py")
 )
 _compiling = threading.RLock()
 _config: Any = numba.config
@@ -44,9 +43,9 @@ class Kernels:
         self._interpreted = bool(_config.DISABLE_JIT)
         # Vector moves would slip past the bounds checks, so those runs keep the plain loops.
         plain = self._interpreted or _config.BOUNDSCHECK
-        self._substitutes = {} if plain else internals.fast_rules()
-        decorate = (lambda function: function) if self._interpreted else _as_rule
-        self._linker = Linker(spec, decorate, self._substitutes)
+        self._essential = {} if self._interpreted else internals.object_rules(spec.dtype)
+        self._substitutes = self._essential | ({} if plain else internals.fast_rules())
+        self._linker = Linker(spec, _as_rule(**internals.rule_options()), self._substitutes)
 
     @functools.cached_property
     def logged(self) -> "Kernels":
@@ -56,7 +55,7 @@ class Kernels:
         return logged
 
     def __getattr__(self, name: str) -> Kernel:
-        for module in (kernels, batch_kernels, bot_kernels, events):
+        for module in (kernels, game_kernels, batch_kernels, bot_kernels, events):
             if not name.startswith("_") and hasattr(module, name):
                 self.__dict__[name] = kernel = self.compile(getattr(module, name))
                 return kernel
@@ -64,25 +63,28 @@ class Kernels:
 
     def compile(self, function: Kernel) -> Kernel:
         """Any function written like those in `kernels`, compiled with this game's rules."""
+        takes_objects = Object in _parameters(function)
         with _compiling:
-            if self._interpreted:
-                return _interpret(self._linker.link(function), function)
+            if self._interpreted or (takes_objects and not self._essential):
+                return _interpret(Linker(self._spec, lambda rule: rule).link(function), function)
             try:
                 dispatcher = self._compile(function, self._linker, self._substitutes)
             except Exception as error:
                 # The substitutes use Numba's internals. A bug in the kernel itself raises again.
-                linker = Linker(self._spec, _as_rule, {})
-                dispatcher = self._compile(function, linker, {})
+                linker = Linker(self._spec, _as_rule(), self._essential)
+                dispatcher = self._compile(function, linker, self._essential)
                 internals.warn_of_fallback("vector instructions and threads", error)
-                self._linker, self._substitutes = linker, {}
+                self._linker, self._substitutes = linker, self._essential
+            if takes_objects:  # Numba's check of the arguments' types knows of no such thing
+                return dispatcher.overloads[dispatcher.signatures[0]].entry_point
             return _with_any_arrays(dispatcher, function)
 
     def unchecked(self, name: str) -> Kernel:
         """A kernel without Numba's check of argument types, which is slower than one step."""
         if name not in self._unchecked:
             kernel: Any = getattr(self, name)
-            plain = self._interpreted
-            self._unchecked[name] = kernel if plain else internals.entry_point(kernel.__wrapped__)
+            compiled = getattr(kernel, "__wrapped__", None)
+            self._unchecked[name] = internals.entry_point(compiled) if compiled else kernel
         return self._unchecked[name]
 
     def _compile(self, function: Kernel, linker: Linker, substitutes: dict[str, Any]) -> Any:
@@ -93,8 +95,8 @@ class Kernels:
         linked.__qualname__ += "_" + fingerprint(
             linked, _fields(function), self._logs_events, settings
         )
-        # For a single state, releasing the GIL and counting references cost more than the step.
-        many = not function.__name__.endswith("_one")
+        # A single game's kernels need the GIL, and counting references costs more than their work.
+        many = Object not in _parameters(function)
         flags: dict[str, Any] = {"nogil": many, "_nrt": many, "error_model": "numpy"}
         flags["no_cfunc_wrapper"] = True
         dispatcher = numba.njit(**flags)(linked)
@@ -112,11 +114,21 @@ class Kernels:
             return (
                 numba.types.Tuple([*arrays, numba.int64]) if self._logs_events else numba.types.none
             )
+        if annotation == Object:
+            return numba.types.Object(object)
         _, element, *dimensions = get_args(annotation)
         scalar = (
-            numba.from_dtype(self._spec.dtype) if element == "state" else getattr(numba, element)
+            numba.from_dtype(self._spec.dtype)
+            if element == "state"
+            else getattr(numba, element)
         )
         return numba.types.Array(scalar, dimensions[0], "C") if dimensions else scalar
+
+
+def _as_rule(**options: Any) -> Decorator:
+    """A rule allocates nothing, so it needs no reference counting."""
+    flags = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return register_jitable(**flags, **options)
 
 
 def _parameters(function: Kernel) -> list[Any]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
+import numpy as np
 
 
 @contextlib.contextmanager
@@ -33,17 +34,39 @@ def _warn_once(what: str, cause: str) -> None:
 
 
 def fast_rules() -> dict[str, Any]:
-    """Vectorised and threaded replacements for portable functions, by name."""
+    """Vectorised, threaded and ready-made replacements for portable functions, by name."""
     rules: dict[str, Any] = {}
     with optional("vector instructions"):
         from gopoo_env.engine.jit import simd
 
         rules |= simd.simd_rules()
+    with optional("its shorter pipeline"):
+        from gopoo_env.engine.jit import pipeline
+
+        rules |= pipeline.BUILT_INS
     with optional("threads"):
         from gopoo_env.engine.jit import work_stealing
 
         rules["parallel_for"] = work_stealing.parallel_for
     return rules
+
+
+def object_rules(dtype: np.dtype) -> dict[str, Any]:
+    """The compiled forms of `engine.objects`. Without them, its kernels run as plain Python."""
+    with optional("Python's C API"):
+        from gopoo_env.engine.jit import c_api
+
+        return c_api.object_rules(dtype)
+    return {}
+
+
+def rule_options() -> dict[str, Any]:
+    """Numba's options that make a rule quicker to compile."""
+    with optional("its shorter pipeline"):
+        from gopoo_env.engine.jit.pipeline import RuleCompiler
+
+        return {"pipeline_class": RuleCompiler}
+    return {}
 
 
 def cache_on_disk(dispatcher: Any, on_miss: Callable[[], None]) -> None:

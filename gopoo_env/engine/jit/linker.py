@@ -40,6 +40,7 @@ class Linker:
         self._constants = {
             "ACTIONS": len(spec.action_names),
             "FEATURES": spec.observation_size,
+            "STATE_DTYPE": spec.dtype,
             "WORDS": spec.dtype.itemsize // 8,
         }
 
@@ -49,6 +50,8 @@ class Linker:
         for name in function.__code__.co_names:
             if name in self._constants and names.get(name) == 0:
                 names[name] = self._constants[name]
+            elif name not in names and name in self._substitutes:  # one of Python's built-ins
+                names[name] = self._substitutes[name]
             elif isinstance(names.get(name), FunctionType) and hasattr(names[name], "mark"):
                 names[name] = self._rule(names[name])
         copy = FunctionType(function.__code__, names, function.__name__)

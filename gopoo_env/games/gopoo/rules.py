@@ -61,7 +61,7 @@ def open_game(state: State) -> None:
 def deal(state: State) -> None:
     for card in range(KINDS):
         state["face_up"][card] = 0
-    for seat in range(state["num_players"]):
+    for seat in range(int(state["num_players"])):
         empty_hand(state, seat)
         state["hand_sizes"][seat] = state["skipping"][seat] = state["asked"][seat] = 0
         state["story_counts"][seat] = state["story_points"][seat] = 0
