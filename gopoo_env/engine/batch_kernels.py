@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gopoo_env.engine.bits import opaque_index, prefetch, run_at
+from gopoo_env.engine.bits import opaque_index, prefetch, run_at, scale_all, scale_past_cache
 from gopoo_env.engine.contract import mover_count, observe
 from gopoo_env.engine.events import begin_logged, log_of, mark_read, resolve_logged
 from gopoo_env.engine.jit.decorators import Counts, rule
@@ -42,7 +42,7 @@ ACTIONS = FEATURES = 0  # the linker fills these in
 
 CHUNK = 128  # envs that a thread takes at a time
 LARGE_CHUNK = 1024  # the same, for work that takes a few nanoseconds per env
-BLOCK = 4  # envs that go through each stage of a step together
+BLOCK = 4  # envs that go through each stage of a step together; a multiple of 4, for alignment
 SPACING = 32  # unused entries, which keep the threads' scratch arrays out of one cache line
 
 
@@ -58,6 +58,7 @@ class Batch(NamedTuple):
     seats: Ints2
     actions: Bytes2  # for the next step, already validated
     scale: Floats1  # the observation's scale factors, repeated BLOCK times for each mover
+    outgrows_cache: Int  # whether its arrays are too large to stay in the CPU's cache
 
 
 class Outputs(NamedTuple):
@@ -96,8 +97,8 @@ def step_envs(first: int, end: int, thread: int, job: Any) -> None:
             env = opaque_index(counter)
             state, log = batch.states[env], log_of(event_log, env)
             for mover in range(mover_count(state)):
-                # Memory is slower than the rules, so fetch the output row while they run.
-                prefetch(outputs.observations[env, mover], FEATURES)
+                if not batch.outgrows_cache:  # fetch the output row while the rules run
+                    prefetch(outputs.observations[env, mover], FEATURES)
                 state["choices"][mover] = batch.actions[env, mover]
                 mark_read(log, state["mover"] + mover)
             resolve_logged(state, log)
@@ -128,14 +129,10 @@ def observe_envs(start: int, stop: int, batch: Batch, outputs: Outputs, unscaled
             write_mask(int(state["legal"][mover]), masks[env, mover])
             observe(state, seat, run_at(unscaled, at, FEATURES))
             row, at = row + 1, at + size
-    encoded = outputs.observations[start:stop].flat
-    scale_all(encoded, unscaled, batch.scale, at)
-
-
-@rule
-def scale_all(encoded: Counts, unscaled: Counts, scale: Counts, length: int) -> None:
-    for entry in range(length):
-        encoded[entry] = np.float32(unscaled[entry]) * scale[entry]
+    if batch.outgrows_cache and stop - start == BLOCK:
+        scale_past_cache(outputs.observations[start:stop], unscaled, batch.scale, at)
+    else:
+        scale_all(outputs.observations[start:stop], unscaled, batch.scale, at)
 
 
 @rule

@@ -63,6 +63,23 @@ def scale_run(target: Counts, source: Counts, scale: Counts, length: int) -> Non
 
 
 @rule
+def scale_all(target: Counts, source: Counts, scale: Counts, length: int) -> None:
+    """Like `scale_run`, for a length that varies and a target of any shape."""
+    entries = target.flat
+    for index in range(length):
+        entries[index] = np.float32(source[index]) * scale[index]
+
+
+@rule
+def scale_past_cache(target: Counts, source: Counts, scale: Counts, length: int) -> None:
+    """Like `scale_all`, but a CPU uses non-temporal stores, which go straight to memory.
+
+    So the target must start at a multiple of 4 floats, and the length must be one too.
+    """
+    scale_all(target, source, scale, length)
+
+
+@rule
 def spread_bits(target: Counts, at: int, bits: int, length: int) -> None:
     """Writes each of the low `length` bits as a 0 or a 1."""
     for index in range(length):

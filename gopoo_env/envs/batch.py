@@ -8,7 +8,7 @@ from gopoo_env._checks import as_array, flag, one_of, whole_number, whole_number
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.engine.batch_kernels import BLOCK, Batch, Outputs
 from gopoo_env.engine.record import RANDOM, SEATS
-from gopoo_env.envs.buffer_pool import BufferPool, aligned
+from gopoo_env.envs.buffer_pool import MAX_BUFFERS, BufferPool, aligned, cache_bytes
 from gopoo_env.envs.common import Seeding, checked_num_envs, not_reset
 from gopoo_env.envs.thread_pool import MAX_THREADS, ThreadPool
 from gopoo_env.games.event_log import EventLog
@@ -188,6 +188,8 @@ class BatchEnv(VersionedPickle):
         setup, by_mover = self.setup, (self.num_envs, self.setup.movers)
         words, self._words = self._words, aligned(self._words.shape, np.int64)
         self._words[:] = words
+        buffers = MAX_BUFFERS if self._copy else 1
+        observation_bytes = 4 * self.num_envs * setup.movers * setup.observed.size
         self._batch = Batch(
             states=np.frombuffer(self._words, setup.spec.dtype),
             words=self._words,
@@ -197,6 +199,7 @@ class BatchEnv(VersionedPickle):
             seats=np.zeros(by_mover, np.int64),
             actions=np.zeros(by_mover, np.int8),
             scale=np.tile(setup.observed.scale, BLOCK * setup.movers),
+            outgrows_cache=int(words.nbytes + buffers * observation_bytes > cache_bytes()),
         )
         self._note_movers()
         self._everywhere = np.ones(by_mover, bool)

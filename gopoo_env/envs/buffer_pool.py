@@ -3,8 +3,10 @@
 The system clears each page of a large new array, which costs more than the step that fills it.
 """
 
+import functools
 import math
 import weakref
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,3 +45,10 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     boundary = HUGE_PAGE if size >= HUGE_PAGE // 4 else CACHE_LINE
     memory = np.empty(size + 2 * boundary, np.uint8)
     return memory[-memory.ctypes.data % boundary :][:size].view(dtype).reshape(shape)
+
+
+@functools.cache
+def cache_bytes() -> float:
+    """The size of the CPU's last-level cache. It is infinite if the system does not say."""
+    sizes = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
+    return max((1024 * int(size.read_text().strip("K\n")) for size in sizes), default=math.inf)

@@ -1,5 +1,6 @@
 """A release of Numba that moves what we lean on costs speed and gives a warning, and no more."""
 
+import gc
 import sys
 
 import numba
@@ -76,3 +77,32 @@ def test_a_batch_falls_back_on_one_thread(monkeypatch):
     monkeypatch.setitem(sys.modules, f"{jit.__name__}.work_stealing", None)
     with pytest.warns(RuntimeWarning, match="cannot use threads"):
         assert internals.helper_loop.__wrapped__() is None
+
+
+def test_a_batch_plays_the_same_without_any_substitute(monkeypatch):
+    def play():
+        batch = poopyhead_v0.batch_env(5, seed=0)
+        batch.reset()
+        return batch.step(np.zeros((5, 2), np.int64)).observation
+
+    expected, spec = play(), poopyhead_v0.Game.spec
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", True)
+    monkeypatch.setitem(vars(spec), "kernels", Kernels(spec))
+    assert np.array_equal(play(), expected)
+
+
+def test_a_game_runs_as_plain_python_without_the_c_api(monkeypatch):
+    game = poopyhead_v0.Game(seed=0)
+    monkeypatch.setitem(sys.modules, f"{jit.__name__}.c_api", None)
+    with pytest.warns(RuntimeWarning, match="cannot use Python's C API"):
+        kernels = Kernels(game.spec)
+    record = bytearray(game.record())
+    assert kernels.list_legal_one(record, 1) == game.legal_actions(1)
+    assert np.array_equal(
+        kernels.observe_one(record, 1, game.setup.full.scale)[0], game.observe(1)[0]
+    )
+
+
+def test_compiling_leaves_the_garbage_collector_on():
+    assert counted(Kernels(poopyhead_v0.Game.spec)) == [0, 2, 8]
+    assert gc.isenabled()

@@ -1,10 +1,12 @@
 """Compiles a game's kernels for the CPU with Numba, each on first use."""
 
+import contextlib
 import functools
+import gc
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,11 +17,12 @@ from numba.extending import register_jitable
 from gopoo_env.engine import batch_kernels, bot_kernels, events, game_kernels, kernels
 from gopoo_env.engine.jit import internals
 from gopoo_env.engine.jit.fingerprint import fingerprint
-from gopoo_env.engine.jit.linker import Decorator, Linker, Ruleset
+from gopoo_env.engine.jit.linker import Linker, Ruleset
 from gopoo_env.engine.objects import Object
 
 Kernel = Callable[..., Any]
 
+_RULE_FLAGS = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Part of the cache key. Read at import, so that a later edit is not taken for the loaded code.
 _COMPILER_SOURCES = tuple(
     Path(__file__).with_name(name).read_bytes()
@@ -41,17 +44,16 @@ class Kernels:
         self._logs_events = logs_events
         self._unchecked: dict[str, Kernel] = {}
         self._interpreted = bool(_config.DISABLE_JIT)
+        self._object_rules = {} if self._interpreted else internals.object_rules(spec.dtype)
         # Vector moves would slip past the bounds checks, so those runs keep the plain loops.
         plain = self._interpreted or _config.BOUNDSCHECK
-        self._essential = {} if self._interpreted else internals.object_rules(spec.dtype)
-        self._substitutes = self._essential | ({} if plain else internals.fast_rules())
-        self._linker = Linker(spec, _as_rule(**internals.rule_options()), self._substitutes)
+        self._linker = self._plain_linker() if plain else self._fast_linker()
 
     @functools.cached_property
     def logged(self) -> "Kernels":
         logged = Kernels(self._spec, logs_events=True)
         # With the same linker, the game's rules are compiled once for both.
-        logged._linker, logged._substitutes = self._linker, self._substitutes
+        logged._linker = self._linker
         return logged
 
     def __getattr__(self, name: str) -> Kernel:
@@ -65,16 +67,16 @@ class Kernels:
         """Any function written like those in `kernels`, compiled with this game's rules."""
         takes_objects = Object in _parameters(function)
         with _compiling:
-            if self._interpreted or (takes_objects and not self._essential):
+            if self._interpreted or (takes_objects and not self._object_rules):
                 return _interpret(Linker(self._spec, lambda rule: rule).link(function), function)
             try:
-                dispatcher = self._compile(function, self._linker, self._substitutes)
+                dispatcher = self._compile(function, self._linker)
             except Exception as error:
                 # The substitutes use Numba's internals. A bug in the kernel itself raises again.
-                linker = Linker(self._spec, _as_rule(), self._essential)
-                dispatcher = self._compile(function, linker, self._essential)
+                linker = self._plain_linker()
+                dispatcher = self._compile(function, linker)
                 internals.warn_of_fallback("vector instructions and threads", error)
-                self._linker, self._substitutes = linker, self._essential
+                self._linker = linker
             if takes_objects:  # Numba's check of the arguments' types knows of no such thing
                 return dispatcher.overloads[dispatcher.signatures[0]].entry_point
             return _with_any_arrays(dispatcher, function)
@@ -87,11 +89,24 @@ class Kernels:
             self._unchecked[name] = internals.entry_point(compiled) if compiled else kernel
         return self._unchecked[name]
 
-    def _compile(self, function: Kernel, linker: Linker, substitutes: dict[str, Any]) -> Any:
+    def _plain_linker(self) -> Linker:
+        return Linker(self._spec, register_jitable(**_RULE_FLAGS), self._object_rules)
+
+    def _fast_linker(self) -> Linker:
+        """Rules allocate nothing, so they need no reference counting."""
+        as_rule = register_jitable(**_RULE_FLAGS, **internals.rule_options(), _nrt=False)
+        return Linker(self._spec, as_rule, self._object_rules | internals.fast_rules())
+
+    def _compile(self, function: Kernel, linker: Linker) -> Any:
         linked = linker.link(function)
         signature = tuple(map(self._numba_type, _parameters(function)))
         # Numba's cache notices only edits to the kernel's own file. The name covers the rest.
-        settings = (self._spec.dtype, _config.BOUNDSCHECK, tuple(substitutes), _COMPILER_SOURCES)
+        settings = (
+            self._spec.dtype,
+            _config.BOUNDSCHECK,
+            (*linker.substitutes,),
+            _COMPILER_SOURCES,
+        )
         linked.__qualname__ += "_" + fingerprint(
             linked, _fields(function), self._logs_events, settings
         )
@@ -101,7 +116,8 @@ class Kernels:
         flags["no_cfunc_wrapper"] = True
         dispatcher = numba.njit(**flags)(linked)
         internals.cache_on_disk(dispatcher, on_miss=_announce)
-        dispatcher.compile(signature)
+        with _without_garbage_collection():
+            dispatcher.compile(signature)
         dispatcher.disable_compile()
         return dispatcher
 
@@ -118,17 +134,21 @@ class Kernels:
             return numba.types.Object(object)
         _, element, *dimensions = get_args(annotation)
         scalar = (
-            numba.from_dtype(self._spec.dtype)
-            if element == "state"
-            else getattr(numba, element)
+            numba.from_dtype(self._spec.dtype) if element == "state" else getattr(numba, element)
         )
         return numba.types.Array(scalar, dimensions[0], "C") if dimensions else scalar
 
 
-def _as_rule(**options: Any) -> Decorator:
-    """A rule allocates nothing, so it needs no reference counting."""
-    flags = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return register_jitable(**flags, **options)
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Numba makes millions of objects, and the collector would go through them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _parameters(function: Kernel) -> list[Any]:

@@ -35,7 +35,7 @@ class Linker:
     ) -> None:
         self._spec = spec
         self._decorate = decorate
-        self._substitutes = substitutes or {}
+        self.substitutes = substitutes or {}
         self._linked: dict[Any, Any] = {}
         self._constants = {
             "ACTIONS": len(spec.action_names),
@@ -50,8 +50,8 @@ class Linker:
         for name in function.__code__.co_names:
             if name in self._constants and names.get(name) == 0:
                 names[name] = self._constants[name]
-            elif name not in names and name in self._substitutes:  # one of Python's built-ins
-                names[name] = self._substitutes[name]
+            elif name not in names and name in self.substitutes:  # one of Python's built-ins
+                names[name] = self.substitutes[name]
             elif isinstance(names.get(name), FunctionType) and hasattr(names[name], "mark"):
                 names[name] = self._rule(names[name])
         copy = FunctionType(function.__code__, names, function.__name__)
@@ -59,8 +59,8 @@ class Linker:
         return copy
 
     def _rule(self, function: Any) -> Any:
-        if function.__name__ in self._substitutes:
-            return self._substitutes[function.__name__]
+        if function.__name__ in self.substitutes:
+            return self.substitutes[function.__name__]
         if function.mark == "supplied":
             function = self._spec.rule(function.__name__)
         if function not in self._linked:

@@ -33,22 +33,39 @@ class _RuleLibrary(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """The rule with all that it calls, linked once and not again at each level of calls."""
+        module, called = self._final_module.clone(), [self]
+        for library in called:
+            if isinstance(library, _RuleLibrary):
+                called += [c for c in dict.fromkeys(library._linking_libraries) if c not in called]
+        for library in sorted(called[1:], key=lambda each: not isinstance(each, _RuleLibrary)):
+            is_rule = isinstance(library, _RuleLibrary)
+            theirs = library._final_module if is_rule else library._get_module_for_linking()
+            module.link_in(theirs, preserve=True)
+        for function in module.functions:
+            if not function.is_declaration and function.linkage.name == "external":
+                function.linkage = "linkonce_odr"  # which a kernel may get from several rules
+        return module
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0  # as for any function that Python cannot call
 
 
 class RuleCompiler(Compiler):
-    def define_pipelines(self) -> list[Any]:
+    def _compile_core(self) -> Any:
+        """Runs the passes directly, without Numba's timers and logs."""
         self.state.library = _RuleLibrary(self.state.targetctx.codegen(), "rule")
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes[:] = [p for p in pipeline.passes if p[0].name() not in SKIPPED_PASSES]
-        return [pipeline]
+        (pipeline,) = self.define_pipelines()
+        for kind, _ in pipeline.passes:
+            if kind.name() not in SKIPPED_PASSES:
+                compiler_pass = kind()
+                compiler_pass.analysis = pipeline._analysis
+                compiler_pass.run_pass(self.state)
+        return self.state.cr
 
 
 # Numba compiles a function of its own for each of these built-ins, and each type of argument.

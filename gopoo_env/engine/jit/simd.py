@@ -74,6 +74,18 @@ def copy_run(_: Any, target: Any, at: Any, source: Any, length: Any) -> Any:
     return types.none(target, types.int64, source, length), generate
 
 
+def _scale(context: Any, builder: Any, signature: Any, arguments: Any, at: Any, count: int) -> Any:
+    """Stores `count` entries of source x scale in the target, and returns that instruction."""
+    into, counts, factors = (
+        _run(context, builder, kind, array, at, count)
+        for kind, array in zip(signature.args[:3], arguments, strict=False)
+    )
+    values = builder.load(counts, align=1)
+    if values.type != into.type.pointee:
+        values = builder.sitofp(values, into.type.pointee)
+    return builder.store(builder.fmul(values, builder.load(factors, align=1)), into, align=1)
+
+
 @intrinsic(prefer_literal=True)
 def scale_run(_: Any, target: Any, source: Any, scale: Any, length: Any) -> Any:
     if not isinstance(length, types.IntegerLiteral):
@@ -82,17 +94,24 @@ def scale_run(_: Any, target: Any, source: Any, scale: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         for first in range(0, length.literal_value, LANES):
             count = min(LANES, length.literal_value - first)
-            into, counts, factors = (
-                _run(context, builder, kind, array, INT64(first), count)
-                for kind, array in zip(signature.args[:3], arguments, strict=False)
-            )
-            values = builder.load(counts, align=1)
-            if not isinstance(source.dtype, types.Float):
-                values = builder.sitofp(values, into.type.pointee)
-            builder.store(builder.fmul(values, builder.load(factors, align=1)), into, align=1)
+            _scale(context, builder, signature, arguments, INT64(first), count)
         return context.get_dummy_value()
 
     return types.none(target, source, scale, length), generate
+
+
+@intrinsic
+def scale_past_cache(_: Any, target: Any, source: Any, scale: Any, length: Any) -> Any:
+    """It needs no fence: another thread reads the result only after an atomic operation."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        with cgutils.for_range_slice(builder, INT64(0), arguments[3], INT64(4)) as (first, _):
+            store = _scale(context, builder, signature, arguments, first, 4)
+            store.align = 16
+            store.set_metadata("nontemporal", builder.module.add_metadata([INT32(1)]))
+        return context.get_dummy_value()
+
+    return types.none(target, source, scale, types.int64), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -350,11 +369,11 @@ def unpack_entry(_: Any, entry: Any, row: Any) -> Any:
 def simd_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
     rules: list[Any] = [copy_run, scale_run, spread_bits, copy_padded, flags_padded, one_hot_padded]
-    rules += [rows_by_seat_padded, flag_seat, flag_seated, run_at]
+    rules += [rows_by_seat_padded, flag_seat, flag_seated, run_at, scale_past_cache]
     rules += [count_bits, prefetch, opaque_index, unpack_entry]
-    _, _, features = cpu_target.target_context.codegen().magic_tuple()
+    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
     if "+ssse3" in features.split(","):
         rules += [copy_by_seat, spread_by_seat]
-    if "+bmi2" in features.split(","):
+    if "+bmi2" in features.split(",") and cpu not in ("znver1", "znver2"):  # their pdep is slow
         rules.append(nth_bit)
     return {rule.__name__: rule for rule in rules} if sys.byteorder == "little" else {}
