@@ -80,6 +80,18 @@ def scale_past_cache(target: Counts, source: Counts, scale: Counts, length: int)
 
 
 @rule
+def add_product(
+    target: Counts, left: Counts, row_step: int, column_step: int, right: Counts
+) -> None:
+    """target += left @ right, for small matrices. The steps say how to read `left.flat`."""
+    for row in range(len(target)):
+        for inner in range(len(right)):
+            factor = left.flat[row * row_step + inner * column_step]
+            for column in range(target.shape[1]):
+                target[row, column] += factor * right[inner, column]
+
+
+@rule
 def spread_bits(target: Counts, at: int, bits: int, length: int) -> None:
     """Writes each of the low `length` bits as a 0 or a 1."""
     for index in range(length):

@@ -59,6 +59,7 @@ Seeds2 = Annotated[np.ndarray, "uint64", 2]
 Floats1 = Annotated[np.ndarray, "float32", 1]
 Floats2 = Annotated[np.ndarray, "float32", 2]
 Floats3 = Annotated[np.ndarray, "float32", 3]
+Floats4 = Annotated[np.ndarray, "float32", 4]
 Doubles1 = Annotated[np.ndarray, "float64", 1]
 Doubles2 = Annotated[np.ndarray, "float64", 2]
 Log = Annotated[Any, "log"]  # `EventLog.for_kernels()`, or None: see `events`

@@ -1,11 +1,12 @@
 """The network in PyTorch. `agents/networks` runs the same ones in NumPy."""
 
 import itertools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from gopoo_env import migrations
 from gopoo_env._imports import imported, reference_to
@@ -24,6 +25,7 @@ from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.from_states import Featurizer
 from gopoo_env.training.belief import BeliefHeads
 from gopoo_env.training.devices import uses_bfloat16
+from gopoo_env.training.gru import Sequences, run_gru
 from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
@@ -84,34 +86,41 @@ class Model(nn.Module):
         return getattr(self, BELIEF_PREFIX)
 
     def forward(
-        self, inputs: Tensor, privileged: Tensor | None = None
+        self, inputs: Tensor, privileged: Tensor | None = None, memories: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """The moves' logits; the value; and the critic's value, given the privileged inputs."""
+        """The moves' logits; the value; and the critic's value, given the privileged inputs.
+
+        `memories`, for a recurrent network, are what `remember` returns.
+        """
         if self.is_own:
             with errors_after(f"the network {self.own_class.__name__} failed"):
                 logits, value = self.own(inputs := inputs.float())
         else:
-            with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
-                inputs = inputs.to(torch.bfloat16 if self.in_bfloat16 else torch.float32)
-                for layer in self.trunk:
-                    inputs = layer(inputs).relu_()
-            inputs = inputs.float()
-            logits, value = self.policy[0](inputs), self.value[0](inputs).squeeze(1)
+            inputs = self._through_trunk(inputs, memories)
+            # As one matrix product, since one with a single output is slow.
+            heads = zip(self.policy.parameters(), self.value.parameters(), strict=True)
+            outputs = linear(inputs, *map(torch.cat, heads))
+            logits, value = outputs[:, :-1], outputs[:, -1]
         if privileged is None or not self.settings.critic_sees_all:
             return logits, value, value
         informed = self.critic_sight(inputs).add_(self.critic_privileged(privileged.float()))
         return logits, value, value + self.critic(informed.relu_()).squeeze(1)
 
-    def remember(self, inputs: Tensor, memories: Tensor) -> Tensor:
-        """(T, N, slots, width) GRU states, after each of T steps of (T, N, slots, F) inputs."""
-        first = memories.flatten(0, 1)[None].float()
-        return self.memory(inputs.flatten(1, 2).float(), first)[0].unflatten(1, memories.shape[:2])
+    def _through_trunk(self, inputs: Tensor, memories: Tensor | None) -> Tensor:
+        first, *later = cast(list[nn.Linear], self.trunk)
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=self.in_bfloat16):
+            inputs = inputs.to(torch.bfloat16 if self.in_bfloat16 else torch.float32)
+            if memories is None:
+                hidden = first(inputs)
+            else:  # in two parts, so that no gradient is computed for the features
+                weights = first.weight.split([inputs.shape[1], memories.shape[1]], dim=1)
+                hidden = linear(inputs, weights[0], first.bias).addmm(memories, weights[1].T)
+            for layer in later:
+                hidden = layer(hidden.relu_())
+        return hidden.relu_().float()
 
-    def with_memories(self, inputs: Tensor, memories: Tensor, order: Tensor) -> Tensor:
-        """The trunk's inputs: a position's features, then its GRU states in canonical order."""
-        rows = order + order.shape[1] * torch.arange(len(order), device=order.device)[:, None]
-        ordered = memories.flatten(0, 1).index_select(0, rows.ravel())
-        return torch.cat([inputs.float(), ordered.view(memories.shape).flatten(1)], dim=1)
+    def remember(self, sequences: Sequences) -> Tensor:
+        return run_gru(self.setup.spec, self.memory, sequences)
 
     def expected_return(self, value: Tensor) -> Tensor:
         return value.sigmoid() if self.settings.reward == "win" else value * self.value_scale

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, huber_loss
 
 from gopoo_env.training.devices import Map
+from gopoo_env.training.gru import Sequences
 from gopoo_env.training.model import Model
 from gopoo_env.training.muon import Muon
 from gopoo_env.training.rollout import PADDING, Decisions, Rollout
@@ -98,16 +99,16 @@ def forward(
     model: Model, decisions: Decisions, batch: Tensor, with_critic: bool
 ) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
     """The rows in a batch of a rollout's `sequences`, and the model's outputs for them."""
-    rows = batch.T.ravel()  # time-major
+    rows, memories = batch.ravel(), None
     if model.is_recurrent:
-        fed = decisions.memory_inputs.index_select(0, rows.clamp(min=0)).unflatten(0, batch.T.shape)
-        memories = model.remember(fed, decisions.memories[batch[:, 0]]).flatten(0, 1)
-        real = (rows != PADDING).nonzero().ravel()
-        rows, memories = rows[real], memories.index_select(0, real)
-    inputs = decisions.inputs.index_select(0, rows)
-    if model.is_recurrent:
-        inputs = model.with_memories(inputs, memories, decisions.order[rows])
-    return rows, model(inputs, decisions.privileged.index_select(0, rows) if with_critic else None)
+        rows, lengths = rows[rows != PADDING], (batch != PADDING).sum(dim=1)
+        fed, order = (
+            column.index_select(0, rows) for column in (decisions.memory_inputs, decisions.order)
+        )
+        columns = lengths, fed, order, decisions.memories.index_select(0, batch[:, 0])
+        memories = model.remember(Sequences(*(column.numpy() for column in columns)))
+    privileged = decisions.privileged.index_select(0, rows) if with_critic else None
+    return rows, model(decisions.inputs.index_select(0, rows), privileged, memories)
 
 
 def value_loss(model: Model, value: Tensor, returns: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from gopoo_env.engine.record import SEATS
 from gopoo_env.games.features.events import slot_inputs, slot_order, tally_events
 from gopoo_env.training.devices import Map, in_turn
 from gopoo_env.training.envs import Results, TrainingEnvs
+from gopoo_env.training.gru import Sequences
 from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, RewardFunction, built_in_rewards
@@ -24,7 +25,7 @@ TRAINING = 0x7EA1  # keeps these deals apart from those of any evaluation
 
 
 class Decisions(NamedTuple):
-    """One row for each choice that the learner made. The wide columns are float16."""
+    """One row for each choice that the learner made. The features are float16."""
 
     inputs: Tensor
     privileged: Tensor
@@ -50,8 +51,8 @@ class Decisions(NamedTuple):
             zeros(dtype=torch.int64),
             zeros(dtype=torch.float32),
             zeros(dtype=torch.float32),
-            zeros(slots, model.memory.input_size if slots else 0),
-            zeros(slots, model.settings.memory_width),
+            zeros(slots, model.memory.input_size if slots else 0, dtype=torch.float32),
+            zeros(slots, model.settings.memory_width, dtype=torch.float32),
             zeros(slots, dtype=torch.int64),
         )
 
@@ -95,7 +96,7 @@ class Collector:
         self.capacity = self._rounds * int(np.minimum(learning, envs.setup.movers).sum())
         own_reward = settings.reward not in ("win", "score")
         self._reward = RewardFunction(settings, envs.rows) if own_reward else None
-        self._memories: Tensor | None = None  # by row
+        self._memories: np.ndarray | None = None  # by row
 
     @torch.no_grad()
     def collect(self, learner: Model, past: Model, into: Decisions) -> Rollout:
@@ -127,23 +128,21 @@ class Collector:
     def _act(
         self, model: Model, rows: np.ndarray, outcomes: np.ndarray, record: Decisions | None
     ) -> np.ndarray:
-        envs, device, featurizer = self.envs, model.value_scale.device, model.featurizer
+        envs, featurizer = self.envs, model.featurizer
         (games, seats), each = np.divmod(rows, SEATS), np.arange(len(rows))
         critic = record is not None and self.settings.critic_sees_all
         seen = featurizer.of_states(envs.states, games, seats, critic * model.privileged_size)
         if critic:
             seen.privileged[each, featurizer.privileged_size + envs.opponent[games]] = 1
         inputs, privileged = torch.from_numpy(seen.inputs), torch.from_numpy(seen.privileged)
-        trunk_inputs, recurrent = inputs.to(device), []
+        memories = None
+        recurrent: list[Tensor] = []
         if model.is_recurrent:
-            order = torch.from_numpy(slot_order(model.setup, seen.actions))
-            fed, before, after = self._update_memories(model, rows, outcomes[:, ENDED] > 0)
-            trunk_inputs = model.with_memories(trunk_inputs, after, order.to(device))
-            recurrent = [fed, before, order]
+            memories, *recurrent = self._remember(model, rows, seen.actions, outcomes[:, ENDED] > 0)
 
-        logits, _, value = model(trunk_inputs, privileged.to(device) if critic else None)
+        logits, _, value = model(inputs, privileged if critic else None, memories)
         random = envs.rng.random(len(rows))
-        choices, log_probs = sample_outputs(model.setup, logits.cpu().numpy(), seen.masks, random)
+        choices, log_probs = sample_outputs(model.setup, logits.numpy(), seen.masks, random)
         actions = seen.actions[each, choices]
         if record is not None:
             chosen = map(torch.from_numpy, (seen.masks, choices, log_probs))
@@ -154,22 +153,28 @@ class Collector:
                 self._reward.note(rows, envs.observe(rows), actions)
         return actions
 
-    def _update_memories(
-        self, model: Model, rows: np.ndarray, new_game: np.ndarray
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Feeds new events to these rows' recurrent states: gives its input, before and after."""
-        setup, envs, device = model.setup, self.envs, model.value_scale.device
+    def _remember(
+        self, model: Model, rows: np.ndarray, actions: np.ndarray, new_game: np.ndarray
+    ) -> list[Tensor]:
+        """Feeds new events to these rows' recurrent states.
+
+        Returns them as the trunk reads them, and then the last three columns of `Decisions`.
+        """
+        setup, envs = model.setup, self.envs
         if self._memories is None:
             shape = envs.rows, setup.spec.features.SLOTS.number, self.settings.memory_width
-            self._memories = torch.zeros(shape, device=device)
+            self._memories = np.zeros(shape, np.float32)
         tallies = tally_events(setup, *envs.events(rows), setup.num_players)
-        inputs = np.concatenate([tallies, slot_inputs(setup, envs.observe(rows))], axis=2)
-        fed, at = torch.from_numpy(inputs).to(device), torch.from_numpy(rows).to(device)
-        self._memories[torch.from_numpy(rows[new_game]).to(device)] = 0
-        before = self._memories.index_select(0, at)
-        after = model.remember(fed[None], before)[0]
-        self._memories.index_copy_(0, at, after)
-        return fed, before, after
+        fed = np.concatenate([tallies, slot_inputs(setup, envs.observe(rows))], axis=2)
+        self._memories[rows[new_game]] = 0
+        before, order = (
+            self._memories.take(rows, axis=0),
+            slot_order(setup, actions).astype(np.int64),
+        )
+        sequences = Sequences(np.ones(len(rows), np.int64), fed, order, before.copy())
+        memories = model.remember(sequences)
+        self._memories[rows] = sequences.states
+        return [memories, *map(torch.from_numpy, (fed, before, order))]
 
     def _rewarded(self, rows: np.ndarray, outcomes: np.ndarray) -> Round:
         ended = outcomes[:, ENDED] > 0

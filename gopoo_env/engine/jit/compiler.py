@@ -124,7 +124,7 @@ class Kernels:
     def _numba_type(self, annotation: Any) -> Any:
         if hasattr(annotation, "_fields"):  # a named tuple of arrays
             members = [self._numba_type(member) for member in _parameters(annotation)]
-            return numba.types.NamedTuple(members, annotation)
+            return numba.types.BaseTuple.from_types(members, annotation)
         if annotation == kernels.Log:
             arrays = [self._numba_type(kernels.Words3), self._numba_type(kernels.Words2)]
             return (

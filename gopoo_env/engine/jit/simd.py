@@ -3,9 +3,10 @@
 Numba unrolls short loops into one move for each entry, and observations are made of short loops.
 """
 
+import functools
 import itertools
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from gopoo_env.engine.record import SEATS
 
 CACHE_LINE = 64
 LANES = 16
+TILE_ROWS = 5  # of LANES floats each, which AVX2's registers can hold
+FUSED = ("contract",)  # lets a multiplication and an addition be one instruction
 INT8, INT16, INT32, INT64 = map(ir.IntType, (8, 16, 32, 64))
 ZERO = 0x80  # the index for which x86's byte shuffle writes a zero
 # In row SEATS * players + seat: all the seats, clockwise from that one.
@@ -112,6 +115,52 @@ def scale_past_cache(_: Any, target: Any, source: Any, scale: Any, length: Any) 
         return context.get_dummy_value()
 
     return types.none(target, source, scale, types.int64), generate
+
+
+def _in_tiles(builder: Any, length: Any, size: int, emit: Callable[[Any, int], None]) -> None:
+    """Covers range(length) by `emit(first, size)`, and what is left over by `emit(first, 1)`."""
+    middle = builder.sub(length, builder.urem(length, INT64(size)))
+    for start, end, step in ((INT64(0), middle, size), (middle, length, 1)):
+        with cgutils.for_range_slice(builder, start, end, INT64(step)) as (first, _):
+            emit(first, step)
+
+
+@intrinsic
+def add_product(_: Any, target: Any, left: Any, row_step: Any, column_step: Any, right: Any) -> Any:
+    """Each tile of the target is summed in registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        into, factors, by_row, by_column, terms = arguments
+        shape = context.make_array(target)(context, builder, into).shape
+        height, width = cgutils.unpack_tuple(builder, shape)
+        depth = builder.extract_value(context.make_array(right)(context, builder, terms).shape, 0)
+
+        def run(kind: Any, array: Any, row: Any, step: Any, column: Any, lanes: int) -> Any:
+            at = builder.add(builder.mul(row, step), column)
+            return _run(context, builder, kind, array, at, lanes)
+
+        def add_tile(top: Any, count: int, column: Any, lanes: int) -> None:
+            rows = [builder.add(top, INT64(below)) for below in range(count)]
+            runs = [run(target, into, row, width, column, lanes) for row in rows]
+            totals = [cgutils.alloca_once_value(builder, builder.load(r, align=1)) for r in runs]
+            with cgutils.for_range(builder, depth) as loop:
+                term = builder.load(run(right, terms, loop.index, width, column, lanes), align=1)
+                inner = builder.mul(loop.index, by_column)
+                for row, total in zip(rows, totals, strict=True):
+                    factor = builder.load(run(left, factors, row, by_row, inner, 1), align=1)
+                    copies = builder.shuffle_vector(factor, factor, ir.VectorType(INT32, lanes)(None))
+                    product = builder.fmul(copies, term, flags=FUSED)
+                    builder.store(builder.fadd(builder.load(total), product, flags=FUSED), total)
+            for total, each in zip(totals, runs, strict=True):
+                builder.store(builder.load(total), each, align=1)
+
+        def add_rows(top: Any, count: int) -> None:
+            _in_tiles(builder, width, LANES, functools.partial(add_tile, top, count))
+
+        _in_tiles(builder, height, TILE_ROWS, add_rows)
+        return context.get_dummy_value()
+
+    return types.none(target, left, types.int64, types.int64, right), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -369,7 +418,7 @@ def unpack_entry(_: Any, entry: Any, row: Any) -> Any:
 def simd_rules() -> dict[str, Any]:
     """The substitutes that this CPU can run, by the name of the rule that each replaces."""
     rules: list[Any] = [copy_run, scale_run, spread_bits, copy_padded, flags_padded, one_hot_padded]
-    rules += [rows_by_seat_padded, flag_seat, flag_seated, run_at, scale_past_cache]
+    rules += [rows_by_seat_padded, flag_seat, flag_seated, run_at, scale_past_cache, add_product]
     rules += [count_bits, prefetch, opaque_index, unpack_entry]
     _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
     if "+ssse3" in features.split(","):

@@ -9,7 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gopoo_env.engine.event_rows import COLUMNS
+from gopoo_env.engine.kernels import Floats1, Floats3, Int, Ints1, Ints2, Shorts2
+from gopoo_env.games.features.from_states import compiled
 from gopoo_env.games.setup import Setup
+
+KIND = COLUMNS.index("kind")
 
 
 class Channel(NamedTuple):
@@ -33,18 +37,33 @@ class Slots(NamedTuple):
 def tally_events(setup: Setup, rows: np.ndarray, counts: np.ndarray, seats: int) -> np.ndarray:
     """(N, slots, channels x seats) float32: counts of the new events of N positions."""
     slots: Slots = setup.spec.features.SLOTS
-    width, places, weights = len(slots.channels) * seats, [], []
-    owners = np.repeat(np.arange(len(counts)), counts)
-    starts = (owners * (1 + slots.number) + rows[:, COLUMNS.index(slots.column)]) * width
-    kinds = np.ascontiguousarray(rows[:, COLUMNS.index("kind")])
-    for number, channel in enumerate(slots.channels):
-        matching = np.flatnonzero(kinds == 1 + setup.spec.event_kinds.index(channel.kind))
-        seat = np.maximum(rows[matching, COLUMNS.index(channel.column)] - 1, 0)
-        places.append((starts[matching] + number * seats + seat)[seat < seats])
-        weights.append(np.full(len(places[-1]), channel.weight, np.float32))
-    tallies = np.zeros((len(counts), 1 + slots.number, width), np.float32)
-    np.add.at(tallies.reshape(-1), np.concatenate(places), np.concatenate(weights))
-    return tallies[:, 1:] + tallies[:, :1]
+    channels = [
+        (1 + setup.spec.event_kinds.index(channel.kind), COLUMNS.index(channel.column))
+        for channel in slots.channels
+    ]
+    weights = np.array([channel.weight for channel in slots.channels], np.float32)
+    tallies = np.zeros((len(counts), slots.number, len(channels) * seats), np.float32)
+    compiled(setup.spec, add_events)(
+        *(np.asarray(rows, np.int16).reshape(-1, len(COLUMNS)), np.asarray(counts, np.int64)),
+        *(COLUMNS.index(slots.column), np.array(channels, np.int64), weights, tallies),
+    )
+    return tallies
+
+
+def add_events(
+    rows: Shorts2, counts: Ints1, column: Int, channels: Ints2, weights: Floats1, tallies: Floats3
+) -> None:
+    """Compiled. A channel is a kind of event and its seat's column. Users may supply the rows."""
+    slots, seats, end = tallies.shape[1], tallies.shape[2] // len(channels), 0
+    for position, count in enumerate(counts):
+        end += max(count, 0)
+        for at in range(end - count, min(end, len(rows))):
+            slot = rows[at, column]
+            for channel in range(len(channels)):
+                seat = max(rows[at, channels[channel, 1]] - 1, 0)
+                if rows[at, KIND] == channels[channel, 0] and seat < seats:
+                    for each in range(max(slot - 1, 0), min(slot or slots, slots)):
+                        tallies[position, each, channel * seats + seat] += weights[channel]
 
 
 def slot_entries(setup: Setup) -> np.ndarray:

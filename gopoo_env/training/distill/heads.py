@@ -48,9 +48,9 @@ class HeadDistiller:
         outcomes, deals = self._play(model)
 
         def learn(loss_of: Callable[..., Tensor], data: Columns, batch: int) -> float:
-            columns = [torch.from_numpy(column).to(model.value_scale.device) for column in data]
+            columns = [torch.from_numpy(column) for column in data]
             losses = []
-            for rows in torch.randperm(len(columns[0]), device=columns[0].device).split(batch):
+            for rows in torch.randperm(len(columns[0])).split(batch):
                 loss = loss_of(*(column.index_select(0, rows) for column in columns))
                 model.zero_grad()
                 loss.backward()

@@ -90,7 +90,7 @@ class MoveDistiller:
     def _act(self, model: Model, rows: np.ndarray) -> tuple[Positions, np.ndarray]:
         """Epsilon-greedy."""
         seen = model.featurizer.of_states(self._envs.states, *np.divmod(rows, SEATS))
-        logits = model(torch.from_numpy(seen.inputs).to(model.value_scale.device))[0].cpu().numpy()
+        logits = model(torch.from_numpy(seen.inputs))[0].numpy()
         exploring = self._rng.random(len(rows)) < EPSILON
         logits[exploring] = self._rng.random(logits[exploring].shape)
         best = np.where(seen.masks, logits, MASKED).argmax(axis=1)
@@ -101,7 +101,7 @@ def _learn(
     model: Model, optimizers: list[torch.optim.Optimizer], batch: Batch
 ) -> tuple[float, float]:
     """One gradient step. Gives the loss, and the regret of the network's likeliest moves."""
-    inputs, masks, moves, win_probabilities = (part.to(model.value_scale.device) for part in batch)
+    inputs, masks, moves, win_probabilities = batch
     logits, value, _ = model(inputs)
     best = torch.where(masks, logits, MASKED).argmax(dim=1, keepdim=True)
     # Only the differences between a position's moves count, so each row is centred.
