@@ -1,8 +1,9 @@
-"""How quickly `gopoo train` learns two-seat Go Poo!, for docs/training.md.
+"""How well `gopoo train` learns two-seat Go Poo! at its defaults, for docs/training.md.
 
-    python -m baselines.learning [--beside CHECKOUT]   about 8 minutes, and 6 more for a checkout
+    python -m baselines.learning                          about 45 minutes of one core, on Linux
+    python -m baselines.learning --minutes 2 --seed 1     one row; the others keep their figures
 
-It wants two cores to itself, on Linux. CHECKOUT is another release, which runs in between.
+With `--beside CHECKOUT`, another release trains after each run. Its row is printed, not published.
 """
 
 import os
@@ -10,55 +11,58 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.pages import ROOT, rewrite_row, win_rate
 from gopoo_env import evaluate
-from gopoo_env.training.runs.curve import GAMES_PER_POINT
 from gopoo_env.training.runs.folder import RunFolder
 
-GAMES = 20_000
-MINUTES = 2
-HEADINGS = ["Trainer", "Minutes", "Samples a second", "Time to 50%", f"Wins of {GAMES:,}"]
+GAMES = 10_000
+HEADINGS = ["Minutes", "Seed", "Steps", "Against `expert-v1`", "Against `smart`", "Truncated"]
+TARGETS = {2: 0.40, 10: 0.46}  # against `expert-v1`, by the minutes
+TARGET_AGAINST_SMART = 0.77
 
 
-def row(name: str, seconds: float, steps: int, reached: float | None, agent: object) -> list[str]:
-    cells = [name, f"{seconds / 60:.0f}", f"{steps / seconds:,.0f}"]
-    cells += [f"{reached:.0f} s" if reached else "not reached"]
-    cells += [win_rate(evaluate(agent, "smart", games=GAMES, seed=1))]
-    print(*cells, sep=" | ", flush=True)
-    return cells
-
-
-def ours(name: str, seed: int, cores: int = 1, checkout: Path = ROOT) -> list[str]:
-    allowed = sorted(os.sched_getaffinity(0))[-cores:]
+def measure(minutes: int, seed: int, checkout: Path) -> list[str]:
+    core = max(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:
-        for length, out in (("--steps=1", "compiles"), (f"--minutes={MINUTES}", "run")):
+        for length, out in (("--steps=1", "compiles"), (f"--minutes={minutes}", "run")):
             flags = [length, f"--seed={seed}", "--device=cpu", "--games=2", f"--out={folder}/{out}"]
             subprocess.run(
                 [sys.executable, "-m", "gopoo_env", "train", *flags],
                 cwd=checkout,
-                preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+                preexec_fn=lambda: os.sched_setaffinity(0, [core]),
                 capture_output=True,
                 check=True,
             )
         run = RunFolder(f"{folder}/run")
         end = run.read_checkpoint()
         assert end is not None
-        points = [point for point in end.curve["smart"] if point[2] >= GAMES_PER_POINT]
-        winning = (seconds for _, seconds, games, wins in points if 2 * wins >= games)
-        return row(name, end.seconds, end.steps, next(winning, None), run.agent)
+        reports = [
+            evaluate(run.agent, rival, games=GAMES, seed=1) for rival in ("expert-v1", "smart")
+        ]
+    for report, target in zip(
+        reports, (TARGETS.get(minutes, 0), TARGET_AGAINST_SMART), strict=True
+    ):
+        if report.win_rate < target:
+            print(f"MISSES {target:.0%} against {report.against[0]}")
+    cells = [str(minutes), str(seed), f"{end.steps / 1e6:.0f} M", *map(win_rate, reports)]
+    return [*cells, str(sum(report.truncated for report in reports))]
 
 
-def main(beside: Path | None = None) -> None:
-    rows = []
-    for seed in range(3):
-        rows.append(ours(f"`gopoo train --seed {seed}`, one core", seed))
-        if beside:
-            ours(f"{beside}, seed {seed}", seed, checkout=beside)  # printed, not published
-    rows.append(ours("`gopoo train --seed 0`, two cores", 0, cores=2))
-    rewrite_between_markers(ROOT / "docs/training.md", "learning", markdown_table(HEADINGS, rows))
+def main(
+    minutes: Annotated[list[int] | None, typer.Option()] = None,
+    seed: Annotated[list[int] | None, typer.Option()] = None,
+    beside: Path | None = None,
+) -> None:
+    for length in minutes or TARGETS:
+        for each in seed or range(3):
+            row = measure(length, each, ROOT)
+            rewrite_row(ROOT / "docs/training.md", "learning", HEADINGS, row, key=2)
+            if beside:
+                print(beside, *measure(length, each, beside), sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

@@ -33,20 +33,25 @@ ENV_IDS = {"Go Poo!": "GoPoo-v0", "Poopyhead": "Poopyhead-v0"}
 LEDUC, GO_FISH, CLONE = "PettingZoo Leduc `env()`", "OpenSpiel Go Fish", "OpenSpiel `clone()`"
 PGX = "Pgx Leduc, batch 4,096"
 FEW, MANY = 1024, 262_144
+START_UP = """
+import time; started = time.perf_counter(); import gopoo_env
+env = gopoo_env.{}_v0.env(); env.reset(); env.last(); env.step(0)
+print(time.perf_counter() - started)
+"""
 
 BATCH, TWO_THREADS, EVENTS = "batch 4,096", "batch 4,096, two threads", "batch 4,096, with events"
 
 # What is compared, ours and theirs, and the least ratio that we aim for in each game.
 COMPARISONS = [
     ("AEC `env()` / PettingZoo's Leduc", "AEC `env()`", LEDUC, (20, 20)),
-    ("`Game` / OpenSpiel's Go Fish", "`Game`", GO_FISH, (1, 1)),
-    ("`copy()` / OpenSpiel's `clone()`", "`copy()`", CLONE, (1 / 3, 1 / 3)),
+    ("`Game` / OpenSpiel's Go Fish", "`Game`", GO_FISH, (1.5, 1.5)),
+    ("`copy()` / OpenSpiel's `clone()`", "`copy()`", CLONE, (1.5, 1.5)),
     ("Batch / OpenSpiel's Go Fish", BATCH, GO_FISH, (36, 58)),
     ("Batch / Pgx's Leduc", BATCH, PGX, (5, 5)),
     ("With events / without", EVENTS, BATCH, (0.6, 0.6)),
-    ("Two threads / one", TWO_THREADS, BATCH, (1.6, 1.6)),
-    ("Two threads / one, 65,536 tables", "batch 65,536, two threads", "batch 65,536", (1.6, 1.6)),
-    (f"{MANY:,} tables / {FEW:,}", f"batch {MANY:,}", f"batch {FEW:,}", (0.5, 0.5)),
+    ("Two threads / one", TWO_THREADS, BATCH, (1.75, 1.75)),
+    ("Two threads / one, 65,536 envs", "batch 65,536, two threads", "batch 65,536", (1.6, 1.6)),
+    (f"{MANY:,} envs / {FEW:,}", f"batch {MANY:,}", f"batch {FEW:,}", (0.5, 0.5)),
 ]
 
 
@@ -157,14 +162,9 @@ def evaluation_seconds(game: str) -> float:
 
 def start_up_seconds(game: str) -> tuple[float, float]:
     """From `import` to the first step in a new process: the first time, and the median after."""
-    script = (
-        "import time; started = time.perf_counter(); import gopoo_env\n"
-        f"env = gopoo_env.{game}_v0.env(); env.reset(); env.last(); env.step(0)\n"
-        "print(time.perf_counter() - started)"
-    )
     with tempfile.TemporaryDirectory() as cache:
         command, environment = (
-            [sys.executable, "-c", script],
+            [sys.executable, "-c", START_UP.format(game)],
             os.environ | {"NUMBA_CACHE_DIR": cache},
         )
         runs = [subprocess.run(command, env=environment, capture_output=True) for _ in range(6)]
@@ -213,8 +213,8 @@ def costs() -> list[Measure]:
         ),
         ("`evaluate`, 10,000 games", [evaluation_seconds(spec.name) for spec in specs], 2, " s"),
         ("Start-up, warm cache", later, 1.5, " s"),
-        ("Start-up, the first time", first, 15, " s"),
-        ("A table's state", [spec.dtype.itemsize for spec in specs], 512, " bytes"),
+        ("Start-up, the first time", first, 7, " s"),
+        ("A game's state", [spec.dtype.itemsize for spec in specs], 512, " bytes"),
     ]
     return [
         Measure(label, figures, unit, (most, most), more_is_better=False)

@@ -186,7 +186,7 @@ def pgx_batch(name: Any) -> Loop:
 
     compiled = jax.jit(advance, donate_argnums=0)
     key = jax.random.PRNGKey(0)
-    held = [jax.jit(jax.vmap(env.init))(jax.random.split(key, BATCH)), key]
+    held: list[Any] = [jax.jit(jax.vmap(env.init))(jax.random.split(key, BATCH)), key]
 
     def run() -> int:
         for _ in range(4):

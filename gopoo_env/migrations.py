@@ -55,10 +55,17 @@ DROP TABLE bot_moves;
 
 
 def run_settings(stored: Stored, found: int, start_key: str) -> Stored:
-    """Before format 3 a run was not evaluated as it went. Format 1 also lacked three settings, and
-    did not record what its agents' names meant."""
+    """Before format 3 a run was not evaluated as it went, three settings were constants, and no
+    `frame` meant the first. Format 1 lacked three more, and did not record what its agents' names
+    meant."""
     if found < 3:
-        stored = {"eval_against": []} | stored
+        stored = {"eval_against": [], "momentum": 0.95, "weight_decay": 0.02} | stored
+        stored["frame"] = stored.get("frame") or (1 if stored.get("features", True) else None)
+        if (method := stored.get("method", "ppo")) == "ppo":
+            stored["subsample"] = 1.0
+        else:  # the defaults of that time had no effect, and a repeat would now refuse them
+            unused = {"entropy", "gae_lambda", "value_weight", *["minibatch"] * (method != "heads")}
+            stored = {name: value for name, value in stored.items() if name not in unused}
     if found != 1:
         return stored
     start = stored.get("start_from")

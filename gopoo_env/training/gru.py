@@ -88,7 +88,9 @@ def step(inputs: Counts, state: Counts, parameters: Any, kept: Counts) -> None:
     copy(kept[BEFORE], state)
     for gate in range(GATES):
         add_product(kept[gate], inputs, inputs.shape[1], 1, parameters.input_weights[gate])
-        add_product(kept[from_state(gate)], state, state.shape[1], 1, parameters.state_weights[gate])
+        add_product(
+            kept[from_state(gate)], state, state.shape[1], 1, parameters.state_weights[gate]
+        )
     both, reset, update, new = kept[:NEW].flat, kept[RESET].flat, kept[UPDATE].flat, kept[NEW].flat
     new_from_state, units = kept[NEW_FROM_STATE].flat, state.flat
     for at in range(2 * state.size):
@@ -110,7 +112,9 @@ def backward(
             for rank in range(len(state)):
                 add(state[sequences.order[row, rank]], outputs[row, rank])
             through_gates(state, sums, kept[row])
-            through_weights(sequences.inputs[row], kept[row, BEFORE], state, sums, by_unit, gradients)
+            through_weights(
+                sequences.inputs[row], kept[row, BEFORE], state, sums, by_unit, gradients
+            )
 
 
 @rule

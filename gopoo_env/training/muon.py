@@ -11,16 +11,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-MOMENTUM = 0.95
-WEIGHT_DECAY = 0.02
 UPDATE_RMS = 0.2  # scales an update so that Adam's learning rate suits it
 LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315  # the paper's Newton-Schulz polynomial
 ITERATIONS = 4
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor]) -> None:
+    def __init__(self, matrices: Iterable[Tensor], momentum: float, weight_decay: float) -> None:
         super().__init__(matrices, {"lr": 0.0})
+        self._momentum, self._weight_decay = momentum, weight_decay
 
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for step in self.steps():
@@ -37,9 +36,9 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def _step(self, matrix: Any) -> None:
         rate, momentum = self.param_groups[0]["lr"], self.state[matrix]["momentum"]
-        momentum.lerp_(matrix.grad, 1 - MOMENTUM)
-        direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
-        matrix.mul_(1 - rate * WEIGHT_DECAY)
+        momentum.lerp_(matrix.grad, 1 - self._momentum)
+        direction = orthogonalised(matrix.grad.lerp(momentum, self._momentum))
+        matrix.mul_(1 - rate * self._weight_decay)
         matrix.add_(direction, alpha=-rate * UPDATE_RMS * max(matrix.shape) ** 0.5)
 
 

@@ -13,6 +13,7 @@ from gopoo_env.training.rollout import PADDING, Decisions, Rollout
 MASKED = -1e9
 MAX_GRADIENT_NORM = 0.5
 FINAL_REGULARISATION = 0.1  # the share of the entropy and KL coefficients left at the end
+EVENLY = 0.1  # the part of the sampling that ignores the advantages, which bounds the weights
 FIGURES = ("entropy", "value_loss", "critic_loss", "share_clipped")
 SMALLEST_FOR_MUON = 32  # in a user's network, narrower layers are likely to be heads
 
@@ -27,7 +28,8 @@ def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
         matrices = [m for m in matrices if min(m.shape) >= SMALLEST_FOR_MUON and m.requires_grad]
     rest = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
     adam = torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
-    return [Muon(matrices), adam] if matrices else [adam]
+    momentum, weight_decay = model.settings.momentum, model.settings.weight_decay
+    return [Muon(matrices, momentum, weight_decay), adam] if matrices else [adam]
 
 
 def update(
@@ -55,37 +57,44 @@ def update(
 
     def gradient_of(batch: Tensor) -> tuple[tuple[Tensor | None, ...], Tensor]:
         rows, (logits, value, critic_value) = forward(
-            model, decisions, batch, settings.critic_sees_all
+            model, decisions, batch, weights, settings.critic_sees_all
         )
-        masks, choices, old_log_probs, advantage, target = (
-            column.index_select(0, rows) for column in (*decisions[2:5], advantages, returns)
+        masks, choices, old_log_probs, advantage, target, weight = (
+            column.index_select(0, rows)
+            for column in (*decisions[2:5], advantages, returns, weights)
         )
+
+        def mean(values: Tensor) -> Tensor:
+            return values @ weight / len(rows)
+
         log_probs = torch.where(masks, logits, MASKED).log_softmax(dim=1)
         ratio = (log_probs.gather(1, choices[:, None]).squeeze(1) - old_log_probs).exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        loss = -torch.min(ratio * advantage, clipped * advantage).mean()
+        loss = -mean(torch.min(ratio * advantage, clipped * advantage))
 
         probabilities = log_probs.softmax(dim=1)  # exp() is slow where it underflows
-        entropy = (probabilities * log_probs).sum() / -len(rows)
+        entropy = -mean((probabilities * log_probs).sum(dim=1))
         loss = loss - regularisation * settings.entropy * entropy
         if reference is not None:
             with torch.no_grad():
-                _, (theirs, _, _) = forward(reference, decisions, batch, with_critic=False)
+                _, (theirs, _, _) = forward(reference, decisions, batch, weights, with_critic=False)
                 theirs = torch.where(masks, theirs, MASKED).log_softmax(dim=1)
-            divergence = (probabilities * theirs).sum() / -len(rows) - entropy
+            divergence = -mean((probabilities * theirs).sum(dim=1)) - entropy
             loss = loss + regularisation * settings.anchor * divergence
 
-        losses = [value_loss(model, value, target)] * 2
+        losses = [mean(value_losses(model, value, target))] * 2
         if settings.critic_sees_all:
-            losses[1] = value_loss(model, critic_value, target)
+            losses[1] = mean(value_losses(model, critic_value, target))
         loss = loss + settings.value_weight * (losses[0] + losses[1])
-        figures = torch.stack([entropy, *losses, (ratio != clipped).float().mean()]).detach()
+        figures = torch.stack([entropy, *losses, mean((ratio != clipped).float())]).detach()
         return torch.autograd.grad(loss, parameters, allow_unused=True), figures
 
     figures: list[Tensor] = []
     for _ in range(settings.epochs):
-        shuffled = sequences[torch.randperm(len(sequences))]
-        for minibatch in shuffled.chunk(max(1, len(known) // settings.minibatch)):
+        weights = sampling_weights(rollout, settings.subsample)
+        drawn = sequences[(weights[sequences] * (sequences != PADDING)).any(dim=1)]
+        count = max(1, int(weights.count_nonzero()) // settings.minibatch)
+        for minibatch in drawn[torch.randperm(len(drawn))].chunk(count):
             gradients, found = zip(*on_threads(gradient_of, minibatch.chunk(shares)), strict=True)
             descend(parameters, gradients, optimizers, on_threads)
             figures += found
@@ -95,10 +104,27 @@ def update(
     return dict(zip(FIGURES, torch.stack(figures).mean(dim=0).tolist(), strict=True))
 
 
+def sampling_weights(rollout: Rollout, share: float) -> Tensor:
+    """Draws about that share of the decisions by importance sampling. The rest get the weight 0.
+
+    A decision's gradient is in proportion to its advantage, so that is how they are drawn, and most
+    have little to teach. The weights keep the gradient unbiased.
+    """
+    known = rollout.sequences[rollout.sequences != PADDING]
+    sizes = rollout.advantages[known].abs() + 1e-8
+    by_size = (share * (EVENLY + (1 - EVENLY) * sizes / sizes.mean())).clamp(max=1)
+    probabilities = by_size if share < 1 else torch.ones_like(sizes)
+    weights = torch.zeros_like(rollout.advantages)
+    is_drawn = torch.rand_like(sizes) < probabilities
+    is_drawn[0] |= ~is_drawn.any()  # a tiny rollout still needs one
+    weights[known] = is_drawn * probabilities.mean() / probabilities
+    return weights
+
+
 def forward(
-    model: Model, decisions: Decisions, batch: Tensor, with_critic: bool
+    model: Model, decisions: Decisions, batch: Tensor, weights: Tensor, with_critic: bool
 ) -> tuple[Tensor, tuple[Tensor, Tensor, Tensor]]:
-    """The rows in a batch of a rollout's `sequences`, and the model's outputs for them."""
+    """The rows that were drawn in a batch of `Rollout.sequences`, and the outputs for them."""
     rows, memories = batch.ravel(), None
     if model.is_recurrent:
         rows, lengths = rows[rows != PADDING], (batch != PADDING).sum(dim=1)
@@ -107,14 +133,16 @@ def forward(
         )
         columns = lengths, fed, order, decisions.memories.index_select(0, batch[:, 0])
         memories = model.remember(Sequences(*(column.numpy() for column in columns)))
+        drawn = weights[rows].nonzero().ravel()
+        rows, memories = rows[drawn], memories.index_select(0, drawn)
     privileged = decisions.privileged.index_select(0, rows) if with_critic else None
     return rows, model(decisions.inputs.index_select(0, rows), privileged, memories)
 
 
-def value_loss(model: Model, value: Tensor, returns: Tensor) -> Tensor:
+def value_losses(model: Model, value: Tensor, returns: Tensor) -> Tensor:
     if model.settings.reward == "win":
-        return binary_cross_entropy_with_logits(value, returns.clamp(0, 1))
-    return huber_loss(value, returns / model.value_scale)
+        return binary_cross_entropy_with_logits(value, returns.clamp(0, 1), reduction="none")
+    return huber_loss(value, returns / model.value_scale, reduction="none")
 
 
 def descend(

@@ -34,10 +34,18 @@ from gopoo_env.games.setup import Setup
 MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
-DEFAULT_HIDDEN = (96, 64)
+DEFAULT_HIDDEN, OWN_NETWORKS_HIDDEN = (96, 64, 48), (96, 64)
 SELF, PAST = "self", "past"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
-PPO_ONLY = ("entropy", "gae_lambda", "clip", "value_weight", "discount", "critic_sees_all")
+PPO_ONLY = (
+    "entropy",
+    "gae_lambda",
+    "clip",
+    "value_weight",
+    "discount",
+    "critic_sees_all",
+    "subsample",
+)
 
 
 def _must_be(accepted: str, type_error: bool = False) -> WrapValidator:
@@ -153,7 +161,7 @@ class Settings:
     minutes: Annotated[float | None, *_number(1e-3, 1e6)] = None
     """How long to train. Ten minutes, unless `steps` is given."""
     steps: Annotated[int | None, *_whole(1, 10**13)] = None
-    """How many decisions to learn from. Unlike `minutes`, it gives repeatable weights."""
+    """How many decisions to play. Unlike `minutes`, it gives repeatable weights."""
     league: Annotated[
         dict[object, Annotated[float, *_number(1e-4, 1e6)]],
         BeforeValidator(lambda league: _as_dict(league or {})),
@@ -189,7 +197,8 @@ class Settings:
         BeforeValidator(lambda widths: (widths,) if type(widths) is int else _as_tuple(widths)),
         _must_be("a list of 1 to 8 widths"),
     ] = None
-    """The widths of the hidden layers. By default (96, 64), or those of `start_from`."""
+    """The widths of the hidden layers. By default those of `start_from`, or else (96, 64, 48).
+    A network of your own is given (96, 64)."""
     critic_sees_all: Flag = False
     """Whether advantages come from a privileged critic, which sees the hidden cards and knows the
     opponent."""
@@ -208,19 +217,25 @@ class Settings:
     """The number of parallel envs."""
     rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
     """About how many of the game's steps each env plays between updates."""
-    minibatch: Annotated[int, *_whole(16, 2**20)] = 4096
+    minibatch: Annotated[int, *_whole(16, 2**20)] = 2048
+    subsample: Annotated[float, *_number(0.01, 1)] = 0.3
+    """About what share of a rollout's decisions an epoch takes: see `ppo.sampling_weights`."""
     epochs: Annotated[int, *_whole(1, 100)] = 1
-    learning_rate: Annotated[float, *_number(0, 1)] = 6e-3
+    learning_rate: Annotated[float, *_number(0, 1)] = 5e-3
     """It is annealed to zero over the run."""
-    entropy: Annotated[float, *_number(0, 10)] = 0.04
+    momentum: Annotated[float, *_number(0, 0.999)] = 0.98
+    """Muon's, for the trunk. A high one averages out the noise of the advantages."""
+    weight_decay: Annotated[float, *_number(0, 10)] = 0.1
+    """Muon's, for the trunk. It is multiplied by the learning rate, as in AdamW."""
+    entropy: Annotated[float, *_number(0, 10)] = 0.035
     """The coefficient of the entropy bonus. It is annealed to a tenth over the run."""
-    gae_lambda: Annotated[float, *_number(0, 1)] = 0.85
+    gae_lambda: Annotated[float, *_number(0, 1)] = 0.87
     haste: Annotated[float, *_number(0, 1)] = 0.1
     """It acts as a step penalty. A win pays 1 + haste, but value estimates stop at 1, so a sure
     winner gains by ending the game."""
     clip: Annotated[float, *_number(1e-3, 10)] = 0.2
     """PPO's clip range."""
-    value_weight: Annotated[float, *_number(0, 100)] = 0.5
+    value_weight: Annotated[float, *_number(0, 100)] = 2.0
     """The coefficient of the value loss."""
 
     device: Annotated[str, *_choice("auto", "cpu", "cuda")] = "auto"
@@ -247,8 +262,9 @@ class Settings:
     precision: Annotated[str, *_choice("auto", "float32", "bfloat16")] = "auto"
     """The type of the trunk's matrix products. "auto" is bfloat16 where the CPU supports it."""
     frame: SkipValidation[int | None] = None
-    """The version of the features, so its limit depends on the game. By default 1, or that of
-    `start_from`. Go Poo! also has 2, whose finer features cost speed, but pay in a long run."""
+    """The version of the features, of which Go Poo! has two. By default it is that of `start_from`,
+    or else the newest for an "mlp". Other networks get version 1, as the finer features mostly
+    stand in for a memory."""
 
     def __post_init__(self) -> None:
         options = checked_options(self.options)
@@ -262,7 +278,7 @@ class Settings:
         self._set(
             game=setup.spec.name,
             options={name: setup.options.to_dict()[name] for name in self.options},
-            league=_named_once(self.league) or _default_league(setup),
+            league=_named_once(self.league) or _default_league(setup, self.tables),
         )
         if self.frame is not None:
             name, newest = f"frame, in {setup.spec.title},", len(setup.spec.features.VERSIONS)
@@ -271,7 +287,9 @@ class Settings:
         if self.minutes is None and self.steps is None:
             self._set(minutes=DEFAULT_MINUTES)
         if self.hidden is None and not self.start_from:
-            self._set(hidden=DEFAULT_HIDDEN)
+            self._set(hidden=DEFAULT_HIDDEN if self.network in (MLP, GRU) else OWN_NETWORKS_HIDDEN)
+        if self.frame is None and self.features and not self.start_from:
+            self._set(frame=len(setup.spec.features.VERSIONS) if self.network == MLP else 1)
 
     def _set(self, **values: object) -> None:
         vars(self).update(values)  # the dataclass is frozen
@@ -471,7 +489,11 @@ def _named_once(league: dict[object, float]) -> dict[object, float]:
     return shares
 
 
-def _default_league(setup: Setup) -> dict[str, float]:
-    """Every bot is there, because an agent plays badly against styles that it never met."""
+def _default_league(setup: Setup, envs: int) -> dict[str, float]:
+    """Self-play is what goes on improving an agent, but at larger tables it is slow to start.
+
+    Every bot is there too, because an agent plays badly against styles that it never met.
+    """
+    own, smart, each = (0.62, 0.3, 0.02) if setup.num_players == 2 else (0.34, 0.5, 0.04)
     others = [name for name in setup.spec.bots if not name.startswith("smart")]
-    return dict.fromkeys(others, 0.06) | {"smart": 0.55, SELF: 0.12, PAST: 0.09}
+    return dict.fromkeys(others, max(each, 0.5 / envs)) | {"smart": smart, SELF: own}

@@ -93,6 +93,21 @@ def test_threads_change_no_result_and_a_rejected_action_changes_no_table(module)
         assert all(map(np.array_equal, step, three.step(actions)))
 
 
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [(gopoo_v0, {}), (gopoo_v0, {"memory": False}), (poopyhead_v0, {"num_players": 3})],
+)
+def test_writing_past_the_cache_changes_no_result(module, options, monkeypatch):
+    def observations(cache_bytes):
+        monkeypatch.setattr("gopoo_env.envs.batch.cache_bytes", lambda: cache_bytes)
+        batch = module.batch_env(1027, seed=0, threads=2, **options)
+        batch.reset()
+        assert batch._batch.outgrows_cache == (cache_bytes == 0)
+        return [batch.step(batch.bot_actions("random")).observation for _ in range(5)]
+
+    assert np.array_equal(observations(0), observations(np.inf))
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_batch_steps_without_its_parents_threads():

@@ -13,7 +13,7 @@ from gopoo_env.training import Settings, ppo
 from gopoo_env.training.envs import TrainingEnvs
 from gopoo_env.training.league import LEARNER, League
 from gopoo_env.training.model import Model
-from gopoo_env.training.rollout import PADDING, Round, estimate_advantages
+from gopoo_env.training.rollout import PADDING, Rollout, Round, estimate_advantages
 from tests.support.training import TINY, collectors_for
 from training.own_network import Gated
 
@@ -118,14 +118,28 @@ def test_an_update_sees_the_memories_that_the_rollout_had():
     settings = Settings(**TINY | {"rollout_steps": 96}, network="gru", options={"max_cycles": 20})
     model, collectors = opinionated(settings), collectors_for(settings)
     collectors.collect(model, model)
-    decisions, _, sequences, _ = collectors.collect(model, model)
-    rows, (logits, _, _) = ppo.forward(model, decisions, sequences, with_critic=False)
-    assert sorted(rows.tolist()) == sorted(sequences[sequences != PADDING].tolist())
+    decisions, _, sequences, _ = rollout = collectors.collect(model, model)
+    weights = ppo.sampling_weights(rollout, 0.5)
+    rows, (logits, _, _) = ppo.forward(model, decisions, sequences, weights, with_critic=False)
+    assert sorted(rows.tolist()) == weights.nonzero().ravel().tolist()
     log_probs = torch.where(decisions.masks[rows], logits, ppo.MASKED).log_softmax(dim=1)
     again = log_probs.gather(1, decisions.choices[rows, None])[:, 0]
     assert (again - decisions.log_probs[rows]).abs().max() < 0.02
     again.sum().backward()
     assert model.memory.weight_hh_l0.grad.abs().max() > 0
+
+
+@pytest.mark.parametrize("share", [0.1, 0.3, 1.0])
+def test_a_subsample_favours_large_advantages_and_is_unbiased(share):
+    torch.manual_seed(0)
+    advantages = torch.randn(200_000).exp() - 1.5  # skewed, so that a biased sample would show
+    known = torch.arange(100, len(advantages))
+    sequences = torch.cat([known, torch.full([100], PADDING)]).view(-1, 4)
+    weights = ppo.sampling_weights(Rollout(None, advantages, sequences, {}), share)
+    drawn = weights.nonzero().ravel()
+    assert drawn.min() >= 100 and len(drawn) / len(known) == pytest.approx(share, rel=0.15)
+    assert abs((weights[drawn] * advantages[drawn]).mean() - advantages.mean()) < 0.03
+    assert (advantages[drawn].abs().mean() > 1.3 * advantages.abs().mean()) == (share < 1)
 
 
 class Counts:

@@ -120,8 +120,22 @@ def test_a_stored_run_resumes(version, tmp_path):
     assert 0 < before.steps < folder.read_settings().steps
     assert folder.read_references().sources["smart"] == f"smart-v{min(version - 1, 1)}"
     load_agent(training.resume(folder.path))
+    kept = folder.read_settings()  # its own, and not today's defaults
+    assert (kept.momentum, kept.weight_decay, kept.subsample, kept.frame) == (0.95, 0.02, 1, 1)
+    assert (kept.gae_lambda, kept.value_weight) == (0.85, 0.5)
     assert folder.read_checkpoint().steps >= folder.read_settings().steps
     assert training.read_metrics(folder.path)[-1]["steps"] == folder.read_checkpoint().steps
+
+
+@pytest.mark.parametrize(
+    "changes", [{"method": "playouts", "game": "poopyhead"}, {"features": False}]
+)
+def test_an_earlier_releases_settings_are_still_a_recipe(changes, tmp_path):
+    stored = json.loads((ROOT / "tests/samples/run_format_2/settings.json").read_text())
+    (tmp_path / "settings.json").write_text(
+        json.dumps(stored | changes | {"minibatch": 4096, "options": {}})
+    )
+    RunFolder(tmp_path).read_settings().check_for_new_run()
 
 
 def test_a_run_resumes_from_any_folder_and_reports_a_changed_opponent(tmp_path, monkeypatch):

@@ -249,6 +249,14 @@ def test_a_bad_setting_gets_a_plain_error_of_one_line(given, message):
     assert caught.type in (ValueError, TypeError) and str(caught.value) == message
 
 
+def test_the_default_run_meets_every_bot_and_no_expert():
+    for players in (2, 4):
+        bots = {"random", "easy", "normal", "smart", "never-asks"}
+        assert set(Settings(players=players).league) == bots | {"self"}
+    frames = [Settings(network=name).frame for name in ("mlp", "gru", "training.own_network:Gated")]
+    assert frames == [2, 1, 1] and Settings("poopyhead").frame == 1
+
+
 def test_settings_take_loose_spellings_and_keep_plain_values():
     loose = {"players": [3, 2, 3], "epochs": np.int64(2), "haste": 1, "device": " CPU", "hidden": 8}
     plain = {"players": (2, 3), "epochs": 2, "haste": 1.0, "device": "cpu", "hidden": (8,)}

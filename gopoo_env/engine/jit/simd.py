@@ -148,7 +148,9 @@ def add_product(_: Any, target: Any, left: Any, row_step: Any, column_step: Any,
                 inner = builder.mul(loop.index, by_column)
                 for row, total in zip(rows, totals, strict=True):
                     factor = builder.load(run(left, factors, row, by_row, inner, 1), align=1)
-                    copies = builder.shuffle_vector(factor, factor, ir.VectorType(INT32, lanes)(None))
+                    copies = builder.shuffle_vector(
+                        factor, factor, ir.VectorType(INT32, lanes)(None)
+                    )
                     product = builder.fmul(copies, term, flags=FUSED)
                     builder.store(builder.fadd(builder.load(total), product, flags=FUSED), total)
             for total, each in zip(totals, runs, strict=True):
