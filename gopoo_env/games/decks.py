@@ -52,4 +52,5 @@ def read_cards(cards: Any, names: Sequence[str], copies: Sequence[int], what: st
 
 def names_in(counts: Any, names: Sequence[str]) -> tuple[str, ...]:
     """A hand as sorted card names, given how many copies of each card it has."""
-    return tuple(name for name, n in zip(names, counts.tolist(), strict=True) for _ in range(n))
+    copies = zip(names, counts.tolist(), strict=True)
+    return tuple(name for name, count in copies if count for _ in range(count))

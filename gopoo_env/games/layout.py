@@ -28,6 +28,7 @@ class Layout:
         for field in fields:
             self.slices[field.name] = slice(self.size, self.size + field.size)
             self.size += field.size
+        self._not_flat = [field for field in fields if len(field.shape) != 1]
 
     def start(self, name: str) -> int:
         return self.slices[name].start
@@ -35,9 +36,10 @@ class Layout:
     def split(self, counts: np.ndarray) -> dict[str, np.ndarray]:
         """Views of the last axis, by field."""
         rows = counts.shape[:-1]
-        return {
-            f.name: counts[..., self.slices[f.name]].reshape(rows + f.shape) for f in self.fields
-        }
+        fields = {name: counts[..., entries] for name, entries in self.slices.items()}
+        for field in self._not_flat:
+            fields[field.name] = fields[field.name].reshape(rows + field.shape)
+        return fields
 
 
 class Encoding:

@@ -1,5 +1,7 @@
 """What one seat, or the spectator, knows of a game: the input of all text and rendering."""
 
+import functools
+import itertools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -49,7 +51,7 @@ class Scene:
         result = game.result() if game.done else None
         return cls(setup, None, hands, game.spectator_history(), (), result, seen[0])
 
-    @property
+    @functools.cached_property
     def seats(self) -> list[int]:
         """Clockwise from the viewer."""
         count = self.setup.num_players
@@ -61,7 +63,7 @@ class Scene:
 
     def flagged(self, field: str) -> int | None:
         """The seat that a one-hot field marks."""
-        return next((seat for seat in self.seats if self.of_seat(field, seat)), None)
+        return next(itertools.compress(self.seats, self.fields[field].tolist()), None)
 
     def events(self, kind: str) -> list[Event]:
         return [event for event in self.history if event.kind == kind]

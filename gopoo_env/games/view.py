@@ -42,12 +42,13 @@ class View:
 
     @property
     def legal_actions(self) -> list[int]:
-        return np.flatnonzero(self.action_mask).tolist()
+        return self.action_mask.nonzero()[0].tolist()
 
     @property
     def fields(self) -> dict[str, np.ndarray]:
         """The observation, decoded."""
-        return self.setup.observed.decode(self.observation)
+        encoding = self.setup.observed  # `decode` would spend most of its time on checks
+        return encoding.layout.split(np.rint(self.observation * encoding.limits).astype(np.int64))
 
     @property
     def events(self) -> np.ndarray:

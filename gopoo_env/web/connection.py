@@ -1,11 +1,11 @@
 """One client's WebSocket: it passes requests to the room, and sends its seat's messages."""
 
 import asyncio
-import json
 import time
 from contextlib import suppress
 
 from fastapi import WebSocket, WebSocketDisconnect
+from pydantic_core import to_json
 
 from gopoo_env.games.text.wording import LANGUAGES
 from gopoo_env.web import messages
@@ -34,7 +34,9 @@ from gopoo_env.web.store import Commit
 BACKLOG = 256  # unsent messages, after which a browser must reconnect to catch up
 WHOLE_GAME_COST = 5  # in the rate limit, for a request that is answered with a whole game
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+def _encode(message: Message) -> str:
+    return to_json(message).decode()  # several times quicker than the json module
 
 
 class Connection:

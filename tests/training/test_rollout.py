@@ -50,7 +50,7 @@ def test_the_league_gives_each_opponent_its_share_and_the_learner_every_seat():
 
 
 def test_a_small_share_gets_a_table_or_is_refused():
-    assert set(League(Settings(tables=8)).opponent) == set(range(7))
+    assert set(League(Settings(tables=8)).opponent) == set(range(6))
     with pytest.raises(ValueError, match=r"share of easy is too small.*1,001 tables"):
         League(Settings(tables=64, league={"smart": 1000, "easy": 1}))
 

@@ -132,9 +132,8 @@ def test_a_stored_run_resumes(version, tmp_path):
 )
 def test_an_earlier_releases_settings_are_still_a_recipe(changes, tmp_path):
     stored = json.loads((ROOT / "tests/samples/run_format_2/settings.json").read_text())
-    (tmp_path / "settings.json").write_text(
-        json.dumps(stored | changes | {"minibatch": 4096, "options": {}})
-    )
+    plain = {"minibatch": 4096, "options": {}, "network": "mlp", "reward": "win", "anchor": 0}
+    (tmp_path / "settings.json").write_text(json.dumps(stored | changes | plain))
     RunFolder(tmp_path).read_settings().check_for_new_run()
 
 

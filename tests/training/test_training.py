@@ -79,7 +79,7 @@ def test_the_same_seed_and_steps_give_the_same_weights_on_one_thread_or_two(
     ids=lambda chosen: "-".join(chosen),
 )
 def test_each_opening_of_the_trainer_learns(chosen, tmp_path):
-    quick = {"tables": 128, "rollout_steps": 64, "hidden": (32,), "minibatch": 512}
+    quick = {"tables": 128, "rollout_steps": 64, "hidden": (32,), "minibatch": 160}
     settings = Settings("poopyhead", steps=60_000, league={"easy": 1}, **quick | chosen)
     before, after = (
         evaluate(agent, "easy", "poopyhead", games=400)
@@ -89,9 +89,11 @@ def test_each_opening_of_the_trainer_learns(chosen, tmp_path):
 
 
 def test_it_learns_whatever_a_reward_function_pays_for(tmp_path):
+    quick = TINY | {"minibatch": 40}
+
     def draws_when_paid(sign):
         options, reward = {"memory": False}, lambda step: sign * (step.action == 0)
-        settings = Settings(steps=16_000, options=options, features=False, reward=reward, **TINY)
+        settings = Settings(steps=16_000, options=options, features=False, reward=reward, **quick)
         agent = load_agent(training.train(settings, tmp_path / str(sign)), options=options)
         return agent.probabilities(*gopoo_v0.Game(seed=0, **options).observe(0))[0]
 

@@ -108,6 +108,8 @@ def checked_language(language: Any) -> str:
 
 def printable(name: str) -> str:
     """Without the control characters that would command a terminal."""
+    if name.isprintable():
+        return name
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in name)
 
 
@@ -130,10 +132,9 @@ class Words:
         self.language = checked_language(language)
         self.viewer = viewer
         self._column = LANGUAGES.index(self.language)
-        seats = range(setup.num_players)
-        self.names = [self.say("player", seat=seat) for seat in seats]
-        if names is not None:
-            self.names = [printable(name) for name in names]
+        if names is None:
+            names = [self.say("player", seat=seat) for seat in range(setup.num_players)]
+        self.names = [printable(name) for name in names]
 
     @staticmethod
     def for_setup(
