@@ -133,6 +133,7 @@ def test_a_stored_run_resumes(version, tmp_path):
 def test_an_earlier_releases_settings_are_still_a_recipe(changes, tmp_path):
     stored = json.loads((ROOT / "tests/samples/run_format_2/settings.json").read_text())
     plain = {"minibatch": 4096, "options": {}, "network": "mlp", "reward": "win", "anchor": 0}
+    plain |= {"critic_sees_all": False, "memory_width": 16}
     (tmp_path / "settings.json").write_text(json.dumps(stored | changes | plain))
     RunFolder(tmp_path).read_settings().check_for_new_run()
 

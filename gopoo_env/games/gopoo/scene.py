@@ -1,5 +1,6 @@
 """Reads Go Poo!'s cards and each seat's public standing from a `Scene`."""
 
+from itertools import compress
 from typing import NamedTuple, Self
 
 from gopoo_env.games.gopoo.cards import CATEGORIES, CATEGORY_NAMES, DIARRHEA
@@ -31,7 +32,7 @@ def cards_in(category: str, hand: Cards) -> Cards:
 def asked_category(scene: Scene) -> str | None:
     """What was asked for, while an answer is awaited."""
     flags = scene.fields["asked_category"]
-    return CATEGORY_NAMES[flags.argmax()] if flags.any() else None
+    return next(compress(CATEGORY_NAMES, flags.tolist()), None)
 
 
 class Standing(NamedTuple):

@@ -1,5 +1,7 @@
 """Reads Poopyhead's top card, playable cards and round from a `Scene`."""
 
+from itertools import compress
+
 from gopoo_env.engine.record import NOBODY
 from gopoo_env.games.poopyhead.cards import CARD_NAMES
 from gopoo_env.games.poopyhead.rules import followers
@@ -7,8 +9,7 @@ from gopoo_env.games.scene import Cards, Scene
 
 
 def top_card(scene: Scene) -> str | None:
-    flags = scene.fields["top"].ravel()
-    return CARD_NAMES[flags.argmax()] if flags.any() else None
+    return next(compress(CARD_NAMES, scene.fields["top"].ravel().tolist()), None)
 
 
 def playable_cards(scene: Scene) -> Cards:
