@@ -135,7 +135,7 @@ def leduc_rate(tables: int, calls: int) -> tuple[float, str]:
 
 
 def training_rate(tables: int, minutes: float) -> float:
-    """Decisions learned from a second by `gopoo train --device cuda`, with its first round."""
+    """Steps a second by `gopoo train --device cuda`, with its first round."""
     from gopoo_env import training
     from gopoo_env.training.runs.folder import RunFolder
 

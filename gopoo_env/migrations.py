@@ -55,9 +55,9 @@ DROP TABLE bot_moves;
 
 
 def run_settings(stored: Stored, found: int, start_key: str) -> Stored:
-    """Before format 3 a run was not evaluated as it went, three settings were constants, and no
-    `frame` meant the first. Format 1 lacked three more, and did not record what its agents' names
-    meant."""
+    """Before format 3 a run was not evaluated as it went, `momentum`, `weight_decay` and
+    `subsample` could not be set, and no `frame` meant the first. Format 1 also lacked `haste`,
+    `impatience` and `precision`, and did not record what its agents' names meant."""
     if found < 3:
         stored = {"eval_against": [], "momentum": 0.95, "weight_decay": 0.02} | stored
         stored["frame"] = stored.get("frame") or (1 if stored.get("features", True) else None)

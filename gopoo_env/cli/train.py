@@ -266,7 +266,8 @@ def _with_sets(
 
     given: dict[str, Any] = {}
     entries: set[tuple[str, str]] = set()
-    for flag in sets or []:
+    # Entries come last, as the default league that they extend depends on other settings.
+    for flag in sorted(sets or [], key=lambda flag: "." in flag.partition("=")[0]):
         key, equals, text = flag.partition("=")
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, such as network=gru, not {flag!r}")
@@ -277,8 +278,9 @@ def _with_sets(
         if entry and name not in DICT_SETTINGS:
             raise ValueError(f"only {' and '.join(DICT_SETTINGS)} have entries, not {name}")
         if entry and name == "league" and name not in given:
-            game = flags.get("game") or given.get("game") or base.get("game", "gopoo")
-            given[name] = base.get(name) or Settings(game).league
+            known = base | given | flags
+            sizes = {key: known[key] for key in ("game", "players", "tables") if key in known}
+            given[name] = base.get(name) or Settings(**sizes).league
         if not entry:
             given[name] = _parse_agents(text) if name == "eval_against" else _parse_value(text)
             continue

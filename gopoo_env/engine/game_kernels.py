@@ -25,7 +25,7 @@ from gopoo_env.engine.record import FIXED_RACE_SHIFT, LIVE, NOBODY, SEATS, State
 from gopoo_env.engine.referee import begin, legal_for, resolve, update_legal_actions
 
 ACTIONS = FEATURES = 0  # the linker fills these in
-NEXT_BITS = 3  # the first seat to act next, or SEATS if the game is over
+NEXT_BITS = 3  # enough for a seat, or for SEATS, which means that the game is over
 
 
 def start_one(record: Object, seed: Seed) -> None:
@@ -42,7 +42,7 @@ def deal_one(record: Object, cards: Bytes1) -> None:
 
 
 def step_one(record: Object, move: Int) -> int:
-    """Plays a packed move, unchecked. Returns the move above NEXT_BITS for who acts next."""
+    """Plays a packed move, unchecked. Returns `move << NEXT_BITS | the first seat to act next`."""
     return play_packed(state_in(record), move)
 
 

@@ -51,4 +51,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
 def cache_bytes() -> float:
     """The size of the CPU's last-level cache. It is infinite if the system does not say."""
     sizes = Path("/sys/devices/system/cpu/cpu0/cache").glob("index*/size")
-    return max((1024 * int(size.read_text().strip("K\n")) for size in sizes), default=math.inf)
+    try:
+        return 1024 * max(int(size.read_text().strip("K\n")) for size in sizes)
+    except (OSError, ValueError):
+        return math.inf

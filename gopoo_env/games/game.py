@@ -156,9 +156,11 @@ class Game:
         """The deals, actions and race results so far."""
         if self._origin.sampled_by is not None:
             raise RuntimeError("a sampled game was never dealt, so it has no transcript")
-        if self._transcriber is None:
-            self._transcriber = Transcriber(self.setup, self._origin)
-        return self._transcriber.transcript(self._log)
+        transcriber = self._transcriber or Transcriber(self.setup, self._origin)
+        self._transcriber = None  # as in `_histories`
+        transcript = transcriber.transcript(self._log)
+        self._transcriber = transcriber
+        return transcript
 
     def state(self, seat: int = 0) -> np.ndarray:
         """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
@@ -276,7 +278,8 @@ class Game:
         return whole_number("seat", seat, 0, self.setup.num_players - 1)
 
     def _histories(self) -> HistoryBuilder:
-        if self._history_builder is None:
-            self._history_builder = HistoryBuilder(self.setup, self._origin)
-        self._history_builder.catch_up(self._log)
-        return self._history_builder
+        builder = self._history_builder or HistoryBuilder(self.setup, self._origin)
+        self._history_builder = None  # one that is interrupted is left half way, so it is dropped
+        builder.catch_up(self._log)
+        self._history_builder = builder
+        return builder

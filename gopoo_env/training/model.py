@@ -50,9 +50,7 @@ class Model(nn.Module):
         self.setup = setup = settings.setup()
         self.is_own, self.is_recurrent = settings.network not in (MLP, GRU), settings.network == GRU
         seats = SEATS if self.is_own else setup.num_players
-        self.featurizer = Featurizer(
-            setup, seats, (settings.frame or 1) if settings.features else None
-        )
+        self.featurizer = Featurizer(setup, seats, settings.feature_version)
         self.in_bfloat16 = uses_bfloat16(settings) and not self.is_own
         self.register_buffer("value_scale", torch.tensor(1.0))
 

@@ -115,7 +115,7 @@ def sampling_weights(rollout: Rollout, share: float) -> Tensor:
     by_size = (share * (EVENLY + (1 - EVENLY) * sizes / sizes.mean())).clamp(max=1)
     probabilities = by_size if share < 1 else torch.ones_like(sizes)
     weights = torch.zeros_like(rollout.advantages)
-    is_drawn = torch.rand_like(sizes) < probabilities
+    is_drawn = torch.rand(len(sizes)).to(sizes.device) < probabilities  # only the CPU's is seeded
     is_drawn[0] |= ~is_drawn.any()  # a tiny rollout still needs one
     weights[known] = is_drawn * probabilities.mean() / probabilities
     return weights

@@ -262,9 +262,8 @@ class Settings:
     precision: Annotated[str, *_choice("auto", "float32", "bfloat16")] = "auto"
     """The type of the trunk's matrix products. "auto" is bfloat16 where the CPU supports it."""
     frame: SkipValidation[int | None] = None
-    """The version of the features, of which Go Poo! has two. By default it is that of `start_from`,
-    or else the newest for an "mlp". Other networks get version 1, as the finer features mostly
-    stand in for a memory."""
+    """The version of the features. Go Poo! also has 2, with finer ones, which an "mlp" takes by
+    default. Other networks take 1, and a run with `start_from` takes that agent's."""
 
     def __post_init__(self) -> None:
         options = checked_options(self.options)
@@ -288,8 +287,6 @@ class Settings:
             self._set(minutes=DEFAULT_MINUTES)
         if self.hidden is None and not self.start_from:
             self._set(hidden=DEFAULT_HIDDEN if self.network in (MLP, GRU) else OWN_NETWORKS_HIDDEN)
-        if self.frame is None and self.features and not self.start_from:
-            self._set(frame=len(setup.spec.features.VERSIONS) if self.network == MLP else 1)
 
     def _set(self, **values: object) -> None:
         vars(self).update(values)  # the dataclass is frozen
@@ -363,6 +360,13 @@ class Settings:
             is_quick = spec.file or (spec.built_in and not spec.built_in.startswith("search"))
             agents = (self.against,) if is_quick else ()
         return {label(agent): agent for agent in agents}
+
+    @property
+    def feature_version(self) -> int | None:
+        """`frame` or its default; None if the network reads the raw observation."""
+        takes_newest = self.network == MLP and not self.start_from
+        default = len(self.setup().spec.features.VERSIONS) if takes_newest else 1
+        return (self.frame or default) if self.features else None
 
     @property
     def player_counts(self) -> tuple[int, ...]:
@@ -439,6 +443,8 @@ def changed(settings: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]
     changes = by_setting(changes)
     if changes.keys() & {"minutes", "steps"}:
         changes = {"minutes": None, "steps": None} | changes
+    if changes.get("features") is False:
+        changes = {"frame": None} | changes
     if "options" in changes:
         changes["options"] = settings.get("options", {}) | checked_options(changes["options"])
     return settings | changes

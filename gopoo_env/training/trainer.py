@@ -8,7 +8,8 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from gopoo_env.training import ppo
+from gopoo_env.games.features.from_states import compiled
+from gopoo_env.training import gru, ppo
 from gopoo_env.training.backends.cuda_rollout import DeviceCollector
 from gopoo_env.training.devices import Map, choose_device, in_turn, shares_of
 from gopoo_env.training.distill.heads import HeadDistiller
@@ -122,6 +123,8 @@ class Trainer:
         short = dataclasses.replace(self.settings, rollout_steps=16)
         with torch.random.fork_rng(devices=[]):
             Collectors(short, self.league, [envs], (TRIAL,)).collect(self.model.eval(), self.past)
+        if self.model.is_recurrent:
+            compiled(self.model.setup.spec, gru.backward)
 
 
 def _check_that_it_fits(model: Model) -> None:

@@ -91,13 +91,15 @@ def test_a_batch_plays_the_same_without_any_substitute(monkeypatch):
     assert np.array_equal(play(), expected)
 
 
-def test_a_game_runs_as_plain_python_without_the_c_api(monkeypatch):
+@pytest.mark.parametrize("moved", ["types.Object", "core.pythonapi.PythonAPI.list_new"])
+def test_a_game_runs_as_plain_python_without_the_c_api(monkeypatch, moved):
     game = poopyhead_v0.Game(seed=0)
-    monkeypatch.setitem(sys.modules, f"{jit.__name__}.c_api", None)
-    with pytest.warns(RuntimeWarning, match="cannot use Python's C API"):
-        kernels = Kernels(game.spec)
-    record = bytearray(game.record())
-    assert kernels.list_legal_one(record, 1) == game.legal_actions(1)
+    record, legal = bytearray(game.record()), game.legal_actions(1)
+    with monkeypatch.context() as moving:
+        moving.delattr(f"numba.{moved}")
+        with pytest.warns(RuntimeWarning, match="cannot use Python's C API"):
+            kernels = Kernels(game.spec)
+            assert kernels.list_legal_one(record, 1) == legal
     assert np.array_equal(
         kernels.observe_one(record, 1, game.setup.full.scale)[0], game.observe(1)[0]
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gopoo_env import gopoo_v0, poopyhead_v0
-from gopoo_env.games.history import Origin
+from gopoo_env.games.history import Origin, advance
 
 pytestmark = pytest.mark.parametrize("module", [gopoo_v0, poopyhead_v0])
 
@@ -75,6 +75,22 @@ def test_copies_go_their_own_ways_from_a_shared_history(module):
         assert each.transcript() == alone.transcript()
         assert pickle.loads(pickle.dumps(each)).transcript() == alone.transcript()
     assert game.transcript() != copy.transcript()
+
+
+@pytest.mark.parametrize("read", ["spectator_history", "transcript"])
+def test_an_interrupted_reading_of_the_past_spoils_no_later_one(module, read, monkeypatch):
+    game = played(module.Game(seed=3), 6, 0)
+    expected, calls = getattr(game.copy(), read)(), iter(range(3))
+
+    def interrupted(*arguments):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return advance(*arguments)
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("gopoo_env.games.history.advance", interrupted)
+        getattr(game, read)()
+    assert getattr(game, read)() == expected
 
 
 def test_a_damaged_record_is_refused(module):

@@ -46,10 +46,10 @@ def test_a_league_cannot_hold_one_opponent_twice(pair, tmp_path):
 
 def test_set_finds_a_league_entry_in_any_spelling(gopoo, tmp_path):  # noqa: F811
     (tmp_path / "r.toml").write_text(f'{TINY_RECIPE}game = "poopyhead"\nsteps = 500')
-    sets = "--set league.Smart-v1=0.5 --set league.SELF=0.2"
+    sets = "--set league.Smart-v1=0.4 --set league.SELF=0.2 --set players=3"
     assert gopoo(f"train r.toml --out run --games 2 {sets}")[0] == 0
     league = json.loads((tmp_path / "run/settings.json").read_text())["league"]
-    assert league == Settings("poopyhead").league | {"smart": 0.5, "self": 0.2}
+    assert league == Settings("poopyhead", players=3).league | {"smart": 0.4, "self": 0.2}
     for twice in ("--set league.smart=1", "--set options.rounds=1 --option rounds=2"):
         code, _, error = gopoo(f"train r.toml --out other {sets} {twice}")
         assert code == 2 and "given twice" in error

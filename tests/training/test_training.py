@@ -255,8 +255,12 @@ def test_the_default_run_meets_every_bot_and_no_expert():
     for players in (2, 4):
         bots = {"random", "easy", "normal", "smart", "never-asks"}
         assert set(Settings(players=players).league) == bots | {"self"}
-    frames = [Settings(network=name).frame for name in ("mlp", "gru", "training.own_network:Gated")]
-    assert frames == [2, 1, 1] and Settings("poopyhead").frame == 1
+    frames = [
+        Settings(network=name).feature_version
+        for name in ("mlp", "gru", "training.own_network:Gated")
+    ]
+    assert frames == [2, 1, 1] and Settings("poopyhead").feature_version == 1
+    assert dataclasses.replace(Settings(), features=False).feature_version is None
 
 
 def test_settings_take_loose_spellings_and_keep_plain_values():

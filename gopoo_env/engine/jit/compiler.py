@@ -65,21 +65,15 @@ class Kernels:
 
     def compile(self, function: Kernel) -> Kernel:
         """Any function written like those in `kernels`, compiled with this game's rules."""
-        takes_objects = Object in _parameters(function)
         with _compiling:
-            if self._interpreted or (takes_objects and not self._object_rules):
-                return _interpret(Linker(self._spec, lambda rule: rule).link(function), function)
-            try:
-                dispatcher = self._compile(function, self._linker)
-            except Exception as error:
-                # The substitutes use Numba's internals. A bug in the kernel itself raises again.
-                linker = self._plain_linker()
-                dispatcher = self._compile(function, linker)
-                internals.warn_of_fallback("vector instructions and threads", error)
-                self._linker = linker
-            if takes_objects:  # Numba's check of the arguments' types knows of no such thing
-                return dispatcher.overloads[dispatcher.signatures[0]].entry_point
-            return _with_any_arrays(dispatcher, function)
+            if not self._interpreted and Object not in _parameters(function):
+                return _with_any_arrays(self._compile_or_fall_back(function), function)
+            if self._object_rules:
+                with internals.optional("Python's C API"):
+                    dispatcher = self._compile_or_fall_back(function)
+                    # Numba's check of the arguments' types knows nothing of Python's objects.
+                    return dispatcher.overloads[dispatcher.signatures[0]].entry_point
+            return _interpret(Linker(self._spec, lambda rule: rule).link(function), function)
 
     def unchecked(self, name: str) -> Kernel:
         """A kernel without Numba's check of argument types, which is slower than one step."""
@@ -88,6 +82,17 @@ class Kernels:
             compiled = getattr(kernel, "__wrapped__", None)
             self._unchecked[name] = internals.entry_point(compiled) if compiled else kernel
         return self._unchecked[name]
+
+    def _compile_or_fall_back(self, function: Kernel) -> Any:
+        try:
+            return self._compile(function, self._linker)
+        except Exception as error:
+            # The substitutes use Numba's internals. A bug in the kernel itself raises again.
+            linker = self._plain_linker()
+            dispatcher = self._compile(function, linker)
+            internals.warn_of_fallback("vector instructions and threads", error)
+            self._linker = linker
+            return dispatcher
 
     def _plain_linker(self) -> Linker:
         return Linker(self._spec, register_jitable(**_RULE_FLAGS), self._object_rules)

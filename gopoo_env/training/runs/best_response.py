@@ -15,7 +15,7 @@ from gopoo_env.training.runs.run import train
 from gopoo_env.training.settings import PAST, SELF, Settings
 
 # The response starts out strong, so it needs gentler steps than a blank network.
-FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01}
+FINE_TUNING: dict[str, Any] = {"learning_rate": 1e-3, "entropy": 0.01, "weight_decay": 0.02}
 NETWORK_SETTINGS = ("start_from", "hidden", "network", "features", "frame")
 
 
