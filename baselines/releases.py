@@ -105,7 +105,7 @@ def main(earlier: Path, rounds: int = 3) -> None:
         medians = (f"{float(f'{median:.3g}'):,.12g}" for median in np.median(figures, axis=0))
         table.append([label, *medians, f"{np.median(figures[:, 1] / figures[:, 0]):.2f} x"])
         print(*table[-1], sep=" | ", flush=True)
-    headings = [f"Medians of {rounds} rounds", "0.2", "Now", "Ratio"]
+    headings = [f"Medians of {rounds} rounds" if rounds > 1 else "One round", "0.2", "Now", "Ratio"]
     rewrite_between_markers(ROOT / "docs/speed.md", "releases", markdown_table(headings, table))
 
 
