@@ -116,7 +116,7 @@ def blamed_on(name: str, culprit: Agent | None = None) -> Iterator[None]:
 
 def check_measurable(agent: Agent, setup: Setup) -> None:
     """Raises if the agent would be measured with fields that the options leave out."""
-    if agent.needs.full_observation and setup.observed.size < setup.full.size:
+    if agent.needs.full_observation and not setup.is_full:
         raise ValueError(
             f"agent {agent.name!r} reads the fields that memory=False leaves out, so under that "
             "option it can only be an opponent: use an agent that was made without them"

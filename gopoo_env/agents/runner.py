@@ -112,7 +112,7 @@ class Runner(VersionedPickle):
     def add(self, agent: Agent, place: int = 1, full: bool = True) -> int:
         """Registers an agent, and returns its player number. `assign` drops unused players."""
         setup = self.setup
-        full = full or agent.needs.full_observation or setup.observed.size == setup.full.size
+        full = full or agent.needs.full_observation or setup.is_full
         for number, player in self.players.items():
             same_call = agent.batches_seats or player.place == place
             if player.agent is agent and player.full == full and same_call:

@@ -59,5 +59,5 @@ def observation_space(setup: Setup, features: object) -> spaces.Box:
     """Of the features if `features` is true, and otherwise of the plain observation."""
     if not features:
         return vector_space(setup.observed)
-    bound = BOUND if setup.observed.size == setup.full.size else BOUND_WITHOUT_MEMORY
+    bound = BOUND if setup.is_full else BOUND_WITHOUT_MEMORY
     return spaces.Box(-bound, bound, (setup.spec.features.LAYOUT.size,), np.float32)

@@ -247,9 +247,11 @@ class LearnerEnvs(VersionedPickle):
     def infos(self) -> dict[str, np.ndarray]:
         """The figures in an info, by env. Any may be the last, as a wrapper can end episodes."""
         states = self.runner.states
-        won = (states["status"] == TERMINATED) & (states["winners"] >> self.seats & 1 == 1)
-        forfeited = states["offenders"] >> self.seats & 1
-        infos = {"illegal_action": forfeited | self._replaced, "is_success": won}
+        illegal, won = self._replaced.astype(np.int64), np.zeros(self.count, bool)
+        if np.count_nonzero(states["status"]):  # some game has ended; rare in a single env
+            won = (states["status"] == TERMINATED) & (states["winners"] >> self.seats & 1 == 1)
+            illegal |= states["offenders"] >> self.seats & 1
+        infos = {"illegal_action": illegal, "is_success": won}
         if self.has_pool:
             infos["opponent"] = self._met.copy()
         return infos

@@ -42,7 +42,7 @@ class SingleEnv(DealsFromNpRandom, gymnasium.Env):
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""
-        return int(self._learner.seats[0])
+        return self._learner.seats.item()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -89,3 +89,7 @@ class Encoding:
 
     def decode(self, observations: Any) -> dict[str, np.ndarray]:
         return self.layout.split(self.counts(observations).astype(np.int64))
+
+    def decode_unchecked(self, observations: np.ndarray) -> dict[str, np.ndarray]:
+        """For observations that we made ourselves. The checks are most of `decode`'s time."""
+        return self.layout.split(np.rint(observations * self.limits).astype(np.int64))

@@ -47,8 +47,7 @@ class View:
     @property
     def fields(self) -> dict[str, np.ndarray]:
         """The observation, decoded."""
-        encoding = self.setup.observed  # `decode` would spend most of its time on checks
-        return encoding.layout.split(np.rint(self.observation * encoding.limits).astype(np.int64))
+        return self.setup.observed.decode_unchecked(self.observation)
 
     @property
     def events(self) -> np.ndarray:
@@ -67,9 +66,9 @@ class View:
 
     def fully_observed(self) -> "View":
         """This view with the memory that `memory=False` leaves out, which its history implies."""
-        setup = self.setup.fully_observed()
-        if setup.observed.size == self.setup.observed.size:
+        if self.setup.is_full:
             return self
+        setup = self.setup.fully_observed()
         game = setup.game_class.from_origin(setup, Origin(self._concealed))
         return replace(self, setup=setup, observation=game.observe(self.seat)[0])
 

@@ -51,7 +51,7 @@ def update(
         optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
     regularisation = 1 - (1 - FINAL_REGULARISATION) * progress
     returns = decisions.values + rollout.advantages
-    known = rollout.advantages[sequences[sequences != PADDING]]
+    known = rollout.advantages[rollout.known]
     advantages = (rollout.advantages - known.mean()) / (known.std(correction=0) + 1e-8)
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
 
@@ -110,7 +110,7 @@ def sampling_weights(rollout: Rollout, share: float) -> Tensor:
     A decision's gradient is in proportion to its advantage, so that is how they are drawn, and most
     have little to teach. The weights keep the gradient unbiased.
     """
-    known = rollout.sequences[rollout.sequences != PADDING]
+    known = rollout.known
     sizes = rollout.advantages[known].abs() + 1e-8
     by_size = (share * (EVENLY + (1 - EVENLY) * sizes / sizes.mean())).clamp(max=1)
     probabilities = by_size if share < 1 else torch.ones_like(sizes)

@@ -69,6 +69,10 @@ class Rollout(NamedTuple):
     results: Results
 
     @property
+    def known(self) -> Tensor:
+        return self.sequences[self.sequences != PADDING]
+
+    @property
     def samples(self) -> int:
         return int((self.sequences != PADDING).sum())
 

@@ -86,7 +86,7 @@ class Schedule:
         identities += [n for n in block.lineup if block.table.players[n].agent.runs_user_code]
         conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
         conditions += [
-            player.full or setup.observed.size == setup.full.size for player in block.players
+            player.full or setup.is_full for player in block.players
         ]
         text = json.dumps(
             [*conditions, *identities, self.seed, block.deals.start, block.deals.stop]

@@ -4,6 +4,7 @@ These keep a small hidden state for each *slot*: a category in Go Poo!, a kind o
 All slots share one set of weights, so what is learned for one holds for the others.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from gopoo_env.engine.event_rows import COLUMNS
 from gopoo_env.engine.kernels import Floats1, Floats3, Int, Ints1, Ints2, Shorts2
 from gopoo_env.games.features.from_states import compiled
 from gopoo_env.games.setup import Setup
+from gopoo_env.games.spec import GameSpec
 
 KIND = COLUMNS.index("kind")
 
@@ -37,17 +39,21 @@ class Slots(NamedTuple):
 def tally_events(setup: Setup, rows: np.ndarray, counts: np.ndarray, seats: int) -> np.ndarray:
     """(N, slots, channels x seats) float32: counts of the new events of N positions."""
     slots: Slots = setup.spec.features.SLOTS
-    channels = [
-        (1 + setup.spec.event_kinds.index(channel.kind), COLUMNS.index(channel.column))
-        for channel in slots.channels
-    ]
-    weights = np.array([channel.weight for channel in slots.channels], np.float32)
+    channels, weights = _channels_of(setup.spec)
     tallies = np.zeros((len(counts), slots.number, len(channels) * seats), np.float32)
     compiled(setup.spec, add_events)(
         *(np.asarray(rows, np.int16).reshape(-1, len(COLUMNS)), np.asarray(counts, np.int64)),
-        *(COLUMNS.index(slots.column), np.array(channels, np.int64), weights, tallies),
+        *(COLUMNS.index(slots.column), channels, weights, tallies),
     )
     return tallies
+
+
+@functools.cache
+def _channels_of(spec: GameSpec) -> tuple[np.ndarray, np.ndarray]:
+    """The channels and their weights, as `add_events` takes them."""
+    channels = spec.features.SLOTS.channels
+    numbers = [(1 + spec.event_kinds.index(c.kind), COLUMNS.index(c.column)) for c in channels]
+    return np.array(numbers, np.int64), np.array([c.weight for c in channels], np.float32)
 
 
 def add_events(

@@ -25,7 +25,7 @@ class Featurizer:
 
     def __init__(self, setup: Setup, seats: int, version: int | None = 1) -> None:
         self.setup, self.seats, self.version = setup, seats, version
-        self.remembers = setup.observed.size == setup.full.size
+        self.remembers = setup.is_full
         blank = np.zeros((1, setup.state.size), np.float32)
         inputs, _, privileged = self._features_of(blank)
         self.full_size, self.privileged_size = inputs.shape[1], privileged.shape[1]

@@ -84,4 +84,4 @@ def _expert_can_play(settings: Settings) -> bool:
         load("expert", setup)
     except ValueError:
         return False
-    return setup.observed.size == setup.full.size
+    return setup.is_full
