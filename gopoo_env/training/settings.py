@@ -142,9 +142,18 @@ Flag = Annotated[
 
 @dataclass(frozen=True)
 class Settings:
-    """A recipe file sets any of these, by name, in TOML; so does `--set name=value`."""
+    """Everything that decides a training run.
+
+    Give a setting by its name: as an argument here, in a TOML recipe, or with `--set name=value`.
+    `docs/reference/settings.md` lists them all.
+
+    Raises:
+        TypeError: If a setting has the wrong type.
+        ValueError: If a setting is out of range, or two settings cannot be used together.
+    """
 
     game: SkipValidation[str] = "gopoo"
+    """The game: "gopoo" or "poopyhead"."""
     players: Annotated[
         int | tuple[Annotated[int, *_whole(2, 4)], ...],
         BeforeValidator(lambda n: tuple(n) if isinstance(n, list | tuple) and n else (n,)),
@@ -156,12 +165,14 @@ class Settings:
         BeforeValidator(_as_dict),
         _must_be("a dict of the game's options", type_error=True),
     ] = field(default_factory=dict)
-    """The game's other options, which the game checks."""
+    """The game's other options, such as `memory` or `rounds`."""
     seed: Annotated[int, *_whole(0, MAX_SEED)] = 0
+    """The seed of the initial weights, the deals and every other random choice in the run."""
     minutes: Annotated[float | None, *_number(1e-3, 1e6)] = None
-    """How long to train. Ten minutes, unless `steps` is given."""
+    """How long to train. A run takes ten minutes unless this or `steps` is given."""
     steps: Annotated[int | None, *_whole(1, 10**13)] = None
-    """How many decisions to play. Unlike `minutes`, it gives repeatable weights."""
+    """How many of the learner's decisions to train on; forced moves do not count. Unlike
+    `minutes`, it gives the same weights each time."""
     league: Annotated[
         dict[object, Annotated[float, *_number(1e-4, 1e6)]],
         BeforeValidator(lambda league: _as_dict(league or {})),
@@ -184,7 +195,7 @@ class Settings:
     """The agents that the learner is measured against now and then, on deals that training never
     sees. By default it is `against`, if that is a bot, an expert or a weights file."""
     eval_every: Annotated[int | None, *_whole(1, 10**13)] = None
-    """The steps between those evaluations. By default, they take under 5% of the run's time."""
+    """The steps between evaluations. By default, evaluations take about 4% of the run's time."""
     eval_games: Annotated[int | None, *_whole(1, 10**6)] = None
     """The games against each agent in an evaluation. By default, up to one for every 10,000 steps
     so far, from 50 to 2,000."""
@@ -208,9 +219,10 @@ class Settings:
     """The probability that the saved agent breaks a possible stalemate, whatever its policy."""
 
     method: Annotated[str, *_choice("ppo", "playouts", "odds", "solver", "heads")] = "ppo"
-    """In Poopyhead, "playouts", "odds" and (for two players) "solver" distil action values instead
-    of running PPO: see `distill/moves.py`. "heads" keeps the policy of `start_from`, and trains
-    only its value, belief and oracle heads: see `distill/heads.py`."""
+    """How to learn. In Poopyhead, "playouts", "odds" and "solver" distil action values instead
+    of running PPO. They value each legal move by playouts among the league's bots, by many quick
+    playouts on sampled deals, or exactly (at two seats). "heads" keeps the policy of `start_from`,
+    and trains only its value and what `search` needs."""
     playouts: Annotated[int, *_whole(1, 256)] = 8
     """The number of Monte Carlo playouts of each legal move, for "playouts" and "odds"."""
     tables: Annotated[int, *_whole(8, 2**20)] = 2048
@@ -218,21 +230,26 @@ class Settings:
     rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
     """About how many of the game's steps each env plays between updates."""
     minibatch: Annotated[int, *_whole(16, 2**20)] = 2048
+    """The number of decisions in each gradient step."""
     subsample: Annotated[float, *_number(0.01, 1)] = 0.3
-    """About what share of a rollout's decisions an epoch takes: see `ppo.sampling_weights`."""
+    """About what share of a rollout's decisions an epoch takes. They are drawn by the size of
+    their advantage, and weighted so that the gradient stays unbiased."""
     epochs: Annotated[int, *_whole(1, 100)] = 1
+    """The number of passes over each rollout."""
     learning_rate: Annotated[float, *_number(0, 1)] = 5e-3
-    """It is annealed to zero over the run."""
+    """The optimisers' step size at the start. It is annealed linearly to zero over the run."""
     momentum: Annotated[float, *_number(0, 0.999)] = 0.98
-    """Muon's, for the trunk. A high one averages out the noise of the advantages."""
+    """The momentum of Muon, the hidden layers' optimiser. A high one averages out the noise of
+    the advantages."""
     weight_decay: Annotated[float, *_number(0, 10)] = 0.1
-    """Muon's, for the trunk. It is multiplied by the learning rate, as in AdamW."""
+    """The hidden layers' weight decay. It is multiplied by the learning rate, as in AdamW."""
     entropy: Annotated[float, *_number(0, 10)] = 0.035
     """The coefficient of the entropy bonus. It is annealed to a tenth over the run."""
     gae_lambda: Annotated[float, *_number(0, 1)] = 0.87
+    """The lambda of generalised advantage estimation. A lower one has less noise and more bias."""
     haste: Annotated[float, *_number(0, 1)] = 0.1
-    """It acts as a step penalty. A win pays 1 + haste, but value estimates stop at 1, so a sure
-    winner gains by ending the game."""
+    """A bonus that acts as a step penalty. A win pays 1 + haste, but value estimates stop at 1, so
+    a sure winner gains by ending the game."""
     clip: Annotated[float, *_number(1e-3, 10)] = 0.2
     """PPO's clip range."""
     value_weight: Annotated[float, *_number(0, 100)] = 2.0
@@ -242,7 +259,8 @@ class Settings:
     """With "cuda", the envs and the network both run on the GPU. "auto" means the CPU, even on a
     machine with a GPU."""
     threads: Annotated[int | None, *_whole(1, 256)] = None
-    """By default two, or one on a single core. One and two give the same weights."""
+    """The number of CPU threads: by default two, or one on a single core. One and two give the
+    same weights."""
 
     network: Annotated[Any, *_code((MLP, GRU), "module:Class")] = MLP
     """Either "mlp", the recurrent "gru", or "module:Class" for a `torch.nn.Module` of your own."""
@@ -260,10 +278,11 @@ class Settings:
     anchor_rate: Annotated[float, *_number(0, 1)] = 0.02
     """How far the reference policy moves towards the policy at each update (Polyak averaging)."""
     precision: Annotated[str, *_choice("auto", "float32", "bfloat16")] = "auto"
-    """The type of the trunk's matrix products. "auto" is bfloat16 where the CPU supports it."""
+    """The type of the hidden layers' matrix products. "auto" is bfloat16 where the CPU has it."""
     frame: SkipValidation[int | None] = None
-    """The version of the features. Go Poo! also has 2, with finer ones, which an "mlp" takes by
-    default. Other networks take 1, and a run with `start_from` takes that agent's."""
+    """The version of the features: 1, or in Go Poo! also 2, which adds finer ones. By default an
+    "mlp" takes the newest, other networks take 1, and a run with `start_from` takes that
+    agent's."""
 
     def __post_init__(self) -> None:
         options = checked_options(self.options)
