@@ -41,10 +41,18 @@ ByAgent = Any  # a dict, which the signatures of RLlib and Gymnasium type differ
 
 
 class MultiAgentTable(VersionedPickle, MultiAgentEnv):
-    """`env_config` holds "game", "observation" and the game's options.
+    """RLlib's `MultiAgentEnv`, in which you play every seat.
 
-    Only seats that must act are observed. Observations have the keys of RLlib's own masking
-    example: "observations" and "action_mask".
+    Only the seats that must act are observed. An observation is a dict of `observations` and
+    `action_mask`, as in RLlib's own example of masking.
+
+    Args:
+        env_config: A dict that may hold `game`, which is "gopoo" by default, `observation`, which
+            is "plain" or "features", and the game's options. By default, an illegal action
+            forfeits.
+
+    Raises:
+        TypeError: If the game has no such option.
     """
 
     def __init__(self, env_config: Mapping[str, Any] | None = None) -> None:
@@ -64,6 +72,20 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         self._runner = getattr(env_config, "worker_index", 0)  # RLlib passes an EnvContext
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        """Deals a game.
+
+        Args:
+            seed: It decides this game and those that follow it. Each of RLlib's runners mixes in
+                its own index, so that they play different games.
+            options: A dict that may hold a `deal`, as `Game` takes it.
+
+        Returns:
+            The observations by agent, and an empty dict of infos.
+
+        Raises:
+            ValueError: If `options` holds a bad deal, or an option that is fixed when the
+                environment is made.
+        """
         if seed is not None and self._runner:
             # RLlib gives env i of runner r the seed + r + i, which most runners' envs would share.
             mixed = np.random.SeedSequence(seed_or_entropy(seed), spawn_key=[self._runner])
@@ -77,6 +99,20 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
         return self._observe(self.game, self.game.to_move), {}
 
     def step(self, action_dict: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Plays one step.
+
+        Args:
+            action_dict: An action for each agent that was observed.
+
+        Returns:
+            `(observations, rewards, terminateds, truncateds, infos)`, each in a dict by agent. A
+            reward is held back until its seat has acted once, since RLlib would drop it.
+
+        Raises:
+            ValueError: If the dict's keys are not the agents that must act, or an action is illegal
+                and `illegal_action="raise"`.
+            RuntimeError: If no game has been dealt, or the game is over.
+        """
         game, names = self.game, self.possible_agents
         if game is None or game.done:
             raise not_reset() if game is None else game_over()
@@ -119,7 +155,11 @@ class MultiAgentTable(VersionedPickle, MultiAgentEnv):
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """An MLP for PPO that never picks a masked action. `model_config`: {"hidden": widths}."""
+    """An `RLModule` for PPO that never picks a masked action.
+
+    Give this class to RLlib's `RLModuleSpec`. It is an MLP, whose widths are (128, 128) unless you
+    pass `model_config={"hidden": widths}`.
+    """
 
     saw_changed_observations = False
 
@@ -163,9 +203,18 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 def save_agent(
     module: MaskedModule, path: PathLike, env_config: Mapping[str, Any], *, force: bool = False
 ) -> None:
-    """Writes a .safetensors that `load_agent` and `gopoo eval` run with neither Ray nor torch.
+    """Exports a module as a `.safetensors` file, which plays without Ray or PyTorch.
 
-    It is refused unless it plays as the module does on real positions.
+    Args:
+        module: The trained module.
+        path: The file. A name without a suffix gets `.safetensors`.
+        env_config: The config of the `MultiAgentTable` that it was trained on.
+        force: If true, it may replace a file that this package did not write.
+
+    Raises:
+        ValueError: If a connector such as `MeanStdFilter` changed the module's observations,
+            `env_config` gives other observations, the export would not play as the module does, or
+            the file may not be replaced.
     """
     if not isinstance(module, MaskedModule):
         raise TypeError(f"save_agent takes a MaskedModule, not {type(module).__name__}")

@@ -88,7 +88,11 @@ class StochasticAgent(Agent, Protocol):
 
 
 class AgentError(ValueError):
-    """An agent raised an exception, or answered with something that it may not."""
+    """An agent raised an exception, exited, or gave an answer that is not allowed.
+
+    It is a `ValueError`. Its message names the agent, and the file and line where your own code
+    failed.
+    """
 
     def __init__(self, message: str, culprit: Agent | None = None) -> None:
         super().__init__(message)

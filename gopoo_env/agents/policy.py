@@ -50,12 +50,28 @@ class BasePolicy(VersionedPickle):
 
 
 class Policy(BasePolicy):
-    """A subclass supplies `compute_probabilities`; this class checks the input and samples."""
+    """An agent that gives a probability for every action, as the bots and networks do.
+
+    To write your own, override `compute_probabilities`. This class checks the input and samples.
+
+    Args:
+        name: What reports and replays call it.
+        setup: The `setup` attribute of a `Game` with the options that it plays under.
+        seed: The seed from which `act` samples.
+    """
 
     def act(self, observation: Any, action_mask: Any) -> Any:
-        """An int for one position; an (N,) array for (N, D) observations.
+        """Samples an action for one position, or for each of a batch.
 
-        A row with an empty mask, such as a finished game in a vector env, gets action 0.
+        Args:
+            observation: One plain observation, or an (N, D) array of them.
+            action_mask: Its mask, or an (N, A) array of them.
+
+        Returns:
+            An int, or N actions. In a batch, a row with an empty mask gets action 0.
+
+        Raises:
+            ValueError: As in `probabilities`.
         """
         probabilities = self.probabilities(observation, action_mask)
         rows = probabilities.reshape(-1, self.setup.num_actions)
@@ -67,7 +83,19 @@ class Policy(BasePolicy):
         )
 
     def probabilities(self, observation: Any, action_mask: Any) -> np.ndarray:
-        """Each action's probability, in the shape of the mask."""
+        """Gives each action's probability, for one position or for each of a batch.
+
+        Args:
+            observation: One plain observation, or an (N, D) array of them.
+            action_mask: Its mask, or an (N, A) array of them.
+
+        Returns:
+            An array in the shape of the mask. In a batch, a row with an empty mask is all zeros.
+
+        Raises:
+            ValueError: If the observation is not a plain one of this game, the mask does not fit
+                it, or the mask of a single position is empty.
+        """
         vectors = self.checked(observation)
         masks = checked_masks(action_mask, (*vectors.shape[:-1], self.setup.num_actions))
         rows = vectors.reshape(-1, vectors.shape[-1])
@@ -81,31 +109,79 @@ class Policy(BasePolicy):
         return probabilities.reshape(masks.shape)
 
     def compute_probabilities(self, vectors: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """(N, A) probabilities for checked (N, D) observations and (N, A) masks."""
+        """Computes the policy. A subclass must override this.
+
+        Args:
+            vectors: (N, D) observations, which have been checked.
+            masks: (N, A) action masks, each with a legal action.
+
+        Returns:
+            (N, A) probabilities, which must be 0 for illegal actions.
+        """
         raise NotImplementedError
 
 
 class StatefulPolicy(BasePolicy):
-    """A subclass supplies `initial_state` and `advance`; this class checks the input and samples.
+    """An agent that keeps a recurrent state, and gives a probability for every action.
 
-    Like a `Policy`, it samples from its seat's random stream.
+    To write your own, override `initial_state` and `advance`. This class checks the input and
+    samples.
+
+    Args:
+        name: What reports and replays call it.
+        setup: The `setup` attribute of a `Game` with the options that it plays under.
+        seed: The seed from which `step` samples.
+
+    Attributes:
+        reads_events: Set this to False if `advance` has no use for events, to save their cost.
     """
 
     reads_events = True  # False saves the cost of logging events
 
     def initial_state(self, count: int) -> Any:
+        """Makes the state with which games begin. A subclass must override this.
+
+        Args:
+            count: The number of games.
+
+        Returns:
+            Arrays or tensors with a row for each game, alone or in tuples and dicts.
+        """
         raise NotImplementedError
 
     def advance(
         self, observations: np.ndarray, masks: np.ndarray, state: Any, events: Events | None
     ) -> tuple[np.ndarray, Any]:
-        """(N, A) probabilities and the next state, for checked (N, D) observations and masks."""
+        """Computes the policy and the next state. A subclass must override this.
+
+        Args:
+            observations: (N, D) observations, which have been checked.
+            masks: (N, A) action masks, each with a legal action.
+            state: The state of these N games.
+            events: `(rows, counts)`, as in `step`. It may be None if `reads_events` is false.
+
+        Returns:
+            (N, A) probabilities, and the next state.
+        """
         raise NotImplementedError
 
     def probabilities(
         self, observations: Any, action_masks: Any, state: Any, events: Events | None = None
     ) -> tuple[np.ndarray, Any]:
-        """Like `step`, with each action's probability in place of one action."""
+        """Like `step`, but gives each action's probability in place of a sampled action.
+
+        Args:
+            observations: As in `step`.
+            action_masks: As in `step`.
+            state: As in `step`.
+            events: As in `step`.
+
+        Returns:
+            (N, A) probabilities, and the next state. A row with an empty mask is all zeros.
+
+        Raises:
+            ValueError: As in `step`.
+        """
         observations = self.checked(observations)
         if observations.ndim != 2:
             raise ValueError(f"observations must have shape (N, D), not {observations.shape}")
@@ -124,6 +200,23 @@ class StatefulPolicy(BasePolicy):
     def step(
         self, observations: Any, action_masks: Any, state: Any, events: Events | None = None
     ) -> tuple[np.ndarray, Any]:
+        """Samples an action in each of N games.
+
+        Args:
+            observations: (N, D) plain observations.
+            action_masks: (N, A) masks.
+            state: What `initial_state` or the last call returned.
+            events: `(rows, counts)`. The rows are those of `view.events` since each seat's last
+                decision, concatenated, and the N counts say how many belong to each.
+
+        Returns:
+            N actions, and the next state. A row with an empty mask gets action 0, and its state is
+            reset.
+
+        Raises:
+            ValueError: If the observations or masks do not fit, or the agent reads events and none
+                are given.
+        """
         probabilities, state = self.probabilities(observations, action_masks, state, events)
         return sample(probabilities, self._generator.random(len(probabilities))), state
 

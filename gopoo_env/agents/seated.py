@@ -12,15 +12,26 @@ from gopoo_env.games.view import View
 
 
 class SeatedAgent(VersionedPickle):
-    """An agent in one game, with a memory of its own. Show it each of its decisions, in order.
+    """Any kind of agent, at one seat of one game that you run yourself.
 
-    It plays as it would in an evaluation whose agents have this `seed`. With `memory=False`,
-    `full_observation` gives a user's agent the fields left out, as opponents get them.
+    It keeps the agent's memory, so show it each of its decisions, in order.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> game = gopoo_v0.Game(seed=0)
-    >>> SeatedAgent("smart", game.setup, seat=0).choose(game.view(0)) in game.legal_actions(0)
-    True
+    Args:
+        agent: Anything that `load_agent` takes.
+        setup: The `setup` attribute of the `Game`.
+        seat: The seat that it plays.
+        seed: The seed of its random choices.
+        full_observation: If true, under `memory=False` your own agent still gets the fields that
+            the option leaves out, as an opponent does.
+
+    Raises:
+        ValueError: If the agent cannot be loaded for this game.
+
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> game = gopoo_v0.Game(seed=0)
+        >>> SeatedAgent("smart", game.setup, seat=0).choose(game.view(0)) in game.legal_actions(0)
+        True
     """
 
     def __init__(
@@ -45,15 +56,38 @@ class SeatedAgent(VersionedPickle):
         self._player = runner.players[number]
 
     def choose(self, view: View, *, allow_illegal: bool = False) -> int:
-        """Its move. Whatever goes wrong in the agent is an `AgentError`, an illegal move too."""
+        """Asks the agent for its move.
+
+        Args:
+            view: Its seat's view of the position.
+            allow_illegal: If true, an illegal action is returned, and is not an error.
+
+        Returns:
+            The action's number.
+
+        Raises:
+            AgentError: If the agent fails, or chooses an illegal action.
+            ValueError: If the view is of another game or seat, or the seat is not to move.
+        """
         turns = self._turns(view)
         legal = -1 if allow_illegal else sum(1 << action for action in view.legal_actions)
         return int(ask(self._player.spawned, turns, self._strict, np.array([legal]))[0])
 
     def probabilities(self, view: View) -> np.ndarray:
-        """Each action's probability; an agent that gives none has 1 for the move that it chooses.
+        """Asks the agent how likely it is to take each action.
 
-        Call this or `choose` for a decision, not both: each advances the agent's state.
+        Call either this or `choose` for a decision, since each advances the agent's memory.
+
+        Args:
+            view: Its seat's view of the position.
+
+        Returns:
+            A probability for each action. An agent that gives none has 1 for the move that it
+            chooses.
+
+        Raises:
+            AgentError: If the agent fails.
+            ValueError: If the view is of another game or seat, or the seat is not to move.
         """
         if not isinstance(spawned := self._player.spawned, StochasticAgent):
             return np.eye(self.setup.num_actions)[self.choose(view)]

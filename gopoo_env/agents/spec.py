@@ -136,16 +136,34 @@ class AgentSpec:
 def load_agent(
     agent: AgentLike, game: str = "gopoo", seed: int | None = None, options: object = None
 ) -> Any:
-    """The agent that `agent` names or is, for a game under these options.
+    """Loads an agent, so that you can call it yourself.
 
-    The result has the methods of its kind: `act`, `start` and `choose`, or `initial_state` and
-    `step`. `seed` drives its sampling there. In an env or an evaluation, it samples from its
-    seat's random stream instead.
+    Environments, evaluations and commands load their own agents, and do not need this.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> game = gopoo_v0.Game(seed=0)
-    >>> load_agent("smart", game="gopoo", seed=0).act(*game.observe(0)) in game.legal_actions(0)
-    True
+    Args:
+        agent: A name such as "smart", a path, `module:attribute`, or an object. `docs/agents.md`
+            lists the forms.
+        game: "gopoo" or "poopyhead".
+        seed: The seed from which the agent samples when you call it. In an environment or an
+            evaluation, it samples from its seat's random stream instead.
+        options: A dict of the game's options. An observation does not show `rounds` or `deck`, so
+            give them here if they are not the defaults.
+
+    Returns:
+        An object with the methods of its kind. A bot or a feed-forward network is a `Policy`, and a
+        recurrent network is a `StatefulPolicy`. `search` has `start` and `choose`. A function
+        becomes an object with `act`.
+
+    Raises:
+        ValueError: If the agent is unknown, its file or module cannot be loaded, or it cannot play
+            this game under these options.
+        TypeError: If the object is not an agent.
+
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> game = gopoo_v0.Game(seed=0)
+        >>> load_agent("smart", game="gopoo", seed=0).act(*game.observe(0)) in game.legal_actions(0)
+        True
     """
     return AgentSpec.parse(agent).model(set_up(game, **checked_options(options)), seed)
 

@@ -13,9 +13,16 @@ from gopoo_env.arena.statistics import Interval, clipped, seeds_interval, signed
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is the first agent's win rate less the second's, over `games` games each.
+    """The result of `compare`. Print it for a summary.
 
-    For a folder of seeds, that is each seed's games, and the interval includes their spread.
+    Attributes:
+        first: The first agent's name.
+        second: The second agent's name.
+        games: The number of games that each agent played, or each of its seeds.
+        difference: The first agent's win rate minus the second's.
+        difference_ci: Its 95% confidence interval, as `(low, high)`. For folders of seeds, it
+            includes the variation between seeds.
+        seeds: The number of training seeds on each side.
     """
 
     first: str
@@ -23,7 +30,7 @@ class Comparison:
     games: int
     difference: float
     difference_ci: Interval
-    seeds: tuple[int, int] = (1, 1)  # how many each has
+    seeds: tuple[int, int] = (1, 1)
 
     @classmethod
     def of(cls, first: str, first_won: np.ndarray, second: str, second_won: np.ndarray) -> Self:
@@ -39,11 +46,16 @@ class Comparison:
 
     @property
     def real(self) -> bool:
-        """Whether the 95% interval leaves out zero."""
+        """Whether the 95% interval excludes zero."""
         low, high = self.difference_ci
         return low > 0 or high < 0
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the comparison in a form that JSON can hold.
+
+        Returns:
+            The names and the figures, with `real`.
+        """
         figures = vars(self) | {"difference_ci": list(self.difference_ci), "real": self.real}
         figures.pop("seeds", None)
         return figures | ({"seed_counts": list(self.seeds)} if max(self.seeds) > 1 else {})
@@ -61,11 +73,23 @@ class Comparison:
 
 
 def compare(first: Report, second: Report) -> Comparison:
-    """Compares two reports of `evaluate` that differ only in the agent.
+    """Compares two agents that were evaluated on the same deals.
 
-    >>> from gopoo_env import evaluate
-    >>> compare(evaluate("normal", "easy", games=400), evaluate("easy", "easy", games=400)).real
-    True
+    Args:
+        first: One agent's report, from `evaluate`.
+        second: The other agent's report.
+
+    Returns:
+        The difference between their win rates, with a paired 95% interval.
+
+    Raises:
+        ValueError: If the reports differ in their game, options, seed or number of games, or their
+            opponents are not known to be the same. Only the option `memory` may differ.
+
+    Example:
+        >>> from gopoo_env import evaluate
+        >>> compare(evaluate("normal", "easy", games=400), evaluate("easy", "easy", games=400)).real
+        True
     """
     if not (isinstance(first, Report) and isinstance(second, Report)):
         raise TypeError("compare takes two reports, as evaluate returns them")

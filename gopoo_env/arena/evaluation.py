@@ -52,17 +52,39 @@ def evaluate(
     record: PathLike | None = None,
     force: bool = False,
 ) -> Report:
-    """Seats `agent` once among copies of `against`, and plays each deal from every seat.
+    """Measures an agent's win rate against given opponents.
 
-    `num_players` is 2 unless given here or in `options`. `games` is rounded up to whole deals.
-    `progress` is called with the games played and the total. `workers` processes, or the Ray
-    cluster at the address `ray`, share out the games, with the same result as this process alone.
-    With `greedy` the agent plays its likeliest move. `record` is a replay file for all the games;
-    with `force` it may replace a file that we did not write. If `agent` is a folder of seeds, each
-    plays `games` games, and the report is of their mean, with each one's own in `seeds`.
+    The agent takes one seat, and plays each deal from every seat in turn. See `docs/evaluating.md`.
 
-    >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
-    True
+    Args:
+        agent: Any agent that `docs/agents.md` lists, or a folder of seeds. Each seed then plays all
+            the games, and the report gives their mean.
+        against: One agent for all the other seats, or a list with one for each, clockwise.
+        game: "gopoo" or "poopyhead".
+        num_players: 2, 3 or 4. It is 2 unless it is given here or in `options`.
+        games: The number of games. It is rounded up to a multiple of the number of players.
+        seed: It decides the deals and the agents' random choices.
+        options: A dict of the game's options. By default, an illegal action forfeits.
+        progress: A function that is called with the number of games played and the total.
+        workers: The number of processes that share the games. With 0, this process plays them. It
+            changes no result.
+        ray: "local", "auto" or `HOST:PORT`, to play on Ray. See `docs/ray.md`.
+        greedy: If true, the agent always plays its likeliest move.
+        record: A replay file in which to save all the games.
+        force: If true, the recording may replace a file that this package did not write.
+
+    Returns:
+        The win rate with its 95% interval, and each game's result.
+
+    Raises:
+        ValueError: If an agent cannot be loaded or cannot play under these options, if `greedy` is
+            given for an agent without probabilities, if `record` would replace another file, or if
+            `force` is given without `record`.
+        AgentError: If an agent fails during play.
+
+    Example:
+        >>> evaluate("smart", against="easy", games=200).win_rate > 0.8
+        True
     """
     setup = evaluation_setup(game, num_players, options)
     return evaluate_each(

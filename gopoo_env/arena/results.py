@@ -24,7 +24,21 @@ PICKLE_FORMAT = 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Rates are fractions. Intervals are 95%, over deals."""
+    """The result of `evaluate`. Print it for a summary.
+
+    Rates are fractions from 0 to 1. The intervals allow for the games on one deal not being
+    independent.
+
+    Attributes:
+        agent: The name of the agent that was measured.
+        against: The opponents' names, clockwise.
+        permanent_names: The agent's name and then its opponents', with each alias replaced by what
+            it stood for, such as "smart-v1" for "smart".
+        seed: The evaluation's seed.
+        greedy: Whether the agent always played its likeliest move.
+        seeds: A dict with each training seed's own report. Only the report of a folder of seeds has
+            this.
+    """
 
     agent: str
     against: tuple[str, ...]
@@ -32,7 +46,6 @@ class Report:
     seed: int
     outcomes: Outcomes
     greedy: bool = False
-    # The agent's, then its opponents': what aliases such as `smart` stood for.
     permanent_names: tuple[str, ...] = ()
     _opponent_keys: tuple[str, ...] = ()  # see `opponents.py`
     _playback: Playback | None = None
@@ -55,14 +68,17 @@ class Report:
 
     @property
     def games(self) -> int:
+        """The number of games that were played."""
         return self.outcomes.won.size
 
     @property
     def win_rate(self) -> float:
+        """The share of games won. A shared victory is a win, and a truncated game is not."""
         return float(self.outcomes.won.mean())
 
     @property
     def win_rate_ci(self) -> Interval:
+        """The 95% confidence interval of `win_rate`, as `(low, high)`."""
         return rate_interval(self.outcomes.won)
 
     @property
@@ -72,38 +88,42 @@ class Report:
 
     @property
     def mean_reward(self) -> float:
+        """The agent's mean return, under the game's `reward` option."""
         return float(self.rewards.mean())
 
     @property
     def mean_reward_ci(self) -> Interval:
+        """The 95% confidence interval of `mean_reward`, as `(low, high)`."""
         return mean_interval(self.rewards) if self.setup.dense else signed_interval(self.rewards)
 
     @property
     def truncated(self) -> int:
+        """The number of games that `max_cycles` stopped."""
         return int(self.outcomes.truncated.sum())
 
     @property
     def illegal(self) -> int:
-        """Games that the agent forfeited."""
+        """The number of games that the agent forfeited."""
         return int(self.outcomes.illegal.sum())
 
     @property
     def opponent_illegal(self) -> int:
+        """The number of games that an opponent forfeited."""
         return int(self.outcomes.opponent_illegal.sum())
 
     @property
     def prompts(self) -> int:
-        """The prompts that a `TextAgent` had answered, those from its transcript included."""
+        """For a `TextAgent`, the number of replies, including those from its transcript."""
         return int(self.outcomes.prompts[..., 0].sum())
 
     @property
     def unreadable(self) -> int:
-        """Its whole replies that did not state exactly one legal move."""
+        """The number of its complete replies that did not state exactly one legal move."""
         return int(self.outcomes.unreadable[..., 0].sum())
 
     @property
     def incomplete(self) -> int:
-        """Its replies that were cut off at the token limit or filtered, and so were not read."""
+        """The number of its replies that were cut off or filtered, and so were not read."""
         return int(self.outcomes.incomplete[..., 0].sum())
 
     @property
@@ -120,31 +140,45 @@ class Report:
 
     @property
     def won(self) -> np.ndarray:
-        """(deals, seats): whether the agent won each deal, from each seat."""
+        """Whether the agent won each deal from each seat, as a (deals, seats) array."""
         return self.outcomes.won
 
     @property
     def won_by_seed(self) -> np.ndarray:
-        """(training seeds, deals, seats). One agent is one seed."""
+        """`won` as a (training seeds, deals, seats) array. A single agent is one seed."""
         return self.won[None]
 
     @property
     def rewards(self) -> np.ndarray:
-        """(deals, seats): the agent's return on each deal, from each seat."""
+        """The agent's return on each deal from each seat, as a (deals, seats) array."""
         return self.outcomes.rewards
 
     @property
     def scores(self) -> np.ndarray:
+        """The agent's final score on each deal from each seat, as a (deals, seats) array."""
         return self.outcomes.scores
 
     def replay(self, deal: int, seat: int) -> Replay:
-        """The game that was counted on that deal, with the agent in that seat. No agent is asked.
+        """Gives one of the games that were counted. No agent is asked to play again.
 
-        >>> from gopoo_env import evaluate
-        >>> report = evaluate("normal", games=20)
-        >>> deal, seat = np.argwhere(~report.won)[0]
-        >>> report.replay(deal, seat).result.winners == (1 - seat,)
-        True
+        Args:
+            deal: The deal's number, from 0.
+            seat: The seat that the agent had.
+
+        Returns:
+            That game.
+
+        Raises:
+            ValueError: If the game is beyond the first 100 million moves, which are all that a
+                report keeps, or if the report is of a folder of seeds. Then use
+                `report.seeds[seed].replay`.
+
+        Example:
+            >>> from gopoo_env import evaluate
+            >>> report = evaluate("normal", games=20)
+            >>> deal, seat = np.argwhere(~report.won)[0]
+            >>> report.replay(deal, seat).result.winners == (1 - seat,)
+            True
         """
         deals, players = self.outcomes.won.shape
         deal = whole_number("deal", deal, 0, deals - 1)
@@ -180,6 +214,11 @@ class Report:
         return figures
 
     def to_dict(self) -> dict[str, Any]:
+        """Gives the report in a form that JSON can hold.
+
+        Returns:
+            The figures, names, options and versions that `gopoo eval --json` prints.
+        """
         spec = self.setup.spec
         return {
             "format": REPORT_FORMAT,

@@ -20,12 +20,16 @@ def _reserve_stdout_if(wanted: bool) -> bool:
     return wanted
 
 
-GameFlag = Annotated[str, typer.Option("--game", help=f"{' or '.join(GAMES)}.")]
-PlayersFlag = Annotated[int, typer.Option("--players", help="Seats at the table: 2, 3 or 4.")]
-LanguageFlag = Annotated[str, typer.Option("--language", help="en (English) or zh (Chinese).")]
+GameFlag = Annotated[str, typer.Option("--game", help=f"The game: {' or '.join(GAMES)}.")]
+PlayersFlag = Annotated[int, typer.Option("--players", help="The number of players: 2, 3 or 4.")]
+LanguageFlag = Annotated[
+    str, typer.Option("--language", help="The language: en (English) or zh (Chinese).")
+]
 OptionalPlayersFlag = Annotated[
     int | None,
-    typer.Option("--players", help="Seats: 2, 3 or 4 (default: enough for the agents named)."),
+    typer.Option(
+        "--players", help="The number of players: 2, 3 or 4. Default: enough for the agents named."
+    ),
 ]
 SeedFlag = Annotated[int, typer.Option("--seed", help="The same seed gives the same result.")]
 JsonFlag = Annotated[
@@ -33,16 +37,21 @@ JsonFlag = Annotated[
 ]
 OptionFlags = Annotated[
     list[str] | None,
-    typer.Option("--option", metavar="NAME=VALUE", help="A game option, such as rounds=3."),
+    typer.Option(
+        "--option", metavar="NAME=VALUE", help="A game option, such as rounds=3. Repeatable."
+    ),
 ]
 ForceFlag = Annotated[
-    bool, typer.Option("--force", help="Let the output replace a file that it did not write.")
+    bool,
+    typer.Option("--force", help="Replace the output file even if this command did not write it."),
 ]
 RayFlag = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", help="Run on Ray: local, auto or HOST:PORT."),
 ]
-AGENT_HELP = "A name such as smart, a run's folder, a weights file, or module:attribute."
+AGENT_HELP = (
+    "An agent is a name such as smart, a run's folder, a weights file, or module:attribute."
+)
 
 
 def game_options(flags: list[str] | None) -> dict[str, Any]:

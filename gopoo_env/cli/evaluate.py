@@ -27,30 +27,39 @@ PHRASE_END = re.compile(r"(?<=[:,;] )|(?=  \()")
 
 
 def command(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    agent: Annotated[str, typer.Argument(help=f"The agent to measure. {AGENT_HELP}")],
     against: Annotated[
         list[str] | None,
-        typer.Option(help="The opponent (default: smart). Repeat it to fill each seat, clockwise."),
+        typer.Option(help="The opponent. Repeat it to fill each seat, clockwise. Default: smart."),
     ] = None,
     game: GameFlag = "gopoo",
     players: PlayersFlag = 2,
     games: Annotated[
-        int, typer.Option(help="Rounded up to play each deal from every seat.")
+        int,
+        typer.Option(
+            help="The number of games. It is rounded up to play each deal from every seat."
+        ),
     ] = 10_000,
     seed: SeedFlag = 0,
     option: OptionFlags = None,
     compare_with: Annotated[
         str | None,
-        typer.Option("--compare", metavar="AGENT", help="Play this one too, on the same deals."),
+        typer.Option(
+            "--compare",
+            metavar="AGENT",
+            help="A second agent to measure on the same deals, and compare with the first.",
+        ),
     ] = None,
     greedy: Annotated[
-        bool, typer.Option("--greedy", help="The agent plays its likeliest move, never sampling.")
+        bool, typer.Option("--greedy", help="Make the agent always play its likeliest move.")
     ] = False,
     record: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the games in this replay file.")
     ] = None,
     force: ForceFlag = False,
-    workers: Annotated[int, typer.Option(help="Processes to play in. 0 plays in this one.")] = 0,
+    workers: Annotated[
+        int, typer.Option(help="The number of worker processes. With 0, this process plays.")
+    ] = 0,
     ray: RayFlag = None,
     as_json: JsonFlag = False,
 ) -> None:

@@ -25,37 +25,56 @@ AGENT_FAILED = 1  # the exit code
 
 
 def command(
-    out: Annotated[Path, typer.Option(help="The folder for the reports, and for resuming.")],
+    out: Annotated[
+        Path, typer.Option(help="The folder for the reports. An interrupted run resumes from it.")
+    ],
     agents: Annotated[
         list[str] | None,
-        typer.Argument(help=f"{AGENT_HELP} NAME=AGENT gives it a name.", show_default=False),
+        typer.Argument(
+            help=f"The agents to enter. {AGENT_HELP} NAME=AGENT gives it a name.",
+            show_default=False,
+        ),
     ] = None,
     game: Annotated[
-        list[str] | None, typer.Option(help=f"{' or '.join(GAMES)}. Repeatable; default: all.")
+        list[str] | None,
+        typer.Option(help=f"The game: {' or '.join(GAMES)}. Repeatable. Default: both."),
     ] = None,
     players: Annotated[
-        list[int] | None, typer.Option(help="2, 3 or 4. Repeatable; default: all.")
+        list[int] | None,
+        typer.Option(help="The number of players: 2, 3 or 4. Repeatable. Default: all."),
     ] = None,
     games: Annotated[
-        int | None, typer.Option(help="Games in each match, if not the standard number.")
+        int | None, typer.Option(help="The number of games in each match. Default: 2,400.")
     ] = None,
     seed: SeedFlag = 0,
     panel: Annotated[
-        list[str] | None, typer.Option(help="Replaces the reference panel. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            help="An agent for a panel of your own, in place of the standard one. Repeatable."
+        ),
     ] = None,
     option: OptionFlags = None,
     benchmark: Annotated[
-        int | None, typer.Option(help="The standard ladder's version (default: the newest).")
+        int | None, typer.Option(help="The standard ladder's version. Default: the newest.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes (default: one a core). 0 plays in this one.")
+        int | None,
+        typer.Option(
+            help="The number of worker processes. With 0, this process plays. "
+            "Default: one for each core."
+        ),
     ] = None,
     ray: RayFlag = None,
     time_limit: Annotated[
         int | None,
-        typer.Option(help="Seconds for a block of games, after which its agent counts as broken."),
+        typer.Option(
+            help="The seconds that an agent may take for a block of games before it is left out. "
+            "Default: 1,800."
+        ),
     ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Ignore games saved in --out.")] = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Discard the games saved in --out.")
+    ] = False,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:

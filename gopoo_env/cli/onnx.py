@@ -18,7 +18,9 @@ from gopoo_env.cli.output import print_json
 
 
 def command(
-    agent: Annotated[str, typer.Argument(help="expert, or a .safetensors or SB3 .zip file.")],
+    agent: Annotated[
+        str, typer.Argument(help="The agent: expert, a .safetensors file or an SB3 .zip file.")
+    ],
     out: Annotated[Path, typer.Option(help="The .onnx file to write.")],
     game: GameFlag = "gopoo",
     players: PlayersFlag = 2,

@@ -20,11 +20,13 @@ from gopoo_env.games import set_up
 def command(
     against: Annotated[
         list[str] | None,
-        typer.Option(help=f"{AGENT_HELP} Repeat it to fill each seat. (default: normal)"),
+        typer.Option(
+            help=f"The opponent. {AGENT_HELP} Repeat it to fill each seat. Default: normal."
+        ),
     ] = None,
     game: GameFlag = "gopoo",
     players: OptionalPlayersFlag = None,
-    seat: Annotated[int, typer.Option(help="Your seat; 0 starts.")] = 0,
+    seat: Annotated[int, typer.Option(help="Your seat, counted from 0.")] = 0,
     seed: Annotated[int | None, typer.Option(help="The same seed gives the same deal.")] = None,
     language: LanguageFlag = "en",
     record: Annotated[Path | None, typer.Option(help="Add the game to this replay file.")] = None,
@@ -32,8 +34,8 @@ def command(
         str | None,
         typer.Option(
             metavar="AGENT",
-            help="Who gives hints, such as your run's folder. "
-            "(default: expert, or smart on another deck)",
+            help="The agent that gives hints, such as your run's folder. "
+            "Default: expert, or smart on another deck.",
         ),
     ] = None,
     option: OptionFlags = None,

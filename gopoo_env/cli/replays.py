@@ -37,12 +37,15 @@ ReplayFile = Annotated[Path, typer.Argument(help="A replay file.")]
 
 def record(
     agents: Annotated[
-        list[str], typer.Argument(help=f"From seat 0; the last fills the rest. {AGENT_HELP}")
+        list[str],
+        typer.Argument(
+            help=f"The players, from seat 0. The last fills any seats that remain. {AGENT_HELP}"
+        ),
     ],
     out: Annotated[Path, typer.Option(help="The replay file to write, such as games.jsonl.")],
     game: GameFlag = "gopoo",
     players: OptionalPlayersFlag = None,
-    games: Annotated[int, typer.Option(help="How many to play.")] = 1,
+    games: Annotated[int, typer.Option(help="The number of games.")] = 1,
     seed: SeedFlag = 0,
     option: OptionFlags = None,
     force: ForceFlag = False,
@@ -65,17 +68,33 @@ def record(
 
 def replay(
     file: ReplayFile,
-    number: Annotated[int | None, typer.Option(help="Which game in the file (default: 1).")] = None,
+    number: Annotated[
+        int | None, typer.Option(help="Which game of the file to show. Default: 1.")
+    ] = None,
     seat: Annotated[
         str | None,
-        typer.Option(help="Whose view: a seat number, or spectator. (default: the saver's, or 0)"),
+        typer.Option(
+            help="Whose view to show: a seat number, or spectator. "
+            "Default: that of whoever saved the game, or 0."
+        ),
     ] = None,
-    language: Annotated[str | None, typer.Option(help="en (the default) or zh (Chinese).")] = None,
-    first: Annotated[int | None, typer.Option("--from", help="The step to start at.")] = None,
-    last: Annotated[int | None, typer.Option("--to", help="The GIF's last step.")] = None,
-    gif: Annotated[Path | None, typer.Option(help="Draw the game into this file.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The language: en (English) or zh (Chinese). Default: en.")
+    ] = None,
+    first: Annotated[
+        int | None, typer.Option("--from", help="The step to start at. Default: 0, the deal.")
+    ] = None,
+    last: Annotated[
+        int | None, typer.Option("--to", help="The GIF's last step. Default: the end.")
+    ] = None,
+    gif: Annotated[Path | None, typer.Option(help="Draw the game as a GIF in this file.")] = None,
     force: ForceFlag = False,
-    check: Annotated[bool, typer.Option("--check", help="Only check the whole file.")] = False,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check", help="Check every game in the file against the rules, and show none."
+        ),
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Step through a recorded game, or draw it."""
@@ -111,8 +130,12 @@ def replay(
 
 def export(
     file: ReplayFile,
-    dataset: Annotated[str, typer.Argument(help="Its name in Minari, such as gopoo/smart-v0.")],
-    player: Annotated[str | None, typer.Option(help="Keep only this player's seats.")] = None,
+    dataset: Annotated[
+        str, typer.Argument(help="The data set's name in Minari, such as gopoo/smart-v0.")
+    ],
+    player: Annotated[
+        str | None, typer.Option(help="Keep only the seats of the player with this name.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Turn recorded games into a Minari data set."""

@@ -23,31 +23,43 @@ def command(
         typer.Option(
             "--agent",
             "--player",
-            help="The player to review, by name. (default: you, or the first game's seat 0)",
+            help="The player to review, by name. Default: you, or the first game's seat 0.",
         ),
     ] = None,
     judge: Annotated[
         str | None,
         typer.Option(
-            help="perfect, expert, search, smart, a run's folder, a .safetensors file or "
-            "module:attribute. (default: perfect in two-seat Poopyhead, smart on another deck, "
-            "else expert)"
+            help="The agent that judges the moves: perfect, expert, search, smart, a run's folder, "
+            "a .safetensors file or module:attribute. Default: perfect in two-seat Poopyhead, "
+            "smart on another deck, and otherwise expert."
         ),
     ] = None,
-    html: Annotated[Path | None, typer.Option(help="Write a page to step through.")] = None,
+    html: Annotated[
+        Path | None, typer.Option(help="Write the review as a web page in this file.")
+    ] = None,
     force: ForceFlag = False,
-    number: Annotated[int | None, typer.Option(help="Only this game of the file, from 1.")] = None,
-    games: Annotated[int | None, typer.Option(help="Only this many, from the first.")] = None,
+    number: Annotated[
+        int | None, typer.Option(help="Review only this game of the file, counted from 1.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(help="Review only this many games, from the first.")
+    ] = None,
     keep: Annotated[
-        int | None, typer.Option(help="Games to show besides the worst moves' own. (default: 10)")
+        int | None,
+        typer.Option(
+            help="How many games to show besides those with the ten worst moves. Default: 10."
+        ),
     ] = None,
     samples: Annotated[
         int | None,
-        typer.Option(help="Deals for an estimate: more narrow its margin. (default: 32)"),
+        typer.Option(
+            help="The number of sampled deals for each estimate. More of them narrow its margin. "
+            "Default: 32."
+        ),
     ] = None,
     workers: Annotated[
         int | None,
-        typer.Option(help="Processes. (default: up to 8, or 1 with --judge)"),
+        typer.Option(help="The number of processes. Default: up to 8, or 1 with --judge."),
     ] = None,
     seed: SeedFlag = 0,
     as_json: JsonFlag = False,

@@ -14,26 +14,36 @@ def command(
     host: Annotated[
         str, typer.Option(help="The address to listen on; 0.0.0.0 lets other devices in.")
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8000,
+    port: Annotated[
+        int, typer.Option(help="The port to listen on. With 0, it takes any free one.")
+    ] = 8000,
     data: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Where rooms are kept (default: your settings folder)."),
+        typer.Option(
+            metavar="DIR", help="The folder in which rooms are kept. Default: your settings folder."
+        ),
     ] = None,
     agent: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=PATH", help=f"An agent that hosts may seat. {AGENT_HELP}"),
+        typer.Option(
+            metavar="NAME=PATH",
+            help=f"Your own agent, which a room's host may seat. Repeatable. {AGENT_HELP}",
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A domain name that leads here, as behind a proxy."),
+        typer.Option(
+            metavar="NAME",
+            help="A domain name by which the server may be reached, as behind a proxy. Repeatable.",
+        ),
     ] = None,
     pace: Annotated[
         float | None,
-        typer.Option(help="Seconds that a bot pauses on its turn (default: each room's choice)."),
+        typer.Option(help="The seconds that a bot pauses in Go Poo!. Default: each room's choice."),
     ] = None,
     tick: Annotated[
         float | None,
-        typer.Option(help="Seconds in a tick of a real-time game (default: each room's choice)."),
+        typer.Option(help="The seconds in a tick of Poopyhead. Default: each room's choice."),
     ] = None,
 ) -> None:
     """Play in the browser, with friends, bots and your own agents."""

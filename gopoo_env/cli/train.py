@@ -38,25 +38,39 @@ if TYPE_CHECKING:
     from gopoo_env.arena.results import Report
     from gopoo_env.training.runs.folder import RunFolder
 
-MinutesFlag = Annotated[float | None, typer.Option(help="How long to train (default: 10).")]
+MinutesFlag = Annotated[float | None, typer.Option(help="How many minutes to train. Default: 10.")]
 StepsFlag = Annotated[
-    int | None, typer.Option(help="Decisions to learn from, instead: the weights are repeatable.")
+    int | None,
+    typer.Option(
+        help="How many decisions to train on, in place of --minutes. "
+        "The same seed then gives the same weights."
+    ),
 ]
-GamesFlag = Annotated[int, typer.Option(min=1, max=10**7, help="Fresh games to measure it on.")]
-DeviceFlag = Annotated[str | None, typer.Option(help="cpu or cuda. The default, auto, is cpu.")]
+GamesFlag = Annotated[
+    int, typer.Option(min=1, max=10**7, help="The number of games in the final evaluation.")
+]
+DeviceFlag = Annotated[
+    str | None, typer.Option(help="Where to train: cpu or cuda. Default: auto, which means cpu.")
+]
 SetFlags = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="NAME=VALUE", help="Any setting, such as network=gru or league.self=0.5."
+        "--set",
+        metavar="NAME=VALUE",
+        help="Any training setting, such as network=gru or league.self=0.5. Repeatable.",
     ),
 ]
 ExactFlag = Annotated[
     bool,
-    typer.Option("--exact", help="Compute the true best response: Poopyhead at two seats."),
+    typer.Option(
+        "--exact", help="Compute the true best response. This needs two-player Poopyhead."
+    ),
 ]
 DealsFlag = Annotated[
     int | None,
-    typer.Option("--deals", help=f"With --exact, deals to solve (default: {DEFAULT_DEALS})."),
+    typer.Option(
+        "--deals", help=f"With --exact, the number of deals to solve. Default: {DEFAULT_DEALS}."
+    ),
 ]
 RESPONSE_GAMES = 20_000
 DICT_SETTINGS = ("options", "league")  # `--set league.self=0.5` sets one entry of these
@@ -70,27 +84,42 @@ def train(
             help="A TOML file of settings, or a run's settings.json. Flags override it."
         ),
     ] = None,
-    game: Annotated[str | None, typer.Option(help="gopoo (the default) or poopyhead.")] = None,
+    game: Annotated[
+        str | None, typer.Option(help="The game: gopoo or poopyhead. Default: gopoo.")
+    ] = None,
     players: Annotated[
-        str | None, typer.Option(help="2 (the default), 3 or 4; or several, such as 2,3,4.")
+        str | None,
+        typer.Option(
+            help="The number of players: 2, 3 or 4, or several, such as 2,3,4. Default: 2."
+        ),
     ] = None,
     minutes: MinutesFlag = None,
     steps: StepsFlag = None,
     seed: Annotated[
-        str | None, typer.Option(help="Default: 0. A list, such as 0,1,2, trains a run for each.")
+        str | None,
+        typer.Option(help="The seed. A list, such as 0,1,2, trains a run for each. Default: 0."),
     ] = None,
     option: OptionFlags = None,
     device: DeviceFlag = None,
     ray: RayFlag = None,
     actors: Annotated[
-        int | None, typer.Option(help="Ray actors that play. Default: one for each core.")
+        int | None,
+        typer.Option(help="The number of Ray actors that play. Default: one for each core."),
     ] = None,
     resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in --out, or with more, extend it.")
+        bool,
+        typer.Option(
+            "--resume",
+            help="Go on with the run in --out. A larger --minutes or --steps extends it.",
+        ),
     ] = False,
     trust: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODULE:NAME", help="Code that a run from elsewhere may import."),
+        typer.Option(
+            metavar="MODULE:NAME",
+            help="Python code that someone else's run may import when you resume or repeat it. "
+            "Repeatable.",
+        ),
     ] = None,
     games: GamesFlag = 10_000,
     as_json: JsonFlag = False,
@@ -180,7 +209,7 @@ def _final_reports(agent: Path, run: "RunFolder", games: int) -> list["Report"]:
 
 
 def exploit(
-    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    agent: Annotated[str, typer.Argument(help=f"The agent to exploit. {AGENT_HELP}")],
     game: GameFlag = "gopoo",
     players: PlayersFlag = 2,
     minutes: MinutesFlag = None,
@@ -189,7 +218,12 @@ def exploit(
     option: OptionFlags = None,
     out: Annotated[Path | None, typer.Option(help="A new folder to keep the response in.")] = None,
     games: Annotated[
-        int | None, typer.Option(min=1, max=10**7, help="Games to measure it on (default: 20,000).")
+        int | None,
+        typer.Option(
+            min=1,
+            max=10**7,
+            help="The number of games on which the response is measured. Default: 20,000.",
+        ),
     ] = None,
     as_json: JsonFlag = False,
     device: DeviceFlag = None,
@@ -233,11 +267,16 @@ def exploit(
 
 def plot(
     runs: Annotated[
-        list[Path], typer.Argument(help="Runs, or folders of seeds. Seeds form a group.")
+        list[Path],
+        typer.Argument(
+            help="Runs' folders, or folders of seeds. The seeds of one recipe form a group."
+        ),
     ],
-    out: Annotated[Path, typer.Option(help="A .png, .svg or .pdf.")] = Path("curves.png"),
+    out: Annotated[
+        Path, typer.Option(help="The picture to write: a .png, .svg or .pdf file.")
+    ] = Path("curves.png"),
     metric: Annotated[
-        str | None, typer.Option(help="A key of metrics.jsonl. Default: the win rate.")
+        str | None, typer.Option(help="The key of metrics.jsonl to plot. Default: the win rate.")
     ] = None,
     force: ForceFlag = False,
 ) -> None:

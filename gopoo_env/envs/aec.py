@@ -20,13 +20,27 @@ Observation = dict[str, np.ndarray]
 
 
 class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
-    """Seats act one at a time. Simultaneous moves stay hidden until all seats have chosen."""
+    """The PettingZoo AEC environment, in which the seats act one at a time.
+
+    The agents are called "player_0", "player_1" and so on. In Poopyhead, each choice stays hidden
+    until all the seats have chosen.
+    """
 
     def __init__(self, setup: Setup, renderer: Renderer, observation: str) -> None:
         super().__init__(setup, renderer, observation)
         self._stepped = False
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deals a game.
+
+        Args:
+            seed: It decides this game and those that follow it.
+            options: A dict that may hold a `deal`, as `Game` takes it.
+
+        Raises:
+            ValueError: If `options` holds a bad deal, or an option that is fixed when the
+                environment is made.
+        """
         self._deal(seed, options)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -42,6 +56,19 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self._renderer.follow(self.game, self._seat, is_new=True)
 
     def observe(self, agent: str) -> Observation:
+        """Gives what an agent can see.
+
+        Args:
+            agent: Its name, such as "player_0".
+
+        Returns:
+            A dict of `observation` and `action_mask`, or with `flat=True` the observation alone.
+            The mask is all zeros unless that agent has a choice to make in this step.
+
+        Raises:
+            ValueError: If there is no such agent.
+            RuntimeError: If no game has been dealt.
+        """
         seat = self._seat_of(agent)
         vector, mask = self._observe(self.game, seat)
         if seat < self._seat:  # it has chosen already, or it is not to move
@@ -49,6 +76,18 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         return {"observation": vector, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Gives what the agent that acts next needs to know.
+
+        Args:
+            observe: If false, the observation is None.
+
+        Returns:
+            `(observation, reward, terminated, truncated, info)`. The reward is all that the agent
+            has earned since it last acted.
+
+        Raises:
+            RuntimeError: If no game has been dealt, or every agent has taken its final step.
+        """
         game = self._game
         if game is None or not self.agents:
             raise not_reset() if game is None else game_over()
@@ -66,6 +105,18 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        """Iterates over the agents in the order in which they act.
+
+        Args:
+            max_iter: The most turns to give.
+
+        Returns:
+            An iterator of names, which ends when every agent has taken its final step.
+
+        Raises:
+            RuntimeError: If no game has been dealt, or a pass of the loop calls neither `step` nor
+                `reset`.
+        """
         if self._game is None:
             raise not_reset()
         self._stepped = True
@@ -80,6 +131,17 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             yield self.agent_selection
 
     def step(self, action: Any) -> None:
+        """Plays an action for the agent that acts next.
+
+        Args:
+            action: The action's number. After the game ends, each agent takes a final step with
+                None.
+
+        Raises:
+            ValueError: If the action is illegal and `illegal_action="raise"`, or a final step is
+                not None.
+            RuntimeError: If no game has been dealt, or every agent has taken its final step.
+        """
         game = self._game
         if game is None or not game.to_move:
             return self._dead_step(action)
@@ -114,6 +176,14 @@ class TurnEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self._renderer.follow(game, seat, is_new=False)
 
     def render(self) -> Any:
+        """Shows the position. `docs/watching.md` describes the modes.
+
+        Returns:
+            Text, a picture, a list of them or None, as in `SingleEnv`.
+
+        Raises:
+            RuntimeError: If no game has been dealt.
+        """
         game = self.game
         return self._renderer.render(game, self._seat)
 

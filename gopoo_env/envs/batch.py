@@ -19,31 +19,55 @@ WORKING_ARRAYS = {"_batch", "_everywhere", "_env_of_row", "_observations", "_mas
 
 
 class BatchStep(NamedTuple):
-    """N envs, each with M movers (seats that act in a step). Finished envs are already reset."""
+    """What a batch's `reset` and `step` return.
 
-    observation: np.ndarray  # (N, M, D) float32
-    action_mask: np.ndarray  # (N, M, A) int8
-    seat: np.ndarray  # (N, M): each mover's seat
-    reward: np.ndarray  # (N, num_players) float32, by seat
-    terminated: np.ndarray  # (N,) bool
-    truncated: np.ndarray  # (N,) bool
-    scores: np.ndarray  # (N, num_players), where an env finished
-    winners: np.ndarray  # (N, num_players) bool, likewise
-    illegal_action: np.ndarray  # (N, num_players) bool: who forfeited
-    final_observation: np.ndarray  # (K, num_players, D) of the K envs that finished, in order
+    Each of the N environments has M movers, the seats that act in a step. M is 1 in Go Poo!, and
+    the number of players in Poopyhead. If a game has just ended, the observation, mask and seat
+    already belong to the next one.
+
+    Attributes:
+        observation: Each mover's observation, as (N, M, D) `float32`.
+        action_mask: Each mover's mask, as (N, M, A) `int8`.
+        seat: Each mover's seat, as (N, M) integers.
+        reward: Each seat's reward for this step, as (N, players) `float32`.
+        terminated: Whether each game ended by the rules or by a forfeit, as N bools.
+        truncated: Whether `max_cycles` stopped each game, as N bools.
+        scores: The (N, players) final scores, in the rows of the games that ended.
+        winners: The (N, players) bools that say who won those games.
+        illegal_action: The (N, players) bools that say who forfeited those games.
+        final_observation: The (K, players, D) last observations of the K games that ended, in the
+            order of their environments.
+    """
+
+    observation: np.ndarray
+    action_mask: np.ndarray
+    seat: np.ndarray
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    scores: np.ndarray
+    winners: np.ndarray
+    illegal_action: np.ndarray
+    final_observation: np.ndarray
 
 
 class BatchEnv(VersionedPickle):
-    """Env i plays the game of `seed + i`, and then the games that follow from it.
+    """Many games that are stepped together, in which you play every seat.
 
-    With `copy=False` each step overwrites the last one's observation, mask and seat.
+    Make it with `batch_env`. A game that ends is dealt again in the same step. `BatchStep` explains
+    the shapes.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> batch = gopoo_v0.batch_env(8, seed=0)
-    >>> batch.reset().action_mask.shape
-    (8, 1, 25)
-    >>> batch.step(batch.bot_actions("smart")).reward.shape
-    (8, 2)
+    Attributes:
+        num_envs: The number of environments, N.
+        num_players: The number of seats in each.
+
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> batch = gopoo_v0.batch_env(8, seed=0)
+        >>> batch.reset().action_mask.shape
+        (8, 1, 25)
+        >>> batch.step(batch.bot_actions("smart")).reward.shape
+        (8, 2)
     """
 
     _reused: tuple[np.ndarray, np.ndarray] | None
@@ -72,9 +96,15 @@ class BatchEnv(VersionedPickle):
         self._make_working_arrays()
 
     def reset(self, seed: Any = None) -> BatchStep:
-        """Deals every env: from `seed`, else the constructor's, else each env's next game.
+        """Deals a game in every environment.
 
-        In a list of seeds, None stands for what that env would get with no seed.
+        Args:
+            seed: One seed, of which environment i gets `seed + i`, or a list with a seed or None
+                for each. Without one, the first reset uses the seed of `batch_env`, and a later one
+                deals each environment's next game.
+
+        Returns:
+            The first observations, with rewards of zero.
         """
         setup, states, everyone = self.setup, self._batch.states, np.arange(self.num_envs)
         following = setup.next_seeds(states["seed"]) if self._dealt else self._first_seeds
@@ -95,7 +125,19 @@ class BatchEnv(VersionedPickle):
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def step(self, actions: Any) -> BatchStep:
-        """Plays an (N, M) array of actions. If any is rejected, no env changes."""
+        """Plays an action for every mover. If it raises, no game changes.
+
+        Args:
+            actions: (N, M) integers. In Go Poo! the shape may also be (N,).
+
+        Returns:
+            The next observations, the rewards, and the results of the games that ended.
+
+        Raises:
+            ValueError: If the shape is wrong, or an action is illegal, unless
+                `illegal_action="forfeit"`.
+            RuntimeError: If no games have been dealt.
+        """
         batch, kernels, log = self._live_batch(), self.setup.spec.kernels, self._log
         work_queue = self._threads.work_queue(self.num_envs)
         is_plain = type(actions) is np.ndarray and actions.dtype == np.int64
@@ -115,9 +157,14 @@ class BatchEnv(VersionedPickle):
         return BatchStep(*outputs, self._final_observations(outputs))
 
     def events(self) -> tuple[np.ndarray, np.ndarray]:
-        """What each mover has seen since its last decision, or since the deal.
+        """Gives what each mover has seen since its last decision, or since the deal.
 
-        (E, F) rows as in `view.events`, env by env and mover by mover, and (N, M) counts.
+        Returns:
+            `(rows, counts)`. The (E, 6) rows are as in `view.events`, ordered by environment and
+            then by mover. The (N, M) counts say how many belong to each mover.
+
+        Raises:
+            RuntimeError: If the batch was made without `events=True`, or no games have been dealt.
         """
         if self._log is None:
             raise RuntimeError("this batch keeps no events: make it with events=True")
@@ -126,7 +173,19 @@ class BatchEnv(VersionedPickle):
         return rows, counts.reshape(seats.shape)
 
     def bot_actions(self, level: str, where: Any = None) -> np.ndarray:
-        """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
+        """Asks a built-in bot for each mover's action.
+
+        Args:
+            level: The bot's name, such as "smart" or "random".
+            where: (N,) or (N, M) bools that choose the movers to ask. The others get action 0.
+
+        Returns:
+            (N, M) actions for `step`.
+
+        Raises:
+            ValueError: If this game has no such bot.
+            RuntimeError: If no games have been dealt.
+        """
         bots = self.setup.spec.bots
         number = bots.index(one_of("the bot's level", level, bots))
         batch, kernels = self._live_batch(), self.setup.spec.kernels
@@ -142,7 +201,17 @@ class BatchEnv(VersionedPickle):
         return actions
 
     def observe(self, seats: Any) -> np.ndarray:
-        """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
+        """Observes any seats, whether or not they are to move, as bootstrapping a value needs.
+
+        Args:
+            seats: One seat for all the environments, or an array of shape (N,) or (N, K).
+
+        Returns:
+            (N, D) observations, or (N, K, D).
+
+        Raises:
+            RuntimeError: If no games have been dealt.
+        """
         states, count = self._live_batch().states, self.num_envs
         if as_array("seats", seats).ndim == 0:
             seats = np.full(count, whole_number("seat", seats, 0, self.num_players - 1))
@@ -153,7 +222,14 @@ class BatchEnv(VersionedPickle):
         return observations.reshape(*shape, observations.shape[1])
 
     def state(self) -> np.ndarray:
-        """(N, M, S): everything, hidden cards too, relative to each mover. For critics."""
+        """Gives the whole state, with the hidden cards. It is for critics, never for policies.
+
+        Returns:
+            An (N, M, S) array, with `game.state(seat)` for each mover.
+
+        Raises:
+            RuntimeError: If no games have been dealt.
+        """
         batch = self._live_batch()
         states = self.setup.reveal(batch.states, self._env_of_row, batch.seats.ravel())
         return states.reshape(*batch.seats.shape, -1)
@@ -173,6 +249,7 @@ class BatchEnv(VersionedPickle):
         return self._batch.actions.copy()
 
     def close(self) -> None:
+        """Stops the batch's threads."""
         self._threads.close()
 
     def __getstate__(self) -> dict[str, Any]:

@@ -23,28 +23,67 @@ class Constructors:
     def raw_env(
         self, *, flat: bool = False, observation: str = PLAIN_NAME, **options: Any
     ) -> TurnEnv:
-        """A PettingZoo AEC environment in which an illegal action raises.
+        """Makes a PettingZoo AEC environment, in which an illegal action raises a `ValueError`.
 
-        It takes the game's options, and `render_mode` and `render_view`. With `flat=True` an
-        observation is a plain vector, and its mask is in `info["action_mask"]`. With
-        `observation="features"` it holds the features, and the actions follow their order.
+        Args:
+            flat: As in `env`.
+            observation: As in `env`.
+            **options: As in `env`.
+
+        Returns:
+            The environment.
+
+        Raises:
+            TypeError: If the game has no such option.
         """
         renderer = Renderer.take_from(options)
         kind = FlatTurnEnv if flag("flat", flat) else TurnEnv
         return kind(self._game_class.set_up(**options), renderer, observation)
 
     def env(self, *, flat: bool = False, **options: Any) -> TurnEnv:
-        """Like `raw_env`, but an illegal action forfeits the game.
+        """Makes a PettingZoo AEC environment, in which an illegal action forfeits the game.
 
-        The wrapper in PettingZoo's SB3 tutorial rewards only the seat that moves last, so in
-        Poopyhead never seat 0: train with `gopoo_env.sb3.make_vec_env` and `swap_opponents`.
+        Do not train on it with the wrapper from PettingZoo's SB3 tutorial, which rewards only the
+        seat that moves last. Use `gopoo_env.sb3.make_vec_env` instead.
+
+        Args:
+            flat: If true, an observation is a plain vector, and its mask is in
+                `info["action_mask"]`. Otherwise it is a dict of `observation` and `action_mask`.
+            **options: The game's options, such as `num_players`, and the keyword arguments below.
+                `docs/gopoo.md` and `docs/poopyhead.md` list the options.
+
+        Keyword Args:
+            observation: "plain", the default, or "features". With "features", the actions are
+                numbered in the features' order. See `docs/features.md`.
+            render_mode: "ansi", "human", "rgb_array", "ansi_list" or "rgb_array_list".
+            render_view: The seat whose view is rendered, or "spectator". By default it is the seat
+                that is to move.
+            render_language: "en", the default, or "zh".
+
+        Returns:
+            The environment. Call `reset` before you use it.
+
+        Raises:
+            TypeError: If the game has no such option.
         """
         return self.raw_env(flat=flat, **{"illegal_action": "forfeit"} | options)
 
     def parallel_env(
         self, *, flat: bool = False, observation: str = PLAIN_NAME, **options: Any
     ) -> TickEnv:
-        """A PettingZoo Parallel environment, with the options of `env`."""
+        """Makes a PettingZoo Parallel environment, in which an illegal action forfeits the game.
+
+        Args:
+            flat: As in `env`.
+            observation: As in `env`.
+            **options: As in `env`.
+
+        Returns:
+            The environment.
+
+        Raises:
+            TypeError: If the game has no such option.
+        """
         renderer = Renderer.take_from(options)
         kind = FlatTickEnv if flag("flat", flat) else TickEnv
         return kind(
@@ -65,10 +104,27 @@ class Constructors:
         observation: str = PLAIN_NAME,
         **options: Any,
     ) -> BatchEnv:
-        """Many games stepped at once, every seat played by the caller.
+        """Makes a batch of games that are stepped together. You play every seat.
 
-        With `events=True`, `batch.events()` gives what each mover has seen since it last chose.
-        With `device="cuda"` or `"cuda:N"` it has the same methods, and its arrays are tensors.
+        Args:
+            num_envs: The number of games, up to 1,048,576.
+            seed: Environment i starts from `seed + i`. Without a seed, the deals are random.
+            threads: The number of threads that share each step. It changes no result.
+            copy: If false, a step may overwrite the last step's observations and masks, which saves
+                memory.
+            device: "cpu", "cuda" or "cuda:N". On a GPU, the arrays are PyTorch tensors. See
+                `docs/cuda.md`.
+            events: Whether to keep the events that `batch.events()` returns.
+            observation: "plain" or "features".
+            **options: The game's options. By default, an illegal action raises a `ValueError`.
+
+        Returns:
+            The batch. Call `reset` before you use it.
+
+        Raises:
+            TypeError: If the game has no such option.
+            ValueError: If the GPU does not exist, or is combined with `threads`, `events` or the
+                features.
         """
         setup, device = self._game_class.set_up(**options), checked_device(device)
         if device == "cpu":
@@ -88,7 +144,21 @@ class Constructors:
     def decode(
         self, vector: Any, *, observation: str = PLAIN_NAME, **options: Any
     ) -> dict[str, np.ndarray]:
-        """An observation, or an array of them, as named arrays: integers, unless of features."""
+        """Splits an observation into its named fields.
+
+        Args:
+            vector: One observation, or an array of them.
+            observation: "features" if `vector` holds the features, and otherwise "plain".
+            **options: The options of the game that it came from. Those that change the observation,
+                such as `memory` and `deck`, must be given.
+
+        Returns:
+            An array for each field. A plain observation's fields are unscaled, so they are
+            integers.
+
+        Raises:
+            ValueError: If `vector` is not an observation of this game under these options.
+        """
         setup = self._game_class.set_up(**options)
         layout = setup.spec.features.LAYOUT if are_features(observation) else setup.observed
         return layout.decode(vector)

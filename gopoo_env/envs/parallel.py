@@ -13,15 +13,46 @@ ByAgent = dict[str, Any]
 
 
 class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
+    """The PettingZoo Parallel environment, in which all the seats choose at once.
+
+    It also has `game`, `observation_space`, `action_space`, `state` and `close`, as `TurnEnv` does.
+    """
+
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
+        """Deals a game.
+
+        Args:
+            seed: It decides this game and those that follow it.
+            options: A dict that may hold a `deal`, as `Game` takes it.
+
+        Returns:
+            The observations and the infos, each in a dict by agent.
+
+        Raises:
+            ValueError: If `options` holds a bad deal, or an option that is fixed when the
+                environment is made.
+        """
         self._deal(seed, options)
         if self._renderer.follows:
             self._renderer.follow(self.game, 0, is_new=True)
         return self._look(offenders=())
 
     def step(self, actions: ByAgent) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Plays one tick.
+
+        Args:
+            actions: A dict with an action for every agent.
+
+        Returns:
+            `(observations, rewards, terminations, truncations, infos)`, each in a dict by agent.
+
+        Raises:
+            ValueError: If the dict's keys are not the agents, or an action is illegal and
+                `illegal_action="raise"`.
+            RuntimeError: If no game has been dealt, or the game is over.
+        """
         game, agents = self.game, self.possible_agents
         if game.done:
             raise game_over()
@@ -52,7 +83,14 @@ class TickEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         )
 
     def render(self) -> Any:
-        """Seat 0's view, unless `render_view` chose another."""
+        """Shows seat 0's view, unless `render_view` chose another.
+
+        Returns:
+            Text, a picture, a list of them or None, as in `SingleEnv`.
+
+        Raises:
+            RuntimeError: If no game has been dealt.
+        """
         return self._renderer.render(self.game, 0)
 
     def _look(self, offenders: tuple[int, ...]) -> tuple[ByAgent, ByAgent]:

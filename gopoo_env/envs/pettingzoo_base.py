@@ -47,7 +47,7 @@ class PettingZooBase(VersionedPickle):
 
     @property
     def game(self) -> Game:
-        """The game behind this env. It holds every hidden card."""
+        """The game behind this environment. It holds every hidden card."""
         if self._game is None:
             raise not_reset()
         return self._game
@@ -62,15 +62,44 @@ class PettingZooBase(VersionedPickle):
         self.setup = self.setup.changed(max_cycles=limit)
 
     def observation_space(self, agent: str) -> spaces.Space:
+        """Gives an agent's observation space.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A `Dict` of `observation` and `action_mask`, or with `flat=True` a `Box`.
+
+        Raises:
+            ValueError: If there is no such agent.
+        """
         self._seat_of(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space:
+        """Gives an agent's action space.
+
+        Args:
+            agent: Its name.
+
+        Returns:
+            A `Discrete` space.
+
+        Raises:
+            ValueError: If there is no such agent.
+        """
         self._seat_of(agent)
         return self.action_spaces[agent]
 
     def state(self) -> np.ndarray:
-        """Everything, hidden cards too, relative to seat 0."""
+        """Gives the whole state, with the hidden cards. It is for critics, never for policies.
+
+        Returns:
+            The vector `game.state(0)`.
+
+        Raises:
+            RuntimeError: If no game has been dealt.
+        """
         return self.game.state(0)
 
     def watch(self, watcher: Callable[[Game], None]) -> None:
@@ -78,6 +107,7 @@ class PettingZooBase(VersionedPickle):
         self._watcher, self._abandoned = watcher, self._game
 
     def close(self) -> None:
+        """Closes any window. If the environment is recorded, it saves the unfinished game."""
         self._abandon_game()
         self._renderer.close()
 

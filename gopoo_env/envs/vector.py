@@ -26,7 +26,17 @@ Info = dict[str, Any]
 
 
 class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
-    """Plays the same games as a `SyncVectorEnv` of the single env, in compiled code."""
+    """The Gymnasium vector environment, which steps all its games in compiled code.
+
+    Make it with `gymnasium.make_vec("gopoo_env:GoPoo-v0", num_envs)`. That takes the keyword
+    arguments of `SingleEnv`, and this one. It plays the same games as a `SyncVectorEnv` would.
+
+    Keyword Args:
+        autoreset_mode: With "NextStep", the default, a finished environment returns its last
+            observation and ignores its next action. With "SameStep" it returns the next game's
+            observation, and the last is in `info["final_obs"]`. With "Disabled" it waits for you to
+            reset it.
+    """
 
     metadata = {  # noqa: RUF012
         "render_modes": [*RENDER_MODES, *LIST_MODES],
@@ -64,7 +74,22 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         return self._learner.setup
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
-        """`options` may hold a `deal`, and a `reset_mask` of the envs to reset."""
+        """Deals a game in every environment, or in some.
+
+        Args:
+            seed: One seed, of which environment i gets `seed + i`, or a list with one for each.
+            options: A dict that may hold a `deal`, and a `reset_mask`, which is true for each
+                environment to reset.
+
+        Returns:
+            The (N, D) observations, and an info with an array for each key.
+
+        Raises:
+            ValueError: If the deal or the mask is bad, or `options` holds an option that is fixed
+                when the environment is made.
+            RuntimeError: If the first reset leaves out some environments.
+            AgentError: If an opponent fails.
+        """
         learner, deal = self._learner, chosen_deal(options)
         chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
         env_seeds(seed, self.num_envs)  # refuse before any change
@@ -76,6 +101,20 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         return self._observe(chosen)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, Info]:
+        """Plays the learner's action in every environment.
+
+        Args:
+            actions: N integers.
+
+        Returns:
+            `(observations, rewards, terminated, truncated, info)`, with a row for each environment.
+
+        Raises:
+            ValueError: If an action is illegal and `illegal_action="raise"`.
+            AgentError: If an opponent fails. Call `reset` to go on.
+            RuntimeError: If no games have been dealt, or one is over and `autoreset_mode` is
+                "Disabled".
+        """
         learner = self._learner
         due = learner.finished.nonzero()[0]  # those that ended last time, and were not reset
         if len(due) and self.autoreset_mode == AutoresetMode.DISABLED:
@@ -94,14 +133,42 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         return observations, rewards, terminated, truncated, info | endings
 
     def action_masks(self) -> np.ndarray:
+        """Gives the learner's action masks.
+
+        Returns:
+            An (N, A) array that is 1 for each legal action.
+
+        Raises:
+            RuntimeError: If no games have been dealt.
+        """
         return self._learner.observe()[1]
 
     def swap_opponents(self, opponents: AgentLike) -> None:
-        """The new opponents play from each env's next episode on."""
+        """Changes the opponents, from each environment's next episode on.
+
+        Args:
+            opponents: An agent, a list or a pool, as when the environment is made.
+
+        Raises:
+            ValueError: If an opponent cannot be loaded.
+        """
         self._learner.swap_opponents(opponents)
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """What a `SyncVectorEnv` would get from each env's method or attribute."""
+        """Calls a method of each environment, or reads an attribute, as a `SyncVectorEnv` does.
+
+        Args:
+            name: "action_masks", "render", "swap_opponents", "seat", or an attribute that all the
+                environments share, such as "observation_space".
+            *args: The method's arguments.
+            **kwargs: The method's keyword arguments.
+
+        Returns:
+            A result for each environment.
+
+        Raises:
+            AttributeError: For any other name. Those need `vectorization_mode="sync"`.
+        """
         if name == "action_masks":
             return tuple(self.action_masks())
         if name == "render":
@@ -125,6 +192,12 @@ class NativeVectorEnv(DealsFromNpRandom, VectorEnv):
         raise AttributeError(f"cannot set {brief(name)}: pass options to make_vec instead")
 
     def render(self) -> Any:
+        """Shows every environment's position.
+
+        Returns:
+            A tuple with a frame for each, as in `SingleEnv`. Without a `render_mode` it warns, and
+            returns None.
+        """
         return self.call("render") if self.render_mode else warn_of_no_mode()
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -30,14 +30,32 @@ _new = object.__new__
 
 
 class Game:
-    """A game in progress. Each game's folder subclasses it with its `spec`.
+    """One game, with no RL library around it. Make it as `gopoo_v0.Game` or `poopyhead_v0.Game`.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> game = gopoo_v0.Game(num_players=3, seed=0)
-    >>> while not game.done:
-    ...     game.step(*[game.legal_actions(seat)[0] for seat in game.to_move])
-    >>> len(game.result().scores)
-    3
+    Args:
+        num_players: 2, 3 or 4.
+        seed: It decides every deal and every race. Without one, a random seed is drawn.
+        deal: The cards to deal, in place of a shuffle. In Go Poo! it is a list of the whole deck's
+            card names. In Poopyhead it is a list of rounds, each with a hand for every seat.
+        **options: The game's other options. `docs/gopoo.md` and `docs/poopyhead.md` list them.
+
+    Raises:
+        TypeError: If the game has no such option.
+        ValueError: If `deal` does not hold exactly the game's cards.
+
+    Attributes:
+        to_move: The seats that choose next. That is one seat in Go Poo!, every seat in Poopyhead,
+            and none when the game is over.
+        setup: The game and its options, to pass to `SeatedAgent` or a `Policy`. Its own members are
+            not public.
+
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> game = gopoo_v0.Game(num_players=3, seed=0)
+        >>> while not game.done:
+        ...     game.step(*[game.legal_actions(seat)[0] for seat in game.to_move])
+        >>> len(game.result().scores)
+        3
     """
 
     spec: ClassVar[GameSpec]
@@ -55,7 +73,7 @@ class Game:
     _log: MoveLog
     _transcriber: Transcriber | None
     setup: Setup
-    to_move: tuple[int, ...]  # the seats that choose next; none at the end
+    to_move: tuple[int, ...]
 
     def __init__(
         self, num_players: int = 2, *, seed: int | None = None, deal: Any = None, **options: Any
@@ -73,28 +91,45 @@ class Game:
 
     @property
     def num_players(self) -> int:
+        """The number of seats."""
         return self.setup.num_players
 
     @property
     def options(self) -> dict[str, Any]:
+        """Every option of this game, in a dict that any environment accepts as keywords."""
         return self.setup.options.to_dict()
 
     @property
     def seed(self) -> int:
-        """It fixes every deal, so keep it from the players."""
+        """The game's seed. It gives away every deal, so do not show it to an agent."""
         return int(self.setup.state_in(self._record)["seed"])
 
     @property
     def done(self) -> bool:
+        """Whether the game is over."""
         return not self.to_move
 
     def legal_actions(self, seat: int) -> list[int]:
-        """Empty for a seat that need not act."""
+        """Lists the actions that a seat may take now.
+
+        Args:
+            seat: Any seat.
+
+        Returns:
+            The actions' numbers. The list is empty if that seat is not to move.
+        """
         actions = self.setup.list_legal_one(self._record, seat)
         return self.legal_actions(self._checked_seat(seat)) if actions is None else actions
 
     def observe(self, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        """That seat's observation and action mask."""
+        """Gives what a seat can see, as a network takes it.
+
+        Args:
+            seat: Any seat.
+
+        Returns:
+            The `float32` observation, and the `int8` action mask, which is 1 for each legal action.
+        """
         setup = self.setup
         seen = setup.observe_one(self._record, seat, setup.full.scale)
         if seen is None:
@@ -102,9 +137,18 @@ class Game:
         return seen if setup.is_full else (seen[0][: setup.observed.size].copy(), seen[1])
 
     def step(self, *actions: Any, quickest: int | None = None) -> None:
-        """Plays one action for each seat in `to_move`. An error changes nothing.
+        """Plays one step. If it raises, the game is unchanged.
 
-        `quickest` names the winner of this step's race, to replay a recorded game.
+        Args:
+            *actions: An action for each seat in `to_move`, in that order.
+            quickest: The seat that wins this step's race in Poopyhead, to replay a recorded game.
+                By default the winner is drawn by lot.
+
+        Raises:
+            ValueError: If an action is illegal, unless `illegal_action="forfeit"`, or if `quickest`
+                is in no race.
+            TypeError: If there is not one action for each seat in `to_move`.
+            RuntimeError: If the game is over.
         """
         if quickest is None and not self._decks:
             played = self.setup.try_step_one(self._record, actions)
@@ -140,12 +184,27 @@ class Game:
         return tuple(map(float, setup.read_paid(self._record))) if setup.dense else self.rewards
 
     def result(self) -> Result:
+        """Says how the game ended.
+
+        Returns:
+            The scores and the winners.
+
+        Raises:
+            RuntimeError: If the game is not over.
+        """
         if self.to_move:
             raise RuntimeError("the game is not over: step it until game.done, then ask again")
         return Result.of(self.setup.state_in(self._record))
 
     def history(self, seat: int) -> History:
-        """Every event, as that seat saw it."""
+        """Lists all that has happened, as one seat saw it.
+
+        Args:
+            seat: Any seat.
+
+        Returns:
+            The events, from the first, in a tuple that can be a dict's key.
+        """
         return tuple(self._histories().events[self._checked_seat(seat)])
 
     def spectator_history(self) -> History:
@@ -163,18 +222,37 @@ class Game:
         return transcript
 
     def state(self, seat: int = 0) -> np.ndarray:
-        """Everything, hidden cards too, relative to that seat. For critics, never for policies."""
+        """Gives the whole state, with the hidden cards. It is for critics, never for policies.
+
+        Args:
+            seat: The seat from which the others are counted.
+
+        Returns:
+            A `float32` vector of that seat's full observation, followed by what it cannot see.
+        """
         seats = np.array([self._checked_seat(seat)], np.int64)
         return self.setup.reveal(self.record(), np.zeros(1, np.int64), seats)[0]
 
     def view(self, seat: int) -> View:
+        """Gives all that a seat has seen.
+
+        Args:
+            seat: Any seat.
+
+        Returns:
+            A view that later steps do not change.
+        """
         seat = self._checked_seat(seat)
         concealed = self._record.copy()
         self.spec.kernels.conceal_one(concealed, seat)
         return View(seat, *self.observe(seat), self.history(seat), self.setup, bytes(concealed))
 
     def copy(self) -> Self:
-        """An independent game with the same future."""
+        """Copies the game.
+
+        Returns:
+            An independent game with the same hidden cards and the same future chance outcomes.
+        """
         clone = _new(type(self))
         clone.setup = self.setup
         clone.to_move = self.to_move

@@ -6,10 +6,19 @@ from gopoo_env.engine.record import TRUNCATED, State
 
 
 class Result(NamedTuple):
-    scores: tuple[int, ...]  # points in Go Poo!, piles in Poopyhead
+    """How a game ended.
+
+    Attributes:
+        scores: Each seat's points in Go Poo!, or its piles in Poopyhead.
+        winners: The seats that won. If the game was truncated, they are those that were leading.
+        truncated: Whether `max_cycles` stopped the game.
+        offenders: The seats that forfeited by an illegal action.
+    """
+
+    scores: tuple[int, ...]
     winners: tuple[int, ...]
-    truncated: bool  # stopped by max_cycles; the winners are those who led at that point
-    offenders: tuple[int, ...]  # seats that forfeited by an illegal action
+    truncated: bool
+    offenders: tuple[int, ...]
 
     @classmethod
     def of(cls, state: State) -> Self:

@@ -20,12 +20,22 @@ if TYPE_CHECKING:
 
 
 class Event(NamedTuple):
-    """One thing that happened. Seats are absolute; cards that were not seen are left out."""
+    """One thing that happened in a game. A history is a tuple of these.
+
+    Attributes:
+        kind: What happened, such as "draw".
+        seat: The seat that did it, if any. Seats are numbered as in the game, not from the
+            observer.
+        target: The seat to which it was done, if any.
+        topic: A category or an action's name, if it concerns one.
+        cards: The names of the cards. Those that the observer did not see are left out.
+        numbers: Its figures, such as scores.
+    """
 
     kind: str
     seat: int | None = None
     target: int | None = None
-    topic: str | None = None  # a category, or an action's name
+    topic: str | None = None
     cards: tuple[str, ...] = ()
     numbers: tuple[int, ...] = ()
 
@@ -81,11 +91,28 @@ class GameSpec:
         return whole_number("an action", action, 0, len(self.action_names) - 1)
 
     def action_name(self, action: Any) -> str:
-        """The name of an action, which `parse_action` reads back."""
+        """Gives the name of an action.
+
+        Args:
+            action: The action's number. It must not be in the features' order.
+
+        Returns:
+            A name that `parse_action` reads back, such as "draw".
+        """
         return self.action_names[self.checked_action(action)]
 
     def parse_action(self, text: str) -> int:
-        """The action with this name, whatever its case, spacing and punctuation."""
+        """Finds an action by its name.
+
+        Args:
+            text: The name. Its case, spacing and punctuation do not matter.
+
+        Returns:
+            The action's number.
+
+        Raises:
+            ValueError: If the text names no action, or could mean several.
+        """
         return action_named(text, self.action_names)
 
     def illegal_message(

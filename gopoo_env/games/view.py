@@ -27,7 +27,14 @@ class Belief(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """All that a seat has seen. It holds no hidden card and no link to the game."""
+    """All that one seat has seen. It holds no hidden card and no link to the game.
+
+    Attributes:
+        seat: The seat whose view it is.
+        observation: Its observation.
+        action_mask: An array that is 1 for each legal action.
+        history: Each `Event` so far, as this seat saw it.
+    """
 
     seat: int
     observation: np.ndarray = field(repr=False)
@@ -38,25 +45,30 @@ class View:
 
     @property
     def options(self) -> dict[str, Any]:
+        """Every option of the game."""
         return self.setup.options.to_dict()
 
     @property
     def legal_actions(self) -> list[int]:
+        """The legal actions' numbers. There are none if this seat is not to move."""
         return self.action_mask.nonzero()[0].tolist()
 
     @property
     def fields(self) -> dict[str, np.ndarray]:
-        """The observation, decoded."""
+        """The observation's named fields, as `decode` gives them."""
         return self.setup.observed.decode_unchecked(self.observation)
 
     @property
     def events(self) -> np.ndarray:
-        """`history` as (T, F) integers, with seats relative to this one. See `docs/api.md`."""
+        """The history as `int16` rows of six columns, with the seats counted from this one.
+
+        `docs/environments.md` describes the columns.
+        """
         return event_rows(self.setup, self.history, self.seat)
 
     @property
     def result(self) -> Result | None:
-        """The public result, once the game is over."""
+        """How the game ended, or None if it is not over."""
         state = self.concealed_state()[0]
         return None if state["status"] == LIVE else Result.of(state)
 
@@ -73,25 +85,59 @@ class View:
         return replace(self, setup=setup, observation=game.observe(self.seat)[0])
 
     def text(self, language: str = "en") -> str:
-        """The situation, recent events and legal moves in plain words: "en" or "zh"."""
+        """Describes the position in words.
+
+        Args:
+            language: "en" or "zh".
+
+        Returns:
+            The table, the recent events and the legal moves.
+        """
         scene = Scene.of_view(self)
         return Words.for_scene(scene, language).describe(scene)
 
     def rules(self, language: str = "en") -> str:
-        """The rules under this game's options, fit for a prompt."""
+        """Explains the rules under this game's options, for a prompt.
+
+        Args:
+            language: "en" or "zh".
+
+        Returns:
+            The rules as text.
+        """
         return Words.for_setup(self.setup, language).rules()
 
     def parse_action(self, text: str) -> int:
-        """The legal action that `text` means: by its name, or as `text()` words it."""
+        """Reads a move from text.
+
+        Args:
+            text: An action's name, or the move as `text()` words it in either language.
+
+        Returns:
+            The number of a legal action.
+
+        Raises:
+            ValueError: If the text does not state exactly one legal move, or this seat is not to
+                move.
+        """
         scene = Scene.of_view(self)
         return Words.for_scene(scene).parse_action(scene, text)
 
     def sample(self, seed: int | None = None, belief: Belief | None = None) -> "Game":
-        """A game that looks the same from this seat, with the hidden cards dealt anew.
+        """Makes a game that looks the same from this seat, with the hidden cards dealt anew.
 
-        It depends on the view and the seed alone. It respects all that is public, but is not
-        the exact posterior. With a `belief`, such as `load_agent("expert")`, deals are drawn by
-        how well they explain the others' moves.
+        The sample agrees with all that is public, but is not drawn from the exact posterior.
+
+        Args:
+            seed: The same view, seed and belief give the same sample.
+            belief: A model such as `load_agent("expert")`. With one, a deal is likelier if it
+                explains the other seats' moves well.
+
+        Returns:
+            A game that you can play on from this position.
+
+        Raises:
+            TypeError: If `belief` has no method `log_weights`.
         """
         origin = Origin(self.sample_states(1, seed, belief).tobytes(), (), self.seat, self.history)
         return self.setup.game_class.from_origin(self.setup, origin)

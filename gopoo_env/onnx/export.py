@@ -36,9 +36,24 @@ def export_onnx(
     *,
     force: bool = False,
 ) -> float:
-    """Writes an expert, one of our trainer's agents or an SB3 export, for this number of players.
+    """Exports an agent as an ONNX graph, with its features and its mask inside.
 
-    Returns the largest difference from the agent's own probabilities over trial positions.
+    Args:
+        agent: An expert, an "mlp" or "gru" agent from our trainer, or an SB3 model with an
+            `MlpPolicy`.
+        path: The file.
+        game: "gopoo" or "poopyhead".
+        num_players: The number of players that the graph is for.
+        options: A dict of the game's other options.
+        force: If true, it may replace a file that this package did not write.
+
+    Returns:
+        The largest difference between the graph's probabilities and the agent's, on trial
+        positions.
+
+    Raises:
+        ValueError: If the agent cannot be loaded or has no ONNX form, that difference is over
+            0.001, or the file may not be replaced.
     """
     setup = set_up(game, num_players=num_players, **checked_options(options))
     spec = AgentSpec.parse(agent)

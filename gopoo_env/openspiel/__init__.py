@@ -1,6 +1,6 @@
 """Both games in OpenSpiel. Importing this registers `python_gopoo` and `python_poopyhead`.
 
-`docs/algorithms.md` shows how to use them, and how agents pass between the two libraries.
+`docs/openspiel.md` shows how to use them, and how agents pass between the two libraries.
 """
 
 from gopoo_env._extras import needs_extra

@@ -29,14 +29,39 @@ PER_SEAT = "pass as_agent a function (game, seat, seed) -> bot"
 
 
 def as_bot(agent: AgentLike, game: Any, player_id: int, seed: int | None = None) -> pyspiel.Bot:
-    """Any agent of ours, or its name, as a bot for one seat. It is shown only that seat's view."""
+    """Makes an OpenSpiel bot of one of our agents. It is shown only its own seat's view.
+
+    Args:
+        agent: Any agent that `docs/agents.md` lists.
+        game: The OpenSpiel game `python_gopoo` or `python_poopyhead`, or its turn-based form.
+        player_id: The seat that it plays.
+        seed: The seed of its random choices.
+
+    Returns:
+        The bot.
+
+    Raises:
+        TypeError: If the game is not one of ours.
+        ValueError: If the agent cannot be loaded for this game.
+    """
     return AgentBot(agent, _setup_of(game), player_id, seed)
 
 
 def as_policy(agent: AgentLike, game: Any, seed: int = 0) -> SpielPolicy:
-    """Any agent of ours, or its name, as a policy for all seats.
+    """Makes an OpenSpiel policy, for all seats, of one of our agents.
 
-    An agent that gives no probabilities has 1 for the move that it chooses with this seed.
+    Args:
+        agent: Any agent that `docs/agents.md` lists.
+        game: As in `as_bot`.
+        seed: An agent that gives no probabilities has 1 for the move that it chooses with this
+            seed.
+
+    Returns:
+        The policy.
+
+    Raises:
+        TypeError: If the game is not one of ours.
+        ValueError: If the agent cannot be loaded for this game.
     """
     return AgentPolicy(agent, game, seed)
 
@@ -44,13 +69,24 @@ def as_policy(agent: AgentLike, game: Any, seed: int = 0) -> SpielPolicy:
 def as_agent(
     player: Any, name: str | None = None, *, turn_based: bool | None = None
 ) -> "SpielAgent":
-    """An OpenSpiel policy, a bot, or a function `(game, seat, seed) -> bot`, as an agent of ours.
+    """Makes one of our agents of an OpenSpiel policy or bot.
 
-    For each move it is given a state resampled from what its seat has seen, never the true one.
-    So a bot is not told of the others' actions; its `restart_at` is called, if it defines one.
+    For each move it is given a state that is resampled from what its seat has seen, never the true
+    one. So a bot is not told of the others' actions, and its `restart_at` is called, if it has one.
 
-    `turn_based` says whether it plays Poopyhead in OpenSpiel's turn-based form. By default that is
-    so for one that was made with such a game, for IS-MCTS, and for one written in C++.
+    Args:
+        player: A policy, a bot, or a function `(game, seat, seed) -> bot`. A bot that is made for
+            one seat needs the function.
+        name: What reports and replays call it.
+        turn_based: Whether it plays Poopyhead in OpenSpiel's turn-based form. By default it does if
+            it was made with such a game, is IS-MCTS, or is written in C++.
+
+    Returns:
+        An agent for any environment or evaluation.
+
+    Raises:
+        TypeError: If `player` is none of those, or is `pyspiel.ISMCTSBot`, which cannot resample a
+            game that is written in Python.
     """
     if not (_is_policy(player) or isinstance(player, pyspiel.Bot) or callable(player)):
         raise TypeError(

@@ -54,10 +54,20 @@ def as_turn_based(
 def resample_from_infostate(
     state: Any, player_id: int, sampler: Callable[[], float] = random.random
 ) -> pyspiel.State:
-    """A state that looks the same to that seat. `sampler` gives numbers in [0, 1).
+    """Samples a state that looks the same to one seat. Give it to IS-MCTS's `set_resampler`.
 
-    Unlike the method of this name, it also takes the turn-based form. Give it to the
-    `set_resampler` of OpenSpiel's IS-MCTS.
+    Unlike the state's own method of this name, it also takes the turn-based form.
+
+    Args:
+        state: A state of one of our games, in either form.
+        player_id: The seat.
+        sampler: A function that returns random numbers from 0 up to 1.
+
+    Returns:
+        A state in the same form, with a whole legal history.
+
+    Raises:
+        TypeError: If the state is not of one of our games.
     """
     inside = unwrapped(state)
     sample = inside.resample_from_infostate(player_id, sampler)

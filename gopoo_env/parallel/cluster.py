@@ -29,10 +29,19 @@ NO_WEB = dict.fromkeys(("http_proxy", "https_proxy"), f"none://{LOOPBACK}") | {
 
 @contextmanager
 def connected(address: str, cpus: int | None = None) -> Iterator[ModuleType]:
-    """Yields the `ray` module, connected. A connection that is already open is used, and kept.
+    """Connects to Ray for a `with` block. A connection that is already open is used, and kept.
 
-    "local" starts a private Ray on loopback, with `cpus` cores (default: all), and stops it after.
-    "auto" joins this machine's cluster, and HOST:PORT the one with that head node.
+    Args:
+        address: "local" starts a private Ray, and stops it afterwards. "auto" joins this machine's
+            cluster, and `HOST:PORT` joins the cluster with that head node.
+        cpus: The number of cores for a "local" Ray, by default all.
+
+    Yields:
+        The `ray` module.
+
+    Raises:
+        ValueError: If the address has none of those forms.
+        ConnectionError: If Ray cannot be reached.
     """
     host, port = _parsed(address)
     if sys.modules.get("ray") and _imported().is_initialized():

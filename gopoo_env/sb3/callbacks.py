@@ -58,11 +58,23 @@ class _Periodic(BaseCallback):
 
 
 class SelfPlayCallback(_Periodic):
-    """Adds snapshots of the model to the env's opponents, and takes them out again at the end.
+    """Adds snapshots of the model to the environment's opponents while it learns.
 
-    Every `every` steps it takes a snapshot, and keeps the latest `keep` in `snapshots`. One of them
-    then gets `share` of the games: half the time the newest, and otherwise any. The opponents that
-    the env began with get the rest.
+    One snapshot plays at a time. It is the newest half the time, and otherwise any that is kept.
+    When learning ends, the environment has its own opponents again.
+
+    Args:
+        share: The snapshot's share of the games, above 0 and at most 1. The environment's own
+            opponents get the rest.
+        every: The number of steps between snapshots.
+        keep: How many of the latest snapshots are kept.
+
+    Raises:
+        ValueError: When learning starts, if the model's environment is not one of ours, or its
+            copies have different opponents.
+
+    Attributes:
+        snapshots: The snapshots that are kept, the oldest first. Each is an agent.
     """
 
     def __init__(self, share: float = 0.2, every: int = 100_000, keep: int = 20) -> None:
@@ -111,12 +123,24 @@ def _described(pool: dict[tuple[AgentSpec, ...], float]) -> list[object]:
 
 
 class WinRateCallback(_Periodic):
-    """Measures the model against each of `against`, every `every` steps and at the end.
+    """Evaluates the model now and then, and when learning ends, on deals that training never sees.
 
-    `against` is an agent, a list of them, or a mapping from names to agents. Each match has
-    `games` games, on deals that training never sees. The figures go to SB3's logger as
-    `win_rate/NAME`, with the 95% interval in `win_rate_low/NAME` and `win_rate_high/NAME`.
-    `reports` keeps (steps, report) pairs by name.
+    It logs `win_rate/NAME` with SB3's logger, and the 95% interval as `win_rate_low/NAME` and
+    `win_rate_high/NAME`.
+
+    Args:
+        against: An opponent, a list of opponents to meet one by one, or a mapping from names to
+            opponents.
+        every: The number of steps between evaluations.
+        games: The number of games against each opponent.
+        seed: The evaluations' seed.
+
+    Raises:
+        ValueError: If two opponents' names begin with the same 20 characters. When learning starts,
+            if an opponent cannot be loaded or the model's environment is not one of ours.
+
+    Attributes:
+        reports: A list of `(steps, report)` pairs for each opponent's name.
     """
 
     def __init__(

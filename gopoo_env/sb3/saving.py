@@ -26,11 +26,19 @@ with needs_extra("train", "gopoo_env.sb3"):
 
 
 def save_model(model: Any, path: PathLike | BinaryIO, *, force: bool = False) -> None:
-    """SB3's `model.save`, made atomic, and noting the game and any `VecNormalize` statistics.
+    """Saves a model as SB3's `.zip`, with its game and any `VecNormalize` statistics.
 
-    A model that `load_agent` would not play exactly is saved all the same, with a warning: SB3
-    loads it, and `load_agent` refuses it with the reason. Like `model.save`, it replaces any saved
-    SB3 model; another file only with `force`.
+    If `load_agent` could not play the file exactly as the model plays, it is saved with a warning.
+    SB3 can then load it, but `load_agent` refuses it and says why.
+
+    Args:
+        model: An SB3 model that was trained on one of our environments.
+        path: The file, or an open binary file. A name without a suffix gets `.zip`.
+        force: If true, it may replace any file. Otherwise it replaces only a saved SB3 model.
+
+    Raises:
+        ValueError: If the model's environment is not one of ours, or the file may not be replaced.
+            In that case the model is kept beside it, and the message says where.
     """
     setup = _setup_of(model)
     archive = _archive(model, setup)
@@ -51,7 +59,18 @@ def save_model(model: Any, path: PathLike | BinaryIO, *, force: bool = False) ->
 
 
 def save_agent(model: Any, path: PathLike, *, force: bool = False) -> None:
-    """Exports an MlpPolicy as a .safetensors, which `load_agent` runs without PyTorch."""
+    """Exports a model as a `.safetensors` file, which plays without PyTorch.
+
+    Args:
+        model: An SB3 model with an `MlpPolicy`, trained on one of our environments.
+        path: The file. A name without a suffix gets `.safetensors`.
+        force: If true, it may replace a file that this package did not write.
+
+    Raises:
+        ValueError: If the export would not play as the model does, the name ends in `.zip`, or the
+            file may not be replaced. In that case the export is kept beside it, and the message
+            says where.
+    """
     setup = _setup_of(model)
     if Path(path).suffix.lower() == ".zip":
         raise ValueError(f"save_agent writes a .safetensors; for {path}, use save_model")

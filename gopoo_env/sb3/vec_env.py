@@ -22,7 +22,22 @@ with needs_extra("train", "gopoo_env.sb3"):
 def make_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
 ) -> "NativeVecEnv":
-    """`n_envs` copies of "GoPoo-v0" or "Poopyhead-v0", with the options of `gymnasium.make`."""
+    """Makes a vectorised environment for Stable-Baselines3, with masks for `MaskablePPO`.
+
+    Args:
+        env_id: "GoPoo-v0" or "Poopyhead-v0".
+        n_envs: The number of environments.
+        seed: Environment i starts from `seed + i`. Without a seed, the deals are random.
+        **options: The keyword arguments of `SingleEnv`, such as `opponents` and `observation`, and
+            the game's options.
+
+    Returns:
+        The environment.
+
+    Raises:
+        TypeError: If the game has no such option.
+        ValueError: If an opponent cannot be loaded, or cannot play under these options.
+    """
     games = {entry.gymnasium_id: game for game, entry in GAMES.items()}
     name = env_id.removeprefix("gopoo_env:") if isinstance(env_id, str) else env_id
     env = NativeVecEnv(games[one_of("env_id", name, games)], n_envs, **options)
@@ -32,7 +47,16 @@ def make_vec_env(
 
 
 class NativeVecEnv(VersionedPickle, VecEnv):
-    """A finished episode's info has `episode`, as from a Monitor, and `is_success` for a win."""
+    """The `VecEnv` that `make_vec_env` returns, which steps all its games in compiled code.
+
+    A finished episode's info has `episode`, as from a `Monitor`, and `is_success`, which is true
+    after a win.
+
+    Args:
+        game: "gopoo" or "poopyhead".
+        n_envs: The number of environments.
+        **options: As in `make_vec_env`.
+    """
 
     def __init__(self, game: str, n_envs: int, **options: Any) -> None:
         self._learner = learner = LearnerEnvs(game, checked_num_envs(n_envs, "n_envs"), **options)
@@ -86,20 +110,59 @@ class NativeVecEnv(VersionedPickle, VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
+        """Gives the learner's action masks.
+
+        Returns:
+            An (N, A) array that is 1 for each legal action.
+
+        Raises:
+            RuntimeError: If no games have been dealt.
+        """
         if self._masks is None:
             raise not_reset()
         return self._masks.copy()
 
     def set_opponents(self, opponents: AgentLike) -> Any:
-        """Abandons the games in progress and deals against other opponents, as `reset` does."""
+        """Changes the opponents at once. It abandons the games in progress, as `reset` does.
+
+        Args:
+            opponents: An agent, a list or a pool, as `SingleEnv` takes them.
+
+        Returns:
+            The new games' first observations.
+
+        Raises:
+            ValueError: If an opponent cannot be loaded.
+        """
         self._learner.seat_opponents(opponents)
         return self.reset()
 
     def swap_opponents(self, opponents: AgentLike) -> None:
-        """Takes effect at each env's next episode, so a callback may call this at any time."""
+        """Changes the opponents, from each environment's next episode on. A callback may call it.
+
+        Args:
+            opponents: An agent, a list or a pool, as `SingleEnv` takes them.
+
+        Raises:
+            ValueError: If an opponent cannot be loaded.
+        """
         self._learner.swap_opponents(opponents)
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        """Calls a method of some or all of the environments.
+
+        Args:
+            method_name: "action_masks", "render" or "swap_opponents".
+            *args: The method's arguments.
+            indices: The environments to call it on, by default all.
+            **kwargs: The method's keyword arguments.
+
+        Returns:
+            A list with a result for each.
+
+        Raises:
+            AttributeError: For any other method.
+        """
         if method_name == "action_masks":
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(self._get_indices(indices))])

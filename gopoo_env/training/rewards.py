@@ -13,18 +13,29 @@ POINTS, WON, TRUNCATED, ENDED = range(4)
 
 
 class Transitions(NamedTuple):
-    """N decisions, each up to that seat's next one or the end of its game.
+    """What your own reward function is given. It must return a finite number for each of N rows.
 
-    A reward function takes these and gives N numbers:
+    A row runs from one decision to that seat's next decision, or to the end of its game.
 
-    >>> def stories(step):
-    ...     return step.after["story_counts"][:, 0] - step.before["story_counts"][:, 0] + step.won
+    Attributes:
+        before: The seat's observation at the decision, as `decode` gives it.
+        action: The action that it took.
+        after: Its next observation, in the same form.
+        points: What `reward="score"` would pay.
+        won: Whether the game ended in a win for this seat.
+        terminated: Whether the game ended by the rules.
+        truncated: Whether `max_cycles` stopped the game.
+
+    Example:
+        >>> def stories(step):
+        ...     told = step.after["story_counts"] - step.before["story_counts"]
+        ...     return told[:, 0] + step.won
     """
 
-    before: dict[str, np.ndarray]  # the seat's observation, decoded
+    before: dict[str, np.ndarray]
     action: np.ndarray
     after: dict[str, np.ndarray]
-    points: np.ndarray  # what reward="score" would pay
+    points: np.ndarray
     won: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray

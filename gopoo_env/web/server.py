@@ -43,7 +43,21 @@ def serve(
     allow_hosts: Sequence[str] = (),
     settings: Settings = DEFAULTS,
 ) -> None:
-    """Prints the address, and serves until interrupted. `agents` maps names to files or modules."""
+    """Prints the server's address, and serves the rooms until it is interrupted.
+
+    Args:
+        data: The folder in which the rooms are kept.
+        host: The address to listen on. "0.0.0.0" lets other devices in.
+        port: The port. With 0, it takes any free one.
+        agents: A mapping from names to your own agents, which a room's host may seat. Each is a
+            path or `module:attribute`.
+        allow_hosts: The domain names by which the server may be reached, as behind a proxy.
+        settings: The times and limits.
+
+    Raises:
+        ValueError: If it cannot listen there, an agent cannot be loaded or has a bot's name, or the
+            rooms' file is in use, damaged or from a newer release.
+    """
 
     async def main() -> None:
         async with running(data, host, port, agents, allow_hosts, settings) as (url, lobby):
@@ -69,7 +83,22 @@ async def running(
     allow_hosts: Sequence[str] = (),
     settings: Settings = DEFAULTS,
 ) -> AsyncIterator[Running]:
-    """A server on the current event loop, while the block lasts. Port 0 is any free one."""
+    """Runs a server on the current event loop, for an `async with` block.
+
+    Args:
+        data: As in `serve`.
+        host: As in `serve`.
+        port: The port. With 0, it takes any free one.
+        agents: As in `serve`.
+        allow_hosts: As in `serve`.
+        settings: As in `serve`.
+
+    Yields:
+        An object whose `url` is the server's address.
+
+    Raises:
+        ValueError: As in `serve`.
+    """
     roster = Roster(agents or {})
     host_names = (host, *map(_host_name, allow_hosts))
     folder = Path(data).expanduser()

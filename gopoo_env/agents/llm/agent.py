@@ -22,23 +22,35 @@ DEFAULT_RETRIES = 7  # their waits outlast a rate limit that is counted by the m
 
 
 class TextAgent(VersionedPickle):
-    """Sends `ask` the rules and the seat's text, and reads a move from the reply.
+    """Makes an agent of a language model, or of any other function from text to text.
 
-    A reply without exactly one legal move is sent back with the cause. After `tries` of them the
-    agent forfeits, which an evaluation counts; where the options allow no forfeits, it raises.
-    If `ask` returns a `Completion`, a reply that was cut off or filtered is sent back unread.
+    It sends the rules and its seat's view as a prompt, and reads a move from the reply. If a reply
+    does not state exactly one legal move, it asks again and says why. See
+    `docs/language-models.md`.
 
-    `ask` may be `async`. An evaluation keeps `concurrency` prompts in flight, in threads, or
-    with `batched` in one call, from a list of prompts to a list of replies. A request that raises
-    one of `retry_on` is made again, `retries` times; then the agent fails, and forfeits nothing.
+    Args:
+        ask: A function, plain or `async`, from a prompt to a reply. The reply is text or a
+            `Completion`.
+        language: The prompts' language, "en" or "zh".
+        tries: After this many replies without a move, the agent forfeits the game.
+        concurrency: How many prompts each worker keeps in flight, up to 256.
+        batched: If true, `ask` takes a list of prompts, and returns a list of replies.
+        retries: How many times a failed request is made again. After that the agent fails, which
+            does not count as a forfeit.
+        retry_on: The exception class, or a tuple of them, for which a request is made again.
+            A bug such as a `NameError` is never retried.
+        transcript: A file that logs every request. A reply that it holds is not asked for again.
+        name: What reports call the agent. Saved replies are kept by name, so change it when you
+            change the model.
 
-    `transcript` is a file that logs every request, and serves as a cache of the replies. The
-    agent's `name` is part of the cache key, so it is then required, and must identify the model.
+    Raises:
+        ValueError: If there is a `transcript` and no `name`.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> agent = TextAgent(lambda prompt: "I know too little to ask.\\ndraw")
-    >>> gopoo_v0.action_name(agent.choose(gopoo_v0.Game(seed=0).view(0)))
-    'draw'
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> agent = TextAgent(lambda prompt: "I know too little to ask.\\ndraw")
+        >>> gopoo_v0.action_name(agent.choose(gopoo_v0.Game(seed=0).view(0)))
+        'draw'
     """
 
     shared_attributes = ("_ask",)
@@ -84,7 +96,13 @@ class TextAgent(VersionedPickle):
         self._transcript = None if transcript is None else checked_transcript_path(transcript)
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
-        """Prompts are self-contained, so the seed serves only as part of the transcript's key."""
+        """Begins a game. Environments and evaluations call this for you.
+
+        Args:
+            seat: The agent's seat.
+            options: The game's options.
+            seed: The seat's seed. It tells this game from the others in the transcript.
+        """
         self._seed = int(seed)
         self.prompts = self.unreadable = self.incomplete = 0
 
@@ -93,6 +111,19 @@ class TextAgent(VersionedPickle):
         self._match = {"deal": deal, "seat": seat, "players": list(players)}
 
     def choose(self, view: View) -> int:
+        """Asks the model for a move, unless only one is legal.
+
+        Args:
+            view: The seat's view of the position.
+
+        Returns:
+            The action's number. If the tries run out, it is an illegal action, which forfeits.
+
+        Raises:
+            ValueError: If the tries run out and the game has `illegal_action="raise"`.
+            TypeError: If `ask` returns neither text nor a `Completion`.
+            Exception: Whatever `ask` raises, once the retries run out.
+        """
         return self._decide([_Decision(self, view)])[0]
 
     def choose_many(self, copies: Sequence["TextAgent"], views: Sequence[View]) -> list[int]:

@@ -15,11 +15,16 @@ TRY_AGAIN = {
 
 @dataclass(frozen=True)
 class Completion:
-    """What a `TextAgent`'s `ask` returns in place of text, so that no incomplete reply is played.
+    """A reply with the reason why it ended, so that an incomplete one is never played.
 
-    `finish_reason` is as in OpenAI's API: "stop" for a whole reply, "length" for one that reached
-    the token limit, and "content_filter" for one that was filtered. Any other, such as "error",
-    raises a `ValueError`, which inside `ask` makes it a failed request.
+    Args:
+        text: The reply.
+        finish_reason: As in OpenAI's API, "stop" for a whole reply, "length" for one that reached
+            the token limit, or "content_filter" for one that was filtered.
+
+    Raises:
+        ValueError: For any other `finish_reason`. Inside the `ask` of a `TextAgent`, that counts as
+            a failed request.
     """
 
     text: str

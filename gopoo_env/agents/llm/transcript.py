@@ -1,6 +1,6 @@
 """A text agent's transcript: a line of JSON for each request, and a cache of the replies.
 
-`docs/language-models.md` describes the format.
+`docs/reference/formats.md` describes the format.
 """
 
 import functools

@@ -28,7 +28,10 @@ def expert_knows_deck(setup: Setup) -> bool:
 
 
 class Expert(Policy):
-    """It reads the number of players from each observation, so one agent plays them all."""
+    """The `Policy` that `load_agent("expert")` returns.
+
+    It reads the number of players from each observation, so one object plays at every table size.
+    """
 
     shared_attributes = ("networks",)
     remembers = True
@@ -52,7 +55,17 @@ class Expert(Policy):
         return probabilities
 
     def value(self, observation: Any) -> Any:
-        """For a seat that is to move: its probability of winning."""
+        """Estimates the chance of winning of a seat that is to move, among equal players.
+
+        Args:
+            observation: One plain observation, or an (N, D) array of them.
+
+        Returns:
+            A probability, or N of them.
+
+        Raises:
+            ValueError: If it is not a full, plain observation of this game.
+        """
         vectors = self.checked(observation)
         flat = vectors.reshape(-1, vectors.shape[-1])
         values = np.empty(len(flat), np.float32)

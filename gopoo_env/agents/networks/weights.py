@@ -1,4 +1,4 @@
-"""The weights file: a .safetensors that says what it is for. `docs/training.md` has the format."""
+"""The weights file: a .safetensors that says what it is for. See `docs/reference/formats.md`."""
 
 import hashlib
 import json

@@ -60,18 +60,43 @@ def run_ladder(
     force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
-    """Plays the ladder, and returns what `ladder.json` holds.
+    """Plays every agent against every other, and against a panel of reference agents.
 
-    `agents` is a list of agents, or a mapping of names to agents; so is `panel`, which replaces
-    that of the standard ladder whose version is `benchmark`. `options` apply to every game and
-    player count. With `out`, the reports are written there, and an interrupted run goes on where
-    it stopped, unless `fresh`. With `force`, the reports may replace files that we did not write.
-    `workers` defaults to all cores; 0 plays in this process. An agent that takes over `time_limit`
-    seconds for a block of games counts as broken.
+    An agent that fails is left out of that table, and the results give its error. See
+    `docs/benchmark.md`.
 
-    >>> results = run_ladder(panel=["easy", "normal"], num_players=2, games=200, workers=0)
-    >>> [row["agent"] for row in results["tables"][0]["standings"]]
-    ['normal', 'easy']
+    Args:
+        agents: A list of agents, or a mapping from names to agents.
+        out: A folder for the reports and the games. An interrupted run goes on from the games that
+            are saved there.
+        game: One game's name, or several.
+        num_players: One number of players, or several.
+        games: The number of games in each match.
+        seed: It decides the deals and the agents' random choices.
+        panel: Agents to use in place of the standard panel, in the same form as `agents`.
+        options: A dict of game options, which apply at every table.
+        benchmark: The version of the standard ladder, which decides the panel.
+        workers: The number of processes that play, by default one for each core. With 0, this
+            process plays.
+        ray: "local", "auto" or `HOST:PORT`, to play on Ray.
+        time_limit: The seconds that an agent may take for one block of games.
+        fresh: If true, the games that are saved in `out` are discarded.
+        force: If true, the reports may replace files that this package did not write.
+        progress: A function that is called with the number of games played and the total.
+
+    Returns:
+        The contents of `ladder.json`.
+
+    Raises:
+        ValueError: If none of `agents` can be loaded, two have the same name, the panel cannot play
+            under these options, or a report would replace another file. Also if there are over 32
+            agents or 20 million games, if an older `benchmark` is given with `panel`, or if `fresh`
+            or `force` is given without `out`.
+
+    Example:
+        >>> results = run_ladder(panel=["easy", "normal"], num_players=2, games=200, workers=0)
+        >>> [row["agent"] for row in results["tables"][0]["standings"]]
+        ['normal', 'easy']
     """
     games = whole_number("games", games, 1, MAX_GAMES)
     seed = whole_number("seed", seed, 0, MAX_SEED)

@@ -31,6 +31,16 @@ def report_outputs(folder: PathLike, force: bool = False) -> dict[str, Output]:
 
 
 def write_reports(results: dict[str, Any], folder: PathLike, force: bool = False) -> None:
+    """Writes a ladder's `ladder.json`, `standings.csv`, `matches.csv` and `report.html`.
+
+    Args:
+        results: What `run_ladder` or `read_results` returned.
+        folder: The folder to write them in.
+        force: If true, they may replace files that this package did not write.
+
+    Raises:
+        ValueError: If one of them would replace another file.
+    """
     # All are written and checked before any is replaced, so a failure leaves no mix of two runs.
     # The stack unwinds in reverse, so ladder.json is replaced last.
     outputs = report_outputs(folder, force)
@@ -42,7 +52,17 @@ def write_reports(results: dict[str, Any], folder: PathLike, force: bool = False
 
 
 def read_results(path: PathLike) -> dict[str, Any]:
-    """What `run_ladder` returned, from its `ladder.json`."""
+    """Reads a ladder's results back.
+
+    Args:
+        path: The path of its `ladder.json`.
+
+    Returns:
+        What `run_ladder` returned.
+
+    Raises:
+        ValueError: If the file is missing or damaged, or has a newer format.
+    """
     text = read_text(path, MAX_BYTES, "ladder file")
     try:
         results = json.loads(text)

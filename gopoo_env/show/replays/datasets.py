@@ -28,10 +28,22 @@ MAX_ID = 200
 
 
 def export_minari(replays: Iterable[Replay], dataset_id: str, player: str | None = None) -> Any:
-    """Creates the data set in Minari's folder atomically, and returns it.
+    """Makes a Minari data set of recorded games, for offline RL. It needs the [minari] extra.
 
-    An episode is one seat's trajectory in one game, as the Gymnasium environment would give it.
-    `player` keeps only the seats recorded under that name, except where a bot made some moves.
+    An episode is one seat's side of one game, as the Gymnasium environment would give it.
+
+    Args:
+        replays: The games. They must all have the same game, number of players and options.
+        dataset_id: The data set's name, such as "gopoo/smart-v0".
+        player: If given, only the seats of the player with this name are kept, without those in
+            which a bot made some of its moves.
+
+    Returns:
+        The `MinariDataset`, which is saved in Minari's own folder.
+
+    Raises:
+        ValueError: If the name is malformed or taken, the games differ in their options, or there
+            is no episode to export.
     """
     with needs_extra("minari", "A Minari data set"):
         import h5py  # noqa: F401

@@ -24,7 +24,13 @@ TAIL = 256  # LAST_PART is sought in this many bytes at the end of a file.
 
 
 class ReplayError(ValueError):
-    """A line of a replay file cannot be used. The games before it were good."""
+    """A line of a replay file cannot be used. It is a `ValueError`.
+
+    Attributes:
+        path: The file.
+        line: The line's number, from 1. The games before it were good.
+        cause: What is wrong with it.
+    """
 
     def __init__(self, path: PathLike, line: int, cause: str) -> None:
         super().__init__(path, line, cause)
@@ -35,7 +41,18 @@ class ReplayError(ValueError):
 
 
 def read_replays(path: PathLike) -> Iterator[Replay]:
-    """Yields each game after checking it against the rules. A bad line raises ReplayError."""
+    """Reads a replay file, and checks each game against the rules.
+
+    Args:
+        path: The file.
+
+    Yields:
+        Each game in turn.
+
+    Raises:
+        ReplayError: On reaching a damaged line, or the end of a file that is empty or cut off.
+        ValueError: If there is no such file.
+    """
     number, part = 0, None
     for number, record in _records(path):
         try:
@@ -62,9 +79,17 @@ def count_lines(path: PathLike) -> int | None:
 def write_replays(
     path: PathLike, replays: Iterable[Replay], count: int | None = None, *, force: bool = False
 ) -> None:
-    """Writes the whole file, or nothing. Given their `count`, the games need not fit in memory.
+    """Writes a replay file. If it fails, it leaves no partial file.
 
-    Without `force`, it replaces only a replay file that we wrote whole, and that is unchanged.
+    Args:
+        path: The file.
+        replays: The games.
+        count: The number of games. If you give it, they need not all fit in memory.
+        force: If true, it may replace any file. Otherwise it replaces only a file that this
+            function wrote, and that has not changed since.
+
+    Raises:
+        ValueError: If the file cannot be written or may not be replaced, or `count` is wrong.
     """
     refuse_folder(path)
     with replay_output(path, force).check().writing() as scratch, open(scratch, "wb") as file:
@@ -83,7 +108,16 @@ def replay_output(path: PathLike, force: bool) -> Output:
 
 
 def append_replay(path: PathLike, replay: Replay) -> None:
-    """Adds a game in a single write, so that several processes may share a file."""
+    """Adds a game to a replay file. Several processes may share one file.
+
+    Args:
+        path: The file. It is created if it does not exist, but its folder is not.
+        replay: The game.
+
+    Raises:
+        ValueError: If the file is not a replay file in UTF-8, or is cut off.
+        OSError: If it cannot be written.
+    """
     line = _encoded(replay.to_line())
     if is_stream(path):
         with open(path, "ab") as stream:

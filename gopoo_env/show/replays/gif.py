@@ -30,7 +30,22 @@ def write_gif(
     *,
     force: bool = False,
 ) -> None:
-    """A frame for each step from `first` to `last`, as a seat sees it; None is a spectator."""
+    """Draws a game as an animated GIF, with a frame for each step. It needs the [render] extra.
+
+    Args:
+        path: The file, whose name ends in `.gif`.
+        replay: The game.
+        viewer: The seat whose view is drawn. None draws every card.
+        language: "en" or "zh".
+        first: The first step to draw. Step 0 is the deal.
+        last: The last step to draw. By default it is the end of the game.
+        progress: A function that is called with the number of frames drawn and the total.
+        force: If true, it may replace a file that this package did not write.
+
+    Raises:
+        ValueError: If there would be over 1,000 frames, or the file is misnamed, cannot be written
+            or may not be replaced.
+    """
     with needs_extra("render", "Drawing a GIF"):
         from PIL import Image
 

@@ -36,7 +36,22 @@ def play_games(
     seed: int | None = 0,
     **options: Any,
 ) -> Iterator[Replay]:
-    """Games between agents, listed from seat 0. The last one fills any seats that remain."""
+    """Plays games between agents, and records them.
+
+    Args:
+        agents: A list of agents, from seat 0. The last one fills any seats that remain.
+        game: "gopoo" or "poopyhead".
+        games: The number of games.
+        seed: It decides the deals and the agents' random choices. With None they are random.
+        **options: The game's options. By default there is a seat for each agent, and at least two.
+
+    Returns:
+        An iterator of replays. The games are played as you read it.
+
+    Raises:
+        ValueError: If an agent cannot be loaded, or there are more agents than seats.
+        AgentError: If an agent fails during play.
+    """
     if not isinstance(agents, list | tuple) or not agents:
         raise TypeError(f"agents must be a list, such as ['smart', 'easy'], not {brief(agents)}")
     setup = set_up(game, **{"num_players": max(len(agents), 2)} | options)
@@ -63,12 +78,25 @@ def play_games(
 
 
 def record(env: Env, path: PathLike) -> Env:
-    """Adds each game that the env plays to a replay file. Use the env returned, and reset it.
+    """Makes an environment add each game that it plays to a replay file.
 
     A game that a time limit or a reset cuts short is saved as unfinished.
 
-    >>> from gopoo_env import gopoo_v0
-    >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
+    Args:
+        env: An environment of this package that runs on the CPU, in this process. It may be
+            wrapped.
+        path: The replay file. It is created if it does not exist.
+
+    Returns:
+        The environment to use from now on. Reset it first.
+
+    Raises:
+        TypeError: If the environment cannot be recorded.
+        ValueError: If the file is not a replay file, is damaged, or cannot be written.
+
+    Example:
+        >>> from gopoo_env import gopoo_v0
+        >>> env = record(gopoo_v0.env(), "games.jsonl")  # doctest: +SKIP
     """
     cores = [] if isinstance(env, BatchEnv) else _our_envs_in(env)
     prepare_to_append(path)

@@ -1,4 +1,4 @@
-"""One recorded game, and its line of JSON. `docs/replays.md` describes the format."""
+"""One recorded game, and its line of JSON. `docs/reference/formats.md` describes the format."""
 
 import json
 import zlib
@@ -29,17 +29,24 @@ Record = dict[str, Any]
 
 @dataclass(frozen=True)
 class Replay:
-    """A game's actions and chance outcomes: the deals, and who won each race to press.
+    """One recorded game, with its deals, its actions and the winners of its races.
 
     It reveals every card, and holds no seed.
+
+    Attributes:
+        players: Each seat's name, or None if they were not recorded.
+        result: The `Result`, or None if the game was left unfinished.
+        seat: The seat of the person who saved it, or None.
+        bot_moves: A `(step, seat)` pair for each move that a bot made in a player's place. Steps
+            count from 0.
     """
 
     setup: Setup
     transcript: Transcript
-    players: tuple[str, ...] | None  # by seat
-    result: Result | None  # None if the game was left unfinished
-    seat: int | None = None  # of the person who saved it
-    bot_moves: tuple[tuple[int, int], ...] = ()  # (step from 0, seat): a bot moved for the player
+    players: tuple[str, ...] | None
+    result: Result | None
+    seat: int | None = None
+    bot_moves: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def of(
@@ -49,13 +56,32 @@ class Replay:
         seat: int | None = None,
         bot_moves: Iterable[Sequence[int]] = (),
     ) -> Self:
+        """Records a game as it stands.
+
+        Args:
+            game: The game, which need not be over.
+            players: A name for each seat, of up to 200 characters.
+            seat: The seat of the person who is saving it.
+            bot_moves: A `(step, seat)` pair for each move that a bot made in a player's place.
+
+        Returns:
+            The replay.
+
+        Raises:
+            RuntimeError: If the game came from `view.sample`, and so was never dealt.
+        """
         setup, transcript = game.setup, game.transcript()
         result = game.result() if game.done else None
         extras = _checked_extras(seat, list(bot_moves), setup, transcript)
         return cls(setup, transcript, checked_names(players, setup), result, *extras)
 
     def positions(self) -> Iterator[Game]:
-        """Yields the same `Game` after the deal and after each step, so `copy()` what you keep."""
+        """Plays the game again.
+
+        Yields:
+            The game after the deal, and after each step. It is the same object each time, so
+            `copy()` any position that you keep.
+        """
         # The transcript holds every chance outcome, so the seed has no effect.
         game = self.setup.new_game(0, self.transcript.deal)
         yield game
@@ -64,11 +90,23 @@ class Replay:
             yield game
 
     def position(self, step: int) -> Game:
-        """The game after that many steps."""
+        """Gives one position of the game.
+
+        Args:
+            step: The number of steps that have been played, from 0.
+
+        Returns:
+            A new `Game` at that point.
+        """
         step = whole_number("the step", step, 0, len(self.transcript.steps))
         return next(islice(self.positions(), step, None))
 
     def final(self) -> Game:
+        """Gives the game's last position.
+
+        Returns:
+            A new `Game` with every recorded step played.
+        """
         return self.position(len(self.transcript.steps))
 
     def bot_move_notes(self, words: Words, step: int | None = None) -> list[str]:

@@ -27,32 +27,62 @@ WON, LOST, CUT_SHORT, UNFINISHED = OUTCOMES = ("won", "lost", "cut short", "unfi
 
 @dataclass(frozen=True)
 class Decision:
-    step: int  # steps played before it: `replay.position(step)` is where it was made
+    """One move, as a judge sees it.
+
+    Attributes:
+        step: The number of steps before it. It was made in `replay.position(step)`.
+        action: The action that was played.
+        best: The judge's choice. It is `action` if the judge likes that as much.
+        chance: The probability of winning after the judge's choice.
+        loss: How much lower that probability is after the move that was played. It is negative if
+            that move did better.
+        margin: Half the width of the loss's 95% interval, or None if the judge samples no deals.
+        kind: The kind of move, such as "draw" or "ask", or "forfeit" for an illegal one.
+        stage: "early", "middle" or "late".
+        by_bot: Whether a bot made the move in the player's place. It then does not count.
+        values: The probability of winning after each action that the judge evaluated.
+    """
+
+    step: int
     action: int
-    best: int  # the judge's choice; the move made, if the judge likes it as much
-    chance: float  # the probability of winning, after the judge's choice
-    loss: float  # how much of that the move made gave away; below 0 if it did better
+    best: int
+    chance: float
+    loss: float
     kind: str
     stage: str
-    by_bot: bool  # a bot moved for the player, so it does not count against the player
-    values: dict[int, float]  # the win probability of each action that the judge evaluated
-    margin: float | None = None  # half the loss's 95% interval, if the judge samples deals
+    by_bot: bool
+    values: dict[int, float]
+    margin: float | None = None
 
     @property
     def grade(self) -> str | None:
-        """The worst grade that the loss reaches even at the low end of its interval."""
+        """ "blunder", "mistake", "inaccuracy" or None.
+
+        The three grades need a loss, less its margin, of at least 10%, 5% and 2%.
+        """
         at_least = self.loss - (self.margin or 0)
         return next((grade for grade, least in GRADES.items() if at_least >= least), None)
 
 
 @dataclass(frozen=True)
 class GameReview:
+    """One seat's decisions in one game, as a judge sees them.
+
+    Attributes:
+        replay: The game.
+        seat: The seat that was reviewed.
+        judge: The judge's name.
+        exact: Whether the figures are exact. Otherwise they are estimates.
+        decisions: Each `Decision`, in order. Forced moves are left out.
+        number: The game's place in its file, from 1.
+    """
+
     replay: Replay = field(repr=False)
     seat: int
     judge: str
-    exact: bool  # otherwise the figures are estimates
-    decisions: tuple[Decision, ...] = field(repr=False)  # in order; forced moves are left out
-    number: int = 1  # in its file
+    exact: bool
+    decisions: tuple[Decision, ...] = field(repr=False)
+    number: int = 1
     samples: int | None = None  # None if the judge samples no deals, and so gives no margins
 
     @property
@@ -61,12 +91,12 @@ class GameReview:
 
     @property
     def loss(self) -> float:
-        """The sum over the player's own decisions, which may be over 1."""
+        """The sum of the losses of the player's own decisions. It may be over 1."""
         return fsum(decision.loss for decision in self.own_decisions)
 
     @property
     def margin(self) -> float | None:
-        """Half the 95% interval of `loss`. Each decision has its own deals."""
+        """Half the width of the 95% interval of `loss`, or None if the judge samples no deals."""
         return hypot(*(move.margin or 0 for move in self.own_decisions)) if self.samples else None
 
     @property
@@ -79,17 +109,30 @@ class GameReview:
 
     @property
     def outcome(self) -> str:
+        """ "won", "lost", "cut short" if the game was truncated, or "unfinished"."""
         result = self.replay.result
         if result is None or result.truncated:
             return UNFINISHED if result is None else CUT_SHORT
         return WON if self.seat in result.winners else LOST
 
     def worst(self, count: int = 3) -> list[Decision]:
-        """The player's costliest decisions, by loss. One without a grade may be noise."""
+        """Finds the player's costliest decisions. One without a grade may be sampling noise.
+
+        Args:
+            count: The most to return.
+
+        Returns:
+            Decisions with a loss above 0, the largest first.
+        """
         costly = (decision for decision in self.own_decisions if decision.loss > 0)
         return sorted(costly, key=lambda decision: -decision.loss)[:count]
 
     def to_dict(self) -> dict[str, Any]:
+        """Describes the review in plain Python values.
+
+        Returns:
+            One entry of `games` in the output of `gopoo review --json`.
+        """
         replay, decisions = self.replay, []
         words = Words.for_setup(replay.setup, "en", self.seat, replay.labels())
         for decision, (_, view, _) in zip(self.decisions, _choices(replay, self.seat), strict=True):
@@ -129,14 +172,29 @@ def review_game(
     samples: int | None = None,
     seed: int | None = DEFAULT_SEED,
 ) -> GameReview:
-    """Judges each decision of a seat: by default that of whoever saved the game, or seat 0.
+    """Works out what each of one seat's decisions cost. See `docs/reviews.md`.
 
-    `samples` is 32 by default. It and `seed` are refused by a judge that has no use for them.
+    Args:
+        replay: The game.
+        seat: The seat to review. By default it is that of whoever saved the game, or seat 0.
+        judge: The agent that judges. By default it is "perfect" in two-seat Poopyhead, "smart" on
+            another deck, and otherwise "expert".
+        samples: The number of sampled deals behind an estimate, by default 32. More of them narrow
+            its margin.
+        seed: The seed of the sampling.
 
-    >>> from gopoo_env.show import play_games
-    >>> (replay,) = play_games(["perfect", "easy"], "poopyhead", rounds=1)
-    >>> review_game(replay, seat=0).loss
-    0.0
+    Returns:
+        The judged decisions.
+
+    Raises:
+        ValueError: If the judge cannot be loaded for this game, or has no use for a `samples` or
+            `seed` that you gave, or the game has over 50,000 steps.
+
+    Example:
+        >>> from gopoo_env.show import play_games
+        >>> (replay,) = play_games(["perfect", "easy"], "poopyhead", rounds=1)
+        >>> review_game(replay, seat=0).loss
+        0.0
     """
     if not isinstance(replay, Replay):
         raise TypeError(f"review_game takes a Replay, such as Replay.of(game), not {brief(replay)}")

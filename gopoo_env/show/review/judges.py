@@ -48,7 +48,7 @@ class ValuesActions(Protocol):
 
 
 class Judge:
-    """Adapts each form of judge that `docs/replays.md` lists, for games of one setup."""
+    """Adapts each form of judge that `docs/reviews.md` lists, for games of one setup."""
 
     def __init__(self, judge: AgentLike, setup: Setup, samples: int, seed: int) -> None:
         spec = AgentSpec.parse(judge)

@@ -30,15 +30,28 @@ USERS_NAMES = ("human", "learner")
 
 @dataclass(frozen=True)
 class Review:
-    """`summaries` has one entry for each game and set of options in the file."""
+    """The result of `review_games`.
 
-    agent: str | None  # whose seats were reviewed, if they were found by name
+    Attributes:
+        agent: The name of the player that was reviewed, or None if it was chosen by seat.
+        summaries: A dict of figures for each game and set of options among the replays.
+        games: A `GameReview` for each game that was kept. Defeats come first, and then the largest
+            losses.
+        skipped: The number of games that did not have that player or seat.
+    """
+
+    agent: str | None
     summaries: list[dict[str, Any]] = field(repr=False)
-    games: list[GameReview] = field(repr=False)  # defeats first, then by total loss
-    skipped: int = 0  # games without that agent or seat
+    games: list[GameReview] = field(repr=False)
+    skipped: int = 0
     damage: str | None = None  # why the file could not be read to its end
 
     def to_dict(self) -> dict[str, Any]:
+        """Describes the review in plain Python values.
+
+        Returns:
+            What `gopoo review --json` prints. `docs/reference/formats.md` describes it.
+        """
         games = [game.to_dict() for game in self.games]
         moves = [
             {"number": game["number"], "seat": game["seat"]} | decision
@@ -58,10 +71,23 @@ class Review:
         }
 
     def to_html(self) -> str:
-        """A self-contained page. It reveals every card, hidden ones included."""
+        """Makes a page on which to step through the games. It reveals every card.
+
+        Returns:
+            HTML that needs no other file.
+        """
         return page.html(self.to_dict(), self.games)
 
     def write_html(self, path: PathLike, *, force: bool = False) -> None:
+        """Writes the page of `to_html` to a file.
+
+        Args:
+            path: The file.
+            force: If true, it may replace a file that this package did not write.
+
+        Raises:
+            ValueError: If the file cannot be written, or may not be replaced.
+        """
         page_output(path, force).check().write(self.to_html())
 
 
@@ -81,11 +107,29 @@ def review_games(
     workers: int = 1,
     first_number: int = 1,
 ) -> Review:
-    """Reviews a seat, or the seats of the player named `agent`, one game at a time.
+    """Reviews one player in many games, and sums up where its losses come from.
 
-    It keeps the games with the ten worst moves, and `keep` more: defeats first, then those that
-    gave away the most win probability. The number of worker processes does not change the result.
-    `samples` and `seed` are refused if no game's judge has a use for them.
+    Args:
+        replays: The path of a replay file, or the replays themselves.
+        seat: The seat to review in each game.
+        agent: The name of the player to review, wherever it sits. With neither this nor `seat`, it
+            is whoever saved the games, or the "human" or "learner", or else the first game's seat
+            0.
+        judge: As in `review_game`.
+        keep: How many games to keep in full, besides those with the ten worst moves.
+        samples: As in `review_game`.
+        seed: As in `review_game`.
+        workers: The number of processes. It changes no result. With more than one, give the judge
+            as text, such as `module:attribute`.
+        first_number: The number that the first game has in the review.
+
+    Returns:
+        A summary of all the games, and the costliest ones in full.
+
+    Raises:
+        ValueError: If both `seat` and `agent` are given, or no game has that seat or player, and as
+            in `review_game`.
+        ReplayError: If the file is damaged.
     """
     if seat is not None and agent is not None:
         raise ValueError("choose a seat or an agent, not both")

@@ -26,10 +26,25 @@ def exploit(
     on_progress: OnProgress | None = None,
     **settings: Any,
 ) -> Report:
-    """What a network trained against `agent` alone wins against copies of it, in fresh games.
+    """Trains a best response to a frozen agent, and measures it against that agent.
 
-    A longer search could find a better response, so this is a lower bound on exploitability.
-    If training only made the starting network worse, the report is of that one instead.
+    Its lead over par is a lower bound on the agent's exploitability. Training starts from the
+    expert, where the options allow it and you set nothing about the network.
+
+    Args:
+        agent: The agent to exploit.
+        out: A new or empty folder for the run.
+        games: The number of fresh games on which the response is measured.
+        on_progress: As in `train`.
+        **settings: Training settings, such as `game` and `minutes`.
+
+    Returns:
+        The response's report. If training made the starting network worse, it is that network's
+        report.
+
+    Raises:
+        ValueError: If `settings` has `league`, `against` or several numbers of players, or the
+            agent is "self" or "past", and as in `train`.
     """
     if isinstance(agent, str) and agent.strip().lower() in (SELF, PAST):
         raise ValueError(f"{agent!r} is no frozen agent; name a bot or a file")

@@ -17,7 +17,17 @@ Metrics = dict[str, float]
 
 
 def read_metrics(run: PathLike) -> list[Metrics]:
-    """The lines of a run's metrics.jsonl, less a last one that a kill has cut short."""
+    """Reads a run's `metrics.jsonl`. A last line that was cut short is left out.
+
+    Args:
+        run: The run's folder, or the file itself.
+
+    Returns:
+        A dict of figures for each update.
+
+    Raises:
+        ValueError: If the file is missing or damaged, or has a newer format.
+    """
     path = RunFolder(run).metrics if Path(run).is_dir() else run
     *whole, _ = read_text(path, MAX_METRICS_BYTES, "metrics file").split("\n")
     lines = []

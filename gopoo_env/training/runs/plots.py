@@ -63,14 +63,25 @@ def draw_curve(path: Path, curve: Curve, metrics: list[Metrics], settings: Setti
 def plot_runs(
     runs: Any, out: PathLike, metric: str | None = None, *, force: bool = False
 ) -> dict[str, dict[str, Any]]:
-    """Draws each group of runs as its mean, in a 95% interval, with each run as a thin line.
+    """Plots each group of runs as its mean with a 95% interval, and each run as a thin line.
 
-    `runs` maps labels to folders, or to lists of them. In a plain list, each folder of seeds is a
-    group, and so are single runs that are known to differ only in their seed. `metric` is a key of
-    metrics.jsonl. By default it is the first run's first evaluation, if all have that, or else its
-    win rate in training against `against`.
+    Args:
+        runs: A list of folders, or a mapping from each group's label to its folder or folders. In a
+            list, each folder of seeds is a group, and so are single runs that differ only in their
+            seed.
+        out: The picture's file, which ends in `.png`, `.svg` or `.pdf`.
+        metric: A key of `metrics.jsonl`. By default it is the win rate against the first evaluation
+            opponent that all the runs share, or else the win rate in training against the setting
+            `against`.
+        force: If true, it may replace a file that this package did not write.
 
-    Gives each group's `steps`, `mean`, `low`, `high` and, with a row for each run, `seeds`.
+    Returns:
+        A dict for each group's label, with the arrays `steps`, `mean`, `low` and `high`, and
+        `seeds`, which has a row for each run.
+
+    Raises:
+        ValueError: If a run lacks the metric, two runs of a group have the same seed, or the file
+            is misnamed or may not be replaced.
     """
     if Path(out).suffix.lower() not in PICTURES:
         raise ValueError(f"the plot's file must end in {', '.join(PICTURES)}, unlike {out}")

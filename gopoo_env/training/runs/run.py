@@ -37,14 +37,26 @@ def train(
     actors: int | None = None,
     callback: Callback | None = None,
 ) -> Path:
-    """Trains in `out`, which must be new or empty, and gives the path of the agent.
+    """Trains an agent. See `docs/training.md`.
 
-    With `ray` ("local", "auto" or HOST:PORT), that many `actors` play; by default, one a core.
-    `callback` gets each update's line of metrics.jsonl. If it returns False, the run is saved and
-    stops; if it raises, the run is saved too.
+    Args:
+        settings: The run's settings.
+        out: A new or empty folder for the agent, the logs and the checkpoint.
+        on_progress: A function that is called with the fraction done and a line of status.
+        seeds: From 2 to 100 different seeds. A run is trained for each, in a subfolder of `out`,
+            and the runs share the cores.
+        ray: "local", "auto" or `HOST:PORT`, to train on Ray. See `docs/ray.md`.
+        actors: The number of Ray actors that play, by default one for each core.
+        callback: A function that is given each update's line of `metrics.jsonl`, as a dict. If it
+            returns False or raises, the run is saved and stops.
 
-    With `seeds`, it trains a run for each in a subfolder, and gives `out`. They share this
-    machine's cores, or those of `ray`.
+    Returns:
+        The path of `agent.safetensors`, or with `seeds`, that of `out`.
+
+    Raises:
+        ValueError: If `out` is in use, a setting would have no effect, or an agent, network or
+            reward cannot be loaded. Also if `actors` is given without `ray`, or `actors` or
+            `callback` with `seeds`.
     """
     RunFolder(out).require_unused()
     return _begin(New.of(settings), out, on_progress, seeds, ray, actors, callback)
@@ -62,10 +74,28 @@ def repeat(
     trust: Iterable[str] = (),
     **changes: Any,
 ) -> Path:
-    """Trains again in `out`, from a run's folder or its settings.json.
+    """Trains a run again. On the same kind of CPU, this gives the same weights.
 
-    On one kind of CPU it gives the same weights, even if that run was timed or resumed. With
-    `changes` or `seeds`, it is a new run of the same recipe. `trust` is as in `resume`.
+    That holds even if the run was timed or resumed. With `changes` or `seeds`, it is a new run of
+    the same recipe.
+
+    Args:
+        run: The run's folder, or its `settings.json`.
+        out: A new or empty folder.
+        on_progress: As in `train`.
+        seeds: As in `train`.
+        ray: As in `train`.
+        actors: As in `train`.
+        callback: As in `train`.
+        trust: As in `resume`.
+        **changes: Settings to change.
+
+    Returns:
+        The path of `agent.safetensors`, or with `seeds`, that of `out`.
+
+    Raises:
+        ValueError: If `run` is not a single run, or names code that you have not trusted, and as in
+            `train`.
     """
     RunFolder(out).require_unused()
     start = New.repeating(settings_file_of(run), trust, changes)
@@ -82,14 +112,26 @@ def resume(
     trust: Iterable[str] = (),
     **changes: Any,
 ) -> Path:
-    """Goes on from the last checkpoint in `out`, with its settings and fresh deals.
+    """Goes on with a run from its last checkpoint, on fresh deals.
 
-    More `steps` or `minutes`, in all, extend the run: its schedules are then those of a run that
-    was planned so long. `device`, `threads` and `precision` may change too. A league, network or
-    reward that holds a Python object must be given again. A folder of seeds resumes as a whole.
+    Args:
+        out: The run's folder. A folder of seeds is resumed as a whole.
+        on_progress: As in `train`.
+        ray: As in `train`.
+        actors: As in `train`.
+        callback: As in `train`.
+        trust: Each `module:attribute` that the run may import. Code that you named when you made
+            the run on this machine, or that you name in `changes`, is already trusted.
+        **changes: A larger total of `steps` or `minutes` extends the run, with the schedules of one
+            that was planned so long. `device`, `threads` and `precision` may change too. A setting
+            that held a Python object must be given again.
 
-    Code is imported only if this user named it: when making the run on this machine, in `changes`,
-    or in `trust`, a list of `module:attribute`.
+    Returns:
+        The path of `agent.safetensors`, or that of a folder of seeds.
+
+    Raises:
+        ValueError: If `out` holds no run or is being trained in, another setting would change, an
+            opponent's file has changed, or the run names code that you have not trusted.
     """
     if holds_seeds(out):
         _refuse_for_seeds(actors=actors, callback=callback)
