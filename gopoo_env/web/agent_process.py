@@ -7,6 +7,7 @@ the server.
 import asyncio
 import itertools
 import logging
+import os
 import traceback
 from concurrent.futures import Future
 from contextlib import suppress
@@ -24,6 +25,7 @@ from gopoo_env.web.protocol import PLAYER_COUNTS
 
 REMEMBERED_SEATS = 2048  # each with the agent's memory of its game; an evicted one starts again
 RESTART_PAUSE = 5  # seconds
+NICENESS = 10
 LONGEST_REPORT = 2500  # characters of an error, and of its traceback
 
 log = logging.getLogger(__name__)
@@ -113,6 +115,8 @@ def _load(source: str) -> dict[str, list[int]]:
             errors.append(described(error) if place_of(error) else str(error))
     if not sizes:
         raise CallError(errors[0][:LONGEST_REPORT])
+    if hasattr(os, "nice"):  # on a busy machine, the players' moves come before its thinking
+        os.nice(NICENESS)
     return sizes
 
 

@@ -20,6 +20,7 @@ class Moody:
         with open(folder / "memory", "a") as memory:
             print(self.events, file=memory)
         self.events = len(view.history)
+        (folder / "niceness").write_text(str(os.nice(0)))
         while (folder / "stall").exists():
             sum(range(1_000_000))  # busy, and holding the interpreter's lock
         while (folder / "sleep").exists():

@@ -1,5 +1,7 @@
 """Agents named on the command line."""
 
+import os
+
 import pytest
 
 from gopoo_env.show import read_replays
@@ -38,6 +40,7 @@ async def test_a_named_agent_plays_and_a_bot_covers_its_failures(
         assert notices(ann) == 0
         assert "Warning" not in capfd.readouterr().err
         assert (tmp_path / "memory").read_text().split().count("0") == 2
+        assert int((tmp_path / "niceness").read_text()) > os.nice(0)
 
         for mood, cause in [("raise", "a bug"), ("cheat", "action 15"), ("crash", "has stopped")]:
             (tmp_path / mood).touch()
