@@ -88,14 +88,14 @@ def event_table() -> str:
 
 def tables() -> Iterator[tuple[Path, str, str]]:
     """Each table's page, marker and text."""
-    yield DOCS / "api.md", "events", event_table()
+    yield DOCS / "environments.md", "events", event_table()
     for game in GAMES:
         setup, page = set_up(game), DOCS / f"{game}.md"
         yield page, "observation", field_table(setup.full)
         yield page, "state", field_table(setup.state, setup.full.size)
         yield page, "actions", action_table(setup.spec.action_names)
         features = feature_tables(setup.spec.features.LAYOUT, GROUPS[game])
-        yield DOCS / "features.md", f"features-{game}", features
+        yield DOCS / "reference/features.md", f"features-{game}", features
 
 
 if __name__ == "__main__":

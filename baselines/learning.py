@@ -1,4 +1,4 @@
-"""How well `gopoo train` learns two-seat Go Poo! at its defaults, for docs/training.md.
+"""How well `gopoo train` learns two-seat Go Poo! at its defaults, for baselines/README.md.
 
     python -m baselines.learning                          about 45 minutes of one core, on Linux
     python -m baselines.learning --minutes 2 --seed 1     one row; the others keep their figures
@@ -15,7 +15,7 @@ from typing import Annotated
 
 import typer
 
-from baselines.pages import ROOT, rewrite_row, win_rate
+from baselines.pages import RESULTS_PAGE, ROOT, rewrite_row, win_rate
 from gopoo_env import evaluate
 from gopoo_env.training.runs.folder import RunFolder
 
@@ -60,7 +60,7 @@ def main(
     for length in minutes or TARGETS:
         for each in seed or range(3):
             row = measure(length, each, ROOT)
-            rewrite_row(ROOT / "docs/training.md", "learning", HEADINGS, row, key=2)
+            rewrite_row(RESULTS_PAGE, "learning", HEADINGS, row, key=2)
             if beside:
                 print(beside, *measure(length, each, beside), sep=" | ", flush=True)
 

@@ -2,14 +2,14 @@
 
     python -m baselines.memory [FOLDER]
 
-It rewrites its table in docs/training.md, in about twenty minutes of one core. Runs that are
+It rewrites its table in baselines/README.md, in about twenty minutes of one core. Runs that are
 already in FOLDER are finished, not repeated.
 """
 
 import sys
 from pathlib import Path
 
-from baselines.pages import ROOT, markdown_table, rewrite_between_markers, win_rate
+from baselines.pages import RESULTS_PAGE, ROOT, markdown_table, rewrite_between_markers, win_rate
 from gopoo_env import evaluate, training
 
 GAMES, SEEDS = 10_000, (0, 1)
@@ -29,7 +29,7 @@ def main(folder: str = "runs/memory") -> None:
         for name, seeds in RUNS.items()
     ]
     headings = [f"Wins of {GAMES:,} against `smart`", *(f"Seed {seed}" for seed in SEEDS)]
-    rewrite_between_markers(ROOT / "docs/training.md", "memory", markdown_table(headings, rows))
+    rewrite_between_markers(RESULTS_PAGE, "memory", markdown_table(headings, rows))
 
 
 if __name__ == "__main__":

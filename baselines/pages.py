@@ -9,6 +9,7 @@ from gopoo_env.arena.results import Report
 
 ROOT = Path(__file__).parents[1]
 RESULTS_PAGE = ROOT / "baselines/README.md"
+VALIDATION_PAGE = ROOT / "baselines/validation.md"
 
 
 def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Checks that a review can be believed, and rewrites its tables in docs/replays.md.
+"""Checks that a review can be believed, and rewrites its tables in baselines/validation.md.
 
 python -m baselines.reviews --earlier FOLDER [--games N] [--blunders N] [--graded N] [--judge NAME]
 
@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.pages import ROOT, markdown_table, rewrite_between_markers
+from baselines.pages import ROOT, VALIDATION_PAGE, markdown_table, rewrite_between_markers
 from gopoo_env.agents import SeatedAgent, load_agent
 from gopoo_env.agents.runner import Runner
 from gopoo_env.agents.spec import load
@@ -251,7 +251,7 @@ def main() -> None:
         print(text, flush=True)
         missed += [] if met else [name]
         if flags.judge is None:
-            rewrite_between_markers(ROOT / "docs/replays.md", f"review {name}", text)
+            rewrite_between_markers(VALIDATION_PAGE, f"review {name}", text)
     if missed:
         sys.exit(f"a target is missed: {', '.join(missed)}")
 

@@ -1,4 +1,4 @@
-"""How often the intervals over training seeds hold the truth, for docs/evaluating.md.
+"""How often the intervals over training seeds hold the truth, for baselines/validation.md.
 
     python -m baselines.seed_intervals     about two minutes
 
@@ -11,7 +11,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from baselines.pages import ROOT, markdown_table, rewrite_between_markers
+from baselines.pages import VALIDATION_PAGE, markdown_table, rewrite_between_markers
 from gopoo_env.arena.comparison import Comparison
 from gopoo_env.arena.statistics import group_rate_interval
 
@@ -45,4 +45,4 @@ if __name__ == "__main__":
     ]
     table = markdown_table(["Seeds' spread, in points", *(f"{n} seeds" for n in SEEDS)], rows)
     print(table)
-    rewrite_between_markers(ROOT / "docs/evaluating.md", "seed intervals", table)
+    rewrite_between_markers(VALIDATION_PAGE, "seed intervals", table)

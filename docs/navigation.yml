@@ -18,6 +18,7 @@ subtrees:
       - file: docs/features
       - file: docs/sb3
       - file: docs/libraries
+      - file: docs/rllib
       - file: docs/openspiel
       - file: docs/onnx
       - file: docs/training

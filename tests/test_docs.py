@@ -1,15 +1,13 @@
-"""Runs every ```python block of the docs, and the examples in the package's docstrings.
+"""Runs the docs' code blocks, as `support/doc_pages.py` describes, and the docstrings' examples.
 
-A page's blocks run in order, in one namespace, in a process and a temporary folder of their own.
-A fragment that cannot run is fenced as ```py. A page skips at the first block whose extra is
-missing, and a step of CI then has to run it: `pytest tests/test_docs.py -k NAME.md`.
+Each page has a process and a temporary folder of its own. A page skips at the first block whose
+extra is missing, and a step of CI then has to run it: `pytest tests/test_docs.py -k NAME.md`.
 """
 
 import doctest
 import importlib
 import re
-import sys
-import textwrap
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -17,41 +15,39 @@ import pytest
 import gopoo_env
 from baselines import layouts
 from baselines.pages import split_at_markers
-from tests.support.processes import ROOT, finish, start
+from tests.support.doc_pages import MISSING
+from tests.support.processes import ROOT, python
 
-BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
-MISSING = "missing module: "
-RUNNER = f"""
-import ast, sys
-try:
-    for block in ast.literal_eval(open(sys.argv[2], encoding="utf-8").read()):
-        exec(compile(block, sys.argv[1], "exec"))
-except ImportError as error:
-    cause = error if isinstance(error, ModuleNotFoundError) else error.__cause__
-    if not isinstance(cause, ModuleNotFoundError) or str(cause.name).startswith("gopoo_env"):
-        raise
-    print("\\n{MISSING}" + str(cause.name))
-"""
-
-
-def blocks_of(page):
-    """Each block, padded so that a traceback gives the page's own line numbers."""
-    text = page.read_text(encoding="utf-8")
-    return [
-        "\n" * text.count("\n", 0, found.start(2)) + textwrap.dedent(found[2])
-        for found in BLOCK.finditer(text)
-    ]
+SHORTENED = {
+    "README.md": {"2_000_000": "8192"},
+    "docs/tutorials/sb3.md": {"2_000_000": "8192", r"(games[= ])2000?": r"\g<1>10"},
+    "docs/tutorials/own-agent.md": {
+        "--out ladder": "--out ladder --games 6 --workers 0",
+        r"(?s)Standard ladder.*Truncated games: .*?\n": "Custom ladder ... mine:patient ...",
+    },
+    "docs/tutorials/comparing.md": {
+        "3_000_000": "1000\ntables = 64\neval_against = []",
+        "0,1,2,3,4": "0,1",
+        "--games 2000": "--games 6",
+        r"    seed [234].*\n": "",
+        "The difference is real.*": "...",
+    },
+}
 
 
-def run_page(page, folder):
-    (folder / ".blocks").write_text(repr(blocks_of(page)), encoding="utf-8")
-    command = sys.executable, "-c", RUNNER, str(page), ".blocks"
-    output, _ = finish(start(*command, cwd=folder, PYTHONPATH=str(ROOT), MPLBACKEND="Agg"))
+def run_page(page, folder, shortened=None):
+    command = "-m", "tests.support.doc_pages", str(page), repr(shortened or {})
+    output, _ = python(*command, cwd=folder, PYTHONPATH=str(ROOT), MPLBACKEND="Agg")
     if MISSING in output:
         pytest.skip(f"needs {output.rpartition(MISSING)[2].split()[0]}: not installed")
 
 
-PAGES = [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")]
+def has_examples(page):
+    return page.parent.name == "tutorials" or "```python" in page.read_text(encoding="utf-8")
+
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("baselines/*.md")]
+PAGES += ROOT.glob("training/**/*.md")
 PACKAGE = Path(gopoo_env.__file__).parent
 MODULES_WITH_EXAMPLES = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
@@ -61,10 +57,10 @@ MODULES_WITH_EXAMPLES = [
 
 
 @pytest.mark.parametrize(
-    "page", sorted({str(page.relative_to(ROOT)) for page in PAGES if blocks_of(page)})
+    "page", sorted({str(page.relative_to(ROOT)) for page in PAGES if has_examples(page)})
 )
 def test_a_pages_examples_run(page, tmp_path):
-    run_page(ROOT / page, tmp_path)
+    run_page(ROOT / page, tmp_path, SHORTENED.get(page))
 
 
 def test_the_runner_reports_a_broken_example_with_its_line(tmp_path):
@@ -72,6 +68,23 @@ def test_the_runner_reports_a_broken_example_with_its_line(tmp_path):
     page.write_text("```python\nn = 0\n```\n```py\nno code\n```\n  ```python\n  1 / n\n  ```\n")
     with pytest.raises(AssertionError, match=r'(?s)page.md", line 8.*ZeroDivisionError'):
         run_page(page, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shown", "shortened", "is_right"),
+    [
+        ("n 12", {}, True),
+        ("n 13", {}, False),
+        ("n 13", {"12": "2"}, True),
+        ("m 12", {"12": "2"}, False),
+    ],
+)
+def test_the_runner_compares_a_tutorials_output(shown, shortened, is_right, tmp_path):
+    page = tmp_path / "tutorials/page.md"
+    page.parent.mkdir()
+    page.write_text(f"```sh\necho n 12\n```\n\n```text\n{shown}\n```\n")
+    with nullcontext() if is_right else pytest.raises(AssertionError, match="something else"):
+        run_page(page, tmp_path, shortened)
 
 
 @pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)

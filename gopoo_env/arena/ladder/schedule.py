@@ -85,9 +85,7 @@ class Schedule:
         # Two objects of one class may inherit one identity, so their names count too.
         identities += [n for n in block.lineup if block.table.players[n].agent.runs_user_code]
         conditions = [BLOCK_FORMAT, code_digest(), setup.spec.name, setup.options.to_dict()]
-        conditions += [
-            player.full or setup.is_full for player in block.players
-        ]
+        conditions += [player.full or setup.is_full for player in block.players]
         text = json.dumps(
             [*conditions, *identities, self.seed, block.deals.start, block.deals.stop]
         )
