@@ -38,6 +38,7 @@ def update(
     optimizers: list[torch.optim.Optimizer],
     rollout: Rollout,
     progress: float,
+    minibatch_size: int,
     shares: int,
     on_threads: Map,
 ) -> dict[str, float]:
@@ -93,7 +94,7 @@ def update(
     for _ in range(settings.epochs):
         weights = sampling_weights(rollout, settings.subsample)
         drawn = sequences[(weights[sequences] * (sequences != PADDING)).any(dim=1)]
-        count = max(1, int(weights.count_nonzero()) // settings.minibatch)
+        count = max(1, int(weights.count_nonzero()) // minibatch_size)
         for minibatch in drawn[torch.randperm(len(drawn))].chunk(count):
             gradients, found = zip(*on_threads(gradient_of, minibatch.chunk(shares)), strict=True)
             descend(parameters, gradients, optimizers, on_threads)

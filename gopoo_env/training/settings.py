@@ -35,6 +35,8 @@ MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
 DEFAULT_HIDDEN, OWN_NETWORKS_HIDDEN = (96, 64, 48), (96, 64)
+SMALLEST_MINIBATCH, USUAL_MINIBATCH, LARGEST_MINIBATCH = 512, 2048, 4096
+STEPS_PER_MINIBATCH_ROW = 3000  # so a growing minibatch is 2,000 after six million steps
 SELF, PAST = "self", "past"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 PPO_ONLY = (
@@ -229,8 +231,9 @@ class Settings:
     """The number of parallel envs."""
     rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
     """About how many of the game's steps each env plays between updates."""
-    minibatch: Annotated[int, *_whole(16, 2**20)] = 2048
-    """The number of decisions in each gradient step."""
+    minibatch: Annotated[int | None, *_whole(16, 2**20)] = None
+    """The number of decisions in each gradient step. By default, in a Go Poo! run from scratch, it
+    grows from 512 to 4,096. Otherwise it is 2,048."""
     subsample: Annotated[float, *_number(0.01, 1)] = 0.3
     """About what share of a rollout's decisions an epoch takes. They are drawn by the size of
     their advantage, and weighted so that the gradient stays unbiased."""
@@ -379,6 +382,12 @@ class Settings:
             is_quick = spec.file or (spec.built_in and not spec.built_in.startswith("search"))
             agents = (self.against,) if is_quick else ()
         return {label(agent): agent for agent in agents}
+
+    def minibatch_at(self, steps: int) -> int:
+        """A blank network first learns to stall, if it can, and needs many updates to stop."""
+        if self.minibatch or self.start_from or not self.setup().spec.features.CAN_STALL:
+            return self.minibatch or USUAL_MINIBATCH
+        return min(max(steps // STEPS_PER_MINIBATCH_ROW, SMALLEST_MINIBATCH), LARGEST_MINIBATCH)
 
     @property
     def feature_version(self) -> int | None:

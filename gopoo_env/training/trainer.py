@@ -112,7 +112,7 @@ class Trainer:
             # These returns reach only a few decisions ahead; later ones are a few times larger.
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
-        how = progress, self._shares, self._on_threads
+        how = progress, self.settings.minibatch_at(self.state.steps), self._shares, self._on_threads
         figures = ppo.update(model, self.reference, self.optimizers, rollout, *how)
         return rollout.samples, rollout.results, figures
 

@@ -67,7 +67,7 @@ class HeadDistiller:
                 )
             return loss
 
-        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch)}
+        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch_at(0))}
         if model.belief_heads and deals:
             loss = learn(model.belief_heads.belief_loss, deals, BELIEF_BATCH)
             figures["belief_gain"] = float(np.log(1 + NEGATIVES) - loss)
