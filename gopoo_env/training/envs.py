@@ -84,7 +84,9 @@ class TrainingEnvs:
             runner.rewards = self._rewards[first:end]
             for number, name in enumerate(league.names):
                 if len(envs := np.flatnonzero(self.opponent[first:end] == number)):
-                    agent = league.agents.get((name, setup.num_players))  # None for self and past
+                    agent = league.agents.get(
+                        (name, setup.num_players)
+                    )  # None for our own networks
                     if agent:
                         agent = on_states(agent, setup)
                         self.thread_safe &= agent.bot_level is not None or agent.needs.states
@@ -92,13 +94,13 @@ class TrainingEnvs:
             self._groups.append(_Group(runner, first, end, bool(apart[self.opponent[first]])))
             runner.start(runner.everyone, self._seeds(end - first), self._learner_seat[first:end])
 
-    def play(self, rounds: int, learner: Chooser, past: Chooser | None = None) -> None:
+    def play(self, rounds: int, learner: Chooser, others: Chooser | None = None) -> None:
         """A round advances each game to its next unforced decision. `learner` may get no rows."""
         for _ in range(rounds):
             rows = self._advance()
             is_learners = self.seating[rows] == LEARNER
-            if past and len(theirs := rows[~is_learners]):
-                self._choose(theirs, past(theirs))
+            if others and len(theirs := rows[~is_learners]):
+                self._choose(theirs, others(theirs))
             self._choose(mine := rows[is_learners], learner(mine))
 
     def take_outcomes(self, rows: np.ndarray) -> np.ndarray:

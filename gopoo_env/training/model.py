@@ -30,7 +30,8 @@ from gopoo_env.training.settings import Settings
 
 CRITIC_WIDTH = 48
 FIRST_LAYER, PRIVILEGED_LAYER = "trunk.0.weight", "critic_privileged.weight"
-TRAINING_ONLY = ("critic", "value_scale")
+HEADS_FITTED = "heads_fitted"
+TRAINING_ONLY = ("critic", "value_scale", HEADS_FITTED)
 
 
 class Model(nn.Module):
@@ -68,16 +69,18 @@ class Model(nn.Module):
             self.policy = nn.ModuleList([_layer(widths[-1], setup.num_actions, 0.01)])
             self.value = nn.ModuleList([_layer(widths[-1], 1, 0.1)])
         # The critic knows the opponent too, which would otherwise be most of an advantage's noise.
-        self.privileged_size = self.featurizer.privileged_size + len(settings.league)
+        self.privileged_size = self.featurizer.privileged_size + len(settings.opponents)
         self.critic_sight = _layer(widths[-1], CRITIC_WIDTH, 1.0)
         self.critic_privileged = _layer(self.privileged_size, CRITIC_WIDTH, 1.0)
         self.critic = _layer(CRITIC_WIDTH, 1, 0.01)
         if self.is_recurrent:
             per_slot = len(slots.channels) * seats + len(slots.fields)
             self.memory = _gru(per_slot, settings.memory_width)
-        has_belief = settings.method == "heads" and setup.spec.features.BELIEF
+        has_belief = settings.fits_heads and setup.spec.features.BELIEF
         heads = BeliefHeads(setup, inputs, widths[-1]) if has_belief else None
         self.add_module(BELIEF_PREFIX, heads)  # under the name that weights files have
+        if settings.heads:  # until that stage, the agent is saved without the belief heads
+            self.register_buffer(HEADS_FITTED, torch.tensor(0.0))
 
     @property
     def belief_heads(self) -> BeliefHeads | None:
@@ -152,7 +155,8 @@ class Model(nn.Module):
     def weights(self) -> Weights:
         """The agent, as it is saved."""
         settings, arrays = self.settings, self.arrays()
-        tensors = {name: a for name, a in arrays.items() if not name.startswith(TRAINING_ONLY)}
+        left_out = TRAINING_ONLY + (() if arrays.get(HEADS_FITTED, True) else (BELIEF_PREFIX,))
+        tensors = {name: a for name, a in arrays.items() if not name.startswith(left_out)}
         if self.is_own:
             tensors["value_scale"] = arrays["value_scale"]
         else:

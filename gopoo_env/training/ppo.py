@@ -21,8 +21,8 @@ SMALLEST_FOR_MUON = 32  # in a user's network, narrower layers are likely to be 
 def new_optimizers(model: Model) -> list[torch.optim.Optimizer]:
     """Muon for the trunk's matrices, and Adam for the rest."""
     trunk = model.own.modules() if model.is_own else model.trunk
-    if model.belief_heads:  # the belief and oracle heads learn, and the trunk is left as it is
-        trunk = model.belief_heads.hidden_layers()
+    if model.belief_heads:  # method "heads" leaves the trunk as it is
+        trunk = [*(trunk if model.settings.heads else ()), *model.belief_heads.hidden_layers()]
     matrices = [layer.weight for layer in trunk if isinstance(layer, nn.Linear)]
     if model.is_own:
         matrices = [m for m in matrices if min(m.shape) >= SMALLEST_FOR_MUON and m.requires_grad]

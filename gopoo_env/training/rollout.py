@@ -14,7 +14,7 @@ from gopoo_env.games.features.events import slot_inputs, slot_order, tally_event
 from gopoo_env.training.devices import Map, in_turn
 from gopoo_env.training.envs import Results, TrainingEnvs
 from gopoo_env.training.gru import Sequences
-from gopoo_env.training.league import LEARNER, League
+from gopoo_env.training.league import EXPLOITER, LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, RewardFunction, built_in_rewards
 from gopoo_env.training.settings import Settings
@@ -25,7 +25,7 @@ TRAINING = 0x7EA1  # keeps these deals apart from those of any evaluation
 
 
 class Decisions(NamedTuple):
-    """One row for each choice that the learner made. The features are float16."""
+    """One row for each choice that the learner or the exploiter made. The features are float16."""
 
     inputs: Tensor
     privileged: Tensor
@@ -33,6 +33,7 @@ class Decisions(NamedTuple):
     choices: Tensor  # which of the network's outputs
     log_probs: Tensor  # of that choice, when it was made
     values: Tensor  # the critic's expected return at that time
+    by_exploiter: Tensor
     # For a recurrent network; otherwise they have no columns.
     memory_inputs: Tensor  # what each slot of its recurrent state was fed
     memories: Tensor  # its recurrent state before that
@@ -51,6 +52,7 @@ class Decisions(NamedTuple):
             zeros(dtype=torch.int64),
             zeros(dtype=torch.float32),
             zeros(dtype=torch.float32),
+            zeros(dtype=torch.bool),
             zeros(slots, model.memory.input_size if slots else 0, dtype=torch.float32),
             zeros(slots, model.settings.memory_width, dtype=torch.float32),
             zeros(slots, dtype=torch.int64),
@@ -76,6 +78,12 @@ class Rollout(NamedTuple):
     def samples(self) -> int:
         return int((self.sequences != PADDING).sum())
 
+    def split(self) -> tuple["Rollout", "Rollout"]:
+        """The learner's part, and the exploiter's."""
+        theirs = self.decisions.by_exploiter[self.sequences[:, 0]]
+        learners, exploiters = self.sequences[~theirs], self.sequences[theirs]
+        return self._replace(sequences=learners), self._replace(sequences=exploiters)
+
     def to(self, device: torch.device) -> "Rollout":
         *columns, advantages, sequences = (a.to(device) for a in (*self.decisions, *self[1:3]))
         return Rollout(Decisions(*columns), advantages, sequences, self.results)
@@ -96,30 +104,38 @@ class Collector:
         self.settings, self.envs = settings, envs
         # A round is one unforced decision per env: in a turn-based game, about every other step.
         self._rounds = settings.rollout_steps // (1 if envs.setup.spec.simultaneous else 2)
-        learning = (envs.seating == LEARNER).reshape(-1, SEATS).sum(axis=1)
+        self._learns = np.isin(envs.seating, (LEARNER, EXPLOITER))  # by row
+        learning = self._learns.reshape(-1, SEATS).sum(axis=1)
         self.capacity = self._rounds * int(np.minimum(learning, envs.setup.movers).sum())
         own_reward = settings.reward not in ("win", "score")
         self._reward = RewardFunction(settings, envs.rows) if own_reward else None
         self._memories: np.ndarray | None = None  # by row
 
     @torch.no_grad()
-    def collect(self, learner: Model, past: Model, into: Decisions) -> Rollout:
+    def collect(
+        self, learner: Model, past: Model, exploiter: Model | None, into: Decisions
+    ) -> Rollout:
         """Writes the decisions at the start of `into`, which has `capacity` rows."""
         envs, rounds, end = self.envs, [], 0
 
-        def learner_moves(rows: np.ndarray) -> np.ndarray:
+        def recorded_moves(rows: np.ndarray, model: Model = learner) -> np.ndarray:
             nonlocal end
             outcomes = envs.take_outcomes(rows)
             rounds.append(self._rewarded(rows, outcomes))
             end += len(rows)
             record = into.rows(end - len(rows), end)
-            return self._act(learner, rows, outcomes, record) if len(rows) else rows
+            return self._act(model, rows, outcomes, record) if len(rows) else rows
 
-        def past_moves(rows: np.ndarray) -> np.ndarray:
-            return self._act(past, rows, envs.take_outcomes(rows), None)
+        def other_moves(rows: np.ndarray) -> np.ndarray:
+            actions, exploits = np.empty_like(rows), envs.seating[rows] == EXPLOITER
+            if exploiter and exploits.any():
+                actions[exploits] = recorded_moves(rows[exploits], exploiter)
+            if len(pasts := rows[~exploits]):
+                actions[~exploits] = self._act(past, pasts, envs.take_outcomes(pasts), None)
+            return actions
 
-        envs.play(self._rounds, learner_moves, past_moves)
-        over = np.flatnonzero((envs.seating == LEARNER) & (envs.outcomes[:, ENDED] > 0))
+        envs.play(self._rounds, recorded_moves, other_moves)
+        over = np.flatnonzero(self._learns & (envs.outcomes[:, ENDED] > 0))
         last = self._rewarded(over, envs.outcomes[over])
 
         values = into.values[:end].numpy()
@@ -150,7 +166,8 @@ class Collector:
         actions = seen.actions[each, choices]
         if record is not None:
             chosen = map(torch.from_numpy, (seen.masks, choices, log_probs))
-            made = inputs, privileged, *chosen, model.expected_return(value), *recurrent
+            exploits = torch.from_numpy(envs.seating[rows] == EXPLOITER)
+            made = inputs, privileged, *chosen, model.expected_return(value), exploits, *recurrent
             for column, new in zip(record, made, strict=False):
                 column.copy_(new)
             if self._reward:
@@ -209,14 +226,14 @@ class Collectors:
         safe = all(each.envs.thread_safe for each in self._collectors)
         self._map = on_threads if safe and settings.reward in ("win", "score") else in_turn
 
-    def collect(self, learner: Model, past: Model) -> Rollout:
+    def collect(self, learner: Model, past: Model, exploiter: Model | None = None) -> Rollout:
         """The next call overwrites its decisions: allocating costs more than filling them."""
         bounds = [0, *itertools.accumulate(each.capacity for each in self._collectors)]
         decisions = self._decisions = self._decisions or Decisions.blank(learner, bounds[-1])
         spans = dict(zip(self._collectors, itertools.pairwise(bounds), strict=True))
 
         def play(collector: Collector) -> Rollout:
-            return collector.collect(learner, past, decisions.rows(*spans[collector]))
+            return collector.collect(learner, past, exploiter, decisions.rows(*spans[collector]))
 
         return joined(self._map(play, self._collectors), decisions)
 

@@ -1,6 +1,7 @@
 """Everything that decides a training run. pydantic checks each setting against its annotation."""
 
 import dataclasses
+import math
 import operator
 import os
 from collections.abc import Mapping
@@ -37,7 +38,7 @@ DEFAULT_MINUTES = 10.0
 DEFAULT_HIDDEN, OWN_NETWORKS_HIDDEN = (96, 64, 48), (96, 64)
 SMALLEST_MINIBATCH, USUAL_MINIBATCH, LARGEST_MINIBATCH = 512, 2048, 4096
 STEPS_PER_MINIBATCH_ROW = 3000  # so a growing minibatch is 2,000 after six million steps
-SELF, PAST = "self", "past"
+SELF, PAST, EXPLOITER = "self", "past", "exploiter"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 PPO_ONLY = (
     "entropy",
@@ -47,6 +48,7 @@ PPO_ONLY = (
     "discount",
     "critic_sees_all",
     "subsample",
+    "exploiter",
 )
 
 
@@ -182,6 +184,9 @@ class Settings:
     ] = field(default_factory=dict)
     """Each opponent's share of the envs: "self", "past" (earlier snapshots of the policy) or any
     agent. If it is empty, the default mix is used."""
+    exploiter: Annotated[float, *_number(0, 0.9)] = 0.0
+    """The share of the envs in which one seat is an exploiter: a second network that is trained
+    only to beat the learner, and so shows it its weaknesses. The league shares the other envs."""
     against: Annotated[object, BeforeValidator(_path_as_str)] = "smart"
     """The opponent in the progress bar and the final evaluation."""
     start_from: Annotated[
@@ -225,6 +230,9 @@ class Settings:
     of running PPO. They value each legal move by playouts among the league's bots, by many quick
     playouts on sampled deals, or exactly (at two seats). "heads" keeps the policy of `start_from`,
     and trains only its value and what `search` needs."""
+    heads: Annotated[float, *_number(0, 0.9)] = 0.0
+    """The share of the run, at its end, that is spent as in method "heads". The agent then has a
+    calibrated value and, in Go Poo!, the belief that search and reviews use."""
     playouts: Annotated[int, *_whole(1, 256)] = 8
     """The number of Monte Carlo playouts of each legal move, for "playouts" and "odds"."""
     tables: Annotated[int, *_whole(8, 2**20)] = 2048
@@ -322,14 +330,27 @@ class Settings:
             raise ValueError(f"tables x rollout_steps may be at most {MAX_ROLLOUT:,}")
         if self.method in ("playouts", "odds", "solver") and setup.spec.match_odds is None:
             raise ValueError(f"{setup.spec.title} is too long a game for method {self.method!r}")
-        is_plain = (self.network, self.features, [*self.league]) == (MLP, True, [SELF])
+        is_plain = (self.network, self.features, len(self.player_counts)) == (MLP, True, 1)
         if self.method == "heads" and not (
-            is_plain and self.start_from and isinstance(self.players, int)
+            is_plain and self.start_from and [*self.league] == [SELF]
         ):
             raise ValueError(
                 'method "heads" needs start_from, an mlp on the features, one number of players, '
                 "and the league { self = 1 }"
             )
+        if self.heads and not (is_plain and self.reward == "win" and self.method != "heads"):
+            raise ValueError(
+                'heads needs an mlp on the features, one number of players, the reward "win", and '
+                'another method than "heads"'
+            )
+        # The schedules move in whole percents, and only between rollouts.
+        least = 0.02 + self.tables * self.rollout_steps * setup.movers / (self.steps or math.inf)
+        if 0 < self.heads < least:
+            raise ValueError(f"heads must be at least {least:.2g} here, or the run would skip them")
+        if self.exploiter and EXPLOITER in self.league:
+            raise ValueError(f"two opponents are called {EXPLOITER}: name the league's by its path")
+        if self.device == "cuda" and (self.exploiter or self.heads):
+            raise ValueError("exploiter and heads play on the CPU: leave device at auto")
         if self.method == "odds" and not isinstance(self.players, int):
             raise ValueError('method "odds" takes one number of players')
         if self.method == "solver" and self.players != 2:
@@ -353,7 +374,7 @@ class Settings:
         is_ppo, game = self.method == "ppo", self.setup().spec
         needs = {
             **dict.fromkeys(PPO_ONLY, (is_ppo, 'method "ppo"')),
-            "minibatch": (self.method in ("ppo", "heads"), 'method "ppo" or "heads"'),
+            "minibatch": (is_ppo or self.fits_heads, 'method "ppo" or "heads"'),
             "epochs": (self.method != "heads", 'another method than "heads"'),
             "playouts": (self.method in ("playouts", "odds"), 'method "playouts" or "odds"'),
             "haste": (is_ppo and self.reward == "win", 'method "ppo" and the reward "win"'),
@@ -388,6 +409,16 @@ class Settings:
         if self.minibatch or self.start_from or not self.setup().spec.features.CAN_STALL:
             return self.minibatch or USUAL_MINIBATCH
         return min(max(steps // STEPS_PER_MINIBATCH_ROW, SMALLEST_MINIBATCH), LARGEST_MINIBATCH)
+
+    @property
+    def opponents(self) -> dict[object, float]:
+        """The league with the exploiter, if there is one. The shares need not sum to 1."""
+        share = sum(self.league.values()) * self.exploiter / (1 - self.exploiter)
+        return self.league | ({EXPLOITER: share} if share else {})
+
+    @property
+    def fits_heads(self) -> bool:
+        return self.method == "heads" or self.heads > 0
 
     @property
     def feature_version(self) -> int | None:

@@ -15,8 +15,9 @@ from gopoo_env.training.devices import Map, choose_device, in_turn, shares_of
 from gopoo_env.training.distill.heads import HeadDistiller
 from gopoo_env.training.distill.moves import MoveDistiller
 from gopoo_env.training.envs import Results
+from gopoo_env.training.exploiter import Exploiter
 from gopoo_env.training.league import League
-from gopoo_env.training.model import Model
+from gopoo_env.training.model import HEADS_FITTED, Model
 from gopoo_env.training.rollout import Collectors, Rollout, rng_for
 from gopoo_env.training.runs.folder import Checkpoint
 from gopoo_env.training.runs.references import START
@@ -30,7 +31,7 @@ PLAY, LEARN, TRIAL = range(3)  # random streams
 class Collects(Protocol):
     """A source of rollouts: in this process, on a GPU, or on Ray."""
 
-    def collect(self, learner: Model, past: Model) -> Rollout: ...
+    def collect(self, learner: Model, past: Model, exploiter: Model | None) -> Rollout: ...
 
 
 class Trainer:
@@ -58,16 +59,19 @@ class Trainer:
         self.optimizers = ppo.new_optimizers(self.model)
         if checkpoint:
             checkpoint.restore(self.model, self.reference, self.optimizers)
+        self.exploiter = Exploiter(self.model, self.state.exploiter) if settings.exploiter else None
 
         alone = self.model.is_own or device.type != "cpu"
         self._shares = 1 if alone else shares_of(settings)
         self.league = league = League(settings, sources)
         self.collector: Collects
-        self._distiller: MoveDistiller | HeadDistiller | None = None
+        self._moves: MoveDistiller | None = None
+        self._heads: HeadDistiller | None = None  # made when its stage begins
         stream = PLAY, self.state.updates
-        if settings.method != "ppo":
-            kind = HeadDistiller if settings.method == "heads" else MoveDistiller
-            self._distiller = kind(settings, league, rng_for(settings, *stream))
+        if settings.method == "heads":
+            self._heads = HeadDistiller(settings, rng_for(settings, *stream))
+        elif settings.method != "ppo":
+            self._moves = MoveDistiller(settings, league, rng_for(settings, *stream))
         elif settings.device == "cuda":
             self.collector = DeviceCollector(settings, league, rng_for(settings, *stream))
         else:
@@ -79,9 +83,14 @@ class Trainer:
     def progress(self) -> float:
         return self.state.progress(self.settings)
 
+    def capture(self) -> None:
+        """Brings `state` up to date, for a checkpoint."""
+        self.state.capture(self.model, self.reference, self.optimizers)
+        self.state.exploiter = self.exploiter.model.arrays() if self.exploiter else {}
+
     def restarted(self) -> "Trainer":
         """The trainer that would resume from a checkpoint of this one."""
-        self.state.capture(self.model, self.reference, self.optimizers)
+        self.capture()
         return Trainer(self.settings, self.state, self.sources, self._on_threads)
 
     def update(self, progress: float) -> tuple[Results, dict[str, float]]:
@@ -89,13 +98,12 @@ class Trainer:
         state, rng = self.state, rng_for(self.settings, LEARN, self.state.updates)
         if len(state.snapshots) <= progress * SNAPSHOTS:
             state.snapshots.append(self.model.weights().tensors)
+            if self.exploiter:
+                self.exploiter.restart_if_due(state.snapshots)
         self.past.load_arrays(state.snapshots[rng.integers(len(state.snapshots))])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
-            if self._distiller:
-                learned = self._distiller.fit(self.model, self.past, self.optimizers, progress)
-            else:
-                learned = self._ppo_iteration(progress)
+            learned = self._learn(progress)
         samples, results, figures = learned
         if not all(parameter.isfinite().all() for parameter in self.model.parameters()):
             raise ValueError("training diverged, and is not saved further: lower learning_rate")
@@ -103,17 +111,36 @@ class Trainer:
         state.steps += samples
         return results, figures
 
+    def _learn(self, progress: float) -> tuple[int, Results, dict[str, float]]:
+        """Each stage has schedules of its own."""
+        settings, model = self.settings, self.model
+        share = 1 if settings.method == "heads" else settings.heads
+        into_heads = round(progress - (1 - share), 6)
+        if settings.heads:
+            model.get_buffer(HEADS_FITTED).fill_(into_heads >= 0)
+        if share and into_heads >= 0:
+            rng = rng_for(settings, PLAY, self.state.updates)
+            self._heads = self._heads or HeadDistiller(settings, rng)
+            return self._heads.fit(model, self.optimizers, into_heads / share)
+        if self._moves:
+            return self._moves.fit(model, self.past, self.optimizers, progress / (1 - share))
+        return self._ppo_iteration(progress / (1 - share))
+
     def _ppo_iteration(self, progress: float) -> tuple[int, Results, dict[str, float]]:
-        model = self.model
-        rollout = self.collector.collect(model.eval(), self.past).to(model.value_scale.device)
+        model, exploiter = self.model, self.exploiter
+        rivals = self.past, exploiter.model if exploiter else None
+        both = self.collector.collect(model.eval(), *rivals)
+        rollout, exploiters = both.to(model.value_scale.device).split()
         if not rollout.samples:
             raise ValueError("the learner made no decision to learn from: raise rollout_steps")
         if self.settings.reward != "win" and not self.state.updates:
             # These returns reach only a few decisions ahead; later ones are a few times larger.
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
-        how = progress, self.settings.minibatch_at(self.state.steps), self._shares, self._on_threads
-        figures = ppo.update(model, self.reference, self.optimizers, rollout, *how)
+        how = self.settings.minibatch_at(self.state.steps), self._shares, self._on_threads
+        figures = ppo.update(model, self.reference, self.optimizers, rollout, progress, *how)
+        if exploiter and exploiters.samples:
+            exploiter.learn(exploiters, model, *how)
         return rollout.samples, rollout.results, figures
 
     def _dry_run(self) -> None:
@@ -122,7 +149,8 @@ class Trainer:
         envs = np.unique(kinds, return_index=True)[1]
         short = dataclasses.replace(self.settings, rollout_steps=16)
         with torch.random.fork_rng(devices=[]):
-            Collectors(short, self.league, [envs], (TRIAL,)).collect(self.model.eval(), self.past)
+            trial = Collectors(short, self.league, [envs], (TRIAL,))
+            trial.collect(self.model.eval(), self.past, exploiter=self.past)
         if self.model.is_recurrent:
             compiled(self.model.setup.spec, gru.backward)
 

@@ -11,7 +11,7 @@ from gopoo_env.agents.spec import network_from
 from gopoo_env.engine.record import SEATS
 from gopoo_env.training import Settings, ppo
 from gopoo_env.training.envs import TrainingEnvs
-from gopoo_env.training.league import LEARNER, League
+from gopoo_env.training.league import EXPLOITER, LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rollout import PADDING, Rollout, Round, estimate_advantages
 from tests.support.training import TINY, collectors_for
@@ -47,6 +47,22 @@ def test_the_league_gives_each_opponent_its_share_and_the_learner_every_seat():
     assert learns[league.opponent == 0].sum(axis=0).tolist() == [20, 20, 20, 0]
     assert learns[league.opponent == 1, :3].all()
     assert sorted(np.concatenate([league.part(n, 7) for n in range(7)])) == list(range(120))
+
+
+def test_an_exploiter_has_one_seat_among_learners_and_its_own_decisions():
+    settings = Settings(players=3, league={"easy": 1}, exploiter=0.375, **TINY | {"tables": 48})
+    league = League(settings)
+    tables = league.seating[league.opponent == league.names.index("exploiter"), :3]
+    assert (tables == EXPLOITER).sum(axis=0).tolist() == [6, 6, 6]
+    assert (tables == LEARNER).sum(axis=1).tolist() == [2] * 18
+    assert (league.seating[np.arange(48), league.learner_seat] == LEARNER).all()
+
+    learner, exploiter = Model(settings), Model(settings)
+    exploiter.policy[0].bias.data[0] = 100  # it draws whenever it may
+    rollout = collectors_for(settings).collect(learner, learner, exploiter)
+    masks, choices = rollout.decisions.masks, rollout.decisions.choices
+    ours, theirs = ((choices[p.known][masks[p.known, 0]] == 0).float() for p in rollout.split())
+    assert ours.mean() < 0.3 and len(theirs) > 20 and theirs.all()
 
 
 def test_a_small_share_gets_a_table_or_is_refused():

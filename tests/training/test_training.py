@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch import nn
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
-from gopoo_env.agents.networks.weights import Weights
+from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.training import Settings, devices
 from gopoo_env.training.model import Model
 from gopoo_env.training.runs.folder import RunFolder
+from gopoo_env.training.trainer import Trainer
 from tests.support.processes import ROOT, python
 from tests.support.showing import gopoo  # noqa: F401
 from tests.support.training import TINY, TINY_RECIPE, files_in
@@ -110,6 +112,47 @@ def test_fitting_the_heads_keeps_the_play_and_learns_a_belief(tmp_path):
     before, after = (abs(agent.value(position[0]) - 0.5) for agent in agents)
     assert after < before - 0.05, "it was trained against a weaker bot; now it meets its equal"
     assert training.read_metrics(tmp_path)[-1]["belief_gain"] > 0.1
+
+
+def test_the_last_share_of_a_run_fits_the_heads_and_keeps_the_play(tmp_path):
+    settings = Settings(steps=40_000, heads=0.5, snapshot_every=1, **TINY)
+    training.train(settings, tmp_path, callback=lambda metrics: "belief_gain" not in metrics)
+    *_, last_of_ppo, _ = map(Weights.load, sorted((tmp_path / "snapshots").iterdir()))
+    before, after = last_of_ppo.tensors, Weights.load(training.resume(tmp_path)).tensors
+    changed = {n.split(".")[0] for n in after if not np.array_equal(after[n], before.get(n))}
+    assert changed == {"value", BELIEF_PREFIX}
+    assert not any(name.startswith(BELIEF_PREFIX) for name in before), "they were not yet trained"
+    assert training.read_metrics(tmp_path)[-1]["belief_gain"] > 0
+
+    with pytest.warns(UserWarning, match="schedules"):
+        longer = training.resume(tmp_path, steps=200_000, callback=lambda metrics: False)
+    assert Weights.load(longer).tensors.keys() == before.keys(), "the policy has moved on"
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"heads": 0.01}, "at least 0.02"),
+        ({"heads": 0.1, "steps": 1_000_000}, "at least 0.15"),
+        ({"heads": 0.1, "network": "gru"}, "needs an mlp"),
+        ({"exploiter": 0.1, "league": {"exploiter": 1}}, "two opponents are called"),
+        ({"exploiter": 0.1, "device": "cuda"}, "play on the CPU"),
+    ],
+)
+def test_heads_and_an_exploiter_are_refused_where_they_cannot_work(given, message):
+    with pytest.raises(ValueError, match=message):
+        Settings(**given)
+
+
+def test_an_exploiter_learns_to_beat_the_learner_and_is_resumed(tmp_path):
+    chosen = {"league": {"self": 1}, "exploiter": 0.9, "eval_against": ()}
+    trainer = Trainer(Settings("poopyhead", tables=128, hidden=32, minibatch=256, **chosen), None)
+    trainer.optimizers[:] = [torch.optim.SGD(nn.Linear(1, 1).parameters())]  # the learner is frozen
+    results = [trainer.update(0)[0]["exploiter"] for _ in range(20)]
+    games, wins, _ = np.sum(results[10:], axis=0)
+    assert games > 200 and wins / games < 0.35
+    kept = trainer.restarted().exploiter.model.arrays()
+    assert all(np.array_equal(kept[n], a) for n, a in trainer.exploiter.model.arrays().items())
 
 
 def test_it_trains_on_another_deck_against_agents_with_a_memory(tmp_path):

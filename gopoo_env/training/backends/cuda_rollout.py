@@ -44,7 +44,7 @@ class DeviceCollector:
         self._ended = np.full(rows, True, bool, like=like)
 
     @torch.no_grad()
-    def collect(self, learner: Model, past: Model) -> Rollout:
+    def collect(self, learner: Model, past: Model, exploiter: Model | None = None) -> Rollout:
         league, setup, decisions, rounds = self.league, self.setup, [], []
         results = np.zeros((len(league.names), 3), np.int64)
         for _ in range(self.settings.rollout_steps):
@@ -96,8 +96,9 @@ class DeviceCollector:
         chosen = log_probs.gather(1, choices[:, None]).squeeze(1)
         actions = seen.actions[np.arange(len(indices), like=indices), as_array(choices, indices)]
         no_memory = [inputs.new_empty(len(indices), 0)] * 3
+        by_exploiter = legal.new_zeros(len(indices))
         return actions, Decisions(
-            inputs, privileged, legal, choices, chosen, value.sigmoid(), *no_memory
+            inputs, privileged, legal, choices, chosen, value.sigmoid(), by_exploiter, *no_memory
         )
 
     def _opponent_moves(self, name: str, theirs: np.ndarray, masks: np.ndarray) -> np.ndarray:

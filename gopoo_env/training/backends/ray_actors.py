@@ -61,8 +61,8 @@ class ActorCollector:
         for part in range(count):
             self._start_actor(part)
 
-    def collect(self, learner: Model, past: Model) -> Rollout:
-        weights = self._ray.put((learner.arrays(), past.arrays()))
+    def collect(self, learner: Model, past: Model, exploiter: Model | None = None) -> Rollout:
+        weights = self._ray.put([each.arrays() for each in (learner, past, exploiter) if each])
         for _ in range(TRIES):
             self.admit_actors(1)
             asked = [(actor, actor.collect.remote(weights)) for actor in self.playing]
@@ -115,10 +115,10 @@ class _Actor:
         settings, sources = unpack_run(job)
         league = League(settings, sources)
         self._collectors = Collectors(settings, league, [league.part(part, count)], stream)
-        self._models = Model(settings).eval(), Model(settings).eval()
+        self._models = [Model(settings).eval() for _ in range(3 if settings.exploiter else 2)]
         return True
 
-    def collect(self, weights: tuple[dict[str, np.ndarray], ...]) -> tuple[Any, ...]:
+    def collect(self, weights: list[dict[str, np.ndarray]]) -> tuple[Any, ...]:
         for model, arrays in zip(self._models, weights, strict=True):
             model.load_arrays(arrays)
         decisions, advantages, sequences, results = self._collectors.collect(*self._models)

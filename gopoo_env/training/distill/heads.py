@@ -1,4 +1,4 @@
-"""`method = "heads"`: a last stage that freezes the policy, and trains the other heads.
+"""`heads`, or `method = "heads"`: a last stage that freezes the policy, and trains the other heads.
 
 The saved agent plays against itself. The value head learns the probability of winning there, free
 of the league and of the step penalty. A Go Poo! agent also gains two heads. The oracle learns every
@@ -6,6 +6,7 @@ seat's probability of winning from all the hands. The belief learns to tell the 
 those that `view.sample` would deal, which makes its outputs log-weights for such samples.
 """
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -23,7 +24,7 @@ from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, WON
 from gopoo_env.training.rollout import Round, estimate_advantages
-from gopoo_env.training.settings import Settings
+from gopoo_env.training.settings import SELF, USUAL_MINIBATCH, Settings
 
 NEGATIVES = 15  # sampled deals beside each true one
 BELIEF_SHARE = 24  # one position in this many trains the belief, as negatives are slow to deal
@@ -34,13 +35,14 @@ Columns = list[np.ndarray]  # with a row for each position
 
 
 class HeadDistiller:
-    def __init__(self, settings: Settings, league: League, rng: np.random.Generator) -> None:
+    def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
         self.settings, self._rng = settings, rng
         has_belief = settings.setup().spec.features.BELIEF is not None
+        league = League(dataclasses.replace(settings, league={SELF: 1}, exploiter=0.0))
         self._envs = TrainingEnvs(settings, league, np.arange(settings.tables), rng, has_belief)
 
     def fit(
-        self, model: Model, past: Model, optimizers: list[torch.optim.Optimizer], progress: float
+        self, model: Model, optimizers: list[torch.optim.Optimizer], progress: float
     ) -> tuple[int, Results, dict[str, float]]:
         """Plays for `rollout_steps`, and learns. Gives positions, results and figures to log."""
         for optimizer in optimizers:
@@ -67,7 +69,9 @@ class HeadDistiller:
                 )
             return loss
 
-        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch_at(0))}
+        figures = {
+            "value_loss": learn(value_loss, outcomes, self.settings.minibatch or USUAL_MINIBATCH)
+        }
         if model.belief_heads and deals:
             loss = learn(model.belief_heads.belief_loss, deals, BELIEF_BATCH)
             figures["belief_gain"] = float(np.log(1 + NEGATIVES) - loss)

@@ -27,6 +27,7 @@ SETTINGS_FORMAT = 3
 CHECKPOINT_FORMAT = 2
 MAX_CHECKPOINT_BYTES = 2**32
 COUNTERS = ("updates", "steps", "seconds", "curve", "pending")
+GROUPS = ("model", "anchor", "exploiter", "optimizer")
 
 Optimizers = list[torch.optim.Optimizer]
 
@@ -40,6 +41,7 @@ class Checkpoint:
     pending: Pending = field(default_factory=dict)
     model: Tensors = field(default_factory=dict)
     anchor: Tensors = field(default_factory=dict)  # the KL regulariser's reference policy
+    exploiter: Tensors = field(default_factory=dict)  # its optimisers start afresh on resuming
     optimizer: Tensors = field(default_factory=dict)  # named "optimizer.parameter.what"
     snapshots: list[Tensors] = field(default_factory=list)
 
@@ -142,7 +144,7 @@ class RunFolder:
         return self.read().references
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
-        groups = {name: getattr(checkpoint, name) for name in ("model", "anchor", "optimizer")}
+        groups = {name: getattr(checkpoint, name) for name in GROUPS}
         groups |= {f"snapshot{n}": tensors for n, tensors in enumerate(checkpoint.snapshots)}
         flat = {f"{group}/{n}": t for group, tensors in groups.items() for n, t in tensors.items()}
         counters = {name: getattr(checkpoint, name) for name in COUNTERS}
@@ -167,9 +169,7 @@ class RunFolder:
             groups.setdefault(group, {})[name] = tensor
         if "model" not in groups:
             raise ValueError(f"{self._checkpoint} is no checkpoint")
-        parts: dict[str, Any] = {
-            name: groups.pop(name, {}) for name in ("model", "anchor", "optimizer")
-        }
+        parts: dict[str, Any] = {name: groups.pop(name, {}) for name in GROUPS}
         snapshots = [groups[f"snapshot{n}"] for n in range(len(groups))]
         return Checkpoint(**counters, **parts, snapshots=snapshots)
 

@@ -116,7 +116,7 @@ class Loop:
 
     def _save(self) -> None:
         trainer, state = self._trainer, self._state
-        state.capture(trainer.model, trainer.reference, trainer.optimizers)
+        trainer.capture()
         self._folder.write_checkpoint(state)
         trainer.model.weights().save(self._folder.agent)
         self._folder.write(self._stored)
