@@ -28,7 +28,7 @@ SHORTENED = {
     "docs/tutorials/comparing.md": {
         "3_000_000": "1000\ntables = 64\neval_against = []",
         "0,1,2,3,4": "0,1",
-        "--games 2000": "--games 6",
+        "--games 1000": "--games 6",
         r"    seed [234].*\n": "",
         "The difference is real.*": "...",
     },

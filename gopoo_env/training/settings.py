@@ -36,8 +36,8 @@ MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
 DEFAULT_HIDDEN, OWN_NETWORKS_HIDDEN = (96, 64, 48), (96, 64)
-SMALLEST_MINIBATCH, USUAL_MINIBATCH, LARGEST_MINIBATCH = 512, 2048, 4096
-STEPS_PER_MINIBATCH_ROW = 3000  # so a growing minibatch is 2,000 after six million steps
+FIRST_MINIBATCH, USUAL_MINIBATCH = 512, 2048
+STEPS_PER_MINIBATCH_ROW = 1500  # so a growing minibatch is full after three million steps
 SELF, PAST, EXPLOITER = "self", "past", "exploiter"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 PPO_ONLY = (
@@ -240,8 +240,8 @@ class Settings:
     rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
     """About how many of the game's steps each env plays between updates."""
     minibatch: Annotated[int | None, *_whole(16, 2**20)] = None
-    """The number of decisions in each gradient step. By default, in a Go Poo! run from scratch, it
-    grows from 512 to 4,096. Otherwise it is 2,048."""
+    """The number of decisions in each gradient step. By default it is 2,048, but a Go Poo! run from
+    scratch begins with 512, and reaches that after three million steps."""
     subsample: Annotated[float, *_number(0.01, 1)] = 0.3
     """About what share of a rollout's decisions an epoch takes. They are drawn by the size of
     their advantage, and weighted so that the gradient stays unbiased."""
@@ -408,7 +408,7 @@ class Settings:
         """A blank network first learns to stall, if it can, and needs many updates to stop."""
         if self.minibatch or self.start_from or not self.setup().spec.features.CAN_STALL:
             return self.minibatch or USUAL_MINIBATCH
-        return min(max(steps // STEPS_PER_MINIBATCH_ROW, SMALLEST_MINIBATCH), LARGEST_MINIBATCH)
+        return min(max(steps // STEPS_PER_MINIBATCH_ROW, FIRST_MINIBATCH), USUAL_MINIBATCH)
 
     @property
     def opponents(self) -> dict[object, float]:

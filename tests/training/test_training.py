@@ -296,9 +296,9 @@ def test_a_bad_setting_gets_a_plain_error_of_one_line(given, message):
 
 def test_the_default_minibatch_grows_only_from_scratch_in_go_poo():
     def sizes(**chosen):
-        return [Settings(**chosen).minibatch_at(steps) for steps in (0, 6_000_000, 10**9)]
+        return [Settings(**chosen).minibatch_at(steps) for steps in (0, 1_500_000, 10**9)]
 
-    assert sizes() == [512, 2000, 4096]
+    assert sizes() == [512, 1000, 2048]
     assert sizes(game="poopyhead") == sizes(start_from="expert") == [2048] * 3
     assert sizes(minibatch=100) == [100] * 3
 
