@@ -38,7 +38,6 @@ def update(
     optimizers: list[torch.optim.Optimizer],
     rollout: Rollout,
     progress: float,
-    minibatch_size: int,
     shares: int,
     on_threads: Map,
 ) -> dict[str, float]:
@@ -48,6 +47,7 @@ def update(
     is computed in `shares` chunks, which can run on separate threads.
     """
     settings, decisions, sequences = model.settings, rollout.decisions, rollout.sequences
+    assert settings.minibatch is not None
     for optimizer in optimizers:
         optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
     regularisation = 1 - (1 - FINAL_REGULARISATION) * progress
@@ -94,7 +94,7 @@ def update(
     for _ in range(settings.epochs):
         weights = sampling_weights(rollout, settings.subsample)
         drawn = sequences[(weights[sequences] * (sequences != PADDING)).any(dim=1)]
-        count = max(1, int(weights.count_nonzero()) // minibatch_size)
+        count = max(1, int(weights.count_nonzero()) // settings.minibatch)
         for minibatch in drawn[torch.randperm(len(drawn))].chunk(count):
             gradients, found = zip(*on_threads(gradient_of, minibatch.chunk(shares)), strict=True)
             descend(parameters, gradients, optimizers, on_threads)

@@ -36,8 +36,8 @@ MAX_RECIPE_BYTES = 65_536
 MAX_ROLLOUT = 2**24  # tables x rollout_steps
 DEFAULT_MINUTES = 10.0
 DEFAULT_HIDDEN, OWN_NETWORKS_HIDDEN = (96, 64, 48), (96, 64)
-FIRST_MINIBATCH, USUAL_MINIBATCH = 512, 2048
-STEPS_PER_MINIBATCH_ROW = 1500  # so a growing minibatch is full after three million steps
+SMALLEST_MINIBATCH, USUAL_MINIBATCH = 512, 2048
+SHORT_RUN = 8_000_000  # steps
 SELF, PAST, EXPLOITER = "self", "past", "exploiter"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 PPO_ONLY = (
@@ -240,8 +240,8 @@ class Settings:
     rollout_steps: Annotated[int, *_whole(16, 4096)] = 64
     """About how many of the game's steps each env plays between updates."""
     minibatch: Annotated[int | None, *_whole(16, 2**20)] = None
-    """The number of decisions in each gradient step. By default it is 2,048, but a Go Poo! run from
-    scratch begins with 512, and reaches that after three million steps."""
+    """The number of decisions in each gradient step. By default it is 2,048. A Go Poo! run from
+    scratch with under eight million `steps` takes fewer in proportion, down to 512."""
     subsample: Annotated[float, *_number(0.01, 1)] = 0.3
     """About what share of a rollout's decisions an epoch takes. They are drawn by the size of
     their advantage, and weighted so that the gradient stays unbiased."""
@@ -317,6 +317,11 @@ class Settings:
             self._set(minutes=DEFAULT_MINUTES)
         if self.hidden is None and not self.start_from:
             self._set(hidden=DEFAULT_HIDDEN if self.network in (MLP, GRU) else OWN_NETWORKS_HIDDEN)
+        if self.minibatch is None and (self.method == "ppo" or self.fits_heads):
+            # A blank network first learns to stall, if it can, and needs many updates to stop.
+            stalls = setup.spec.features.CAN_STALL and not self.start_from
+            length = min(self.steps / SHORT_RUN, 1) if self.steps and stalls else 1
+            self._set(minibatch=max(int(length * USUAL_MINIBATCH), SMALLEST_MINIBATCH))
 
     def _set(self, **values: object) -> None:
         vars(self).update(values)  # the dataclass is frozen
@@ -403,12 +408,6 @@ class Settings:
             is_quick = spec.file or (spec.built_in and not spec.built_in.startswith("search"))
             agents = (self.against,) if is_quick else ()
         return {label(agent): agent for agent in agents}
-
-    def minibatch_at(self, steps: int) -> int:
-        """A blank network first learns to stall, if it can, and needs many updates to stop."""
-        if self.minibatch or self.start_from or not self.setup().spec.features.CAN_STALL:
-            return self.minibatch or USUAL_MINIBATCH
-        return min(max(steps // STEPS_PER_MINIBATCH_ROW, FIRST_MINIBATCH), USUAL_MINIBATCH)
 
     @property
     def opponents(self) -> dict[object, float]:

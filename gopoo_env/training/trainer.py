@@ -137,7 +137,7 @@ class Trainer:
             # These returns reach only a few decisions ahead; later ones are a few times larger.
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
-        how = self.settings.minibatch_at(self.state.steps), self._shares, self._on_threads
+        how = self._shares, self._on_threads
         figures = ppo.update(model, self.reference, self.optimizers, rollout, progress, *how)
         if exploiter and exploiters.samples:
             exploiter.learn(exploiters, model, *how)

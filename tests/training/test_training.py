@@ -294,13 +294,13 @@ def test_a_bad_setting_gets_a_plain_error_of_one_line(given, message):
     assert caught.type in (ValueError, TypeError) and str(caught.value) == message
 
 
-def test_the_default_minibatch_grows_only_from_scratch_in_go_poo():
+def test_the_default_minibatch_is_smaller_only_in_a_short_go_poo_run_from_scratch():
     def sizes(**chosen):
-        return [Settings(**chosen).minibatch_at(steps) for steps in (0, 1_500_000, 10**9)]
+        return [Settings(steps=n, **chosen).minibatch for n in (1000, 4_000_000, 10**9, None)]
 
-    assert sizes() == [512, 1000, 2048]
-    assert sizes(game="poopyhead") == sizes(start_from="expert") == [2048] * 3
-    assert sizes(minibatch=100) == [100] * 3
+    assert sizes() == [512, 1024, 2048, 2048]
+    assert sizes(game="poopyhead") == sizes(start_from="expert") == [2048] * 4
+    assert sizes(minibatch=100) == [100] * 4
 
 
 def test_the_default_run_meets_every_bot_and_no_expert():

@@ -24,7 +24,7 @@ from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, WON
 from gopoo_env.training.rollout import Round, estimate_advantages
-from gopoo_env.training.settings import SELF, USUAL_MINIBATCH, Settings
+from gopoo_env.training.settings import SELF, Settings
 
 NEGATIVES = 15  # sampled deals beside each true one
 BELIEF_SHARE = 24  # one position in this many trains the belief, as negatives are slow to deal
@@ -48,6 +48,7 @@ class HeadDistiller:
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
         outcomes, deals = self._play(model)
+        assert self.settings.minibatch is not None
 
         def learn(loss_of: Callable[..., Tensor], data: Columns, batch: int) -> float:
             columns = [torch.from_numpy(column) for column in data]
@@ -69,9 +70,7 @@ class HeadDistiller:
                 )
             return loss
 
-        figures = {
-            "value_loss": learn(value_loss, outcomes, self.settings.minibatch or USUAL_MINIBATCH)
-        }
+        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch)}
         if model.belief_heads and deals:
             loss = learn(model.belief_heads.belief_loss, deals, BELIEF_BATCH)
             figures["belief_gain"] = float(np.log(1 + NEGATIVES) - loss)
