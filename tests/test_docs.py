@@ -23,11 +23,11 @@ SHORTENED = {
     "docs/tutorials/sb3.md": {"2_000_000": "8192", r"(games[= ])2000?": r"\g<1>10"},
     "docs/tutorials/own-agent.md": {
         "--out ladder": "--out ladder --games 6 --workers 0",
-        r"(?s)Standard ladder.*Truncated games: .*?\n": "Custom ladder ... mine:patient ...",
+        r"(?s)Standard ladder.*Truncated games: .*?\n": "Custom ladder: ... mine:patient ...",
     },
     "docs/tutorials/comparing.md": {
-        "3_000_000": "1000\ntables = 64\neval_against = []",
-        "0,1,2,3,4": "0,1",
+        "3_000_000": "8000\ntables = 32\nthreads = 2\neval_against = []",
+        "0,1,2,3,4": "0,1 --games 2",
         "--games 1000": "--games 6",
         r"    seed [234].*\n": "",
         "The difference is real.*": "...",
