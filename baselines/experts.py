@@ -1,4 +1,4 @@
-"""Measures the newest expert beside `expert-v0`, and rewrites its column in baselines/README.md.
+"""Measures the newest expert beside the one before, and rewrites its column in baselines/README.md.
 
 python -m baselines.experts GAME PLAYERS
 """
@@ -9,12 +9,11 @@ import typer
 
 from baselines.pages import RESULTS_PAGE, rewrite_row, table_rows, win_rate
 from gopoo_env import evaluate
-from gopoo_env.agents.spec import ALIASES
+from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.arena.comparison import compare
 from gopoo_env.games import set_up
 
-EXPERT, FIRST = ALIASES["expert"], "expert-v0"
-GAMES_AGAINST_FIRST = 20_000
+GAMES_AGAINST_PREVIOUS = 20_000
 GAMES_AGAINST_BOTS = {"gopoo": 10_000, "poopyhead": 4000}
 SEED = 1
 PLAYER_COUNTS = (2, 3, 4)
@@ -26,7 +25,8 @@ BOTS = {
 
 def main(game: str, players: int) -> None:
     spec, marker = set_up(game).spec, f"experts-{game}"
-    headings = [f"{spec.title}: `{EXPERT}` against", *(f"{size} seats" for size in PLAYER_COUNTS)]
+    *_, previous, expert = EXPERTS[spec.name]
+    headings = [f"{spec.title}: `{expert}` against", *(f"{size} seats" for size in PLAYER_COUNTS)]
     rows = {row[0]: row for row in table_rows(RESULTS_PAGE, marker)}
 
     def publish(label: str, cell: str) -> None:
@@ -35,14 +35,14 @@ def main(game: str, players: int) -> None:
         rewrite_row(RESULTS_PAGE, marker, headings, row, key=1)
 
     play = functools.partial(evaluate, game=game, num_players=players, seed=SEED)
-    reports = [play(EXPERT, EXPERT, games=4000)]
-    for rival in (FIRST, *BOTS[game]):
-        games = GAMES_AGAINST_FIRST if rival == FIRST else GAMES_AGAINST_BOTS[game]
-        reports.append(ours := play(EXPERT, rival, games=games))
+    reports = [play(expert, expert, games=4000)]
+    for rival in (previous, *BOTS[game]):
+        games = GAMES_AGAINST_PREVIOUS if rival == previous else GAMES_AGAINST_BOTS[game]
+        reports.append(ours := play(expert, rival, games=games))
         cell = win_rate(ours)
         # Among its own kind it gets par, unless wins can be shared.
-        if rival != FIRST or (spec.simultaneous and players > 2):
-            lead = compare(ours, play(FIRST, rival, games=games))
+        if rival != previous or (spec.simultaneous and players > 2):
+            lead = compare(ours, play(previous, rival, games=games))
             low, high = lead.difference_ci
             cell += f", {100 * lead.difference:+.1f} ± {50 * (high - low):.1f}"
         publish(f"`{rival}`", cell)

@@ -12,7 +12,7 @@ import numpy as np
 import typer
 
 from baselines.pages import RESULTS_PAGE, rewrite_row, win_rate
-from gopoo_env import evaluate
+from gopoo_env import evaluate, load_agent
 from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
 from gopoo_env.games import set_up
 from gopoo_env.games.view import View
@@ -24,8 +24,8 @@ SEED = 1
 class TimedSearch(Search):
     shared_attributes = ("seconds",)
 
-    def __init__(self, budget: int) -> None:
-        super().__init__(budget)
+    def __init__(self, name: str, budget: int) -> None:
+        super().__init__(name, budget)
         self.seconds: list[float] = []
 
     def choose(self, view: View) -> int:
@@ -43,7 +43,7 @@ def main(
     budget: int = DEFAULT_BUDGET,
 ) -> None:
     evaluate("search@4", "easy", game, players, games=1)  # compiles
-    search = TimedSearch(budget)
+    search = TimedSearch(load_agent("search", game).name, budget)
     report = evaluate(search, "expert", game, players, games, SEED)
     row = [f"{set_up(game).spec.title}, {players}", str(budget), f"{report.games:,}"]
     mean, slow = 1000 * np.mean(search.seconds), 1000 * np.quantile(search.seconds, 0.99)

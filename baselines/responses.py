@@ -17,7 +17,7 @@ from gopoo_env.arena.best_response.match import exact_response
 
 MINUTES = 3
 PERFECT_GAMES = 4000
-FROZEN = ["easy", "normal", "smart", *EXPERTS]
+FROZEN = ["easy", "normal", "smart", *EXPERTS["poopyhead"]]  # those that play both games
 HEADINGS = ["Against", "Go Poo!: trained", "Poopyhead: trained", "`perfect`", "Exact"]
 UNMEASURED = "–"
 

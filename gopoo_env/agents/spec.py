@@ -19,22 +19,21 @@ from gopoo_env.agents.bots import Bot
 from gopoo_env.agents.files import file_meant_by, weights_in
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.networks.custom import CustomNetwork
-from gopoo_env.agents.networks.expert import EXPERTS, Expert
+from gopoo_env.agents.networks.expert import EVERY_EXPERT, EXPERTS, Expert
 from gopoo_env.agents.networks.gru import Recurrent
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.weights import GRU, MLP, Weights
 from gopoo_env.agents.policy import BasePolicy
 from gopoo_env.agents.search.perfect import Perfect
-from gopoo_env.agents.search.planner import DEFAULT_BUDGET, Search
+from gopoo_env.agents.search.planner import DEFAULT_BUDGET, SEARCHES, Search
 from gopoo_env.engine.record import LEVELS
 from gopoo_env.games import set_up
-from gopoo_env.games.bot_names import ALIASES as BOT_ALIASES
+from gopoo_env.games.bot_names import permanent_name
 from gopoo_env.games.setup import GAME_CLASSES, Setup
 
 # An agent in any of the forms that `docs/agents.md` lists. Pass it to `AgentSpec.parse`.
 AgentLike: TypeAlias = object
 
-ALIASES = BOT_ALIASES | {"expert": "expert-v1", "search": "search-v1"}
 OUR_MODELS = (Bot, Expert, Network, Recurrent, Perfect, Search)  # and not their subclasses
 ACCEPTED = (
     f"an agent is one of {', '.join(LEVELS)}, expert, search, perfect; "
@@ -48,7 +47,7 @@ class AgentSpec:
     """Which agent the user means. Parsing reads no weights and imports no code: `load` does."""
 
     text: str | None = None  # as it was given, unless it is an object
-    built_in: str | None = None  # the permanent name of an agent that we ship
+    built_in: str | None = None  # the name of an agent that we ship, which may be an alias
     file: str | None = None
     reference: str | None = None  # module:attribute; with a file, the class of its network
     instance: object = None
@@ -60,8 +59,8 @@ class AgentSpec:
         if not isinstance(agent, str | os.PathLike):
             return cls(instance=agent)
         text = os.fspath(agent)
-        if name := built_in_name(text):  # it wins over a file that happens to have the name
-            return cls(text, built_in=name)
+        if is_built_in(text):  # it wins over a file that happens to have the name
+            return cls(text, built_in=text.strip().lower())
         reference, at, path = text.partition("@")
         if at and is_reference(reference) and not os.path.exists(text):
             return cls(text, file=file_meant_by(path) or path, reference=reference)
@@ -73,11 +72,10 @@ class AgentSpec:
             raise ValueError("search-v0 has been removed: use search, which is stronger")
         raise ValueError(f"unknown agent {brief(text)}: {ACCEPTED}")
 
-    @property
-    def permanent(self) -> str | None:
+    def permanent(self, game: str) -> str | None:
         """Text that means this agent from any folder, and in later releases. An object has none."""
         if self.file is None:
-            return self.built_in or self.reference
+            return built_in_name(self.built_in, game) if self.built_in else self.reference
         path = os.path.abspath(self.file)
         return f"{self.reference}@{path}" if self.reference else path
 
@@ -91,12 +89,12 @@ class AgentSpec:
         model = spec.model(setup)
         agent = adapt(model, setup, self.reference)
         agent.runs_user_code = type(model) not in OUR_MODELS
-        if text := spec._identity_text(model):
+        if text := spec._identity_text(model, setup.spec.name):
             agent.identity = _hashed(text)
         # A bound method is a new object each time that it is named.
         owner = getattr(self.instance, "__self__", self.instance)
-        agent.source = self.permanent or id(owner)
-        if not agent.runs_user_code and built_in_name(agent.name) == agent.name:
+        agent.source = self.permanent(setup.spec.name) or id(owner)
+        if not agent.runs_user_code and is_permanent_name(agent.name):
             agent.source = agent.name
         return agent
 
@@ -112,17 +110,17 @@ class AgentSpec:
     def model(self, setup: Setup, seed: int | None = None) -> object:
         """The agent in the form that users call, with `act`, `choose` or `step`."""
         if self.built_in:
-            return _built_in(self.built_in, setup, seed)
+            return _built_in(str(self.permanent(setup.spec.name)), setup, seed)
         instance = self.imported().instance
         if self.file:
             name, weights = str(self.text) if instance else self.file, weights_in(self.file, setup)
             return network_from(name, weights, setup, seed, instance)
         return _checked(instance, self.reference or name_of(instance), setup, seed)
 
-    def _identity_text(self, model: object) -> str | None:
+    def _identity_text(self, model: object, game: str) -> str | None:
         """Text that changes whenever its play may. Python code must declare its own `identity`."""
         if self.built_in:
-            return self.built_in
+            return self.permanent(game)
         weights = ""
         if self.file and isinstance(model, Network | Recurrent):
             weights = model.weights.checksum()
@@ -192,22 +190,31 @@ def load_all(specs: Sequence[AgentSpec], setup: Setup) -> list[Agent]:
     return [loaded[key] for key in keys]
 
 
-def built_in_name(text: str) -> str | None:
-    """The permanent name of the shipped agent that `text` names, if it names one."""
+def built_in_name(text: str, game: str) -> str | None:
+    """The permanent name of the shipped agent that `text` names in that game, if it names one."""
     name, at, budget = text.strip().lower().partition("@")
-    name = ALIASES.get(name, name)
+    if name in ("expert", "search"):
+        name = EXPERTS[game][-1].replace("expert", name)
+    name = permanent_name(name)
     if at:
         return (
-            f"{name}@{budget}"
-            if name == "search-v1" and re.fullmatch(r"\d{1,20}", budget)
-            else None
+            f"{name}@{budget}" if name in SEARCHES and re.fullmatch(r"\d{1,20}", budget) else None
         )
-    bots = [bot for game in GAME_CLASSES.values() for bot in game.spec.bots]
-    return name if name in (*bots, *EXPERTS, "perfect", "search-v1") else None
+    bots = [bot for each in GAME_CLASSES.values() for bot in each.spec.bots]
+    return name if name in (*bots, *EVERY_EXPERT, *SEARCHES, "perfect") else None
 
 
-def identity_of_built_in(name: str) -> str | None:
-    permanent = built_in_name(name)
+def is_built_in(text: str) -> bool:
+    return any(built_in_name(text, game) for game in EXPERTS)
+
+
+def is_permanent_name(text: str) -> bool:
+    """Whether it is a shipped agent's name, and no alias."""
+    return any(built_in_name(text, game) == text for game in EXPERTS)
+
+
+def identity_of_built_in(name: str, game: str) -> str | None:
+    permanent = built_in_name(name, game)
     return permanent and _hashed(permanent)
 
 
@@ -233,12 +240,13 @@ def network_from(
 
 
 def _built_in(name: str, setup: Setup, seed: int | None) -> object:
-    if name in EXPERTS:
+    if name in EVERY_EXPERT:
         return Expert(name, setup, seed)
     if name == "perfect":
         return Perfect(name, setup, seed)
     if name.startswith("search"):
-        search = Search(int(name.partition("@")[2] or DEFAULT_BUDGET))
+        version, _, budget = name.partition("@")
+        search = Search(version, int(budget or DEFAULT_BUDGET))
         search.expert_for(setup.fully_observed())  # it raises if the expert cannot play these
         return search
     if name not in setup.spec.bots:

@@ -122,10 +122,11 @@ def compare(first: Report, second: Report) -> Comparison:
 def _opponent(report: Report, place: int) -> str | None:
     """Its key, or None if that is unknown. Reports from before 0.3 have only names."""
     spec, name = report.setup.spec, report.permanent_names[1 + place]
-    key = report._opponent_keys[place] if report._opponent_keys else identity_of_built_in(name)
+    keys = report._opponent_keys
+    key = keys[place] if keys else identity_of_built_in(name, spec.name)
     smarts_play_alike = spec.name == "poopyhead" or report.setup.num_players == 2
-    if smarts_play_alike and key == identity_of_built_in("smart-v1"):
-        return identity_of_built_in("smart-v0")
+    if smarts_play_alike and key == identity_of_built_in("smart-v1", spec.name):
+        return identity_of_built_in("smart-v0", spec.name)
     return key
 
 

@@ -11,7 +11,7 @@ import cloudpickle
 
 from gopoo_env.agents.interface import Agent
 from gopoo_env.agents.seeding import is_generator
-from gopoo_env.agents.spec import built_in_name, load
+from gopoo_env.agents.spec import is_built_in, load
 from gopoo_env.games.setup import Setup
 from gopoo_env.parallel.packing import own_modules_by_value
 
@@ -39,7 +39,7 @@ def opponent_keys(opponents: Sequence[Agent], setup: Setup) -> Iterator[tuple[st
 
 def _identity_if_unchanged(agent: Agent, setup: Setup) -> str | None:
     """That of a built-in agent's name, if this is one as `load_agent` gave it."""
-    if agent.source != agent.name or not built_in_name(agent.name):
+    if agent.source != agent.name or not is_built_in(agent.name):
         return None
     fresh, state = load(agent.name, setup), _state_hash(agent)
     return fresh.identity if state and state == _state_hash(fresh) else None

@@ -12,7 +12,7 @@ import numpy as np
 from gopoo_env._files import PathLike, read_text
 from gopoo_env._imports import is_reference
 from gopoo_env.agents.files import RUNS_AGENT, RUNS_SETTINGS, holds_seeds, runs_in
-from gopoo_env.agents.spec import AgentLike, built_in_name
+from gopoo_env.agents.spec import AgentLike, is_built_in
 from gopoo_env.arena.matches import Outcomes
 from gopoo_env.arena.results import Report
 from gopoo_env.arena.statistics import Interval, clipped, group_rate_interval, seeds_interval
@@ -47,7 +47,7 @@ def seeds_in(folder: PathLike, finished: bool = True) -> dict[int, Path]:
 
 def agents_by_seed(agent: AgentLike) -> dict[int, str] | None:
     """If `agent` names a folder of seeds, perhaps as `module:Class@folder`, each seed's agent."""
-    if not isinstance(agent, str | os.PathLike) or built_in_name(text := os.fspath(agent)):
+    if not isinstance(agent, str | os.PathLike) or is_built_in(text := os.fspath(agent)):
         return None
     network, at, folder = text.partition("@")
     if not (at and is_reference(network)) or os.path.exists(text):

@@ -33,6 +33,7 @@ from gopoo_env.cli.common import (
     refuse_unused,
 )
 from gopoo_env.cli.output import long_work, print_json
+from gopoo_env.games import set_up
 
 if TYPE_CHECKING:
     from gopoo_env.arena.results import Report
@@ -200,7 +201,7 @@ def _final_reports(agent: Path, run: "RunFolder", games: int) -> list["Report"]:
     against = label(settings.against)
     with warnings.catch_warnings(action="ignore"):  # resuming has shown them
         sources = references.sources_now(settings, needs_start=False)
-    opponent = _name_or_source(against, sources.get(against, against))
+    opponent = _name_or_source(against, sources.get(against, against), settings.game)
     measured = dataclasses.replace(settings, against=opponent)
     return [
         final_report(run_agent(agent, settings), measured, games, size)
@@ -316,8 +317,8 @@ def _with_sets(
             raise ValueError(f"{name} is given twice")
         if entry and name not in DICT_SETTINGS:
             raise ValueError(f"only {' and '.join(DICT_SETTINGS)} have entries, not {name}")
+        known = base | given | flags
         if entry and name == "league" and name not in given:
-            known = base | given | flags
             sizes = {key: known[key] for key in ("game", "players", "tables") if key in known}
             given[name] = base.get(name) or Settings(**sizes).league
         if not entry:
@@ -325,7 +326,8 @@ def _with_sets(
             continue
         table, entry = given.get(name, {}), entry.strip()
         if name == "league":  # `league.Smart` sets the share of `smart`
-            entry = next((each for each in table if is_same_opponent(each, entry)), entry)
+            game = set_up(known.get("game", Settings.game)).spec.name
+            entry = next((each for each in table if is_same_opponent(each, entry, game)), entry)
         if (name, entry) in entries:
             raise ValueError(f"{name}.{entry} is given twice")
         entries.add((name, entry))
@@ -358,11 +360,11 @@ def _parse_agents(text: str) -> Any:
     return [name.strip() for name in value.strip("[]").split(",") if name.strip()]
 
 
-def _name_or_source(name: str, source: str) -> str:
+def _name_or_source(name: str, source: str, game: str) -> str:
     """`name` if it still means the agent `source` that the run used, or else `source`."""
     from gopoo_env.training.settings import permanent
 
-    return name if permanent(name) == source else source
+    return name if permanent(name, game) == source else source
 
 
 @contextmanager

@@ -42,6 +42,7 @@ SELF, PAST, EXPLOITER = "self", "past", "exploiter"
 MAY_CHANGE = ("steps", "minutes", "device", "threads", "precision")  # when a run is resumed
 PPO_ONLY = (
     "entropy",
+    "convention",
     "gae_lambda",
     "clip",
     "value_weight",
@@ -256,6 +257,9 @@ class Settings:
     """The hidden layers' weight decay. It is multiplied by the learning rate, as in AdamW."""
     entropy: Annotated[float, *_number(0, 10)] = 0.035
     """The coefficient of the entropy bonus. It is annealed to a tenth over the run."""
+    convention: Annotated[str, *_choice("any", "next", "previous")] = "any"
+    """Whom the entropy bonus favours asking, in Go Poo! at three or four seats. Self-play settles
+    on one neighbour, and this decides which. An `exploiter` is pushed towards the other one."""
     gae_lambda: Annotated[float, *_number(0, 1)] = 0.87
     """The lambda of generalised advantage estimation. A lower one has less noise and more bias."""
     haste: Annotated[float, *_number(0, 1)] = 0.1
@@ -348,14 +352,17 @@ class Settings:
                 'heads needs an mlp on the features, one number of players, the reward "win", and '
                 'another method than "heads"'
             )
-        # The schedules move in whole percents, and only between rollouts.
-        least = 0.02 + self.tables * self.rollout_steps * setup.movers / (self.steps or math.inf)
+        # The schedules move in tenths of a percent, and only between rollouts.
+        least = 0.002 + self.tables * self.rollout_steps * setup.movers / (self.steps or math.inf)
         if 0 < self.heads < least:
             raise ValueError(f"heads must be at least {least:.2g} here, or the run would skip them")
         if self.exploiter and EXPLOITER in self.league:
             raise ValueError(f"two opponents are called {EXPLOITER}: name the league's by its path")
         if self.device == "cuda" and (self.exploiter or self.heads):
             raise ValueError("exploiter and heads play on the CPU: leave device at auto")
+        has_choice = setup.spec.features.ASKED_SEATS is not None and self.players in (3, 4)
+        if self.convention != "any" and not has_choice:
+            raise ValueError("a convention is about whom to ask: it needs Go Poo! at 3 or 4 seats")
         if self.method == "odds" and not isinstance(self.players, int):
             raise ValueError('method "odds" takes one number of players')
         if self.method == "solver" and self.players != 2:
@@ -394,7 +401,7 @@ class Settings:
             if not is_used and not is_off:
                 raise ValueError(f"{name} would have no effect, as it needs {what}: leave it out")
         for one, other in combinations(self.league, 2):
-            if is_same_opponent(one, other):
+            if is_same_opponent(one, other, self.game):
                 raise ValueError(f"the league has one opponent twice: as {one}, and as {other}")
         if len(self.evaluated) < len(self.eval_against or ()):
             raise ValueError("two agents in eval_against have one name: give each its own")
@@ -520,16 +527,18 @@ def by_setting(given: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def is_same_opponent(one: object, other: object) -> bool:
+def is_same_opponent(one: object, other: object, game: str) -> bool:
     """Whether two names differ only in their spelling, as `Smart` and `smart-v1` do."""
     if not (isinstance(one, str) and isinstance(other, str)):
         return one is other
-    return permanent(one) == permanent(other)
+    return permanent(one, game) == permanent(other, game)
 
 
-def permanent(name: str) -> str:
+def permanent(name: str, game: str) -> str:
     """An agent's name as it holds from any folder, and in later releases."""
-    return _lowered(name) if _lowered(name) in (SELF, PAST) else spec_of(name).permanent or name
+    if _lowered(name) in (SELF, PAST):
+        return _lowered(name)
+    return spec_of(name).permanent(game) or name
 
 
 def spec_of(name: str) -> AgentSpec:

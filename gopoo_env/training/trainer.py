@@ -11,6 +11,7 @@ import torch
 from gopoo_env.games.features.from_states import compiled
 from gopoo_env.training import gru, ppo
 from gopoo_env.training.backends.cuda_rollout import DeviceCollector
+from gopoo_env.training.convention import learners_prior
 from gopoo_env.training.devices import Map, choose_device, in_turn, shares_of
 from gopoo_env.training.distill.heads import HeadDistiller
 from gopoo_env.training.distill.moves import MoveDistiller
@@ -60,6 +61,8 @@ class Trainer:
         if checkpoint:
             checkpoint.restore(self.model, self.reference, self.optimizers)
         self.exploiter = Exploiter(self.model, self.state.exploiter) if settings.exploiter else None
+        prior = learners_prior(self.model.setup, settings.convention)
+        self._prior = None if prior is None else prior.to(device)
 
         alone = self.model.is_own or device.type != "cpu"
         self._shares = 1 if alone else shares_of(settings)
@@ -98,8 +101,6 @@ class Trainer:
         state, rng = self.state, rng_for(self.settings, LEARN, self.state.updates)
         if len(state.snapshots) <= progress * SNAPSHOTS:
             state.snapshots.append(self.model.weights().tensors)
-            if self.exploiter:
-                self.exploiter.restart_if_due(state.snapshots)
         self.past.load_arrays(state.snapshots[rng.integers(len(state.snapshots))])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
@@ -138,9 +139,11 @@ class Trainer:
             model.value_scale.fill_(3 * rollout.advantages.square().mean().sqrt().clamp(min=1e-3))
         model.train()
         how = self._shares, self._on_threads
-        figures = ppo.update(model, self.reference, self.optimizers, rollout, progress, *how)
-        if exploiter and exploiters.samples:
-            exploiter.learn(exploiters, model, *how)
+        figures = ppo.update(
+            model, self.reference, self.optimizers, rollout, progress, *how, self._prior
+        )
+        if exploiter:
+            exploiter.learn(exploiters, model, progress, *how)
         return rollout.samples, rollout.results, figures
 
     def _dry_run(self) -> None:

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from gopoo_env import migrations
 from gopoo_env._checks import brief
+from gopoo_env.agents.networks.expert import EXPERTS
 from gopoo_env.agents.seated import SeatedAgent
 from gopoo_env.agents.spec import built_in_name, load
 from gopoo_env.games import GAMES, set_up
@@ -54,7 +55,8 @@ class Roster:
             sizes = []
             for size in PLAYER_COUNTS:
                 try:
-                    self.move(_permanent(agent), set_up(game, num_players=size).new_game().view(0))
+                    view = set_up(game, num_players=size).new_game().view(0)
+                    self.move(_permanent(agent, game), view)
                     sizes.append(size)
                 except ValueError as error:
                     if agent in LEVELS:
@@ -69,13 +71,15 @@ class Roster:
 
     def checked(self, name: str, setup: Setup) -> str:
         """The name to seat it under, if it can play at this table."""
-        offered, listed = self.offered(setup.spec.name), self.listed_as(name)
-        known = (listed, _permanent(listed), migrations.name_from_0_1(listed))
+        game, listed = setup.spec.name, self.listed_as(name)
+        offered = self.offered(game)
+        # A stored room may name an earlier version.
+        known = (listed, _permanent(listed, game), migrations.name_from_0_1(listed), *EXPERTS[game])
         if listed not in offered or name not in known:
             raise Refusal("unknown_agent", agents=", ".join(offered))
         if setup.num_players not in offered[listed]:
             raise Refusal("wrong_size", agent=name, sizes=", ".join(map(str, offered[listed])))
-        return _permanent(name) if self.is_built_in(name) else name
+        return _permanent(name, game) if self.is_built_in(name) else name
 
     def listed_as(self, name: str) -> str:
         """A built-in agent's name without its version."""
@@ -98,5 +102,5 @@ class Roster:
         return SeatedAgent(_built_in(built_in, view.setup), view.setup, view.seat).choose(view)
 
 
-def _permanent(built_in: str) -> str:
-    return built_in_name(built_in) or built_in
+def _permanent(built_in: str, game: str) -> str:
+    return built_in_name(built_in, game) or built_in

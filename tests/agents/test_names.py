@@ -3,7 +3,7 @@
 import pytest
 
 from gopoo_env import load_agent
-from gopoo_env.agents.spec import built_in_name
+from gopoo_env.agents.spec import built_in_name, is_built_in
 from gopoo_env.arena.ladder.entrants import Entrant
 from gopoo_env.migrations import name_from_0_1
 
@@ -13,12 +13,13 @@ from gopoo_env.migrations import name_from_0_1
     ["easy", " Smart", "smart-v0", "never-asks", "expert", "expert-v0", "search@64", "search-v1"],
 )
 def test_a_built_in_agent_has_one_permanent_name_everywhere(name):
-    assert built_in_name(name) == load_agent(name).name == Entrant("any", name).built_in
+    permanent = load_agent(name).name
+    assert built_in_name(name, "gopoo") == permanent == Entrant("any", name).built_in("gopoo")
 
 
-@pytest.mark.parametrize("name", ["easy-v0", "expert-v9", "smart@4", "search-v2", "mine:search"])
+@pytest.mark.parametrize("name", ["easy-v0", "expert-v9", "smart@4", "search-v9", "mine:search"])
 def test_other_names_are_not_ours(name):
-    assert built_in_name(name) is None and name_from_0_1(name) == name
+    assert not is_built_in(name) and name_from_0_1(name) == name
 
 
 def test_format_1_meant_the_first_version_of_each_alias():

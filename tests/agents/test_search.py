@@ -12,7 +12,7 @@ both_games = pytest.mark.parametrize("game", MODULES)
 
 
 def worth_of_moves(view, seed=0):
-    search = Search(64)
+    search = load_agent("search@64", view.setup.spec.name)
     search.start(view.seat, view.options, seed)
     return search.action_values(view)[view.legal_actions]
 
@@ -86,4 +86,4 @@ def test_the_budget_is_part_of_the_name_and_has_limits():
         with pytest.raises(ValueError, match="budget"):
             load_agent(name)
     with pytest.raises(ValueError, match="seat 1 is not to move"):
-        Search().choose(gopoo_v0.Game(seed=0).view(1))
+        load_agent("search").choose(gopoo_v0.Game(seed=0).view(1))

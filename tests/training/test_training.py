@@ -13,8 +13,9 @@ from torch import nn
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
+from gopoo_env.agents.spec import network_from
 from gopoo_env.training import Settings, devices
-from gopoo_env.training.model import Model
+from gopoo_env.training.model import HEADS_FITTED, Model
 from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.trainer import Trainer
 from tests.support.processes import ROOT, python
@@ -132,14 +133,17 @@ def test_the_last_share_of_a_run_fits_the_heads_and_keeps_the_play(tmp_path):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"heads": 0.01}, "at least 0.02"),
-        ({"heads": 0.1, "steps": 1_000_000}, "at least 0.15"),
+        ({"heads": 0.001}, "at least 0.002"),
+        ({"heads": 0.1, "steps": 1_000_000}, "at least 0.13"),
         ({"heads": 0.1, "network": "gru"}, "needs an mlp"),
         ({"exploiter": 0.1, "league": {"exploiter": 1}}, "two opponents are called"),
         ({"exploiter": 0.1, "device": "cuda"}, "play on the CPU"),
+        ({"convention": "next"}, "3 or 4 seats"),
+        ({"convention": "next", "players": (3, 4)}, "3 or 4 seats"),
+        ({"convention": "next", "players": 3, "game": "poopyhead"}, "3 or 4 seats"),
     ],
 )
-def test_heads_and_an_exploiter_are_refused_where_they_cannot_work(given, message):
+def test_the_settings_of_long_runs_are_refused_where_they_cannot_work(given, message):
     with pytest.raises(ValueError, match=message):
         Settings(**given)
 
@@ -148,11 +152,35 @@ def test_an_exploiter_learns_to_beat_the_learner_and_is_resumed(tmp_path):
     chosen = {"league": {"self": 1}, "exploiter": 0.9, "eval_against": ()}
     trainer = Trainer(Settings("poopyhead", tables=128, hidden=32, minibatch=256, **chosen), None)
     trainer.optimizers[:] = [torch.optim.SGD(nn.Linear(1, 1).parameters())]  # the learner is frozen
-    results = [trainer.update(0)[0]["exploiter"] for _ in range(20)]
+    results = [trainer.update(0.1)[0]["exploiter"] for _ in range(20)]
     games, wins, _ = np.sum(results[10:], axis=0)
     assert games > 200 and wins / games < 0.35
     kept = trainer.restarted().exploiter.model.arrays()
     assert all(np.array_equal(kept[n], a) for n, a in trainer.exploiter.model.arrays().items())
+
+
+def test_an_exploiter_is_the_learners_copy_until_it_branches():
+    trainer = Trainer(Settings(exploiter=0.5, **TINY), None)
+
+    def is_a_copy_after(progress):
+        trainer.update(progress)
+        theirs = trainer.exploiter.model.arrays()
+        return all(np.array_equal(theirs[n], a) for n, a in trainer.model.arrays().items())
+
+    assert is_a_copy_after(0) and not is_a_copy_after(0.1)
+
+
+@pytest.mark.parametrize(("convention", "seats"), [("next", (1, 3)), ("previous", (3, 1))])
+def test_a_convention_pulls_the_learner_and_its_exploiter_to_opposite_neighbours(convention, seats):
+    chosen = {"convention": convention, "entropy": 10, "exploiter": 0.5}
+    trainer = Trainer(Settings(players=4, **TINY | chosen), None)
+    for _ in range(12):
+        trainer.update(0.1)
+    observation, mask = gopoo_v0.Game(num_players=4, seed=0).observe(0)
+    for model, seat in zip((trainer.model, trainer.exploiter.model), seats, strict=True):
+        agent = network_from("it", model.weights(), model.setup)
+        asks = agent.probabilities(observation, mask)[1:16].reshape(3, 5).sum(axis=1)
+        assert asks[seat - 1] > 0.6 * asks.sum()
 
 
 def test_it_trains_on_another_deck_against_agents_with_a_memory(tmp_path):
@@ -391,7 +419,10 @@ def test_every_shipped_agent_has_a_recipe_of_its_shape():
     shipped = sorted((ROOT / "gopoo_env/agents/shipped").glob("*.safetensors"))
     assert [path.stem for path in shipped] == [path.stem for path in RECIPES]
     for recipe, path in zip(RECIPES, shipped, strict=True):
-        made, found = Model(Settings.from_recipe(recipe)).weights(), Weights.load(path)
+        model = Model(Settings.from_recipe(recipe))
+        if model.settings.heads:
+            model.get_buffer(HEADS_FITTED).fill_(1)
+        made, found = model.weights(), Weights.load(path)
         assert dataclasses.replace(made, tensors={}) == dataclasses.replace(found, tensors={})
         assert {name: tensor.shape for name, tensor in made.tensors.items()} == {
             name: tensor.shape for name, tensor in found.tensors.items()

@@ -14,11 +14,18 @@ from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
 FOLDER = Path(__file__).parents[1] / "shipped"
-EXPERTS = ("expert-v0", "expert-v1")  # each always means the same weights
+# By game, the oldest first. Each name always means the same weights.
+EXPERTS = {
+    "gopoo": ("expert-v0", "expert-v1"),
+    "poopyhead": ("expert-v0", "expert-v1"),
+}
+EVERY_EXPERT = sorted({name for names in EXPERTS.values() for name in names})
 
 
 @functools.cache
 def shipped_weights(name: str, game: str, num_players: int) -> Weights:
+    if name not in EXPERTS[game]:
+        raise ValueError(f"{name} does not play {game}: its newest expert is {EXPERTS[game][-1]}")
     return Weights.load(FOLDER / f"{name}-{game}-{num_players}.safetensors")
 
 

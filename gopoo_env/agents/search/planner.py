@@ -13,7 +13,7 @@ from gopoo_env._checks import whole_number
 from gopoo_env._pickling import VersionedPickle
 from gopoo_env.agents.blas import one_blas_thread
 from gopoo_env.agents.networks.belief import BeliefHeads
-from gopoo_env.agents.networks.expert import shipped_weights
+from gopoo_env.agents.networks.expert import EVERY_EXPERT, shipped_weights
 from gopoo_env.agents.networks.mlp import Network
 from gopoo_env.agents.networks.on_states import StateNetwork, planner_of
 from gopoo_env.agents.policy import sample
@@ -26,6 +26,8 @@ from gopoo_env.games.features.from_states import compiled
 from gopoo_env.games.setup import Setup
 from gopoo_env.games.view import View
 
+# The expert that each version plans with. The first expert has no belief.
+SEARCHES = {name.replace("expert", "search"): name for name in EVERY_EXPERT[1:]}
 DEFAULT_BUDGET = 256
 MAX_BUDGET = 2**17
 MOST_CANDIDATES = 4
@@ -47,9 +49,10 @@ class Search(VersionedPickle):
     is the number of rollouts for a decision.
     """
 
-    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
+    def __init__(self, name: str, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = whole_number("budget", budget, 4, MAX_BUDGET)
-        self.name = "search-v1" + f"@{self.budget}" * (self.budget != DEFAULT_BUDGET)
+        self._expert = SEARCHES[name]
+        self.name = name + f"@{self.budget}" * (self.budget != DEFAULT_BUDGET)
         self._generator = np.random.default_rng()
 
     def start(self, seat: int, options: dict[str, Any], seed: int) -> None:
@@ -57,7 +60,7 @@ class Search(VersionedPickle):
 
     def expert_for(self, setup: Setup) -> Network:
         """The expert for these options, or a ValueError if it cannot play them."""
-        return _expert(setup)
+        return _expert(self._expert, setup)
 
     def choose(self, view: View) -> int:
         legal = _legal(view)
@@ -177,6 +180,6 @@ def _legal(view: View) -> np.ndarray:
 
 
 @functools.lru_cache(maxsize=32)
-def _expert(setup: Setup) -> Network:
-    weights = shipped_weights("expert-v1", setup.spec.name, setup.num_players)
+def _expert(name: str, setup: Setup) -> Network:
+    weights = shipped_weights(name, setup.spec.name, setup.num_players)
     return Network("search", weights, setup)

@@ -35,10 +35,9 @@ class Entrant:
     source: AgentLike  # not parsed yet: a mistake in one entrant must not stop the ladder
     group: tuple[str, int] | None = None  # for one of a folder of seeds: its name, and the seed
 
-    @property
-    def built_in(self) -> str | None:
+    def built_in(self, game: str) -> str | None:
         """Its permanent name, if it is one of ours."""
-        return built_in_name(self.source) if isinstance(self.source, str) else None
+        return built_in_name(self.source, game) if isinstance(self.source, str) else None
 
 
 def standard_panel(setup: Setup, version: int = BENCHMARK_VERSION) -> list[Entrant]:

@@ -193,9 +193,10 @@ def _tables(
     for table, panel in zip(tables, panels, strict=True):
         for reference in panel:
             table.seat(reference, in_panel=True)
+        game = table.setup.spec.name
         for entrant in entrants:
-            if not any(_is_same(entrant, reference) for reference in panel):
-                _enter(_renamed_if_taken(entrant, panel), table)
+            if not any(_is_same(entrant, reference, game) for reference in panel):
+                _enter(_renamed_if_taken(entrant, panel, game), table)
     # If none of the user's agents loads, playing the panel alone would only waste minutes.
     if entrants and all(len(table.broken) == len(entrants) for table in tables):
         raise ValueError(tables[0].broken[entrants[0].name]["error"])
@@ -219,20 +220,20 @@ def _is_unnamed(entrant: Entrant) -> bool:
     return isinstance(entrant.source, str) and entrant.name == entrant.source.strip()
 
 
-def _is_same(entrant: Entrant, reference: Entrant) -> bool:
+def _is_same(entrant: Entrant, reference: Entrant, game: str) -> bool:
     """Naming a member of the panel does not enter it twice."""
     if not _is_unnamed(entrant):
         return entrant.name == reference.name and entrant.source is reference.source
-    if entrant.built_in and reference.built_in:
-        return entrant.built_in == reference.built_in
+    if (ours := entrant.built_in(game)) and (theirs := reference.built_in(game)):
+        return ours == theirs
     return entrant.name in (reference.name, reference.source)
 
 
-def _renamed_if_taken(entrant: Entrant, panel: list[Entrant]) -> Entrant:
-    """In an older benchmark the panel's `smart` is `smart-v0`, so the user's needs another name."""
+def _renamed_if_taken(entrant: Entrant, panel: list[Entrant], game: str) -> Entrant:
+    """A panel's `expert` may be an older one than the user's, which then needs another name."""
     taken = any(entrant.name.lower() == reference.name for reference in panel)
-    if taken and _is_unnamed(entrant) and entrant.built_in:
-        return Entrant(entrant.built_in, entrant.source)
+    if taken and _is_unnamed(entrant) and (permanent := entrant.built_in(game)):
+        return Entrant(permanent, entrant.source)
     return entrant
 
 

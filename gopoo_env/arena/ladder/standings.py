@@ -30,7 +30,7 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
     ranked = sorted(won, key=lambda name: -won[name].mean())
     anchor = ANCHOR if ANCHOR in table.panel else table.panel[0]
     fitted = ratings(ranked, matches, anchor, seed) if rated else {}
-    built_in = {name: table.players[name].spec.built_in for name in ranked if name in table.players}
+    specs = {name: table.players[name].spec for name in ranked if name in table.players}
     standings = []
     for name in ranked:
         outcomes, mirror = Outcomes.side_by_side(with_panel[name]), _won(matches[name, name])
@@ -63,7 +63,9 @@ def figures_of(table: Table, seed: int, rated: bool) -> dict[str, Any]:
         "options": setup.options.to_dict(),
         "par": setup.options.par(),
         "panel": table.panel,
-        "permanent_names": {name: kept for name, kept in built_in.items() if kept},
+        "permanent_names": {
+            name: spec.permanent(setup.spec.name) for name, spec in specs.items() if spec.built_in
+        },
         "anchor": anchor,
         "standings": standings,
         "matches": [

@@ -4,6 +4,7 @@ A `table` is an entry of `results["tables"]`: one game at one number of players.
 fixed set of opponents that agents are ranked against, and "par" is an equal player's win rate.
 """
 
+from collections import Counter, defaultdict
 from typing import Any
 
 from gopoo_env._checks import brief
@@ -27,9 +28,16 @@ def benchmark_title(results: Figures) -> str:
 
 def aliases(results: Figures) -> str:
     """A sentence that resolves aliases, such as `smart` to `smart-v1`; empty if there are none."""
-    named = (pair for t in results["tables"] for pair in t.get("permanent_names", {}).items())
-    short = short_names(results)
-    meanings = sorted({f"{short.get(n, n)} is {meant}" for n, meant in named if n.lower() != meant})
+    short, titles = short_names(results), defaultdict[tuple[str, str], set[str]](set)
+    for table in results["tables"]:
+        for name, meant in table.get("permanent_names", {}).items():
+            if name.lower() != meant:
+                titles[short.get(name, name), meant].add(table["title"])
+    versions = Counter(name for name, _ in titles)  # an alias may mean another in each game
+    meanings = [
+        f"{name} is {meant}" + f" in {min(games)}" * (versions[name] > 1)
+        for (name, meant), games in sorted(titles.items())
+    ]
     return f"Here {', '.join(meanings)}." if meanings else ""
 
 

@@ -17,7 +17,7 @@ from gopoo_env._checks import brief
 from gopoo_env._extras import needs_extra
 from gopoo_env._files import move, temporary
 from gopoo_env._version import __version__
-from gopoo_env.agents.spec import built_in_name
+from gopoo_env.agents.spec import is_permanent_name
 from gopoo_env.games.setup import Setup
 from gopoo_env.show.replays.dataset_writer import write_dataset
 from gopoo_env.show.replays.players import PlayerSearch
@@ -113,9 +113,7 @@ def _gymnasium_setup(replay: Replay) -> Setup:
 def _opponents_among(met: set[tuple[str, ...]]) -> list[str] | None:
     """Those of every episode, if we ship them. An alias may have stood for an earlier version."""
     (names, *others) = met
-    return (
-        list(names) if names and not others and all(built_in_name(n) == n for n in names) else None
-    )
+    return list(names) if names and not others and all(map(is_permanent_name, names)) else None
 
 
 def _episodes(

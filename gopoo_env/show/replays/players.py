@@ -14,8 +14,6 @@ class PlayerSearch:
         if player is not None and not isinstance(player, str):
             raise TypeError(f"a player is given by its name, not as {brief(player)}")
         self._player = player
-        name = (player or "").strip().lower()
-        self._wanted = {name, built_in_name(name)}
         self._found = player is None
         self._others: dict[str, None] = {}
 
@@ -24,7 +22,8 @@ class PlayerSearch:
             return list(range(replay.setup.num_players))
         names = replay.players or ()
         seats = [seat for seat, name in enumerate(names) if name == self._player]
-        seats = seats or [seat for seat, name in enumerate(names) if name.lower() in self._wanted]
+        wanted = self._player.strip().lower(), built_in_name(self._player, replay.setup.spec.name)
+        seats = seats or [seat for seat, name in enumerate(names) if name.lower() in wanted]
         self._found |= bool(seats)
         if len(self._others) < NAMES_LISTED:
             self._others |= dict.fromkeys(names)

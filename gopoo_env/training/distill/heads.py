@@ -24,7 +24,7 @@ from gopoo_env.training.league import League
 from gopoo_env.training.model import Model
 from gopoo_env.training.rewards import ENDED, WON
 from gopoo_env.training.rollout import Round, estimate_advantages
-from gopoo_env.training.settings import SELF, Settings
+from gopoo_env.training.settings import SELF, USUAL_MINIBATCH, Settings
 
 NEGATIVES = 15  # sampled deals beside each true one
 BELIEF_SHARE = 24  # one position in this many trains the belief, as negatives are slow to deal
@@ -37,6 +37,10 @@ Columns = list[np.ndarray]  # with a row for each position
 class HeadDistiller:
     def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
         self.settings, self._rng = settings, rng
+        assert settings.minibatch is not None
+        # A long run's large minibatches would leave its short last stage too few updates.
+        capped = min(settings.minibatch, USUAL_MINIBATCH)
+        self._minibatch = capped if settings.heads else settings.minibatch
         has_belief = settings.setup().spec.features.BELIEF is not None
         league = League(dataclasses.replace(settings, league={SELF: 1}, exploiter=0.0))
         self._envs = TrainingEnvs(settings, league, np.arange(settings.tables), rng, has_belief)
@@ -48,7 +52,6 @@ class HeadDistiller:
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
         outcomes, deals = self._play(model)
-        assert self.settings.minibatch is not None
 
         def learn(loss_of: Callable[..., Tensor], data: Columns, batch: int) -> float:
             columns = [torch.from_numpy(column) for column in data]
@@ -70,7 +73,7 @@ class HeadDistiller:
                 )
             return loss
 
-        figures = {"value_loss": learn(value_loss, outcomes, self.settings.minibatch)}
+        figures = {"value_loss": learn(value_loss, outcomes, self._minibatch)}
         if model.belief_heads and deals:
             loss = learn(model.belief_heads.belief_loss, deals, BELIEF_BATCH)
             figures["belief_gain"] = float(np.log(1 + NEGATIVES) - loss)

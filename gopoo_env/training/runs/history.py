@@ -24,28 +24,32 @@ Launch = dict[str, Any]
 class Course:
     """All that the clock and interruptions have decided.
 
-    The schedules advance in whole percents of the run, so a short table describes them exactly.
+    The schedules advance in tenths of a percent of the run, so a table describes them exactly.
     """
 
     updates: int = 0
     finished: bool = False
     restarts: list[int] = field(default_factory=list)  # the updates after which it was resumed
     # By update, the percent that it and the following ones used.
-    percents: dict[int, Annotated[int, Field(ge=0, lt=100)]] = field(default_factory=dict)
+    percents: dict[int, Annotated[float, Field(ge=0, lt=100)]] = field(default_factory=dict)
 
     @property
     def is_whole(self) -> bool:
         """A run that an earlier release began has no record of its start."""
         return 0 in self.percents
 
-    def percent_at(self, update: int) -> int | None:
+    def percent_at(self, update: int) -> float | None:
         first = max((each for each in self.percents if each <= update), default=None)
         return None if first is None else self.percents[first]
 
-    def add(self, percent: int) -> None:
+    def add(self, percent: float) -> None:
         if percent != self.percent_at(self.updates):
             self.percents[self.updates] = percent
         self.updates += 1
+
+
+def percent_of(progress: float) -> float:
+    return int(1000 * progress) / 10
 
 
 def this_command() -> str:

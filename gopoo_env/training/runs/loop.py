@@ -10,7 +10,7 @@ from typing import Any
 from gopoo_env.training.runs.curve import Scoreboard
 from gopoo_env.training.runs.evaluator import Evaluator
 from gopoo_env.training.runs.folder import RunFolder
-from gopoo_env.training.runs.history import Course, Launch, with_launch
+from gopoo_env.training.runs.history import Course, Launch, percent_of, with_launch
 from gopoo_env.training.runs.metrics import EVAL_WIN_RATE, Metrics, MetricsLog, read_metrics
 from gopoo_env.training.runs.plots import draw_curve
 from gopoo_env.training.settings import label
@@ -71,7 +71,7 @@ class Loop:
         is_restart = bool(plan and state.updates in plan.restarts)
         if is_restart:
             self._trainer = self._trainer.restarted()
-        percent = (plan.percent_at(state.updates) or 0) if plan else int(100 * self._progress())
+        percent = (plan.percent_at(state.updates) or 0) if plan else percent_of(self._progress())
         results, figures = self._trainer.update(percent / 100)
         if is_restart or 0 < course.updates == self._first_update:
             course.restarts.append(course.updates)

@@ -14,7 +14,7 @@ from gopoo_env._files import PathLike, replacing
 from gopoo_env._outputs import Output
 from gopoo_env.agents.files import holds_seeds
 from gopoo_env.agents.networks.weights import GRU, MLP
-from gopoo_env.agents.spec import built_in_name
+from gopoo_env.agents.spec import is_built_in
 from gopoo_env.arena.seeds import INCIDENTAL, seeds_in
 from gopoo_env.arena.statistics import t_quantile
 from gopoo_env.training.runs.curve import Curve
@@ -175,10 +175,8 @@ def _recipe_of(run: PathLike) -> dict[str, object]:
         if meaning is None:  # such as a Python object
             recipe[name] = f"as in {run}"
         else:
-            is_built_in = built_in_name(meaning)
-            recipe[name] = (
-                meaning if is_built_in else hashlib.sha256(meaning.encode()).hexdigest()[:7]
-            )
+            digest = hashlib.sha256(meaning.encode()).hexdigest()[:7]
+            recipe[name] = meaning if is_built_in(meaning) else digest
     return recipe
 
 

@@ -26,7 +26,8 @@ class References:
     @classmethod
     def of(cls, settings: Settings, known: Mapping[str, str], folder: str = "") -> Self:
         """Call it once the agents have been loaded. `known` has the sources that are settled."""
-        sources = {name: known.get(name) or permanent(name) for name in _names(settings)}
+        names = _names(settings)
+        sources = {name: known.get(name) or permanent(name, settings.game) for name in names}
         if settings.start_from:
             sources[START] = known.get(START) or sources[settings.start_from]
         digests = {name: _digest(source) for name, source in sources.items()}

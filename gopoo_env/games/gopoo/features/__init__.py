@@ -26,6 +26,10 @@ SLOTS = Slots(
     first_action=ASK,
 )
 CAN_STALL = True
+# By a network's output: how many seats clockwise it asks, or 0 if it is no ask.
+ASKED_SEATS = np.array(
+    [(1 + (a - ASK) // CATEGORIES) * (ASK <= a < GIVE) for a in range(len(ACTION_NAMES))]
+)
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:

@@ -39,6 +39,7 @@ SLOTS = Slots(
     first_action=PLAY,
 )
 CAN_STALL = False
+ASKED_SEATS = None
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
