@@ -1,31 +1,21 @@
-"""Priors on whom to ask. Each gives a penalty, in nats, for each of the network's outputs.
+"""A small cost for asking anyone but one neighbour, in Go Poo! at three and four seats.
 
-In Go Poo! at three and four seats, self-play settles on asking one neighbour, and then loses at a
-table that settled on the other. A prior in the entropy bonus decides which, and fades with it.
+Without it, self-play drifts from one way of asking to another. An agent wins several points less
+at a table whose way differs from its own.
 """
 
 import torch
 from torch import Tensor
 
-from gopoo_env.games.setup import Setup
+from gopoo_env.training.model import Model
 
-TO_TIP_THE_BALANCE = 1.0
-TO_BREAK_A_HABIT = 3.0
+COST = 0.03  # in standard deviations of the advantages
 
 
-def learners_prior(setup: Setup, convention: str) -> Tensor | None:
-    if convention == "any":
+def costs_of_asking(model: Model, opposite: bool = False) -> Tensor | None:
+    """By the network's output. With `opposite`, the neighbour on the other side is the free one."""
+    if (convention := model.settings.convention) == "any":
         return None
-    return TO_TIP_THE_BALANCE * _asks_others_than(setup, next_seat=convention == "next")
-
-
-def exploiters_prior(setup: Setup, convention: str) -> Tensor | None:
-    """A best response tends to break the convention, and to ask whoever asks it."""
-    if convention == "any":
-        return None
-    return TO_BREAK_A_HABIT * _asks_others_than(setup, next_seat=convention != "next")
-
-
-def _asks_others_than(setup: Setup, next_seat: bool) -> Tensor:
-    asked = torch.from_numpy(setup.spec.features.ASKED_SEATS)
-    return (asked > 0) & (asked != (1 if next_seat else setup.num_players - 1))
+    neighbour = 1 if (convention == "next") != opposite else model.setup.num_players - 1
+    asked = torch.from_numpy(model.setup.spec.features.ASKED_SEATS).to(model.value_scale.device)
+    return COST * ((asked > 0) & (asked != neighbour))

@@ -40,11 +40,11 @@ def update(
     progress: float,
     shares: int,
     on_threads: Map,
-    prior: Tensor | None = None,
+    costs: Tensor | None = None,
 ) -> dict[str, float]:
     """Learns from one rollout, `progress` of the way through the run. Gives figures to log.
 
-    `reference` is the policy of the KL regulariser, and `prior` is one of `convention.py`'s. Each
+    `reference` is the policy of the KL regulariser, and `costs` has one for each output. Each
     minibatch's gradient is computed in `shares` chunks, which can run on separate threads.
     """
     settings, decisions, sequences = model.settings, rollout.decisions, rollout.sequences
@@ -77,8 +77,8 @@ def update(
         probabilities = log_probs.softmax(dim=1)  # exp() is slow where it underflows
         entropy = -mean((probabilities * log_probs).sum(dim=1))
         loss = loss - regularisation * settings.entropy * entropy
-        if prior is not None:  # the bonus becomes a KL divergence from that prior
-            loss = loss + regularisation * settings.entropy * mean(probabilities @ prior)
+        if costs is not None:
+            loss = loss + mean(probabilities @ costs)
         if reference is not None:
             with torch.no_grad():
                 _, (theirs, _, _) = forward(reference, decisions, batch, weights, with_critic=False)

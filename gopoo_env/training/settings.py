@@ -258,8 +258,8 @@ class Settings:
     entropy: Annotated[float, *_number(0, 10)] = 0.035
     """The coefficient of the entropy bonus. It is annealed to a tenth over the run."""
     convention: Annotated[str, *_choice("any", "next", "previous")] = "any"
-    """Whom the entropy bonus favours asking, in Go Poo! at three or four seats. Self-play settles
-    on one neighbour, and this decides which. An `exploiter` is pushed towards the other one."""
+    """The neighbour that the agent learns to ask most, in Go Poo! at three or four seats. Asking
+    another seat then has a small cost in training. An `exploiter` favours the other neighbour."""
     gae_lambda: Annotated[float, *_number(0, 1)] = 0.87
     """The lambda of generalised advantage estimation. A lower one has less noise and more bias."""
     haste: Annotated[float, *_number(0, 1)] = 0.1

@@ -11,7 +11,7 @@ import torch
 from gopoo_env.games.features.from_states import compiled
 from gopoo_env.training import gru, ppo
 from gopoo_env.training.backends.cuda_rollout import DeviceCollector
-from gopoo_env.training.convention import learners_prior
+from gopoo_env.training.convention import costs_of_asking
 from gopoo_env.training.devices import Map, choose_device, in_turn, shares_of
 from gopoo_env.training.distill.heads import HeadDistiller
 from gopoo_env.training.distill.moves import MoveDistiller
@@ -61,8 +61,7 @@ class Trainer:
         if checkpoint:
             checkpoint.restore(self.model, self.reference, self.optimizers)
         self.exploiter = Exploiter(self.model, self.state.exploiter) if settings.exploiter else None
-        prior = learners_prior(self.model.setup, settings.convention)
-        self._prior = None if prior is None else prior.to(device)
+        self._costs = costs_of_asking(self.model)
 
         alone = self.model.is_own or device.type != "cpu"
         self._shares = 1 if alone else shares_of(settings)
@@ -140,7 +139,7 @@ class Trainer:
         model.train()
         how = self._shares, self._on_threads
         figures = ppo.update(
-            model, self.reference, self.optimizers, rollout, progress, *how, self._prior
+            model, self.reference, self.optimizers, rollout, progress, *how, self._costs
         )
         if exploiter:
             exploiter.learn(exploiters, model, progress, *how)

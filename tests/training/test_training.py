@@ -171,8 +171,11 @@ def test_an_exploiter_is_the_learners_copy_until_it_branches():
 
 
 @pytest.mark.parametrize(("convention", "seats"), [("next", (1, 3)), ("previous", (3, 1))])
-def test_a_convention_pulls_the_learner_and_its_exploiter_to_opposite_neighbours(convention, seats):
-    chosen = {"convention": convention, "entropy": 10, "exploiter": 0.5}
+def test_a_convention_pulls_the_learner_and_its_exploiter_to_opposite_neighbours(
+    convention, seats, monkeypatch
+):
+    monkeypatch.setattr("gopoo_env.training.convention.COST", 10.0)  # to show in a few updates
+    chosen = {"convention": convention, "exploiter": 0.5}
     trainer = Trainer(Settings(players=4, **TINY | chosen), None)
     for _ in range(12):
         trainer.update(0.1)
