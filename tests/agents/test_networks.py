@@ -51,6 +51,11 @@ def test_the_newest_experts_are_small():
     assert sum(path.stat().st_size for path in FOLDER.glob("expert-v1-*")) < 12_000_000
 
 
+def test_the_next_two_seat_expert_beats_expert_v1():
+    report = evaluate(FOLDER / "expert-v2-gopoo-2.safetensors", "expert-v1", games=2000)
+    assert report.win_rate_ci[0] > report.par and report.truncated == 0
+
+
 def test_expert_v0_always_means_the_same_weights():
     files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("expert-v0-*")))
     assert len(files) < 5_000_000
