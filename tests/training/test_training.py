@@ -390,6 +390,11 @@ def test_a_run_that_starts_from_an_agent_starts_by_playing_as_it_does(
     assert ours == pytest.approx(theirs, abs=1e-3)
 
 
+def test_an_older_frame_does_not_quietly_pick_an_older_expert(tmp_path):
+    with pytest.raises(ValueError, match="it has frame-2, and this run frame-1"):
+        training.train(Settings(start_from="expert", frame=1, steps=1, tables=8), tmp_path)
+
+
 def test_a_recurrent_agent_keeps_its_play_on_a_later_frame(tmp_path):
     sizes = {"network": "gru", "steps": 1, "tables": 8}
     first = training.train(Settings(**sizes), tmp_path / "first")

@@ -1,7 +1,6 @@
 """`start_from`: a run that begins by playing just as a saved agent does."""
 
 import dataclasses
-import math
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from gopoo_env.training.settings import Settings
 def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
     """Fills in `hidden` and `frame` from `start_from`. Also returns its name, if it is an expert.
 
-    If `hidden` or `frame` fits only an earlier expert, `expert` means that one.
+    If `hidden` fits only an earlier expert, `expert` means that one.
     """
     source = settings.start_from
     if source is None:
@@ -26,20 +25,20 @@ def with_start_settled(settings: Settings) -> tuple[Settings, str | None]:
     name = built_in_name(source, settings.game)
     choices = [name] if name in EVERY_EXPERT else [source]
     if source.strip().lower() == "expert":
-        choices = [*reversed(EXPERTS[settings.game])]
-    starts = {choice: starting_weights(choice, settings) for choice in choices}
-    fitting = [each for each in choices if settings.hidden in (None, starts[each].widths)]
+        choices += reversed(EXPERTS[settings.game])
+    widths = {choice: starting_weights(choice, settings).widths for choice in choices}
+    hidden = settings.hidden or widths[choices[0]]
+    fitting = [choice for choice in choices if widths[choice] == hidden]
     if not fitting:
         raise ValueError(
-            f"{source} has layers of hidden={[*starts[choices[0]].widths]}, and would not play the "
-            f"same with hidden={[*(settings.hidden or ())]}: leave hidden out"
+            f"{source} has layers of hidden={[*widths[choices[0]]]}, and would not play the same "
+            f"with hidden={[*hidden]}: leave hidden out"
         )
-    newest_frame = settings.frame or math.inf
-    in_frame = (each for each in fitting if (starts[each].feature_version or 0) <= newest_frame)
-    chosen = next(in_frame, fitting[0])
-    frame = settings.frame or (starts[chosen].feature_version if settings.features else None)
-    settled = dataclasses.replace(settings, hidden=starts[chosen].widths, frame=frame)
-    return settled, chosen if name in EVERY_EXPERT else None
+    frame = settings.frame or (
+        starting_weights(fitting[0], settings).feature_version if settings.features else None
+    )
+    settled = dataclasses.replace(settings, hidden=hidden, frame=frame)
+    return settled, fitting[0] if name in EVERY_EXPERT else None
 
 
 def start_from(model: Model, given: str | Weights) -> None:
