@@ -15,6 +15,7 @@ from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.agents.spec import network_from
 from gopoo_env.training import Settings, devices
+from gopoo_env.training.convention import costs_of_asking
 from gopoo_env.training.model import HEADS_FITTED, Model
 from gopoo_env.training.runs.folder import RunFolder
 from gopoo_env.training.trainer import Trainer
@@ -184,6 +185,11 @@ def test_a_convention_pulls_the_learner_and_its_exploiter_to_opposite_neighbours
         agent = network_from("it", model.weights(), model.setup)
         asks = agent.probabilities(observation, mask)[1:16].reshape(3, 5).sum(axis=1)
         assert asks[seat - 1] > 0.6 * asks.sum()
+
+
+def test_a_convention_charges_every_ask_of_the_other_seats_and_nothing_else():
+    costs = costs_of_asking(Model(Settings(players=4, convention="next")))
+    assert costs.nonzero().ravel().tolist() == list(range(6, 16))
 
 
 def test_it_trains_on_another_deck_against_agents_with_a_memory(tmp_path):

@@ -6,7 +6,17 @@ import numpy as np
 
 from gopoo_env.games.features import Features, Fields, reordered, rows
 from gopoo_env.games.features.events import Channel, Slots
-from gopoo_env.games.gopoo.cards import ACTION_NAMES, ASK, CATEGORIES, DIARRHEA, DRAW, GIVE, VALUES
+from gopoo_env.games.gopoo.cards import (
+    ACTION_NAMES,
+    ASK,
+    CATEGORIES,
+    DIARRHEA,
+    DRAW,
+    GIVE,
+    VALUES,
+    is_ask,
+    steps_to_asked,
+)
 from gopoo_env.games.gopoo.features import belief, compiled, layout
 from gopoo_env.games.gopoo.observation import TOILET
 from gopoo_env.games.setup import Setup
@@ -27,9 +37,7 @@ SLOTS = Slots(
 )
 CAN_STALL = True
 # By a network's output: how many seats clockwise it asks, or 0 if it is no ask.
-ASKED_SEATS = np.array(
-    [(1 + (a - ASK) // CATEGORIES) * (ASK <= a < GIVE) for a in range(len(ACTION_NAMES))]
-)
+ASKED_SEATS = np.array([steps_to_asked(a) if is_ask(a) else 0 for a in range(len(ACTION_NAMES))])
 
 
 def stalemates(setup: Setup, observations: np.ndarray) -> tuple[np.ndarray, int]:
