@@ -18,7 +18,7 @@ GAMES_AGAINST_BOTS = {"gopoo": 10_000, "poopyhead": 4000}
 SEED = 1
 PLAYER_COUNTS = (2, 3, 4)
 BOTS = {
-    "gopoo": ("smart-v1", "smart-v0", "normal", "easy", "random", "never-asks"),
+    "gopoo": ("smart-v1", "smart-v0", "normal", "easy", "random", "never-asks", "always-asks"),
     "poopyhead": ("smart-v1", "normal", "easy", "random"),
 }
 

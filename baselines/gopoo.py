@@ -55,6 +55,15 @@ class NeverAsks(GoPooBot):
         return {DRAW: 1.0}
 
 
+class AlwaysAsks(GoPooBot):
+    """Asks at random, and draws only when it must: a check on agents that let a game stall."""
+
+    attack_rate = 0.3
+
+    def turn(self, seen: Fields, asks: list[int]) -> dict[int, float]:
+        return evenly(asks or [DRAW])
+
+
 class Easy(GoPooBot):
     """Tosses a coin between drawing and asking, and picks any ask and any card."""
 
@@ -222,6 +231,6 @@ def lead(seen: Fields, card_in_hand: float) -> float:
     return float(np.clip((mine - seen["hand"][DIARRHEA] @ POINTS - max(others)) / 10, -1, 1))
 
 
-easy, normal, never_asks = Easy(0), Normal(0), NeverAsks(0)
+easy, normal, never_asks, always_asks = Easy(0), Normal(0), NeverAsks(0), AlwaysAsks(0)
 smart = smart_v1 = Smart(0)
 smart_v0 = SmartV0(0)

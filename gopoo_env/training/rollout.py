@@ -265,11 +265,10 @@ def estimate_advantages(
 
     What follows a decision is that seat's next one, or the end of its game, however many other
     seats move between. Where the rollout stops first, the decision only bootstraps the one
-    before. `last` has the games that ended after their seat's last decision. On a GPU the same
-    code runs on the arrays of `device_array`: hence `like=`.
+    before. `last` has the games that ended after their seat's last decision.
     """
-    advantages, known = np.zeros_like(values), np.full(len(values), False, bool, like=values)
-    returns = np.full(rows, np.nan, np.float32, like=values)  # to each row's latest decision
+    advantages, known = np.zeros_like(values), np.zeros(len(values), bool)
+    returns = np.full(rows, np.nan, np.float32)  # to each row's latest decision
     returns[last.rows] = last.rewards
     end = len(values)
     for deciders, rewards, ended in reversed(rounds):

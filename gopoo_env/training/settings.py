@@ -358,8 +358,6 @@ class Settings:
             raise ValueError(f"heads must be at least {least:.2g} here, or the run would skip them")
         if self.exploiter and EXPLOITER in self.league:
             raise ValueError(f"two opponents are called {EXPLOITER}: name the league's by its path")
-        if self.device == "cuda" and (self.exploiter or self.heads):
-            raise ValueError("exploiter and heads play on the CPU: leave device at auto")
         has_choice = setup.spec.features.ASKED_SEATS is not None and self.players in (3, 4)
         if self.convention != "any" and not has_choice:
             raise ValueError("a convention is about whom to ask: it needs Go Poo! at 3 or 4 seats")
@@ -568,5 +566,5 @@ def _default_league(setup: Setup, envs: int) -> dict[str, float]:
     Every bot is there too, because an agent plays badly against styles that it never met.
     """
     own, smart, each = (0.62, 0.3, 0.02) if setup.num_players == 2 else (0.34, 0.5, 0.04)
-    others = [name for name in setup.spec.bots if not name.startswith("smart")]
+    others = [name for name in setup.spec.bots if not name.startswith(("smart", "always"))]
     return dict.fromkeys(others, max(each, 0.5 / envs)) | {"smart": smart, SELF: own}

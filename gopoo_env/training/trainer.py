@@ -45,7 +45,8 @@ class Trainer:
         sources: Mapping[str, Any] | None = None,
         on_threads: Map = in_turn,
     ) -> None:
-        self.settings, self._on_threads = settings, on_threads
+        self.settings = settings
+        self._on_threads = in_turn if settings.device == "cuda" else on_threads
         self.sources = sources = sources or {}
         self.state = checkpoint or Checkpoint()
         device = choose_device(settings)

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from baselines import gpu as gpu_script
-from gopoo_env import gopoo_v0, poopyhead_v0
-from gopoo_env.agents.adapters import PolicyAdapter
+from gopoo_env import evaluate, gopoo_v0, poopyhead_v0
+from gopoo_env.agents.networks.expert import shipped_weights
+from gopoo_env.games.features.from_states import Featurizer
 from tests.support.apis import MODULES
 
 each_game = pytest.mark.parametrize("game", [gopoo_v0, poopyhead_v0], ids=["gopoo", "poopyhead"])
@@ -239,54 +240,93 @@ def test_jax_shares_the_memory(any_gpu, game):
     assert batch.step(actions).reward.shape == (64, 2)
 
 
+@pytest.mark.parametrize(
+    ("game", "players", "version", "options"),
+    [
+        ("gopoo", 3, 2, {}),
+        ("gopoo", 3, 2, {"memory": False}),
+        ("gopoo", 2, None, {}),
+        ("poopyhead", 3, 1, {}),
+    ],
+)
+def test_the_features_are_the_cpus(any_gpu, torch, game, players, version, options):
+    batch, _ = started(MODULES[game], 40, num_players=players, **options)
+    cpu = MODULES[game].batch_env(40, seed=3, num_players=players, **options)
+    featurizer, step = Featurizer(cpu.setup, players, version), cpu.reset()
+    rows = np.arange(1, step.seat.size, 2)
+    for number in range(100):
+        width = number % 3 and featurizer.privileged_size + number % 3
+        movers = rows // cpu.setup.movers, step.seat.ravel()[rows]
+        expected = featurizer.of_states(cpu.records(np.arange(40)), *movers, width)
+        found = batch.features_of(featurizer, torch.tensor(rows, device=batch.device), width)
+        for ours, theirs in zip(found, expected, strict=True):
+            np.testing.assert_allclose(ours.numpy(force=True), theirs, atol=1e-6)
+        step = cpu.step(actions := cpu.bot_actions("normal" if number % 3 else "easy"))
+        batch.step(actions)
+
+
 @pytest.mark.parametrize("game", ["gopoo", "poopyhead"])
-@pytest.mark.parametrize("rival", ["smart", "expert"])
-def test_a_rollout_stays_on_the_device_and_equals_the_cpus(
-    any_gpu, torch, monkeypatch, game, rival
-):
-    from gopoo_env.training import Settings, model
-    from gopoo_env.training.backends import device_array as on_device
+def test_a_rollout_has_the_cpus_results_and_returns(any_gpu, torch, game):
+    """The two draw other random numbers, so they agree only on average."""
+    from gopoo_env.training import Settings
     from gopoo_env.training.backends.cuda_rollout import DeviceCollector
-    from gopoo_env.training.league import League
+    from gopoo_env.training.league import EXPLOITER, LEARNER, League
+    from gopoo_env.training.model import Model
+    from gopoo_env.training.rollout import Collectors
+    from gopoo_env.training.runs.warm_start import start_from
 
-    league = {"self": 1, "past": 1, "easy": 1, rival: 1}
-    sizes = {"tables": 48, "rollout_steps": 90, "hidden": (16,)}
-    options = {"max_cycles": 45} | ({"rounds": 1} if game == "poopyhead" else {})
-    both = [
-        Settings(game, 3, options, league=league, device=device, precision="float32", **sizes)
-        for device in ("cpu", "cuda")
-    ]
-    cpu, gpu = (DeviceCollector(each, League(each), np.random.default_rng(0)) for each in both)
-    torch.manual_seed(0)
-    models = [model.Model(cpu.settings) for _ in range(2)]
-    decide, asked = PolicyAdapter.decide, []
+    league = {"self": 1, "past": 1, "easy": 1, "expert-v1": 1}
+    options = {"rounds": 2} if game == "poopyhead" else {}
+    chosen = {"exploiter": 0.2, "gae_lambda": 1, "haste": 0.5, "critic_sees_all": True}
+    sizes = {"tables": 240, "rollout_steps": 500 if game == "gopoo" else 150, "frame": 1}
+    shipped = shipped_weights("expert-v1", game, 3)
+    hidden = [len(a) for name, a in sorted(shipped.tensors.items()) if re.match("tr.*bias", name)]
+    settings = Settings(
+        game, 3, options, league=league, hidden=hidden, precision="float32", **chosen, **sizes
+    )
+    learner, blank = Model(settings), Model(settings)
+    start_from(learner, "expert-v1")
+    cpu = Collectors(settings, League(settings), [np.arange(240)], (0,))
+    expected = cpu.collect(learner, blank, learner)
+    gpu = DeviceCollector(settings, League(settings), np.random.default_rng(0))
+    steps, deciders = [], []
+    step, take = gpu.batch.step, gpu._take_outcomes
+    gpu.batch.step = lambda actions: steps.append(step(actions)) or steps[-1]
+    gpu._take_outcomes = lambda rows: deciders.append((len(steps), rows)) or take(rows)
+    found = gpu.collect(*(model.to(gpu.batch.device) for model in (learner, blank, learner)))
 
-    def noted(agent, turns):
-        asked.append(len(turns.rows))
-        return decide(agent, turns)
+    for name, (games, wins, _) in found.results.items():
+        their_games, their_wins, _ = expected.results[name]
+        error = 0.5 * (1 / games + 1 / their_games) ** 0.5
+        assert games > 30 and wins / games == pytest.approx(their_wins / their_games, abs=3 * error)
+    made = found.decisions
+    logits = learner(made.inputs)[0].masked_fill(~made.masks, -1e9)
+    log_probs = logits.log_softmax(dim=1).gather(1, made.choices[:, None]).ravel()
+    torch.testing.assert_close(made.log_probs, log_probs, atol=0.05, rtol=0)
+    # With that lambda, a decision's return is what its game paid, if the game has ended.
+    paid = [torch.full((240, 3), torch.nan, device=gpu.batch.device)]
+    for each in reversed(steps):
+        won, over = each.winners & each.terminated[:, None], each.terminated | each.truncated
+        paid.insert(0, torch.where(over[:, None], 1.5 * won, paid[0]))
+    returns = torch.cat([paid[when].take(rows) for when, rows in deciders])
+    ended = ~returns.isnan()
+    assert ended.float().mean() > 0.5
+    torch.testing.assert_close((made.values + found.advantages)[ended], returns[ended])
+    seating = torch.tensor(gpu.league.seating[:, :3].ravel(), device=gpu.batch.device)
+    players = seating[torch.cat([rows for _, rows in deciders])]
+    assert torch.equal(players, torch.where(made.by_exploiter, EXPLOITER, LEARNER))
 
-    with monkeypatch.context() as patch:
-        patch.setattr(PolicyAdapter, "decide", noted)
-        expected = cpu.collect(*models)
 
-    download, downloads = on_device.DeviceArray.__array__, []
+def test_a_whole_recipe_trains_and_the_cpu_opens_it(any_gpu, monkeypatch, tmp_path):
+    from gopoo_env import training
 
-    def counted(array, *arguments, **keywords):
-        downloads.append(array.tensor.numel())
-        return download(array, *arguments, **keywords)
-
-    monkeypatch.setattr(on_device.DeviceArray, "__array__", counted)
-    device = gpu.step.seat.tensor.device
-    found = gpu.collect(*(each.to(device) for each in models))
-
-    games = sum(tallies[0] for tallies in expected.results.values())
-    assert found.results == expected.results and games >= 10
-    # Of each finished game: its env, its three seats' wins, and whether it was cut short. An agent
-    # that plays on the host also gets a state and a mask for each of its own decisions.
-    assert (sum(asked) > 0) == (rival == "expert")
-    assert sum(downloads) == 5 * games + sum(asked) * (cpu.setup.state.size + cpu.setup.num_actions)
-    for ours, theirs in zip(*([*r.decisions, *r[1:3]] for r in (found, expected)), strict=True):
-        torch.testing.assert_close(ours, theirs.to(device), atol=1e-4, rtol=0)
+    device = gopoo_v0.batch_env(1, device="cuda").device
+    monkeypatch.setattr("gopoo_env.training.trainer.choose_device", lambda _: device)
+    chosen = {"heads": 0.3, "exploiter": 0.2, "convention": "next", "critic_sees_all": True}
+    sizes = {"tables": 64, "steps": 20_000, "hidden": (16,), "eval_against": []}
+    path = training.train(training.Settings(players=3, device="cuda", **chosen, **sizes), tmp_path)
+    assert training.read_metrics(tmp_path)[-1]["belief_gain"] > -0.1
+    assert evaluate(path, "random", num_players=3, games=3).games == 3
 
 
 def test_the_script_checks_and_then_times(stand_in, torch, capsys, monkeypatch):

@@ -23,6 +23,7 @@ TWINS = [
     ("gopoo", "smart", baselines.gopoo.Smart),
     ("gopoo", "smart-v0", baselines.gopoo.SmartV0),
     ("gopoo", "never-asks", baselines.gopoo.NeverAsks),
+    ("gopoo", "always-asks", baselines.gopoo.AlwaysAsks),
     ("poopyhead", "easy", baselines.poopyhead.Easy),
     ("poopyhead", "normal", baselines.poopyhead.Normal),
     ("poopyhead", "smart", baselines.poopyhead.Smart),

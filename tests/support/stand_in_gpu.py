@@ -63,12 +63,12 @@ def install(monkeypatch):
     card = SimpleNamespace(device=SimpleNamespace(compute_capability=(9, 0)))
     monkeypatch.setattr(devices, "get_context", lambda: card)  # asked even when a chip is named
     monkeypatch.setattr(gpu, "find_device", lambda name: torch.device("cpu"))
-    monkeypatch.setattr(gpu, "gpu_for", lambda spec, device: stand_in(spec))
+    monkeypatch.setattr(gpu, "gpu_for", lambda spec, device, *more: stand_in(spec, *more))
 
 
 class StandInGpu:
-    def __init__(self, spec):
-        compiler = functools.cache(lambda chip: Compiler(spec, chip))
+    def __init__(self, spec, write_features=None):
+        compiler = functools.cache(lambda chip: Compiler(spec, chip, write_features))
         self.compiled = functools.cache(lambda name, chip: compiler(chip).compile(name))
         self._built = functools.cache(self._build)
 

@@ -138,7 +138,6 @@ def test_the_last_share_of_a_run_fits_the_heads_and_keeps_the_play(tmp_path):
         ({"heads": 0.1, "steps": 1_000_000}, "at least 0.13"),
         ({"heads": 0.1, "network": "gru"}, "needs an mlp"),
         ({"exploiter": 0.1, "league": {"exploiter": 1}}, "two opponents are called"),
-        ({"exploiter": 0.1, "device": "cuda"}, "play on the CPU"),
         ({"convention": "next"}, "3 or 4 seats"),
         ({"convention": "next", "players": (3, 4)}, "3 or 4 seats"),
         ({"convention": "next", "players": 3, "game": "poopyhead"}, "3 or 4 seats"),

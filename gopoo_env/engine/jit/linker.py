@@ -50,8 +50,8 @@ class Linker:
         for name in function.__code__.co_names:
             if name in self._constants and names.get(name) == 0:
                 names[name] = self._constants[name]
-            elif name not in names and name in self.substitutes:  # one of Python's built-ins
-                names[name] = self.substitutes[name]
+            elif name in self.substitutes and not isinstance(names.get(name), FunctionType):
+                names[name] = self.substitutes[name]  # for a built-in function, or a module
             elif isinstance(names.get(name), FunctionType) and hasattr(names[name], "mark"):
                 names[name] = self._rule(names[name])
         copy = FunctionType(function.__code__, names, function.__name__)

@@ -13,6 +13,7 @@ from gopoo_env.engine.record import SEATS
 from gopoo_env.envs.batch import BatchStep, checked_actions, checked_where
 from gopoo_env.envs.common import Seeding, checked_num_envs, not_reset
 from gopoo_env.envs.cuda import gpu
+from gopoo_env.games.features.from_states import Featurizer
 from gopoo_env.games.setup import Setup
 
 with needs_extra("cuda", 'device="cuda"'):
@@ -65,7 +66,7 @@ class CudaBatchEnv:
         self._words = self._upload(setup.new_states(count).view(np.int64).reshape(count, -1))
         self._streams = self._empty(torch.int64, count, SEATS)
         self._seats = self._empty(torch.int64, count, setup.movers)
-        self._all_movers = self._upload(np.ones((count, setup.movers), bool))
+        self._levels = self._upload(np.arange(len(setup.spec.bots)))
         self._rejected = self._upload(np.zeros(1, np.int64))
         self._deck_counts = self._upload(setup.deck_counts)
         self._scale = self._upload(setup.observed.scale)
@@ -104,15 +105,40 @@ class CudaBatchEnv:
         """A compiled bot's (N, M) actions. `where`, (N,) or (N, M) bools, leaves the rest 0."""
         bots = self.setup.spec.bots
         number = bots.index(one_of("the bot's level", level, bots))
-        words = self._live_words()
-        where = self._all_movers if where is None else self._checked_where(where)
-        actions = torch.empty_like(self._seats)
-        self._launch(
-            "bot_actions",
-            actions.numel(),
-            *(words, number, self._deck_counts, self._streams, where, actions),
+        levels = self._levels[number].expand(self._seats.shape)
+        self._live_words()
+        return self.actions_at(
+            levels if where is None else levels.where(self._checked_where(where), -1)
         )
+
+    def actions_at(self, levels: Tensor) -> Tensor:
+        """For the trainer: `bot_actions` with a bot's number for each mover, which it trusts."""
+        actions = torch.empty_like(self._seats)
+        given = self._words, levels, self._deck_counts, self._streams
+        self._launch("bot_actions", actions.numel(), *given, actions)
         return actions
+
+    def features_of(self, featurizer: Featurizer, rows: Tensor, privileged: int) -> list[Tensor]:
+        """For the trainer: `featurizer.of_states` for these rows of `state_of`, which it trusts."""
+        setup, count = self.setup, len(rows)
+        envs, seats = rows // setup.movers, self._seats.ravel()[rows]
+        hidden = self._by_feature(torch.float32, rows, privileged).zero_()
+        if not featurizer.version:
+            state, visible = self.state_of(rows), setup.observed.size
+            hidden[:, : featurizer.privileged_size] = state[:, visible : visible + privileged]
+            actions = torch.arange(setup.num_actions, device=self.device).expand(count, -1)
+            masks = self._observe(self._words[envs], seats[:, None])[1][:, 0]
+            return [state[:, :visible], actions, masks.bool(), hidden]
+        found = [
+            self._by_feature(torch.float32, rows, len(featurizer.kept)),
+            self._by_feature(torch.int8, rows, setup.num_actions),
+            self._by_feature(torch.bool, rows, setup.num_actions),
+            hidden,
+        ]
+        given = self._words, envs, seats, self._deck_counts, int(featurizer.remembers)
+        device = gpu.gpu_for(setup.spec, self.device, featurizer.kernel)
+        device.launch("features", count, *given, *found)
+        return found
 
     def observe(self, seats: Any) -> Tensor:
         """Any seats' observations, to bootstrap from: `seats` is one seat, (N,) or (N, K)."""
@@ -155,7 +181,7 @@ class CudaBatchEnv:
 
     def _by_feature(self, dtype: torch.dtype, seats: Tensor, size: int) -> Tensor:
         """Allocates a vector per seat, feature-major, so that the threads' writes coalesce."""
-        return self._empty(dtype, size, *seats.shape).permute(1, 2, 0)
+        return self._empty(dtype, size, *seats.shape).movedim(0, -1)
 
     def _live_words(self) -> Tensor:
         if not self._dealt:

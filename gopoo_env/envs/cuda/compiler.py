@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from pathlib import Path
+from types import FunctionType
 from typing import Any, get_args
 
 import numba_cuda_mlir
@@ -14,6 +15,7 @@ from numba_cuda_mlir import cuda, types
 from numba_cuda_mlir.numba_cuda.np.numpy_support import from_dtype
 
 from gopoo_env._files import write_atomically
+from gopoo_env.engine.jit.decorators import rule
 from gopoo_env.engine.jit.fingerprint import fingerprint
 from gopoo_env.engine.jit.linker import Linker
 from gopoo_env.envs.cuda import kernels, lowering
@@ -25,22 +27,25 @@ _compiling = threading.Lock()
 
 
 class Compiler:
-    def __init__(self, spec: GameSpec, chip: str) -> None:
+    def __init__(self, spec: GameSpec, chip: str, write_features: Any = None) -> None:
+        """`write_features` is the CPU's kernel that `kernels.features` is to run."""
         self._spec = spec
+        self._globals = vars(kernels) | {"write_features": write_features and rule(write_features)}
         self._chip = chip  # such as "sm_90"
         # The later stages inline everything anyway, and much faster than Numba's inliner does.
-        self._linker = Linker(spec, cuda.jit(device=True, inline="never", chip=chip))
+        as_rule = cuda.jit(device=True, inline="never", chip=chip)
+        self._linker = Linker(spec, as_rule, {"local": cuda.local})
 
     def compile(self, name: str) -> Any:
         """The compiler's result for that function of `kernels`, with this game's rules."""
-        function = getattr(kernels, name)
+        function = self._kernel(name)
         signature = types.void(*(self._type(*parameter) for parameter in parameters(name)))
         with _compiling:
             return cuda.jit(self._linker.link(function), chip=self._chip).compile(signature)
 
     def machine_code(self, name: str) -> tuple[str, bytes]:
         """A kernel's symbol and cubin. A damaged or read-only cache costs only a compilation."""
-        plain = Linker(self._spec, lambda function: function).link(getattr(kernels, name))
+        plain = Linker(self._spec, lambda function: function).link(self._kernel(name))
         key = fingerprint(
             plain,
             parameters(name),
@@ -58,6 +63,9 @@ class Compiler:
                 write_atomically(path, hashlib.sha256(content).digest() + content)
         symbol, _, cubin = content.partition(b"\n")
         return symbol.decode(), cubin
+
+    def _kernel(self, name: str) -> FunctionType:
+        return FunctionType(getattr(kernels, name).__code__, self._globals)
 
     def _type(self, element: str, dimensions: int) -> Any:
         scalar = from_dtype(self._spec.dtype) if element == "state" else getattr(types, element)

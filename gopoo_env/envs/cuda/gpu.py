@@ -19,11 +19,11 @@ BLOCK = 128  # threads
 class Gpu:
     """Everything that needs real hardware is in this class."""
 
-    def __init__(self, spec: GameSpec, device: torch.device) -> None:
+    def __init__(self, spec: GameSpec, device: torch.device, write_features: Any = None) -> None:
         major, minor = torch.cuda.get_device_capability(device)
         self.device = device
         self._core = core.Device(device.index)
-        self._compiler = Compiler(spec, f"sm_{major}{minor}")
+        self._compiler = Compiler(spec, f"sm_{major}{minor}", write_features)
         self._kernels: dict[str, Any] = {}
         self._streams: dict[int, Any] = {}
 
@@ -43,8 +43,8 @@ class Gpu:
 
 
 @functools.cache
-def gpu_for(spec: GameSpec, device: torch.device) -> Gpu:
-    return Gpu(spec, device)
+def gpu_for(spec: GameSpec, device: torch.device, write_features: Any = None) -> Gpu:
+    return Gpu(spec, device, write_features)
 
 
 def find_device(name: str) -> torch.device:

@@ -4,6 +4,8 @@ As in `engine.kernels`, annotations are signatures and arguments are trusted. Ar
 strides. There may be more threads than work, so every kernel first checks its index.
 """
 
+from typing import Any
+
 import numpy as np
 from numba_cuda_mlir import cuda
 
@@ -12,6 +14,7 @@ from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import (
     Bools1,
     Bools2,
+    Bytes2,
     Bytes3,
     Floats1,
     Floats2,
@@ -35,6 +38,7 @@ from gopoo_env.engine.record import LIVE, TERMINATED, TRUNCATED, State
 from gopoo_env.engine.referee import begin, legal_for, next_seed, resolve, reward
 
 ACTIONS = FEATURES = 0  # the linker fills these in
+write_features: Any = None  # and `Compiler` this
 
 
 @rule
@@ -127,16 +131,45 @@ def reveal(states: States, seats: Ints2, scale: Floats1, observations: Floats3) 
         encode(encoded, scale, encoded)
 
 
-def bot_actions(
-    states: States, level: Int, deck_counts: Shorts1, streams: Seeds2, where: Bools2, actions: Ints2
+def features(
+    states: States,
+    envs: Ints1,
+    viewers: Ints1,
+    deck_counts: Shorts1,
+    remembers: Int,
+    inputs: Floats2,
+    actions: Bytes2,
+    masks: Bools2,
+    privileged: Floats2,
 ) -> None:
-    """A thread for each entry of `actions`."""
+    """Each thread runs the CPU's kernel for the features on one row."""
+    row = cuda.grid(1)
+    if row < len(envs):
+        end = row + 1
+        write_features(
+            states,
+            envs[row:end],
+            viewers[row:end],
+            deck_counts,
+            remembers,
+            inputs[row:end],
+            actions[row:end],
+            masks[row:end],
+            privileged[row:end],
+        )
+
+
+def bot_actions(
+    states: States, levels: Ints2, deck_counts: Shorts1, streams: Seeds2, actions: Ints2
+) -> None:
+    """A thread for each entry of `actions`. Where the level is negative, the action is 0."""
     observation = cuda.local.array(FEATURES, np.int16)
     probabilities = cuda.local.array(ACTIONS, np.float64)
     env, mover = divmod(cuda.grid(1), actions.shape[1])
     if env < len(states):
         actions[env, mover] = 0
-        if where[env, mover]:
+        level = levels[env, mover]
+        if level >= 0:
             state = states[env]
             seat = state["mover"] + mover
             bits = draw_bits(streams[env], seat)

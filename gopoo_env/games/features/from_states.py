@@ -37,6 +37,11 @@ class Featurizer:
     def _compiled(self) -> Any:
         return self.setup.spec.features.COMPILED if self.version else None
 
+    @property
+    def kernel(self) -> Any:
+        """The function that writes these features, not yet compiled."""
+        return self._compiled.kernel_for(self.seats, self.version)
+
     def of_states(
         self, states: np.ndarray, envs: np.ndarray, seats: np.ndarray, privileged: int = 0
     ) -> Positions:
@@ -58,22 +63,21 @@ class Featurizer:
             hidden,
         )
         if count:
-            kernel = compiled(setup.spec, self._compiled.kernel_for(self.seats, self.version))
+            kernel = compiled(setup.spec, self.kernel)
             kernel(states, envs, seats, setup.deck_counts, self.remembers, *found)
         return found
 
     def of_state_vectors(self, vectors: np.ndarray, masks: np.ndarray) -> Positions:
-        """Like `of_states`, from (N, S) state vectors and bool masks, which may be on a GPU."""
+        """Like `of_states`, from (N, S) state vectors and bool masks."""
         inputs, actions, privileged = self._features_of(vectors)
-        starts = np.arange(len(masks), like=actions)[:, None] * masks.shape[1]
-        inputs = np.ascontiguousarray(inputs[:, self.kept], like=inputs)
-        return Positions(inputs, actions, masks.ravel()[starts + actions], privileged)
+        inputs = np.ascontiguousarray(inputs[:, self.kept])
+        return Positions(inputs, actions, np.take_along_axis(masks, actions, axis=1), privileged)
 
     def _features_of(self, vectors: np.ndarray) -> Any:
         setup, visible = self.setup, self.setup.observed.size
         if self.version:
             return features_of(setup, setup.state, vectors, self.remembers, self.version)
-        actions = np.tile(np.arange(setup.num_actions, like=vectors), (len(vectors), 1))
+        actions = np.tile(np.arange(setup.num_actions), (len(vectors), 1))
         return vectors[:, :visible], actions, vectors[:, visible:]
 
 

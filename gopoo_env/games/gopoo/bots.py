@@ -9,9 +9,9 @@ from gopoo_env.games.gopoo.observation import ASKED, AT_LEAST, AT_MOST, HELD
 from gopoo_env.games.gopoo.smart import smart_turn, weights_for
 
 # Pickles hold these numbers, so a bot is only ever added at the end.
-NAMES = BotNames(("random", "easy", "normal", "smart-v0", "never-asks", "smart-v1"))
-NEVER_ASKS, SMART_V1 = NAMES.index("never-asks"), NAMES.index("smart-v1")
-ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0, 0.5)  # by level
+NAMES = BotNames(("random", "easy", "normal", "smart-v0", "never-asks", "smart-v1", "always-asks"))
+NEVER_ASKS, SMART_V1, ALWAYS_ASKS = map(NAMES.index, ("never-asks", "smart-v1", "always-asks"))
+ATTACK_RATES = (0.0, 0.1, 0.3, 0.5, 1.0, 0.5, 0.3)  # by level
 ASK_BITS = (1 << CATEGORIES * (SEATS - 1)) - 1 << ASK
 GIVE_BITS = 0b11111 << GIVE + 1
 ATTACK_BITS = 0b1111 << ATTACK + 2
@@ -30,6 +30,8 @@ def bot_policy(
         share_evenly(probabilities, normal_turn(obs, legal), 1.0)
     elif level == NEVER_ASKS:
         probabilities[DRAW] = 1.0
+    elif level == ALWAYS_ASKS:
+        share_evenly(probabilities, legal & ASK_BITS if legal & ASK_BITS else 1 << DRAW, 1.0)
     else:
         weights = weights_for(obs, level != SMART_V1)
         share_evenly(probabilities, smart_turn(obs, legal, deck_counts, weights), 1.0)

@@ -29,6 +29,7 @@ from gopoo_env.training.settings import SELF, USUAL_MINIBATCH, Settings
 NEGATIVES = 15  # sampled deals beside each true one
 BELIEF_SHARE = 24  # one position in this many trains the belief, as negatives are slow to deal
 BELIEF_BATCH = 256
+MOST_TABLES = 2048
 ANY_SEAT = 0.25  # the share of those that are seen from any seat, not just the mover's
 
 Columns = list[np.ndarray]  # with a row for each position
@@ -38,12 +39,13 @@ class HeadDistiller:
     def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
         self.settings, self._rng = settings, rng
         assert settings.minibatch is not None
-        # A long run's large minibatches would leave its short last stage too few updates.
+        # A long run's large batches would leave its short last stage too few updates.
         capped = min(settings.minibatch, USUAL_MINIBATCH)
         self._minibatch = capped if settings.heads else settings.minibatch
         has_belief = settings.setup().spec.features.BELIEF is not None
         league = League(dataclasses.replace(settings, league={SELF: 1}, exploiter=0.0))
-        self._envs = TrainingEnvs(settings, league, np.arange(settings.tables), rng, has_belief)
+        envs = np.arange(min(settings.tables, MOST_TABLES) if settings.heads else settings.tables)
+        self._envs = TrainingEnvs(settings, league, envs, rng, has_belief)
 
     def fit(
         self, model: Model, optimizers: list[torch.optim.Optimizer], progress: float
@@ -52,11 +54,12 @@ class HeadDistiller:
         for optimizer in optimizers:
             optimizer.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
         outcomes, deals = self._play(model)
+        device = model.value_scale.device
 
         def learn(loss_of: Callable[..., Tensor], data: Columns, batch: int) -> float:
-            columns = [torch.from_numpy(column) for column in data]
+            columns = [torch.from_numpy(column).to(device) for column in data]
             losses = []
-            for rows in torch.randperm(len(columns[0])).split(batch):
+            for rows in torch.randperm(len(columns[0])).to(device).split(batch):
                 loss = loss_of(*(column.index_select(0, rows) for column in columns))
                 model.zero_grad()
                 loss.backward()

@@ -10,6 +10,7 @@ from types import FunctionType
 
 import numpy as np
 
+from gopoo_env.engine.jit import local
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import Bools2, Bytes2, Floats2, Int, Ints1, Shorts1, States
 from gopoo_env.engine.record import SEATS, seat_after
@@ -66,7 +67,7 @@ def write_features(
     privileged: Floats2,
 ) -> None:
     """`masks` are in the network's output order. `privileged` must be zeros, or have no columns."""
-    obs, derived = np.empty(OBSERVED, np.int16), np.empty(DERIVED_SIZE, np.int64)
+    obs, derived = local.array(OBSERVED, np.int16), local.array(DERIVED_SIZE, np.int64)
     seats = USED_SEATS
     for row in range(len(envs)):
         state = states[envs[row]]
@@ -88,7 +89,7 @@ def write_features(
         legal = int(legal_for(state, viewers[row]))
         for output in range(ACTIONS):
             masks[row, output] = legal >> actions[row, output] & 1
-        if privileged.shape[1]:
+        if privileged.shape[1] > 0:  # the GPU's compiler takes an even length for false
             write_privileged(state, viewers[row], derived, privileged[row])
 
 
@@ -258,7 +259,7 @@ def holding_probability(obs: Counts, derived: Counts, seat: int, category: int) 
     pair = CATEGORIES * seat + category
     least, most = obs[at.AT_LEAST + pair], obs[at.AT_MOST + pair]
     wanted, cards = derived[UNPLACED + category] * (most > 0), min(derived[UNKNOWN + seat], most)
-    return max(any_of(wanted, derived[POOL + seat], cards), least > 0)
+    return max(any_of(wanted, derived[POOL + seat], cards), 1.0 if least > 0 else 0.0)
 
 
 @rule

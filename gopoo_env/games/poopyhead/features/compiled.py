@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gopoo_env.engine.jit import local
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import Bools2, Bytes2, Floats2, Int, Ints1, Shorts1, States
-from gopoo_env.engine.record import SEATS, seat_after
+from gopoo_env.engine.record import SEATS, State, seat_after
 from gopoo_env.engine.referee import legal_for
 from gopoo_env.games.poopyhead import observation as at
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS
@@ -45,9 +46,9 @@ def write_features(
     privileged: Floats2,
 ) -> None:
     """`masks` are in the network's output order. `privileged` must be zeros, or have no columns."""
-    obs, order = np.empty(OBSERVED, np.int16), np.empty(KINDS, np.int64)
-    hand, unseen = np.empty(KINDS), np.empty(KINDS)  # in that order
-    values = np.empty((2, 3, COLOURS))
+    obs, order = local.array(OBSERVED, np.int16), local.array(KINDS, np.int64)
+    hand, unseen = local.array(KINDS, np.float64), local.array(KINDS, np.float64)  # in that order
+    values = local.array((2, 3, COLOURS), np.float64)
     for row in range(len(envs)):
         state, out = states[envs[row]], inputs[row]
         players = int(state["num_players"])
@@ -64,10 +65,16 @@ def write_features(
         for output in range(ACTIONS):
             action = PLAY + order[output - PLAY] if PLAY <= output < PLAY + KINDS else output
             actions[row, output], masks[row, output] = action, legal >> action & 1
-        for other in range(players - 1 if privileged.shape[1] else 0):
-            cards = state["hand"][seat_after(state, viewers[row], other + 1)]
-            for rank in range(KINDS):
-                privileged[row, OTHERS * rank + other] = min(cards[order[rank]], 2)
+        if privileged.shape[1] > 0:  # the GPU's compiler takes an even length for false
+            write_privileged(state, viewers[row], order, privileged[row])
+
+
+@rule
+def write_privileged(state: State, viewer: int, order: Counts, out: Counts) -> None:
+    for other in range(state["num_players"] - 1):
+        seat = seat_after(state, viewer, other + 1)
+        for rank in range(KINDS):
+            out[OTHERS * rank + other] = min(state["hand"][seat, order[rank]], 2)
 
 
 @rule
