@@ -10,12 +10,13 @@ import numpy as np
 from gopoo_env.engine.jit import local
 from gopoo_env.engine.jit.decorators import Counts, rule
 from gopoo_env.engine.kernels import Bools2, Bytes2, Floats2, Int, Ints1, Shorts1, States
-from gopoo_env.engine.record import SEATS, State, seat_after
+from gopoo_env.engine.record import SEATS, seat_after
 from gopoo_env.engine.referee import legal_for
 from gopoo_env.games.poopyhead import observation as at
 from gopoo_env.games.poopyhead.cards import ACTION_NAMES, COLOURS, KINDS, PLAY, SYMBOLS
 from gopoo_env.games.poopyhead.features.layout import LAYOUT
 from gopoo_env.games.poopyhead.observation import observe
+from gopoo_env.games.poopyhead.state import State
 
 ACTIONS, OBSERVED, OTHERS = len(ACTION_NAMES), at.FULL.size, SEATS - 1
 BY_KIND, OVERALL = LAYOUT.group.size, LAYOUT.groups_size
