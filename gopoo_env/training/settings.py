@@ -563,7 +563,8 @@ def _named_once(league: dict[object, float]) -> dict[object, float]:
 def _default_league(setup: Setup, envs: int) -> dict[str, float]:
     """Self-play is what goes on improving an agent, but at larger tables it is slow to start.
 
-    Every bot is there too, because an agent plays badly against styles that it never met.
+    The bots are there too, because an agent plays badly against styles that it never met. The
+    published results of the defaults were measured without `always-asks`, so it is left out.
     """
     own, smart, each = (0.62, 0.3, 0.02) if setup.num_players == 2 else (0.34, 0.5, 0.04)
     others = [name for name in setup.spec.bots if not name.startswith(("smart", "always"))]

@@ -12,7 +12,6 @@ from gopoo_env.agents.networks.on_states import planner_of
 from gopoo_env.games.history import Origin
 from gopoo_env.training.model import Model
 from gopoo_env.training.settings import Settings
-from tests.support.processes import ROOT
 
 every_size = pytest.mark.parametrize("players", [2, 3, 4])
 
@@ -67,8 +66,11 @@ def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players)
 
 def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     _, view = midgame(3, 0, steps=90)
-    model = Model(Settings.from_recipe(ROOT / "training/recipes/expert-v1-gopoo-3.toml"))
-    model.load_arrays(shipped_weights("expert-v1", "gopoo", 3).tensors)
+    weights = shipped_weights("expert-v1", "gopoo", 3)
+    model = Model(
+        Settings(players=3, heads=0.1, hidden=weights.widths, frame=1, precision="float32")
+    )
+    model.load_arrays(weights.tensors)
     (network, ours), deals = planner(view), view.sample_states(8, 0)
     at = deals, np.arange(8), np.full(8, view.seat)
     judged = network.evaluate(*at)

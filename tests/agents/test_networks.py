@@ -47,19 +47,24 @@ def test_impatience_adds_to_drawing_near_the_end_and_nowhere_else(path):
         game.step(0)
 
 
-def test_the_newest_experts_are_small():
-    assert sum(path.stat().st_size for path in FOLDER.glob("expert-v1-*")) < 12_000_000
+@pytest.mark.parametrize(("name", "most"), [("expert-v0", 5), ("expert-v1", 12), ("expert-v2", 4)])
+def test_the_experts_are_small(name, most):
+    assert 0 < sum(path.stat().st_size for path in FOLDER.glob(f"{name}-*")) < most * 10**6
 
 
-def test_the_next_two_seat_expert_beats_expert_v1():
-    report = evaluate(FOLDER / "expert-v2-gopoo-2.safetensors", "expert-v1", games=2000)
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_next_expert_beats_a_table_of_expert_v1(players):
+    path = FOLDER / f"expert-v2-gopoo-{players}.safetensors"
+    report = evaluate(path, "expert-v1", num_players=players, games=2400)
     assert report.win_rate_ci[0] > report.par and report.truncated == 0
 
 
-def test_expert_v0_always_means_the_same_weights():
-    files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob("expert-v0-*")))
-    assert len(files) < 5_000_000
-    assert hashlib.sha256(files).hexdigest()[:16] == "7c2c32bbc4bd4876"
+@pytest.mark.parametrize(
+    ("name", "digest"), [("expert-v0", "7c2c32bbc4bd4876"), ("expert-v1", "a739d2e4236237c4")]
+)
+def test_an_experts_name_always_means_the_same_weights(name, digest):
+    files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob(f"{name}-*")))
+    assert hashlib.sha256(files).hexdigest()[:16] == digest
 
 
 def test_the_expert_runs_without_torch():

@@ -33,7 +33,7 @@ def test_a_setting_that_would_do_nothing_is_refused(settings, tmp_path):
 
 def test_no_shipped_recipe_has_one():
     recipes = list((ROOT / "training/recipes").rglob("*.toml"))
-    assert len(recipes) > 10
+    assert len(recipes) >= 10
     for recipe in recipes:
         Settings.from_recipe(recipe).check_for_new_run()
 

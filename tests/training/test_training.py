@@ -12,6 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch import nn
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
+from gopoo_env.agents.networks.expert import FOLDER
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.agents.spec import network_from
 from gopoo_env.training import Settings, devices
@@ -339,7 +340,7 @@ def test_the_default_minibatch_is_smaller_only_in_a_short_go_poo_run_from_scratc
     assert sizes(minibatch=100) == [100] * 4
 
 
-def test_the_default_run_meets_every_bot_and_no_expert():
+def test_the_default_run_meets_the_ladders_bots_and_no_expert():
     for players in (2, 4):
         bots = {"random", "easy", "normal", "smart", "never-asks"}
         assert set(Settings(players=players).league) == bots | {"self"}
@@ -417,22 +418,15 @@ def test_a_recurrent_agent_keeps_its_play_on_a_later_frame(tmp_path):
         training.train(Settings(start_from=later, frame=1, **sizes), tmp_path / "back")
 
 
-def test_each_stage_of_the_newest_experts_has_a_recipe():
-    recipes = {path.stem: path for path in (ROOT / "training/recipes").rglob("*.toml")}
-    wanted, reached = [name for name in recipes if name.startswith("expert-v1")], set()
-    while wanted:
-        reached.add(name := wanted.pop())
-        settings = Settings.from_recipe(recipes[name])
-        sources = map(Path, [settings.start_from or "", *settings.league])
-        wanted += [source.parent.name for source in sources if source.suffix]
-    assert reached >= {name for name, path in recipes.items() if path.parent.name == "v1-stages"}
-
-
-def test_every_shipped_agent_has_a_recipe_of_its_shape():
-    shipped = sorted((ROOT / "gopoo_env/agents/shipped").glob("*.safetensors"))
-    assert [path.stem for path in shipped] == [path.stem for path in RECIPES]
-    for recipe, path in zip(RECIPES, shipped, strict=True):
-        model = Model(Settings.from_recipe(recipe))
+def test_the_newest_weights_have_recipes_of_their_shape_that_need_no_other_network():
+    # Of each game and number of players, the last in the alphabet is the newest.
+    newest = {path.stem.split("-", 2)[2]: path for path in sorted(FOLDER.glob("*.safetensors"))}
+    assert sorted(path.stem for path in newest.values()) == [path.stem for path in RECIPES]
+    for recipe in RECIPES:
+        settings, path = Settings.from_recipe(recipe), FOLDER / f"{recipe.stem}.safetensors"
+        assert not settings.start_from
+        assert set(settings.league) <= {"self", *settings.setup().spec.bots}
+        model = Model(settings)
         if model.settings.heads:
             model.get_buffer(HEADS_FITTED).fill_(1)
         made, found = model.weights(), Weights.load(path)
