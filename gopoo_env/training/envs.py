@@ -110,9 +110,9 @@ class TrainingEnvs:
         return outcomes
 
     def take_results(self) -> Results:
-        totals = [self._results[self.opponent == n].sum(0) for n in range(len(self.league.names))]
+        results = by_opponent(self._results, self.opponent, self.league.names)
         self._results[:] = 0
-        return {name: tuple(t.tolist()) for name, t in zip(self.league.names, totals, strict=True)}
+        return results
 
     def observe(self, rows: np.ndarray) -> np.ndarray:
         return self.setup.observe(self.states, *np.divmod(rows, SEATS))[0]
@@ -156,6 +156,11 @@ class TrainingEnvs:
     def _choose(self, rows: np.ndarray, actions: np.ndarray) -> None:
         movers = rows % SEATS if self.setup.spec.simultaneous else 0
         self.states["choices"][rows // SEATS, movers] = actions
+
+
+def by_opponent(tallies: np.ndarray, opponents: np.ndarray, names: list[str]) -> Results:
+    """Sums each env's tallies. `opponents` has each env's index into `names`."""
+    return {name: tuple(tallies[opponents == n].sum(0).tolist()) for n, name in enumerate(names)}
 
 
 def record_outcomes(

@@ -279,8 +279,7 @@ def test_a_rollout_has_the_cpus_results_and_returns(any_gpu, torch, game):
     options = {"rounds": 2} if game == "poopyhead" else {}
     chosen = {"exploiter": 0.2, "gae_lambda": 1, "haste": 0.5, "critic_sees_all": True}
     sizes = {"tables": 240, "rollout_steps": 500 if game == "gopoo" else 150, "frame": 1}
-    shipped = shipped_weights("expert-v1", game, 3)
-    hidden = [len(a) for name, a in sorted(shipped.tensors.items()) if re.match("tr.*bias", name)]
+    hidden = shipped_weights("expert-v1", game, 3).widths
     settings = Settings(
         game, 3, options, league=league, hidden=hidden, precision="float32", **chosen, **sizes
     )

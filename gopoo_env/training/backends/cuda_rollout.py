@@ -1,7 +1,7 @@
 """The rollout with the envs on a GPU.
 
-It has a loop of its own, as the runner's compiled kernels cannot reach states on a device. Launches
-and waits, not arithmetic, limit its speed, so a step has as few of both as it can.
+It has a loop of its own, as the runner's compiled kernels cannot reach states on a device. The
+networks are small, so a step is written to make few launches and waits.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 from gopoo_env.agents.interface import Agent, Turns
 from gopoo_env.agents.runner import ask
 from gopoo_env.engine.record import RANDOM
+from gopoo_env.training.envs import by_opponent
 from gopoo_env.training.league import EXPLOITER, LEARNER, League
 from gopoo_env.training.model import Model
 from gopoo_env.training.ppo import MASKED
@@ -75,9 +76,7 @@ class DeviceCollector:
 
         made = Decisions(*map(torch.cat, zip(*decisions, strict=True)))
         advantages, known = self._advantages(made.values, outcomes)
-        by_env = tallies.numpy(force=True)
-        totals = [by_env[league.opponent == n].sum(axis=0) for n in range(len(league.names))]
-        results = {name: tuple(t.tolist()) for name, t in zip(league.names, totals, strict=True)}
+        results = by_opponent(tallies.numpy(force=True), league.opponent, league.names)
         return Rollout(made, advantages, known.nonzero(), results)
 
     def _upload(self, array: np.ndarray) -> Tensor:
@@ -133,7 +132,7 @@ class DeviceCollector:
     def _advantages(
         self, values: Tensor, outcomes: list[tuple[Tensor, Tensor, Tensor]]
     ) -> tuple[Tensor, Tensor]:
-        """On the host, where the CPU's code is quicker than a launch for each of its operations."""
+        """By the CPU's code, on the host, which saves a launch for each of its operations."""
         over = self._ended.ravel().nonzero().ravel()
         outcomes = [*outcomes, (over, self._won.take(over), self._ended.take(over))]
         rows, won, ended = (torch.cat(c).numpy(force=True) for c in zip(*outcomes, strict=True))
