@@ -1,11 +1,11 @@
-"""Holds the experts' `value` to how their own games end, and rewrites baselines/README.md.
+"""Holds the experts' `value` to how their own games end, and rewrites baselines/validation.md.
 
 python -m baselines.calibration
 """
 
 import numpy as np
 
-from baselines.pages import RESULTS_PAGE, markdown_table, rewrite_between_markers
+from baselines.pages import VALIDATION_PAGE, markdown_table, rewrite_between_markers
 from gopoo_env import load_agent
 from gopoo_env.envs.batch import BatchEnv
 from gopoo_env.games import GAMES, set_up
@@ -47,4 +47,4 @@ if __name__ == "__main__":
         headings, [row(game, players) for game in GAMES for players in (2, 3, 4)]
     )
     print(table)
-    rewrite_between_markers(RESULTS_PAGE, "calibration", table)
+    rewrite_between_markers(VALIDATION_PAGE, "calibration", table)
