@@ -54,8 +54,9 @@ def main(
     split_at_markers(readme, "results")  # fails now, not after the games
     started = time.perf_counter()
     with progress_bar("Playing") as progress:
-        results = run_ladder(out=saved, games=games, workers=workers, progress=progress)
-    write_reports(results, folder / "results")
+        # Where the newest expert is not the panel's, it is an entrant.
+        results = run_ladder("expert", out=saved, games=games, workers=workers, progress=progress)
+    write_reports(results, folder / "results", force=True)  # the entrants may have changed
     rewrite_between_markers(readme, "results", markdown(results))
     print(f"Rewrote {readme} and {folder / 'results'} in {time.perf_counter() - started:.0f} s.")
 

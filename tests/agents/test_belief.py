@@ -25,7 +25,7 @@ def midgame(players, seed, steps=50):
 
 
 def planner(view):
-    weights = shipped_weights("expert-v1", "gopoo", view.setup.num_players)
+    weights = shipped_weights("expert-v2", "gopoo", view.setup.num_players)
     return planner_of(Network("expert", weights, view.setup))
 
 
@@ -66,10 +66,8 @@ def test_walked_deals_look_the_same_from_the_seat_and_follow_the_belief(players)
 
 def test_pytorch_and_numpy_give_the_same_belief_and_chances():
     _, view = midgame(3, 0, steps=90)
-    weights = shipped_weights("expert-v1", "gopoo", 3)
-    model = Model(
-        Settings(players=3, heads=0.1, hidden=weights.widths, frame=1, precision="float32")
-    )
+    weights = shipped_weights("expert-v2", "gopoo", 3)
+    model = Model(Settings(players=3, heads=0.1, hidden=weights.widths, precision="float32"))
     model.load_arrays(weights.tensors)
     (network, ours), deals = planner(view), view.sample_states(8, 0)
     at = deals, np.arange(8), np.full(8, view.seat)

@@ -17,6 +17,18 @@ def test_a_built_in_agent_has_one_permanent_name_everywhere(name):
     assert built_in_name(name, "gopoo") == permanent == Entrant("any", name).built_in("gopoo")
 
 
+@pytest.mark.parametrize(("game", "version"), [("gopoo", "v2"), ("poopyhead", "v1")])
+def test_an_alias_means_each_games_newest(game, version):
+    names = [load_agent(alias, game).name for alias in ("expert", "search", "search@8")]
+    assert names == [f"expert-{version}", f"search-{version}", f"search-{version}@8"]
+
+
+@pytest.mark.parametrize("name", ["expert-v2", "search-v2"])
+def test_a_version_that_a_game_lacks_names_its_newest(name):
+    with pytest.raises(ValueError, match=r"does not play poopyhead.*-v1"):
+        load_agent(name, "poopyhead")
+
+
 @pytest.mark.parametrize("name", ["easy-v0", "expert-v9", "smart@4", "search-v9", "mine:search"])
 def test_other_names_are_not_ours(name):
     assert not is_built_in(name) and name_from_0_1(name) == name

@@ -53,14 +53,24 @@ def test_the_experts_are_small(name, most):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_the_next_expert_beats_a_table_of_expert_v1(players):
-    path = FOLDER / f"expert-v2-gopoo-{players}.safetensors"
-    report = evaluate(path, "expert-v1", num_players=players, games=2400)
+def test_expert_v2_beats_a_table_of_v1(players):
+    report = evaluate("expert-v2", "expert-v1", num_players=players, games=2400)
     assert report.win_rate_ci[0] > report.par and report.truncated == 0
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_expert_ends_a_game_that_nobody_else_will(players):
+    report = evaluate("expert", "always-asks", num_players=players, games=240)
+    assert report.truncated <= 1 and report.win_rate > 0.9
+
+
 @pytest.mark.parametrize(
-    ("name", "digest"), [("expert-v0", "7c2c32bbc4bd4876"), ("expert-v1", "a739d2e4236237c4")]
+    ("name", "digest"),
+    [
+        ("expert-v0", "7c2c32bbc4bd4876"),
+        ("expert-v1", "a739d2e4236237c4"),
+        ("expert-v2", "ee1af62400c82646"),
+    ],
 )
 def test_an_experts_name_always_means_the_same_weights(name, digest):
     files = b"".join(path.read_bytes() for path in sorted(FOLDER.glob(f"{name}-*")))

@@ -5,6 +5,7 @@ import pytest
 from gopoo_env import evaluate
 from gopoo_env.arena import read_results, run_ladder
 from gopoo_env.arena.ladder import entrants as benchmark
+from gopoo_env.arena.reports import wording
 from gopoo_env.games import GAMES, set_up
 from tests.support.arena import gopoo
 from tests.support.ladders import few_resamples, small, standings  # noqa: F401
@@ -44,6 +45,21 @@ def test_todays_smart_can_enter_version_1(tmp_path, capsys):
     assert code == 0 and "smart is smart-v0" in " ".join(output.split())
     assert set(standings(results)) == {*benchmark.PANELS["poopyhead"], "smart-v1"}
     assert results["tables"][0]["permanent_names"]["smart"] == "smart-v0"
+
+
+def test_the_newest_expert_is_an_entrant_only_where_the_panels_is_older(monkeypatch):
+    for game in GAMES:
+        monkeypatch.setitem(benchmark.PANELS, game, ("easy", "expert"))
+    results = run_ladder("expert", num_players=2, games=2, workers=0)
+    names = [{row["agent"] for row in table["standings"]} for table in results["tables"]]
+    assert names == [{"easy", "expert", "expert-v2"}, {"easy", "expert"}]
+    assert wording.aliases(results) == "Here expert is expert-v1."
+
+
+def test_a_report_says_what_an_alias_means_in_each_game():
+    results = run_ladder("expert", panel=["easy"], num_players=2, games=2, workers=0)
+    meanings = "expert is expert-v1 in Poopyhead, expert is expert-v2 in Go Poo!"
+    assert meanings in wording.aliases(results)
 
 
 def test_an_option_takes_effect_and_makes_it_custom(tmp_path, capsys, monkeypatch):

@@ -186,9 +186,11 @@ def test_other_files_are_refused(content, message, tmp_path):
 @pytest.mark.needs("choix")
 def test_publishing_replaces_only_what_is_between_the_markers(tmp_path, monkeypatch):
     results, readme = read_results(SAMPLE), tmp_path / "README.md"
-    monkeypatch.setattr(publishing, "run_ladder", lambda **settings: results)
+    monkeypatch.setattr(publishing, "run_ladder", lambda agent, **settings: results)
     begin, end = "<!-- begin results -->\n", "<!-- end results -->\n"
     readme.write_text(f"above\n{begin}stale\n{end}below\n")
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/ladder.json").write_text("{}")  # another ladder's
     publishing.main(tmp_path)
     tables = publishing.markdown(results)
     assert readme.read_text() == f"above\n{begin}{tables}{end}below\n"

@@ -195,6 +195,13 @@ def test_the_judges_choice_stands_even_where_the_move_made_did_better(judge):
     assert review_game(replay, 0, judge, samples=32).margin < review.margin
 
 
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_review_by_search_names_the_expert_that_played_its_rollouts(version):
+    replay = Replay.of(next(play_games(["easy", "smart"], seed=2)).position(4))
+    (summary,) = review_games([replay], 0, judge=f"search-{version}@4", samples=2).summaries
+    assert summary["opponent"] == f"expert-{version}"
+
+
 def test_noise_is_neither_summed_as_loss_nor_graded(gopoo, monkeypatch):
     """No move truly loses anything here, though the judge picks the best of many estimates."""
 

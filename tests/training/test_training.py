@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from torch import nn
 
 from gopoo_env import evaluate, gopoo_v0, load_agent, poopyhead_v0, training
-from gopoo_env.agents.networks.expert import FOLDER
+from gopoo_env.agents.networks.expert import EXPERTS, FOLDER
 from gopoo_env.agents.networks.weights import BELIEF_PREFIX, Weights
 from gopoo_env.agents.spec import network_from
 from gopoo_env.training import Settings, devices
@@ -371,7 +371,7 @@ def test_exploit_reports_a_lower_bound_and_keeps_the_response(gopoo, tmp_path): 
 @pytest.mark.parametrize(
     ("game", "given", "expert"),
     [
-        (gopoo_v0, {}, "expert-v1"),
+        (gopoo_v0, {}, "expert-v2"),
         (gopoo_v0, {"hidden": (192, 128)}, "expert-v1"),
         (gopoo_v0, {"start_from": "expert-v0", "frame": 2}, "expert-v0"),
         (poopyhead_v0, {}, "expert-v1"),
@@ -418,10 +418,9 @@ def test_a_recurrent_agent_keeps_its_play_on_a_later_frame(tmp_path):
         training.train(Settings(start_from=later, frame=1, **sizes), tmp_path / "back")
 
 
-def test_the_newest_weights_have_recipes_of_their_shape_that_need_no_other_network():
-    # Of each game and number of players, the last in the alphabet is the newest.
-    newest = {path.stem.split("-", 2)[2]: path for path in sorted(FOLDER.glob("*.safetensors"))}
-    assert sorted(path.stem for path in newest.values()) == [path.stem for path in RECIPES]
+def test_each_games_newest_expert_has_recipes_of_its_shape_that_need_no_other_network():
+    newest = [f"{names[-1]}-{game}-{n}" for game, names in EXPERTS.items() for n in (2, 3, 4)]
+    assert sorted(newest) == [path.stem for path in RECIPES]
     for recipe in RECIPES:
         settings, path = Settings.from_recipe(recipe), FOLDER / f"{recipe.stem}.safetensors"
         assert not settings.start_from

@@ -126,6 +126,17 @@ async def test_a_stored_bot_stays_the_same_bot(tmp_path):
         assert (await server.resume(clients[1])).seats[1]["agent"] == "smart"
 
 
+@synchronous
+async def test_a_stored_room_keeps_an_expert_that_is_neither_the_first_nor_the_newest(tmp_path):
+    async with serving(tmp_path) as server:
+        old, new = [await server.create(agent="expert") for _ in range(2)]
+    as_released = "json_set(room, '$.seats[1].agent', 'expert-v1')"
+    edit(tmp_path, f"UPDATE rooms SET room = {as_released} WHERE code = '{old.code}'")
+    async with serving(tmp_path) as server:
+        assert [server.room(each).agent_at(1) for each in (old, new)] == ["expert-v1", "expert-v2"]
+        assert (await server.resume(old)).seats[1]["agent"] == "expert"
+
+
 @pytest.mark.parametrize(
     "damage",
     [

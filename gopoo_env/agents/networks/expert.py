@@ -16,7 +16,7 @@ from gopoo_env.games.view import View
 FOLDER = Path(__file__).parents[1] / "shipped"
 # By game, the oldest first. Each name always means the same weights.
 EXPERTS = {
-    "gopoo": ("expert-v0", "expert-v1"),
+    "gopoo": ("expert-v0", "expert-v1", "expert-v2"),
     "poopyhead": ("expert-v0", "expert-v1"),
 }
 EVERY_EXPERT = sorted({name for names in EXPERTS.values() for name in names})

@@ -51,7 +51,7 @@ class Search(VersionedPickle):
 
     def __init__(self, name: str, budget: int = DEFAULT_BUDGET) -> None:
         self.budget = whole_number("budget", budget, 4, MAX_BUDGET)
-        self._expert = SEARCHES[name]
+        self.expert_name = SEARCHES[name]
         self.name = name + f"@{self.budget}" * (self.budget != DEFAULT_BUDGET)
         self._generator = np.random.default_rng()
 
@@ -60,7 +60,7 @@ class Search(VersionedPickle):
 
     def expert_for(self, setup: Setup) -> Network:
         """The expert for these options, or a ValueError if it cannot play them."""
-        return _expert(self._expert, setup)
+        return _expert(self.expert_name, setup)
 
     def choose(self, view: View) -> int:
         legal = _legal(view)

@@ -154,7 +154,7 @@ class Judge:
         if type(network) is Network and value and not setup.spec.match_odds:
             heads = belief_heads_of(network, network.setup)
             self_play = (planner_of(network)[0], heads) if heads else None
-        name = "expert" if search else self.name
+        name = search.expert_name if search else self.name
         return Critic(name, isinstance(model, BasePolicy), policy, value, self_play)
 
 
